@@ -1,0 +1,94 @@
+"""The palette and the building blocks of every chart.
+
+Traces are plain dicts and the figure skips Plotly's validation, which would cost more than the fit behind it.
+"""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import ArrayLike
+
+Trace = dict[str, Any]
+
+# After Okabe and Ito: safe for colour-blind readers, and legible on light and dark backgrounds.
+BLUE, ORANGE, GREEN, PINK, RED, SKY, GREY = "#2585cf", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8a8f98"
+PALETTE = (BLUE, ORANGE, GREEN, PINK, RED, SKY, GREY)
+
+
+def plain(text: object) -> str:
+    """A user's text in a form that Plotly shows as typed, not as markup or as a hover template's field."""
+    return html.escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def faint(colour: str, opacity: float = 0.2) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def line(
+    x: ArrayLike, y: ArrayLike, name: str = "", colour: str = BLUE, dash: str = "solid", width: float = 2.5, **more: Any
+) -> Trace:
+    """A line. It enters the legend if it has a name."""
+    return _trace("scatter", x, y, name, mode="lines", line={"color": colour, "dash": dash, "width": width}) | more
+
+
+def dots(x: ArrayLike, y: ArrayLike, name: str = "", colour: str = BLUE, size: float = 7, **more: Any) -> Trace:
+    return _trace("scatter", x, y, name, mode="markers", marker={"color": colour, "size": size}) | more
+
+
+def bars(x: ArrayLike, y: ArrayLike, name: str = "", colour: str | Sequence[str] = BLUE, **more: Any) -> Trace:
+    return _trace("bar", x, y, name, marker={"color": colour}) | more
+
+
+def band(
+    x: ArrayLike, low: ArrayLike, high: ArrayLike, name: str = "", colour: str = BLUE, opacity: float = 0.2, **more: Any
+) -> Trace:
+    """The area between two curves."""
+    x, low, high = np.asarray(x), np.asarray(low), np.asarray(high)
+    outline = line(np.r_[x, x[::-1]], np.r_[low, high[::-1]], name, width=0)
+    return outline | {"fill": "toself", "fillcolor": faint(colour, opacity), "hoverinfo": "skip"} | more
+
+
+def whiskers(value: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str = GREY) -> dict[str, Any]:
+    """An interval around each value, for a trace's `error_x` or `error_y`."""
+    above, below = np.maximum(np.subtract(high, value), 0), np.maximum(np.subtract(value, low), 0)
+    return {"type": "data", "array": above.tolist(), "arrayminus": below.tolist(), "color": colour, "width": 0}
+
+
+def figure(
+    traces: Sequence[Trace],
+    title: str,
+    x: str | dict[str, Any],
+    y: str | dict[str, Any],
+    height: int = 300,
+    note: str = "",
+    **layout: Any,
+) -> go.Figure:
+    """A chart in the house style. An axis is its title, or Plotly's settings with a `title`; `note` is a subtitle."""
+    heading = {"text": title, "font": {"size": 15}, "x": 0, "xref": "container", "y": 1, "yref": "container"}
+    heading |= {"yanchor": "top", "pad": {"t": 8, "l": 2}, "subtitle": {"text": note, "font": {"size": 12}}}
+    named = any(trace.get("showlegend") for trace in traces)
+    style = {
+        "title": heading,
+        "height": height,
+        "margin": {"l": 8, "r": 12, "b": 8, "t": 30 + 18 * bool(note) + 24 * named},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": "rgba(0,0,0,0)"},
+        "template": {},
+        "xaxis": axis(x),
+        "yaxis": axis(y),
+    }
+    return go.Figure({"data": list(traces), "layout": style | layout}, _validate=False)
+
+
+def axis(spec: str | dict[str, Any]) -> dict[str, Any]:
+    settings = {"title": spec} if isinstance(spec, str) else spec
+    title = {"text": settings.get("title", ""), "standoff": 8}
+    return {"automargin": True, "zeroline": False} | settings | {"title": title}
+
+
+def _trace(kind: str, x: ArrayLike, y: ArrayLike, name: str, **more: Any) -> Trace:
+    values = {"x": np.asarray(x).tolist(), "y": np.asarray(y).tolist()}
+    return {"type": kind, **values, "name": name, "showlegend": bool(name), **more}

@@ -1,0 +1,1 @@
+"""Bags: hidden scores of members, and the OWA operator that combines them."""

@@ -1,0 +1,26 @@
+"""The one error for bad input, the one warning, and how their messages quote a user's text."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message is one line, and names the cause and the place."""
+
+
+class DataWarning(UserWarning):
+    """Input that was used, with a caveat: an unseen name, a clamped value, a solver that stopped early."""
+
+
+def quote(text: object, longest: int = 60) -> str:
+    """A name or a cell as messages show it: in quotes, on one line, and cut if it is very long."""
+    line = " ".join(str(text).splitlines())
+    return f"“{line if len(line) <= longest else line[: longest - 1] + '…'}”"
+
+
+def listing(names: Iterable[object], most: int = 5) -> str:
+    """Quoted names as a phrase: “a”, “b” and 3 more."""
+    everything = list(names)
+    parts = [quote(name) for name in everything[:most]]
+    if len(everything) > most:
+        parts.append(f"{len(everything) - most:,} more")
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

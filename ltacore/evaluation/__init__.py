@@ -1,0 +1,1 @@
+"""Held-out checks of a model against its baselines, and the verdict they lead to."""

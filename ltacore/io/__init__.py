@@ -1,0 +1,1 @@
+"""Tables in; model files, predictions and exports out."""

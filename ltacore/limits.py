@@ -1,0 +1,16 @@
+"""The largest input that is accepted. `docs/data.md` states the same figures."""
+
+from ltacore.errors import InputError
+
+FILE_BYTES = 200_000_000
+UNPACKED_BYTES = 1_000_000_000
+ROWS = 2_000_000
+CONSTITUENTS = 50_000
+BAG_MEMBERS = 10_000
+MEASURES = 200
+
+
+def refuse_above(count: int, limit: int, what: str) -> None:
+    """Refuse `count` of `what` (a plural, such as "rows") if that is past the limit."""
+    if count > limit:
+        raise InputError(f"Too many {what}: {count:,}, and the limit is {limit:,}.")

@@ -1,0 +1,1 @@
+"""Measures: calibration curves and weights that give one score."""

@@ -1,0 +1,48 @@
+"""What every estimator has in common."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+if TYPE_CHECKING:
+    from ltacore.io.roles import Roles
+
+State = TypeVar("State")
+
+
+class Model(RegressorMixin, BaseEstimator, Generic[State]):
+    """A scikit-learn regressor that keeps all it has learned in one frozen dataclass.
+
+    A model file holds that dataclass, so its fields are part of the file format. They may be numbers, text, arrays,
+    lists, dicts and further dataclasses. Learned attributes are properties that read it.
+    """
+
+    _state_type: ClassVar[type]
+    _state: State
+    # How the training table was read. It is None for a model that was fitted on arrays.
+    _roles: "Roles | None" = None
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_state")
+
+    @property
+    def _fitted(self) -> State:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        return self._state
+
+    def _saved_params(self) -> dict[str, Any]:
+        """The constructor's arguments in a form that JSON can hold."""
+        return self.get_params(deep=False)
+
+    @classmethod
+    def _from_saved_params(cls, params: dict[str, Any]) -> "Model[State]":
+        return cls(**params)
+
+    def save(self, path: str | Path) -> None:
+        """Write the model to a JSON file that `load_model` opens. The file holds no training rows."""
+        from ltacore.io.model_file import save_model
+
+        save_model(self, path)

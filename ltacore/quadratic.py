@@ -1,0 +1,49 @@
+"""The small quadratic programme under both families.
+
+    minimise  uᵀ G u − 2 mᵀ u   subject to  u ≥ 0  and, on the simplex, Σu = 1
+
+G is a Gram matrix with its penalties added, and m holds the columns' products with the outcome.
+"""
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.optimize import nnls
+
+from ltacore.errors import InputError
+
+
+def solve_convex(gram: np.ndarray, moment: np.ndarray, *, simplex: bool) -> np.ndarray:
+    """Solve through cvxpy. This is the reference; loops call `solve_nnls`."""
+    import cvxpy  # slow to import, and many runs never need it
+
+    factor, target = _least_squares_form(gram, moment)
+    u = cvxpy.Variable(len(moment), nonneg=True)
+    problem = cvxpy.Problem(
+        cvxpy.Minimize(cvxpy.sum_squares(factor @ u - target)), [cvxpy.sum(u) == 1] if simplex else []
+    )
+    problem.solve(solver=cvxpy.CLARABEL, tol_gap_abs=1e-12, tol_gap_rel=1e-12)
+    if u.value is None:
+        raise InputError(f"The convex solver did not converge: it ended as {problem.status}.")
+    solution = np.maximum(u.value, 0.0)
+    return solution / solution.sum() if simplex else solution
+
+
+def solve_nnls(gram: np.ndarray, moment: np.ndarray, *, simplex: bool) -> np.ndarray:
+    """Solve by non-negative least squares on the Cholesky factor, in microseconds."""
+    factor, target = _least_squares_form(gram, moment)
+    if simplex:
+        # Where Σu = 1 the residual is (F − t 1ᵀ) u, which is homogeneous in u. One more row then fixes only the
+        # length of u, not its direction, so normalising gives the exact solution.
+        centred = factor - target[:, None]
+        factor = np.vstack([centred / max(np.abs(centred).max(), 1e-300), np.ones(len(moment))])
+        target = np.r_[np.zeros(len(moment)), 1.0]
+    solution = nnls(factor, target, maxiter=50 * len(moment))[0]
+    return solution / solution.sum() if simplex else solution
+
+
+def _least_squares_form(gram: np.ndarray, moment: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """F and t such that ‖F u − t‖² is the objective, up to a scale and a constant."""
+    scale = max(np.trace(gram) / len(gram), 1e-300)
+    # The ridge lets a singular Gram matrix factor, and is far too small to move a determined solution.
+    factor = cholesky(gram / scale + 1e-11 * np.eye(len(gram)), check_finite=False)
+    return factor, solve_triangular(factor, moment / scale, trans="T", check_finite=False)

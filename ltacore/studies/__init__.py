@@ -1,0 +1,1 @@
+"""Simulators, the example catalogue and the papers' experiments."""
