@@ -1,0 +1,21 @@
+"""Print each measured figure beside its target: `python -m tests.benchmarks [TOPIC ...] [--data FOLDER]`."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+TOPICS = sorted(
+    path.stem for path in Path(__file__).parent.glob("[a-z]*.py") if "\ndef run(" in path.read_text("utf-8")
+)
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
+    parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"any of {', '.join(TOPICS)}; all by default")
+    parser.add_argument("--data", type=Path, help="the folder of real tables that docs/benchmarks.md describes")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.topics) - set(TOPICS):
+        parser.error(f"no such topic: {', '.join(sorted(unknown))}")
+    for topic in arguments.topics or TOPICS:
+        print(f"\n{topic}", flush=True)
+        for figure in import_module(f"tests.benchmarks.{topic}").run(arguments.data):
+            print(f"  {figure}", flush=True)
