@@ -1,0 +1,137 @@
+"""What a fitted calibrated mean can and cannot tell, in plain words."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ltacore.errors import listing, quote
+from ltacore.measures.fitting import State
+from ltacore.measures.mean import Mean, owners
+from ltacore.measures.penalties import roughness
+from ltacore.measures.scaling import Measure
+from ltacore.measures.selection import centred, correlations, trial
+from ltacore.measures.settings import DIRECTIONS
+
+DUPLICATE = 0.97
+
+
+def training_warnings(state: State) -> list[str]:
+    """What the training data cannot show, or show to be wrong with the model."""
+    mean, names = state.mean, np.array([measure.name for measure in state.mean.measures], dtype=object)
+    products = centred(state.gram, mean.measures)
+    related = correlations(products, mean.measures)
+    constant = np.array([np.count_nonzero(measure.counts) == 1 for measure in mean.measures])
+    found = []
+    if not state.converged:
+        found.append("The solver stopped before it converged, so the fit may not be the best one.")
+    if constant.any():
+        found.append(f"Nothing can be learned about {listing(names[constant])}: every row has the same value.")
+    if mean.rises.sum() < 1e-9:
+        found.append("No measure helps to predict the target: the prediction is its average, and the weights are moot.")
+    elif (idle := (mean.weights == 0) & ~constant).any():
+        found.append(f"The weight of {listing(names[idle])} is 0, and a curve without weight is undetermined.")
+    if state.count < 5 * len(names):
+        found.append(f"{state.count:.0f} rows are few for {len(names)} measures, so weights and curves are uncertain.")
+    found += [
+        f"{listing(names[group], 9)} are near-duplicates. The data tell their joint weight, but hardly its split."
+        for group in _groups((np.abs(related[:-1, :-1]) > DUPLICATE) & ~constant)
+    ]
+    found += [
+        f"The effect of {quote(names[index])} is clearly not monotone: the data ask for a curve that both rises and "
+        "falls, and the model can follow only one of the two."
+        for index in _not_monotone(state, products)
+    ]
+    found += [
+        f"{quote(names[index])} counts as {DIRECTIONS[falling]}, although on its own it goes with the target the "
+        "other way."
+        for index, falling in enumerate(mean.falling)
+        if related[index, -1] * np.sqrt(state.count) < -3 and not constant[index]
+    ]
+    if mean.generator.kind == "power" and mean.generator.knots[0] != 0:
+        zero = mean.generator.knots[0]
+        found.append(f"A power mean needs a positive target, so this one is measured from its lowest value, {zero:g}.")
+    return found
+
+
+def row_flags(measures: Sequence[Measure], columns: Sequence[np.ndarray]) -> list[str]:
+    """For each new row, what is wrong with it."""
+    flags = np.full(len(columns[0]), "", dtype=object)
+    for measure, column in zip(measures, columns, strict=True):
+        name, trained = quote(measure.name), f"the trained range ({measure.low:g} to {measure.high:g})"
+        flags[np.isnan(column)] += f"; {name} is missing"
+        flags[column < measure.low] += f"; {name} is below {trained}"
+        flags[column > measure.high] += f"; {name} is above {trained}"
+    return [flag[2:] for flag in flags]
+
+
+def row_warnings(measures: Sequence[Measure], columns: Sequence[np.ndarray]) -> Iterator[str]:
+    """One sentence for each kind of flag that the new rows have."""
+    kinds = {
+        "Values outside the trained range were clamped to it": [
+            (x < measure.low) | (x > measure.high) for measure, x in zip(measures, columns, strict=True)
+        ],
+        "A missing value leaves no prediction": [np.isnan(x) for x in columns],
+    }
+    for what, marks in kinds.items():
+        if names := [measure.name for measure, marked in zip(measures, marks, strict=True) if marked.any()]:
+            yield f"{what} in {np.any(marks, axis=0).sum():,} of {len(columns[0]):,} rows: see {listing(names)}."
+
+
+def compensation(mean: Mean, draws: Sequence[Mean] | None) -> str:
+    """Whether a low measure can be made up for by a high one, judged by the mean of one low and one high value."""
+    g = mean.generator
+    if g.kind == "linear":
+        return "A low measure can be made up for in full by a high one: this is an arithmetic mean."
+    bounds = (g.knots[0], g.knots[-1]) if g.kind == "spline" else (g.knots[1], np.inf)
+    pair = np.clip(np.array(g.anchors) + np.diff(g.anchors) * [-0.5, 0.5], *bounds)
+    pair = np.clip(pair, *g.inverse(mean.base + np.array([0.0, mean.rises.sum()])))
+    lean = [float(each.generator.inverse(each.generator(pair).mean()) - pair.mean()) for each in (mean, *(draws or ()))]
+    example = f"at equal weights, {pair[0]:.3g} and {pair[1]:.3g} give {pair.mean() + lean[0]:.3g}"
+    example += f", where their average is {pair.mean():.3g}"
+    if g.learned and np.quantile(lean, 0.05) <= 0 <= np.quantile(lean, 0.95):
+        return "The data cannot tell this mean from an arithmetic one, in which a high measure makes up for a low one."
+    if lean[0] < 0:
+        return f"A low measure can be made up for only in part by a high one: {example}."
+    return f"A high measure more than makes up for a low one: {example}."
+
+
+def identifiability(state: State) -> list[str]:
+    """What no amount of data of this kind could settle."""
+    notes = [
+        "The data tell only each weight times its curve. The two are parted by giving all curves the same ends, so a "
+        "weight is a measure's share of the whole effect over its trained range, and changes with that range."
+    ]
+    g = state.mean.generator
+    if g.kind != "linear":
+        notes.append("Shifting or stretching the generator gives the same mean, so only its bend has a meaning.")
+    if g.learned:
+        notes.append(
+            "The curves can undo any generator for one measure at a time. Its bend shows only in rows where the "
+            "measures disagree, so it is not identifiable where one measure has all the weight or all move together."
+        )
+    return notes
+
+
+def _groups(linked: np.ndarray) -> Iterator[np.ndarray]:
+    from scipy.sparse.csgraph import connected_components
+
+    labels = connected_components(linked, directed=False)[1]
+    return (labels == label for label in np.flatnonzero(np.bincount(labels) > 1))
+
+
+def _not_monotone(state: State, products: np.ndarray) -> Iterator[int]:
+    """The measures whose curve, once set free, both climbs and drops, and removes far more error than chance would."""
+    measures, owner = state.mean.measures, owners(state.mean.measures)
+    penalty = 1e-3 * roughness(measures)
+    held = trial(products, penalty)
+    gram, slope = products[:-1, :-1] + penalty, products[:-1, -1] - (products[:-1, :-1] + penalty) @ held.rises
+    for index in np.unique(owner[(held.rises == 0) & (np.bincount(owner)[owner] > 1)]):
+        free = (held.rises > 0) | (owner == index)
+        step = np.zeros(len(owner))
+        ridge = 1e-9 * gram.diagonal().max() * np.eye(free.sum())
+        step[free] = np.linalg.solve(gram[np.ix_(free, free)] + ridge, slope[free])
+        rises, gain = (held.rises + step)[owner == index], step @ slope
+        up, down = rises[rises > 0].sum(), -rises[rises < 0].sum()
+        noise = (held.error - gain) / max(state.count - held.freedom - len(rises), 1)
+        if gain > max((20 + len(rises)) * noise, 0.01 * products[-1, -1]) and min(up, down) > 0.2 * max(up, down):
+            yield int(index)

@@ -1,0 +1,113 @@
+"""The generator g of a quasi-arithmetic mean, g⁻¹(Σ w_i g(φ_i))."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.special import boxcox, inv_boxcox
+
+POWERS = {"arithmetic": 1.0, "geometric": 0.0, "harmonic": -1.0}
+LARGEST_POWER = 6.0
+_SPLINE_PIECES = 10
+
+
+@dataclass(frozen=True)
+class Generator:
+    """A rising map from the outcome's units to the *pooling scale*, on which measures are averaged.
+
+    A mean does not change when its generator is shifted or stretched, so g is fixed at 0 and 1 at the two `anchors`.
+    """
+
+    kind: Literal["linear", "power", "spline"]
+    anchors: tuple[float, float]
+    # Nothing for a line, the exponent of a power, or the log-slopes of a spline's pieces.
+    shape: np.ndarray
+    # A spline's knots; its outer pieces go on for ever. For a power: its zero, its floor and its ceiling.
+    knots: np.ndarray
+    learned: bool = False
+
+    def __call__(self, y: np.ndarray) -> np.ndarray:
+        start, end = self.plain(np.array(self.anchors))
+        return (self.plain(y) - start) / (end - start)
+
+    def inverse(self, pooled: np.ndarray) -> np.ndarray:
+        start, end = self.plain(np.array(self.anchors))
+        plain = start + pooled * (end - start)
+        if self.kind == "linear":
+            return plain
+        if self.kind == "spline":
+            return _polyline(plain, self.plain(self.knots), self.knots)
+        plain = np.clip(plain, *self.plain(self.knots[1:]))
+        return self.knots[0] + self.unit * inv_boxcox(plain, self.shape[0])
+
+    def plain(self, y: np.ndarray) -> np.ndarray:
+        """g before it is fixed at the anchors."""
+        if self.kind == "linear":
+            return y
+        if self.kind == "spline":
+            return _polyline(y, self.knots, np.r_[0.0, np.cumsum(np.exp(self.shape) * np.diff(self.knots))])
+        return boxcox((np.clip(y, *self.knots[1:]) - self.knots[0]) / self.unit, self.shape[0])
+
+    def slope(self, y: np.ndarray) -> np.ndarray:
+        """The derivative of g."""
+        if self.kind == "linear":
+            plain = np.ones_like(y)
+        elif self.kind == "spline":
+            plain = np.exp(self.shape)[np.searchsorted(self.knots[1:-1], y)]
+        else:
+            plain = ((y - self.knots[0]) / self.unit) ** (self.shape[0] - 1) / self.unit
+        return plain / np.diff(self.plain(np.array(self.anchors)))[0]
+
+    def sensitivity(self, y: np.ndarray) -> np.ndarray:
+        """The derivatives of g(y) by each learned part of the shape: of shape (n_learned, len(y))."""
+        nudges = 1e-5 * np.eye(self.n_learned)
+        changes = [replace(self, shape=self.shape + h)(y) - replace(self, shape=self.shape - h)(y) for h in nudges]
+        return np.reshape(changes, (self.n_learned, len(y))) / 2e-5
+
+    def moved(self, step: np.ndarray) -> "Generator":
+        """The generator with a step added to its learned shape."""
+        return replace(self, shape=np.clip(self.shape + step, -LARGEST_POWER, LARGEST_POWER)) if self.learned else self
+
+    def prior(self) -> tuple[np.ndarray, np.ndarray]:
+        """A weak pull of the learned shape to the arithmetic mean: its precision, and the present distance from it."""
+        if self.kind == "spline":
+            bends = np.diff(np.eye(self.n_learned), axis=0)
+            return bends.T @ bends / 0.3**2 + np.eye(self.n_learned) / 3**2, self.shape
+        return np.eye(self.n_learned) / 2**2, self.shape[: self.n_learned] - 1
+
+    @property
+    def n_learned(self) -> int:
+        return len(self.shape) if self.learned else 0
+
+    @property
+    def unit(self) -> float:
+        """What a power divides by, to keep its argument near 1."""
+        return self.anchors[1] - self.knots[0]
+
+
+def starting_generator(choice: str | float, y: np.ndarray, weights: np.ndarray, ends: np.ndarray | None) -> Generator:
+    """The generator that a setting names; a learned one starts straight. `ends` are the outcome's, if pinned."""
+    power = POWERS.get(choice) if isinstance(choice, str) else float(choice)
+    mean, least, most = np.average(y, weights=weights), y.min(), y.max()
+    spread = (most - least) * np.sqrt(np.average(((y - mean) / (most - least)) ** 2, weights=weights))
+    start, end = (mean - spread / 2, mean + spread / 2) if ends is None else ends
+    if power == 1:
+        return Generator("linear", (float(start), float(end)), np.empty(0), np.empty(0))
+    if choice == "spline":
+        even = np.linspace(0, 1, _SPLINE_PIECES + 1)
+        knots = 0.7 * np.quantile(y, even) + 0.3 * (least + even * (most - least))
+        return Generator("spline", (float(start), float(end)), np.zeros(_SPLINE_PIECES), knots, learned=True)
+    # Noise may push a positive outcome a little below zero. An outcome that goes far below has no natural zero.
+    zero = 0.0 if least > -most / 4 else least
+    # Pinned curves must reach the floor, and a very low one would leave them no room on the pooling scale.
+    floor = zero + (1e-3 * (mean - zero if mean > zero else spread) if ends is None else 1e-2 * (end - zero))
+    floor = min(floor, least / 2) if least > 0 and (ends is None or start > 0) else floor
+    start = max(start, floor if ends is not None else zero + (max(end, floor) - zero) / 4)
+    anchors = float(start), float(max(end, start + spread / 2))
+    knots = np.array([zero, floor, zero + 4 * (max(most, end) - zero)])
+    return Generator("power", anchors, np.array([1.0 if power is None else power]), knots, learned=power is None)
+
+
+def _polyline(x: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+    piece = np.searchsorted(xs[1:-1], x)
+    return ys[piece] + (x - xs[piece]) * (np.diff(ys) / np.diff(xs))[piece]
