@@ -1,0 +1,70 @@
+"""Numbers as people type them: decimal commas, thousands separators, percent and currency signs."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# What people and spreadsheets write where there is no value. As the name of a member, each is just a name.
+GAPS = ("", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none")
+YES = ("yes", "y", "true", "x", "✓", "✔", "ja", "oui", "sí", "wahr", "vrai")
+NO = ("no", "n", "false", "nein", "non", "falsch", "faux")
+
+_PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_THOUSANDS = "[,'’ \u00a0\u2009\u202f]"
+_GROUPED = rf"^[+-]?([1-9]\d{{0,2}}({_THOUSANDS}\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})(\.\d*)?$"
+_SIGNS = r"[\s\pZ]*[$€£¥₹][\s\pZ]*|[\s\pZ]*%$"
+
+
+def parse_numbers(cells: pa.Array, decimal: str = ".") -> np.ndarray:
+    """Each cell's number, or NaN where it holds no finite number. As in a spreadsheet, 76% is 0.76."""
+    if decimal == ",":
+        for old, new in ((".", "\0"), (",", "."), ("\0", ",")):
+            cells = pc.replace_substring(cells, old, new)
+    try:
+        values = _cast(cells, pc.not_equal(cells, ""))
+    except pa.ArrowInvalid:
+        values = _cast(cells, pc.match_substring_regex(cells, _PLAIN))
+        rest = np.flatnonzero(np.isnan(values))
+        values[rest] = _dressed(cells.take(rest))
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+def parse_ticks(cells: pa.Array) -> np.ndarray:
+    """1 for each way to write yes, 0 for each way to write no, and NaN for the rest."""
+    return np.where(is_among(cells, YES), 1.0, np.where(is_among(cells, NO), 0.0, np.nan))
+
+
+def is_among(cells: pa.Array, words: tuple[str, ...]) -> np.ndarray:
+    """Whether each cell is one of these lower-case words, in any letter case."""
+    return to_array(pc.is_in(pc.utf8_lower(cells), pa.array(words)))
+
+
+def is_empty(cells: pa.Array) -> np.ndarray:
+    return to_array(pc.equal(cells, ""))
+
+
+def to_array(values: pa.Array) -> np.ndarray:
+    return values.to_numpy(zero_copy_only=False, writable=True)
+
+
+def mark_evidence(cells: pa.Array) -> tuple[int, int, np.ndarray]:
+    """How many cells are numbers only with a decimal point, how many only with a comma, and which could be both."""
+    marked = np.flatnonzero(to_array(pc.or_(pc.match_substring(cells, "."), pc.match_substring(cells, ","))))
+    if not len(marked):
+        return 0, 0, marked
+    point, comma = (~np.isnan(parse_numbers(cells.take(marked), mark)) for mark in ".,")
+    if (point | comma).mean() < 0.8:  # text or lists, where "4,5" is chance
+        return 0, 0, marked[:0]
+    return int((point & ~comma).sum()), int((comma & ~point).sum()), marked[point & comma]
+
+
+def _cast(cells: pa.Array, usable: pa.Array) -> np.ndarray:
+    return to_array(pc.if_else(usable, cells, pa.scalar(None, cells.type)).cast(pa.float64()))
+
+
+def _dressed(cells: pa.Array) -> np.ndarray:
+    bare = pc.replace_substring_regex(pc.replace_substring_regex(cells, "^[−–]", "-"), _SIGNS, "")
+    bare = pc.replace_substring_regex(bare, r"^\((.+)\)$", r"-\1")  # an accountant's negative
+    bare = pc.if_else(pc.match_substring_regex(bare, _GROUPED), pc.replace_substring_regex(bare, _THOUSANDS, ""), bare)
+    return _cast(bare, pc.match_substring_regex(bare, _PLAIN)) / np.where(to_array(pc.ends_with(cells, "%")), 100, 1)

@@ -1,0 +1,182 @@
+"""What each column of a table is for, and how that is guessed."""
+
+from collections import Counter
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from ltacore.errors import InputError, listing, quote
+from ltacore.io.columns import Column
+from ltacore.io.grid import NUMBER_LIKE
+from ltacore.io.labels import known_order
+from ltacore.io.layouts import Evidence, find_layout, member_separator
+from ltacore.io.numbers import GAPS
+from ltacore.io.tables import Table
+
+Layout = Literal["list", "long", "slots", "indicators", "counts", "shares", "measures"]
+LAYOUTS: dict[Layout, str] = {
+    "list": "a list in one cell",
+    "long": "one row a member",
+    "slots": "one column a slot",
+    "indicators": "one 0/1 column a constituent",
+    "counts": "one column of counts a constituent",
+    "shares": "one column of shares a constituent",
+    "measures": "one column a measure",
+}
+AMOUNT_LAYOUTS = ("indicators", "counts", "shares")
+
+_TARGET_WORDS = ({"target", "outcome"}, {"result", "label", "decision", "overall", "final", "mos", "grade"})
+_LIKELY_WORDS = {"rating", "score", "accuracy", "quality", "performance", "yield", "response", "y"}
+
+
+@dataclass(frozen=True)
+class Roles:
+    """How a table becomes data. Model files hold it, so a new field needs a default."""
+
+    layout: Layout
+    target: str | None
+    columns: tuple[str, ...]  # the measures, or the columns that hold the members
+    bag_id: str | None = None  # in the long layout
+    amount: str | None = None  # in the long layout
+    sample_weight: str | None = None
+    group: str | None = None  # rows of one group stay in one fold
+    member_separator: str | None = None  # in the list layout
+    empty_slot: str | None = None  # a word such as NA that stands in the slots that are not used
+    decimal: Literal[".", ","] | None = "."  # None if the file leaves it open
+    labels: tuple[str, ...] = ()  # of a target in words, from lowest to highest
+    given_scores: bool = False  # whether the members are scores, not names
+
+    @property
+    def family(self) -> Literal["bags", "measures"]:
+        return "measures" if self.layout == "measures" else "bags"
+
+
+def guess_roles(table: Table, *, family: str | None = None, **overrides: Any) -> Roles:
+    """Keep each field of `Roles` that is given, and guess the rest around it.
+
+    A field that is None is guessed, and "" says that no column has that role. `family` is "bags" or "measures".
+    Only a wrong option or an unknown column is refused: whether the roles can be used is left to `build_dataset`.
+    """
+    given = _checked(table, family, {name: value for name, value in overrides.items() if value is not None})
+    if "decimal" not in given:
+        # Tabs, unlike semicolons, go with decimal points often enough to read 1.234 so, with a note.
+        given["decimal"] = table.decimal or ("." if table.separator == "\t" and not _has_commas(table) else None)
+    if given.get("bag_id") or given.get("amount"):
+        given.setdefault("layout", "long")
+    if given.get("given_scores") or given.get("member_separator"):
+        family = "bags"
+    columns = {name: Column(table, name, given["decimal"] or ".") for name in table.names}
+    taken = {given.get(role) for role in ("target", "bag_id", "amount", "sample_weight", "group")}
+    if "target" not in given:
+        taken |= set(given.get("columns", ()))
+        given["target"] = _guess_target([column for name, column in columns.items() if name not in taken])
+    target = columns.get(given["target"] or "")
+    # A group may also be the bags' id.
+    taken = {given.get(role) for role in ("target", "bag_id", "amount", "sample_weight")}
+    free = [column for name, column in columns.items() if name not in taken]
+    around = Evidence(table, free, target, given.get("bag_id"), False, given.get("given_scores", False))
+    layout, found = _find(around, given, family, columns)
+    roles = {"layout": layout, **found, **given}
+    if layout == "list" and roles["columns"] and not given.get("member_separator"):
+        roles["member_separator"] = member_separator(columns[roles["columns"][0]])
+    if layout == "slots" and "empty_slot" not in given:
+        roles["empty_slot"] = _guess_empty_slot([columns[name] for name in roles["columns"]])
+    if target is not None and not roles.get("labels"):
+        roles["labels"] = known_order(_labels(target))
+    only = {"bag_id": "long", "amount": "long", "member_separator": "list", "empty_slot": "slots"}
+    return Roles(**{k: None if v == "" or only.get(k, layout) != layout else v for k, v in roles.items()})  # type: ignore[arg-type]
+
+
+def target_labels(table: Table, roles: Roles) -> list[str]:
+    """The distinct words of the target, for the user to order. Nothing if it holds numbers or free text."""
+    return _labels(Column(table, roles.target, roles.decimal or ".")) if roles.target else []
+
+
+def offers_scores(table: Table, roles: Roles) -> bool:
+    """Whether the members are numbers, so that they could be taken as given scores."""
+    if roles.family == "measures" or not roles.columns:
+        return False
+    if roles.layout in AMOUNT_LAYOUTS:
+        return all(map(NUMBER_LIKE.fullmatch, roles.columns))
+    members: Counter[str] = Counter()
+    for name in roles.columns:
+        members += Column(table, name, ".").members(roles.member_separator)
+    members.pop(roles.empty_slot or "", None)
+    return sum(count for member, count in members.items() if NUMBER_LIKE.fullmatch(member)) > 0.9 * members.total()
+
+
+def _checked(table: Table, family: str | None, given: dict[str, Any]) -> dict[str, Any]:
+    if unknown := given.keys() - {field.name for field in fields(Roles)}:
+        raise InputError(f"There is no option named {listing(sorted(unknown))}.")
+    for name, value, allowed in (
+        ("family", family, ("bags", "measures")),
+        ("layout", given.get("layout"), LAYOUTS),
+        ("decimal mark", given.get("decimal"), (".", ",")),
+    ):
+        if value is not None and value not in allowed:
+            raise InputError(f"The {name} must be one of {listing(allowed, 7)}, not {quote(value)}.")
+    for role in ("target", "bag_id", "amount", "sample_weight", "group"):
+        if given.get(role):
+            given[role] = table.require(given[role])
+    for role in given.keys() & {"columns", "labels"}:
+        given[role] = (given[role],) if isinstance(given[role], str) else tuple(given[role])
+    if "columns" in given:
+        given["columns"] = tuple(dict.fromkeys(map(table.require, given["columns"])))
+    return given
+
+
+def _find(around: Evidence, given: dict[str, Any], family: str | None, columns: dict[str, Column]) -> tuple[str, Any]:
+    """The layout, with the user's choice of columns if there is one."""
+    layout = given.get("layout")
+    chosen = [columns[name] for name in given.get("columns", ())]
+    if len(chosen) == 1 and layout in (None, "long") and family != "measures":
+        found = find_layout(around, layout, family)
+        if found[0] == "long":
+            return found
+    free = chosen or [column for column in around.free if column.name != given.get("group")]
+    if not chosen and given.get("group") and find_layout(around, layout, family)[1].get("bag_id") == given["group"]:
+        free = around.free
+    evidence = Evidence(around.table, free, around.target, around.bag_id, bool(chosen), around.given_scores)
+    return find_layout(evidence, layout, family)
+
+
+def _guess_target(columns: list[Column]) -> str | None:
+    """The column that is named like a target; or else the odd one out, at either end of the table."""
+    usable = [column for column in columns if (column.is_numeric and not column.is_id) or column.is_scale]
+    usable = [column for column in usable if column.is_scale or column.distinct > 1] or usable
+    worded = [column for column in columns if column.is_text and len(column.labels) > 1 and not column.separator]
+    for words in _TARGET_WORDS:
+        named = [column for column in usable + worded if column.mentions(words) and column.stem is None]
+        if named:
+            return max(reversed(named), key=lambda column: len(column.words) == 1).name
+    weakly = [column for column in usable if column.mentions(_LIKELY_WORDS) and column.stem is None]
+    if len(weakly) == 1 and len(usable) <= 3:
+        return weakly[0].name
+    stems = Counter(column.stem for column in usable)
+    odd = [column for column in usable if column.stem is None or stems[column.stem] == 1] or usable
+    if sum(column.is_binary for column in odd) > max(1, len(odd) / 2):
+        odd = [column for column in odd if not column.is_binary] or odd
+    if not odd:
+        return worded[-1].name if worded and len(columns) > 1 else None
+    # Where text follows, a last column of few values is more likely a code than the outcome.
+    is_code = odd[-1] is not columns[-1] and 2 < odd[-1].distinct <= 4 < odd[0].distinct
+    return odd[0 if is_code else -1].name
+
+
+def _labels(target: Column) -> list[str]:
+    return [] if target.is_numeric else target.labels
+
+
+def _has_commas(table: Table) -> bool:
+    columns = (Column(table, name, ".") for name in table.names)
+    return any(column.is_numeric and any("," in cell for cell in column.counts) for column in columns)
+
+
+def _guess_empty_slot(slots: list[Column]) -> str | None:
+    """A word like NA fills unused slots if no slot is empty, and it only ever stands after the members."""
+    rows = list(zip(*(slot.cells for slot in slots), strict=True))
+    if not rows or sum("" in row for row in rows) > len(rows) / 20:
+        return None
+    for word in sorted({row[-1] for row in rows if row[-1] and row[-1].lower() in (*GAPS, "0")}):
+        if all(row[0] != word and set(row[row.index(word) :]) == {word} for row in rows if word in row):
+            return word if word != "0" or any(row[-2:] == (word, word) for row in rows) else None
+    return None
