@@ -37,7 +37,7 @@ class Generator:
             return plain
         if self.kind == "spline":
             return _polyline(plain, self.plain(self.knots), self.knots)
-        plain = np.clip(plain, *self.plain(self.knots[1:]))
+        plain = np.clip(plain, *self.plain(self.domain))
         return self.knots[0] + self.unit * inv_boxcox(plain, self.shape[0])
 
     def plain(self, y: np.ndarray) -> np.ndarray:
@@ -46,7 +46,7 @@ class Generator:
             return y
         if self.kind == "spline":
             return _polyline(y, self.knots, np.r_[0.0, np.cumsum(np.exp(self.shape) * np.diff(self.knots))])
-        return boxcox((np.clip(y, *self.knots[1:]) - self.knots[0]) / self.unit, self.shape[0])
+        return boxcox((np.clip(y, *self.domain) - self.knots[0]) / self.unit, self.shape[0])
 
     def slope(self, y: np.ndarray) -> np.ndarray:
         """The derivative of g."""
@@ -78,6 +78,12 @@ class Generator:
     @property
     def n_learned(self) -> int:
         return len(self.shape) if self.learned else 0
+
+    @property
+    def domain(self) -> np.ndarray:
+        """A power's floor and ceiling. A high power gets a higher floor, below which g would run out of digits."""
+        lowest = self.knots[0] + self.unit * 1e-7 ** (1 / max(abs(self.shape[0]), 0.1))
+        return np.array([max(self.knots[1], lowest), self.knots[2]])
 
     @property
     def unit(self) -> float:

@@ -57,10 +57,10 @@ class Programme:
         mean, converged = self._through(gram, gram[0, 1:] / gram[0, 0])
         if g.kind == "power":
             # If the curves leave the generator's domain, the best ones that stay inside end on its edge.
-            bottom, top = mean.generator(g.knots[1:])
+            bottom, top = mean.generator(mean.generator.domain)
             if mean.base < bottom or mean.base + mean.rises.sum() > top:
                 at_top = bool(mean.base >= bottom)
-                edge = g.knots[[1 + at_top]]
+                edge = g.domain[[int(at_top)]]
                 corner = np.r_[-g.sensitivity(edge)[:, 0], np.full(len(mean.rises), float(at_top)), g(edge)]
                 mean, converged = self._through(gram, corner)
         return inside_domain(mean), converged
@@ -107,5 +107,5 @@ def inside_domain(mean: Mean) -> Mean:
     if mean.generator.kind != "power":
         return mean
     total = mean.rises.sum()
-    bottom, top = np.clip([mean.base, mean.base + total], *mean.generator(mean.generator.knots[1:]))
+    bottom, top = np.clip([mean.base, mean.base + total], *mean.generator(mean.generator.domain))
     return replace(mean, base=float(bottom), rises=mean.rises * max(top - bottom, 1e-12) / total)

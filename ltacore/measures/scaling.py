@@ -30,8 +30,8 @@ class Measure:
         return self.low == self.high
 
     def unit(self, x: np.ndarray) -> np.ndarray:
-        """Values with the trained range mapped to [0, 1]."""
-        return (x - self.low) / (self.high - self.low or 1.0)
+        """Values clamped to the trained range, and that mapped to [0, 1]."""
+        return (np.clip(x, self.low, self.high) - self.low) / (self.high - self.low or 1.0)
 
     def raw(self, unit: np.ndarray) -> np.ndarray:
         """The inverse of `unit`, exact at both ends."""
