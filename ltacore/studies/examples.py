@@ -1,0 +1,95 @@
+"""The examples that ship in data/. The first of each family is the one that its page opens on."""
+
+import gzip
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from ltacore.paths import DATA
+from ltacore.studies.ensembles import SETS, table_path
+from ltacore.studies.simulate import LABELS
+
+
+@dataclass(frozen=True)
+class Example:
+    """A table, with the arguments for `guess_roles` (`roles`) and for the estimator (`settings`) that suit it.
+
+    `properties` is a second table that describes the members. Outcomes from `cutoff` up count as positive.
+    """
+
+    title: str
+    family: Literal["bags", "measures"]
+    description: str
+    file: Path
+    roles: dict[str, Any]
+    properties: Path | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    cutoff: float | None = None
+
+    def content(self) -> bytes:
+        """The table as CSV."""
+        stored = self.file.read_bytes()
+        return gzip.decompress(stored) if self.file.suffix == ".gz" else stored
+
+
+def _ensembles(name: str, title: str, source: str) -> Example:
+    description = f"The accuracy of 1,000 majority votes among 61 classifiers on {source}, as in the OWA paper."
+    return Example(title, "bags", description, table_path(name, "ensembles"), {"target": "accuracy"})
+
+
+EXAMPLES: dict[str, Example] = {
+    "teams": Example(
+        "Teams",
+        "bags",
+        "300 simulated teams of 2 to 6 players, whose points truly lean to the weakest player.",
+        DATA / "teams.csv",
+        {"target": "points"},
+    ),
+    "auto-mpg": Example(
+        "Cars' fuel economy",
+        "measures",
+        "Six measures of 392 cars and their miles per gallon, from UCI's Auto MPG (Quinlan, 1993).",
+        DATA / "auto-mpg.csv",
+        {"target": "miles per gallon"},
+    ),
+    "digits": _ensembles("digits", "Ensembles on digits", "UCI's handwritten digits (Alpaydin and Kaynak)"),
+    "plagiarism": Example(
+        "Plagiarism (ordered labels)",
+        "measures",
+        "5,000 simulated pairs of programs, few of them copies, that stand in for the idempotization paper's data.",
+        DATA / "plagiarism.csv",
+        {"target": "similarity", "labels": LABELS},
+        cutoff=0.5,
+    ),
+    "reviews": Example(
+        "Reviewers' marks (given scores)",
+        "bags",
+        "250 simulated submissions, whose final mark truly discounts the harshest and the kindest of 3 to 7 marks.",
+        DATA / "reviews.csv",
+        {"target": "final mark", "given_scores": True},
+    ),
+    "blends": Example(
+        "Coffee blends (quantities)",
+        "bags",
+        "220 simulated blends of beans in unequal shares, whose rating truly leans to the best bean.",
+        DATA / "blends.csv",
+        {"target": "rating"},
+    ),
+    "playlists": Example(
+        "Playlists (properties)",
+        "bags",
+        "300 simulated playlists, and the tempo, length and genre of 80 songs, 20 of which are in no playlist.",
+        DATA / "playlists.csv",
+        {"target": "stars"},
+        properties=DATA / "songs.csv",
+    ),
+    "harvests": Example(
+        "Harvests (geometric mean)",
+        "measures",
+        "600 simulated fields whose yield is truly a geometric mean, so that no rain makes up for a lack of nitrogen.",
+        DATA / "harvests.csv",
+        {"target": "yield (t/ha)"},
+        settings={"generator": "power"},
+    ),
+    **{name: _ensembles(name, f"Ensembles on {name}", f"UCI's {name} data") for name in SETS},
+}

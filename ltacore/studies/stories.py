@@ -1,0 +1,99 @@
+"""The simulated examples: small tables, each with a known truth that shows one thing the models can find."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ltacore.studies.simulate import LABELS, simulate_plagiarism
+
+Bum = Callable[[np.ndarray], np.ndarray]
+
+_PLAYERS = "Ada Ben Cleo Dev Eva Finn Gus Hana Ivo Jade Kai Lena Max Nia Omar Pia Quinn Rosa Sam Tara Uma Vic Wes Zoe"
+_BEANS = "Brazil Burundi Colombia Ecuador Ethiopia Guatemala Honduras India Java Kenya Peru Rwanda Sumatra Vietnam"
+_GENRES = {"folk": -0.4, "jazz": 0.1, "pop": 0.5, "rock": -0.1}
+
+
+def _value(scores: ArrayLike, q: Bum, amounts: ArrayLike = 1.0) -> float:
+    """The weighted OWA, written out, so that the truth does not depend on the code that is to find it."""
+    scores, amounts = np.broadcast_arrays(scores, amounts)
+    order = np.argsort(scores)
+    return float(scores[order] @ np.diff(q(np.r_[0.0, np.cumsum(amounts[order]) / amounts.sum()])))
+
+
+def players() -> pd.DataFrame:
+    """The true scores behind `teams`."""
+    scores = np.random.default_rng(0).permutation(np.linspace(40, 95, 24)).round()
+    return pd.DataFrame({"player": _PLAYERS.split(), "true score": scores.astype(int)})
+
+
+def teams() -> pd.DataFrame:
+    """Teams of 2 to 6 that lean to their weakest member: q(x) = 1 − (1 − x)³."""
+    rng, scores = np.random.default_rng(1), players().set_index("player")["true score"]
+    bags = [sorted(rng.choice(scores.index, size, replace=False)) for size in rng.integers(2, 7, 300)]
+    points = [_value(scores[bag], lambda x: 1 - (1 - x) ** 3) + rng.normal(0, 3) for bag in bags]
+    return pd.DataFrame({"team": map(", ".join, bags), "points": np.round(points, 1)})
+
+
+def reviews() -> pd.DataFrame:
+    """Three to seven marks, and a final mark that discounts both extremes: q(x) = x³ / (x³ + (1 − x)³)."""
+    rng = np.random.default_rng(2)
+    marks = [np.clip(rng.normal(rng.uniform(3, 8), 2.2, size), 1, 10).round() for size in rng.integers(3, 8, 250)]
+    final = [_value(bag, lambda x: x**3 / (x**3 + (1 - x) ** 3)) + rng.normal(0, 0.25) for bag in marks]
+    cells = ["; ".join(f"{mark:.0f}" for mark in bag) for bag in marks]
+    return pd.DataFrame({"marks": cells, "final mark": np.round(final, 1)})
+
+
+def blends() -> pd.DataFrame:
+    """Blends of 2 to 5 beans in unequal shares, one row a bean, that lean to their best bean: q(x) = x²."""
+    rng = np.random.default_rng(3)
+    scores = pd.Series(rng.permutation(np.linspace(62, 94, 14)), _BEANS.split())
+    rows = []
+    for number, size in enumerate(rng.integers(2, 6, 220), 1):
+        beans = sorted(rng.choice(scores.index, size, replace=False))
+        shares = (1 + rng.multinomial(20 - size, rng.dirichlet(np.ones(size)))) / 20
+        rating = round(_value(scores[beans], np.square, shares) + rng.normal(0, 1), 1)
+        rows += [(f"blend {number:03}", bean, share, rating) for bean, share in zip(beans, shares, strict=True)]
+    return pd.DataFrame(rows, columns=["blend", "bean", "share", "rating"])
+
+
+def songs() -> pd.DataFrame:
+    """The properties of 80 songs. The last 20 are in no playlist."""
+    rng = np.random.default_rng(4)
+    properties = {
+        "song": [f"song {number:02}" for number in range(1, 81)],
+        "tempo (bpm)": rng.integers(70, 171, 80),
+        "length (min)": rng.uniform(2, 7, 80).round(1),
+        "genre": rng.choice(list(_GENRES), 80),
+    }
+    return pd.DataFrame(properties)
+
+
+def playlists() -> pd.DataFrame:
+    """Playlists of 3 to 8 for a listener who likes fast, short pop, and minds a bad song: q(x) = 1 − (1 − x)²."""
+    rng, known = np.random.default_rng(5), songs().set_index("song").head(60)
+    scores = 3.2 + 0.015 * (known["tempo (bpm)"] - 120) - 0.2 * (known["length (min)"] - 4.5)
+    scores += known["genre"].map(_GENRES) + rng.normal(0, 0.12, len(known))
+    bags = [sorted(rng.choice(known.index, size, replace=False)) for size in rng.integers(3, 9, 300)]
+    stars = [_value(scores[bag], lambda x: 1 - (1 - x) ** 2) + rng.normal(0, 0.12) for bag in bags]
+    return pd.DataFrame({"playlist": map(", ".join, bags), "stars": np.round(stars, 2)})
+
+
+def plagiarism() -> pd.DataFrame:
+    """A small sample of the plagiarism stand-in, with the paper's five labels as text."""
+    measures, y = simulate_plagiarism(5000, seed=1)
+    return measures.round(3).assign(similarity=np.array(LABELS)[(4 * y).astype(int)])
+
+
+def harvests() -> pd.DataFrame:
+    """A yield that is the geometric mean of three independent supplies, each measured on a distorted scale."""
+    rng = np.random.default_rng(6)
+    water, food, light = rng.uniform(0.02, 1, (3, 600))
+    table = {
+        "rain (mm)": 150 + 750 * water**2,
+        "nitrogen (kg/ha)": 200 * food**1.5,
+        "shade (%)": 80 * (1 - light**0.7),
+        "yield (t/ha)": 12 * water**0.45 * food**0.35 * light**0.2 + rng.normal(0, 0.15, 600),
+    }
+    return pd.DataFrame(table).round(2)
