@@ -56,6 +56,18 @@ def real_number(value: Any, name: str, low: float = -np.inf, high: float = np.in
     return float(value)
 
 
+def strength(value: Any, name: str) -> float | None:
+    """A penalty's strength, or None for "auto"."""
+    return None if value == "auto" else real_number(value, f'{name}, unless "auto",', 0)
+
+
+def switch(value: Any, name: str) -> bool | None:
+    """A setting that is True or False, or None for "auto"."""
+    if value not in (True, False, "auto"):
+        raise InputError(f'{name} must be True, False or "auto", not {value!r}.')
+    return None if value == "auto" else bool(value)
+
+
 def tails(level: float) -> tuple[float, float]:
     """The two quantiles that enclose the central share `level`."""
     if not isinstance(level, Real) or not 0 < level < 1:

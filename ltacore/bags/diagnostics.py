@@ -1,0 +1,81 @@
+"""Plain sentences on what a table of bags cannot identify."""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ltacore.bags.container import Bags
+from ltacore.errors import DataWarning, listing
+
+_SHOWN = 3  # sets of names that get a sentence each
+_LITTLE_SAY = 0.05  # of the weight that a plain mean would give
+
+
+def convergence(converged: bool) -> Iterator[str]:
+    """A solver that did not converge says so at once, and again among the model's warnings."""
+    if not converged:
+        sentence = "The solver did not converge, so this fit may be off. Fewer knots or stronger penalties may help."
+        warnings.warn(sentence, DataWarning, stacklevel=3)
+        yield sentence
+
+
+def operator_warnings(bags: Bags) -> Iterator[str]:
+    if bags.lengths.max() == 1:
+        yield "Every bag has one member, so the data say nothing about how members combine. The weights are a guess."
+    elif bags.whole and len(sizes := np.unique(bags.totals[bags.lengths > 1])) <= 2:
+        points = " and ".join(f"1/{size:.0f}" for size in sizes)
+        yield (
+            f"The data fix the BUM function only at multiples of {points}. Between them the curve is interpolated, "
+            "and so are the weights for other bag sizes."
+        )
+
+
+def score_warnings(bags: Bags, say: np.ndarray | None = None) -> Iterator[str]:
+    """`say` is the total weight that the fitted operator gives each constituent, over all bags."""
+    names, counts = bags.names, np.bincount(bags.members)
+    shares = bags.amounts / bags.totals[bags.owners]
+    if len(names) > len(bags):
+        yield f"There are more constituents ({len(names):,}) than bags ({len(bags):,}), too many to score them all."
+    inseparable = _always_together(bags, shares, counts)
+    for group in inseparable[:_SHOWN]:
+        yield f"{listing(names[group])} always occur together, so their scores cannot be told apart."
+    if len(inseparable) > _SHOWN:
+        yield f"The same holds for {len(inseparable) - _SHOWN:,} more sets of constituents."
+    if (once := counts == 1).any():
+        yield f"Seen in one bag only, so scored on one outcome: {listing(names[once])}."
+    if len(circles := _circles(bags)) > 1:
+        examples = " from ".join(f"the one with {listing(names[circle], 2)}" for circle in circles[:2])
+        yield (
+            f"The constituents form {len(circles):,} groups that never meet. Whatever else sets {examples} apart "
+            "is counted as a difference in scores."
+        )
+    if say is not None and (silent := say < _LITTLE_SAY * np.bincount(bags.members, shares)).any():
+        yield (
+            f"Hardly ever in a rank that carries weight: {listing(names[silent])}. "
+            "The data bound such a score, but do not fix it."
+        )
+
+
+def _always_together(bags: Bags, shares: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:
+    """Constituents with the same share of the same bags get the same random fingerprint."""
+    fingerprints = np.bincount(bags.members, shares * np.random.default_rng(0).random(len(bags))[bags.owners])
+    repeated = np.flatnonzero(counts > 1)
+    return [repeated[group] for group in _sets(np.unique(fingerprints[repeated], return_inverse=True)[1])]
+
+
+def _circles(bags: Bags) -> list[np.ndarray]:
+    """The sets of two or more constituents that are linked by shared bags."""
+    first, count = bags.members[bags.starts[:-1]][bags.owners], len(bags.names)
+    links = sparse.csr_array((np.ones(len(first)), (first, bags.members)), shape=(count, count))
+    return _sets(connected_components(links, directed=False)[1])
+
+
+def _sets(labels: np.ndarray) -> list[np.ndarray]:
+    """The positions of each label that occurs more than once, the largest set first."""
+    shared = np.flatnonzero(np.bincount(labels)[labels] > 1)
+    shared = shared[np.argsort(labels[shared], kind="stable")]
+    sets = np.split(shared, np.flatnonzero(np.diff(labels[shared])) + 1) if len(shared) else []
+    return sorted(sets, key=lambda positions: (-len(positions), positions[0]))

@@ -1,0 +1,62 @@
+"""The size terms of y = c(n) + (n/n̄)^α · OWA, which span the mean (α = 0) to the sum (α = 1)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ltacore import checks
+from ltacore.bags.container import Bags
+from ltacore.splines import Basis
+
+_MOST_KNOTS = 12
+_MOST_AUTO_INTERVALS = 40
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """The training bags' sizes. c(n) runs straight between `knots`; both terms stay level beyond the ends."""
+
+    whole: bool
+    typical: float
+    knots: np.ndarray
+
+    @classmethod
+    def of(cls, bags: Bags, weights: np.ndarray) -> "Sizes":
+        sizes = bags.sizes()
+        knots = np.unique(sizes)
+        if len(knots) > _MOST_KNOTS:
+            knots = np.unique(np.quantile(knots, np.linspace(0, 1, _MOST_KNOTS) ** 1.5, method="nearest"))
+        return cls(bags.whole, float(np.clip(np.average(sizes, weights=weights), knots[0], knots[-1])), knots)
+
+    @property
+    def vary(self) -> bool:
+        return len(self.knots) > 1
+
+    def log_ratio(self, sizes: np.ndarray) -> np.ndarray:
+        """ln(n/n̄)."""
+        return np.log(np.clip(sizes, self.knots[0], self.knots[-1]) / self.typical)
+
+    def shift(self, at_knots: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """c(n), from its values at the knots."""
+        return np.interp(sizes, self.knots, at_knots)
+
+    def basis(self, order: int, n_knots: int | str) -> Basis:
+        """The BUM function's basis. "auto" puts a knot on each grid point j/n, or as densely where sizes vary."""
+        if n_knots == "auto":
+            largest = int(self.knots[-1])
+            intervals = largest if self.whole and not self.vary else max(largest, min(2 * largest, 20))
+            n_knots = min(intervals, _MOST_AUTO_INTERVALS) + 1
+        degree = checks.whole_number(order, "order", 1, 20) - 1
+        return Basis.even(degree, checks.whole_number(n_knots, "n_knots", 2, 500))
+
+    def shapes(self) -> np.ndarray:
+        """Shapes of c at the knots, one a column, each 0 at n̄.
+
+        With standard normal coefficients they give a prior that favours a line, a logarithm and gentle bends.
+        """
+        along = np.log(self.knots / self.knots[0]) / np.log(self.knots[-1] / self.knots[0])
+        straight = (self.knots - self.knots[0]) / np.ptp(self.knots)
+        bends = np.exp(-0.5 * (np.subtract.outer(along, along) / 0.3) ** 2)
+        covariance = np.outer(straight, straight) + np.outer(along, along) + 0.1 * bends + 0.001 * np.eye(len(along))
+        shapes = np.linalg.cholesky(covariance)
+        return shapes - [self.shift(shape, np.array(self.typical)) for shape in shapes.T]
