@@ -1,17 +1,173 @@
-"""The `lta` command."""
+"""The `lta` command: its arguments and its exit status. The work is in `commands`, which is slow to import."""
 
 import argparse
-from collections.abc import Sequence
+import csv
+import os
+import sys
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NoReturn
 
+from ltacore.errors import InputError
 from ltacore.serve import LOOPBACK, serve
+
+LAYOUTS = ("list", "long", "slots", "indicators", "counts", "shares", "measures")
+_MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
+_MARKS |= {"newline": "\n", "none": ""}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="lta", description="Learn how parts combine into a whole.")
-    parser.add_argument("command", nargs="?", choices=["serve"])
-    parser.add_argument("--port", type=int)
-    parser.add_argument("--address", default=LOOPBACK[0])
-    parser.add_argument("--no-browser", action="store_true")
-    arguments = parser.parse_args(argv)
-    serve(arguments.port, arguments.address, not arguments.no_browser)
+    words = list(sys.argv[1:] if argv is None else argv)
+    if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
+        words.insert(0, "serve")
+    for stream in (sys.stdout, sys.stderr):
+        getattr(stream, "reconfigure", dict)(errors="backslashreplace")  # for a terminal that cannot show a name
+    try:
+        arguments = _parser().parse_args(words)
+        if arguments.command == "serve":
+            serve(arguments.port, arguments.address, not arguments.no_browser)
+        else:
+            from ltacore.commands import run
+
+            run(arguments)
+        sys.stdout.flush()
+    except InputError as error:
+        print(f"lta: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # as after `| head`; Python would fail again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return 130
     return 0
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See “{self.prog} --help”.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="lta", description="Learn how parts combine into a whole. Alone, lta opens the dashboard.")
+    parser.add_argument("--version", action="version", version=f"lta {version('ltacore')}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, purpose: str, example: str) -> argparse.ArgumentParser:
+        description = f"{purpose[0].upper()}{purpose[1:]}."
+        return commands.add_parser(name, help=purpose, description=description, epilog=f"Example: lta {name} {example}")
+
+    add = command("serve", "open the dashboard", "--port 8600 --no-browser").add_argument
+    add("--port", type=_port, metavar="N", help="the first free one from 8501 by default")
+    add("--address", default=LOOPBACK[0], metavar="A", help="where to listen; only this computer by default")
+    add("--no-browser", action="store_true", help="do not open a browser")
+
+    fit = command("fit", "fit a model to a table", "teams.csv --target result --output model.json")
+    fit.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, Excel or Parquet")
+    fit.add_argument("--target", metavar="COLUMN", help="what to predict: numbers, yes and no, or ordered labels")
+    fit.add_argument("--output", type=Path, metavar="MODEL.json", help="where to save the model")
+    fit.add_argument("--check", action="store_true", help="also cross-validate the model against its baselines")
+    add = _add_reading(fit)
+    add("--exclude", type=_names, action="extend", metavar="A,B", help="columns to drop from the guessed ones")
+    add("--labels", type=_names, metavar="LOW,…,HIGH", help="the order of a target in words")
+    add("--given-scores", action="store_true", default=None, help="the members are scores: learn only the operator")
+    add("--sample-weight", metavar="COLUMN", help="how much each row counts")
+    add("--group", metavar="COLUMN", help="rows of one group stay in one fold of --check")
+    _add_settings(fit)
+
+    predict = command("predict", "print a table with the model's predictions, as CSV", "model.json new.csv")
+    predict.add_argument("model", type=Path, metavar="MODEL.json", help="a saved model")
+    predict.add_argument("file", type=Path, metavar="FILE", help="new rows; bags may come in any layout")
+    predict.add_argument("--intervals", action="store_true", help="add the columns low, high and note")
+    predict.add_argument("--level", type=float, default=0.9, metavar="P", help="of the intervals; 0.9 by default")
+    predict.add_argument("--output", type=Path, metavar="FILE", help="write a file that Excel opens, and print nothing")
+    _add_reading(predict)
+
+    add = command(
+        "export", "write a model as a query or a workbook", "model.json --to xlsx --output score.xlsx"
+    ).add_argument
+    add("model", type=Path, metavar="MODEL.json", help="a saved model")
+    add("--to", choices=("sql", "xlsx"), required=True, help="sql is for measures only")
+    add("--output", type=Path, metavar="FILE", help="needed for xlsx; sql is printed without it")
+
+    add = command("template", "print a small table in one layout, to fill in", "long --output teams.csv").add_argument
+    add("layout", choices=LAYOUTS)
+    add("--output", type=Path, metavar="FILE", help="write a file that Excel opens, and print nothing")
+
+    add = command("study", "rerun one of the papers' experiments", "noise --small").add_argument
+    add("name", nargs="?", metavar="NAME", help="without it, the studies are listed")
+    add("--small", action="store_true", help="a quick version")
+    add("--output", type=Path, metavar="FILE", help="where to write the result")
+    return parser
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> Callable[..., Any]:
+    add = parser.add_argument_group("reading the table", "Whatever is not given is guessed.").add_argument
+    add("--sheet", metavar="NAME", help="of a workbook")
+    add("--encoding", metavar="NAME", help="such as utf-8, cp1250 or shift_jis")
+    add("--separator", type=_mark, metavar="MARK", help="between columns: a character, tab, space or none")
+    add("--header-line", type=int, metavar="N", help="the line of the column names, or 0 if there is none")
+    add("--decimal", type=_mark, metavar="MARK", help="the decimal mark: point or comma")
+    add("--layout", choices=LAYOUTS, metavar="L", help=", ".join(LAYOUTS))
+    add("--columns", type=_names, action="extend", metavar="A,B", help="the measures, or the columns of members")
+    add("--member-separator", type=_mark, metavar="MARK", help="list layout: between members")
+    add("--bag-id", metavar="COLUMN", help="long layout: which bag a row belongs to")
+    add("--amount", metavar="COLUMN", help='long layout: how much of the member; "" for no such column')
+    add("--empty-slot", metavar="WORD", help='slots layout: what stands in unused slots; "" for nothing')
+    return add
+
+
+def _add_settings(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the model", "Whatever is not given is learned from the data.").add_argument
+    add("--paper", action="store_true", help="the published objective, for data from 0 to 1")
+    add("--knots", dest="n_knots", type=_setting, metavar="N", help="all knots for bags, inner knots for measures")
+    add("--intervals", action=argparse.BooleanOptionalAction, help="by default, only with automatic settings")
+    add("--seed", dest="random_state", type=_seed, metavar="N", help="0 by default")
+    add = parser.add_argument_group("for bags").add_argument
+    add("--order", type=int, metavar="K", help="of the spline: 2 is piecewise linear")
+    add("--gamma", type=_setting, metavar="X", help="γ, the pull of the weights toward a mean")
+    add("--shrinkage", type=_setting, metavar="X", help="the pull of the scores toward their centre")
+    add("--size-terms", action=argparse.BooleanOptionalAction, help="whether a bag's size may matter")
+    add("--bounds", type=float, nargs=2, metavar=("LOW", "HIGH"), help="the ends of the scores' scale")
+    add("--properties", type=Path, metavar="FILE", help="a table of the constituents' properties")
+    add("--property-names", metavar="COLUMN", help="the column of that table that names the constituents")
+    add = parser.add_argument_group("for measures").add_argument
+    add("--degree", type=int, metavar="P", help="of the calibration curves")
+    add("--smoothness", type=_setting, metavar="X", help="the pull of the curves toward straight lines")
+    add("--lambda-w", type=_setting, metavar="X", help="λ_w, the pull toward equal weights")
+    add("--lambda-c", type=float, metavar="X", help="λ_c, the paper's penalty on steep curves")
+    add("--rising", type=_names, action="extend", metavar="A,B", help="measures that must raise the prediction")
+    add("--falling", type=_names, action="extend", metavar="A,B", help="measures that must lower it")
+    add("--generator", type=_setting, metavar="G", help="arithmetic, geometric, harmonic, a number, power or spline")
+    add("--solver", metavar="S", help="convex or cma")
+    add("--rescale", action="store_true", default=None, help="with --paper, take data on any scale")
+
+
+def _names(text: str) -> list[str]:
+    """Names parted by commas. One that holds a comma goes in double quotes."""
+    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True), []) if name.strip()]
+
+
+def _mark(text: str) -> str:
+    return _MARKS.get(text.lower(), text)
+
+
+def _setting(text: str) -> int | float | str:
+    """A number, or a word such as auto that the estimator checks."""
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        return text
+
+
+def _port(text: str) -> int:
+    return _whole(text, 1, 65_535)
+
+
+def _seed(text: str) -> int:
+    return _whole(text, 0, 2**32 - 1)
+
+
+def _whole(text: str, low: int, high: int) -> int:
+    if not text.isdecimal() or not low <= int(text) <= high:
+        raise argparse.ArgumentTypeError(f"must be a whole number from {low} to {high}")
+    return int(text)

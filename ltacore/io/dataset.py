@@ -101,7 +101,7 @@ def build_dataset(table: Table, roles: Roles) -> Dataset:
     values = {name: _one_per_bag(faults, owners, name, values, wanted) for name, values, wanted in per_bag}
     if roles.sample_weight:
         faults.add(np.append(values[roles.sample_weight], 1)[owners] == 0, "its sample weight is 0")
-    spread_to_bags(faults, owners)
+    faults.spread(owners)
     kept, first_rows = np.unique(owners[~faults.found], return_index=True)
     y = values[target][kept]
     _check_enough(faults, roles, y)
@@ -110,7 +110,7 @@ def build_dataset(table: Table, roles: Roles) -> Dataset:
     else:
         X = X.take(kept)
     left_out = [(f"column {quote(name)}", reason) for name, reason in unused.items()] + table.skipped
-    left_out += [(table.place(row), faults.reasons[row]) for row in np.flatnonzero(faults.found)]
+    left_out += [(table.place(row), faults.reasons[row]) for row in np.flatnonzero(faults.found).tolist()]
     return Dataset(
         kind="measures" if roles.family == "measures" else "scores" if roles.given_scores else "bags",
         X=X,
@@ -123,14 +123,6 @@ def build_dataset(table: Table, roles: Roles) -> Dataset:
         notes=reading_notes(table, roles, X, unused, faults),
         table=table,
     )
-
-
-def spread_to_bags(faults: Faults, owners: np.ndarray) -> None:
-    """A bag that lacks one of its rows would be another bag, so its other rows go with it."""
-    rows = np.flatnonzero(faults.found & (owners >= 0))[::-1]
-    culprit = np.full(owners.max() + 2, -1)
-    culprit[owners[rows]] = rows
-    faults.add(culprit[owners] >= 0, lambda row: f"in one bag with {faults.table.place(culprit[owners[row]])}")
 
 
 def _check_roles(table: Table, roles: Roles) -> str:
@@ -230,14 +222,9 @@ def _unused_columns(table: Table, roles: Roles) -> dict[str, str]:
 
 def _check_enough(faults: Faults, roles: Roles, y: np.ndarray) -> None:
     if len(y) < FEWEST_ROWS:
-        lost = np.flatnonzero(faults.found & ~faults.table.empty)
-        why = (
-            f" Left out: {len(lost):,}, first {faults.table.place(lost[0])}: {faults.reasons[lost[0]]}."
-            if len(lost)
-            else ""
-        )
         rows = "bags" if roles.layout == "long" else "rows"
-        raise InputError(f"Too few {rows} to fit: {len(y)} can be used, and at least {FEWEST_ROWS} are needed.{why}")
+        cause = f"Too few {rows} to fit: {len(y)} can be used, and at least {FEWEST_ROWS} are needed."
+        raise InputError(f"{cause} {faults.summary('Left out')}".strip())
     if np.ptp(y) == 0:
         value = quote(roles.labels[round(y[0] * (len(roles.labels) - 1))]) if roles.labels else f"{y[0]:g}"
         raise InputError(

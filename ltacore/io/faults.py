@@ -41,3 +41,19 @@ class Faults:
         values = self.table.numbers(name, decimal)
         self.add_cells(np.isnan(values), name, "a number")
         return values
+
+    def spread(self, owners: np.ndarray) -> None:
+        """A bag that lacks one of its rows would be another bag, so its other rows go with it."""
+        rows = np.flatnonzero(self.found & (owners >= 0))[::-1]
+        culprit = np.full(owners.max() + 2, -1)
+        culprit[owners[rows]] = rows
+        self.add(culprit[owners] >= 0, lambda row: f"in one bag with {self.table.place(culprit[owners[row]])}")
+
+    def summary(self, fate: str) -> str:
+        """A sentence that counts the marked rows, empty ones aside, and names the first. "" if there are none."""
+        rows = np.flatnonzero(self.found & ~self.table.empty)
+        if not len(rows):
+            return ""
+        count = "1 row" if len(rows) == 1 else f"{len(rows):,} rows"
+        first = "" if len(rows) == 1 else "first "
+        return f"{fate}: {count}, {first}on {self.table.place(rows[0])} ({self.reasons[rows[0]]})."

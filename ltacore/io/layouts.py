@@ -35,6 +35,7 @@ class Evidence:
     free: list[Column]
     target: Column | None
     bag_id: str | None = None
+    member: str | None = None  # the column of members, if the layout is long
     chosen: bool = False  # whether `free` is the user's own choice of columns
     given_scores: bool = False
 
@@ -152,29 +153,16 @@ def _gaps_trail(columns: list[Column]) -> bool:
 
 
 def _long(evidence: Evidence, sure: bool) -> Found:
-    table = evidence.table
     if sure and (len(evidence.measures) > 6 or sum(column.is_binary for column in evidence.measures) > 2):
         return None
-    ids = [column.name for column in evidence.free if column.counts and (column.is_whole or not column.is_numeric)]
-    options = []
-    for name in [evidence.bag_id] if evidence.bag_id else ids[:8]:
-        codes = bag_codes(table, name)
-        bags = int(codes.max()) + 1
-        if not evidence.bag_id and not (1 < bags <= 0.9 * (codes >= 0).sum()):
-            continue
-        if evidence.target is None:  # nothing to test but that a bag's rows stand together
-            fit = bags / (1 + np.count_nonzero(np.diff(codes[codes >= 0])))
-        else:
-            fit = _share_constant(table, codes, evidence.target.name)
-        if fit >= 0.8 or evidence.bag_id:
-            options.append((bags, name, codes))
-    if not options:
-        members = max(evidence.free, key=lambda column: (column.names_members, column.is_text), default=None)
-        return None if sure or members is None else {"columns": (members.name,), "bag_id": None}
-    bags, name, codes = max(options, key=lambda option: option[0])
+    name = evidence.bag_id or _bag_id(evidence)
+    if name is None:
+        member = max(evidence.free, key=lambda column: (column.names_members, column.is_text), default=None)
+        return None if sure or member is None else {"columns": (member.name,), "bag_id": None}
+    codes = bag_codes(evidence.table, name)
     others = [column for column in evidence.free if column.name != name and column.counts]
-    varying = [column for column in others if _share_constant(table, codes, column.name) < 0.9]
-    amounts = [column for column in others if column.is_numeric and column.mentions(_AMOUNT_WORDS)]
+    varying = [column for column in others if _share_constant(evidence.table, codes, column.name) < 0.9]
+    amounts = [c for c in others if c.is_numeric and c.mentions(_AMOUNT_WORDS) and c.name != evidence.member]
     amounts = [column for column in amounts if column in varying or not column.mentions({"weight", "count"})]
     rest = [column for column in varying if column not in amounts and not column.is_date] or others[: not sure]
     if not rest:
@@ -190,6 +178,23 @@ def _long(evidence: Evidence, sure: bool) -> Found:
         if len(measures) > 1 or (member in measures and not labelled) or member.is_remark:
             return None
     return {"columns": (member.name,), "bag_id": name, "amount": amounts[0].name if amounts else None}
+
+
+def _bag_id(evidence: Evidence) -> str | None:
+    """The finest repeated id that settles the target. Without a target, one whose rows stand together comes first."""
+    ids = [c for c in evidence.free if c.counts and (c.is_whole or not c.is_numeric) and c.name != evidence.member]
+    options = []
+    for column in ids[:8]:
+        codes = bag_codes(evidence.table, column.name)
+        bags = int(codes.max()) + 1
+        if bags > 0.9 * (codes >= 0).sum() or column.names_members or column.mentions(_AMOUNT_WORDS):
+            continue
+        if evidence.target is None or not evidence.target.counts:
+            runs = 1 + np.count_nonzero(np.diff(codes[codes >= 0]))
+            options.append((bags > 0.8 * runs and bags > 1, bags, column.name))
+        elif bags > 1 and _share_constant(evidence.table, codes, evidence.target.name) >= 0.8:
+            options.append((True, bags, column.name))
+    return max(options, key=lambda option: option[:2])[2] if options else None
 
 
 def _share_constant(table: Table, codes: np.ndarray, name: str) -> float:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ltacore.errors import listing, quote
@@ -18,10 +17,8 @@ def reading_notes(table: Table, roles: Roles, X: Any, unused: dict[str, str], fa
     notes = list(table.notes)
     if constant := [name for name in roles.columns if name in unused]:
         notes.append(f"Left out for being constant: {listing(constant)}.")
-    lost = np.flatnonzero(faults.found & ~table.empty)
-    if len(lost):
-        rows = "1 row was" if len(lost) == 1 else f"{len(lost):,} rows were"
-        notes.append(f"{rows} left out, starting with {table.place(lost[0])}: {faults.reasons[lost[0]]}.")
+    if summary := faults.summary("Left out"):
+        notes.append(summary)
     if table.separator == "\t" and table.decimal is None and roles.decimal == ".":
         notes.append("Numbers such as 1.234 were read with a decimal point. If it parts thousands, choose the comma.")
     if isinstance(X, pd.DataFrame):

@@ -1,7 +1,7 @@
 """What each column of a table is for, and how that is guessed."""
 
 from collections import Counter
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 from ltacore.errors import InputError, listing, quote
@@ -24,6 +24,8 @@ LAYOUTS: dict[Layout, str] = {
 }
 AMOUNT_LAYOUTS = ("indicators", "counts", "shares")
 
+_COLUMN_ROLES = ("target", "bag_id", "amount", "sample_weight", "group")
+_ONLY_IN = {"bag_id": "long", "amount": "long", "member_separator": "list", "empty_slot": "slots"}
 _TARGET_WORDS = ({"target", "outcome"}, {"result", "label", "decision", "overall", "final", "mos", "grade"})
 _LIKELY_WORDS = {"rating", "score", "accuracy", "quality", "performance", "yield", "response", "y"}
 
@@ -44,6 +46,7 @@ class Roles:
     decimal: Literal[".", ","] | None = "."  # None if the file leaves it open
     labels: tuple[str, ...] = ()  # of a target in words, from lowest to highest
     given_scores: bool = False  # whether the members are scores, not names
+    ignored: tuple[str, ...] = ()  # the columns with no role, so that new tables are not read to have more members
 
     @property
     def family(self) -> Literal["bags", "measures"]:
@@ -65,7 +68,7 @@ def guess_roles(table: Table, *, family: str | None = None, **overrides: Any) ->
     if given.get("given_scores") or given.get("member_separator"):
         family = "bags"
     columns = {name: Column(table, name, given["decimal"] or ".") for name in table.names}
-    taken = {given.get(role) for role in ("target", "bag_id", "amount", "sample_weight", "group")}
+    taken = {given.get(role) for role in _COLUMN_ROLES}
     if "target" not in given:
         taken |= set(given.get("columns", ()))
         given["target"] = _guess_target([column for name, column in columns.items() if name not in taken])
@@ -73,17 +76,21 @@ def guess_roles(table: Table, *, family: str | None = None, **overrides: Any) ->
     # A group may also be the bags' id.
     taken = {given.get(role) for role in ("target", "bag_id", "amount", "sample_weight")}
     free = [column for name, column in columns.items() if name not in taken]
-    around = Evidence(table, free, target, given.get("bag_id"), False, given.get("given_scores", False))
+    around = Evidence(table, free, target, given.get("bag_id"), given_scores=given.get("given_scores", False))
     layout, found = _find(around, given, family, columns)
-    roles = {"layout": layout, **found, **given}
+    roles: dict[str, Any] = {"layout": layout, **found, **given}
     if layout == "list" and roles["columns"] and not given.get("member_separator"):
         roles["member_separator"] = member_separator(columns[roles["columns"][0]])
     if layout == "slots" and "empty_slot" not in given:
         roles["empty_slot"] = _guess_empty_slot([columns[name] for name in roles["columns"]])
     if target is not None and not roles.get("labels"):
         roles["labels"] = known_order(_labels(target))
-    only = {"bag_id": "long", "amount": "long", "member_separator": "list", "empty_slot": "slots"}
-    return Roles(**{k: None if v == "" or only.get(k, layout) != layout else v for k, v in roles.items()})  # type: ignore[arg-type]
+    roles = {
+        role: None if value == "" or _ONLY_IN.get(role, layout) != layout else value for role, value in roles.items()
+    }
+    used = {*roles["columns"], *map(roles.get, _COLUMN_ROLES)}
+    roles["ignored"] = tuple(name for name in columns if name not in used)
+    return Roles(**roles)
 
 
 def target_labels(table: Table, roles: Roles) -> list[str]:
@@ -114,7 +121,7 @@ def _checked(table: Table, family: str | None, given: dict[str, Any]) -> dict[st
     ):
         if value is not None and value not in allowed:
             raise InputError(f"The {name} must be one of {listing(allowed, 7)}, not {quote(value)}.")
-    for role in ("target", "bag_id", "amount", "sample_weight", "group"):
+    for role in _COLUMN_ROLES:
         if given.get(role):
             given[role] = table.require(given[role])
     for role in given.keys() & {"columns", "labels"}:
@@ -129,14 +136,13 @@ def _find(around: Evidence, given: dict[str, Any], family: str | None, columns: 
     layout = given.get("layout")
     chosen = [columns[name] for name in given.get("columns", ())]
     if len(chosen) == 1 and layout in (None, "long") and family != "measures":
-        found = find_layout(around, layout, family)
+        found = find_layout(replace(around, member=chosen[0].name), layout, family)
         if found[0] == "long":
             return found
     free = chosen or [column for column in around.free if column.name != given.get("group")]
     if not chosen and given.get("group") and find_layout(around, layout, family)[1].get("bag_id") == given["group"]:
         free = around.free
-    evidence = Evidence(around.table, free, around.target, around.bag_id, bool(chosen), around.given_scores)
-    return find_layout(evidence, layout, family)
+    return find_layout(replace(around, free=free, chosen=bool(chosen)), layout, family)
 
 
 def _guess_target(columns: list[Column]) -> str | None:

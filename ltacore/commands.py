@@ -1,0 +1,196 @@
+"""What each subcommand of `lta` does. Results go to standard output; warnings and progress to standard error."""
+
+import sys
+import warnings
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+import ltacore
+from ltacore.errors import DataWarning, InputError, quote
+from ltacore.io.dataset import FILE_OPTIONS, Dataset, build_dataset
+from ltacore.io.files import write_atomically
+from ltacore.io.fitting import estimator_for, fit_dataset
+from ltacore.io.properties import read_properties
+from ltacore.io.roles import Roles, guess_roles
+from ltacore.io.scoring import predict_table
+from ltacore.io.spreadsheet import csv_bytes
+from ltacore.io.summary import fit_summary
+from ltacore.io.tables import Table, open_table
+from ltacore.io.templates import template
+from ltacore.progress import watch
+
+_MOST_LEFT_OUT = 30
+_VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(10, 32), *range(127, 160))}
+_SETTINGS = (
+    *("n_knots", "intervals", "order", "gamma", "shrinkage", "size_terms", "bounds", "properties", "degree"),
+    *("smoothness", "lambda_w", "lambda_c", "generator", "solver", "rescale"),
+)
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.output:
+        _check_output(arguments)
+    command = {"fit": _fit, "predict": _predict, "export": _export, "template": _template, "study": _study}
+    command[arguments.command](arguments)
+
+
+def _fit(arguments: Namespace) -> None:
+    table, given = _table(arguments), _given_roles(arguments)
+    roles = guess_roles(table, **given)
+    if arguments.exclude:
+        excluded = set(map(table.require, arguments.exclude))
+        kept = [name for name in roles.columns if name not in excluded]
+        given |= {"layout": roles.layout, "target": roles.target, "columns": kept}
+        roles = guess_roles(table, **given)
+    dataset = build_dataset(table, roles)
+    model = _estimator(dataset, arguments)
+    # Nothing is printed until the model is saved, so that a closed pipe cannot lose it.
+    with _progress("Fitting"), warnings.catch_warnings():
+        warnings.simplefilter("ignore", DataWarning)  # the model's own warnings repeat them
+        fit_dataset(dataset, model)
+    if arguments.output:
+        model.save(arguments.output)
+    _say(
+        *dataset.describe(), *_left_out(dataset), *(f"Note: {note}" for note in dataset.notes), "", *fit_summary(model)
+    )
+    _warn(model.warnings_)
+    comparison = None
+    if arguments.check:
+        from ltacore.evaluation.compare import compare
+
+        with _progress("Checking"):
+            comparison = compare(
+                model, dataset.X, dataset.y, sample_weight=dataset.sample_weight, groups=dataset.groups
+            )
+        _say("", "Cross-validation:", *comparison.summary().to_string(float_format="{:.4g}".format).splitlines())
+    from ltacore.evaluation.verdict import verdict
+
+    saved = f"Saved to {arguments.output}" if arguments.output else "Not saved. Add --output MODEL.json to keep it."
+    _say("", *verdict(model, comparison).sentences, "", saved)
+
+
+def _estimator(dataset: Dataset, arguments: Namespace) -> Any:
+    estimator = estimator_for(dataset)
+    accepted = estimator().get_params()
+    settings = {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}
+    misplaced = [name for name in settings if name not in accepted]
+    misplaced += [name for name in ("rising", "falling") if getattr(arguments, name) and "directions" not in accepted]
+    misplaced += ["paper"] if arguments.paper and not hasattr(estimator, "paper") else []
+    if misplaced:
+        data = "given scores" if dataset.kind == "scores" else dataset.kind
+        raise InputError(f"--{misplaced[0].replace('_', '-')} does not apply, as the table was read as {data}.")
+    if arguments.random_state is not None and "random_state" in accepted:
+        settings["random_state"] = arguments.random_state
+    if arguments.bounds:
+        settings["bounds"] = tuple(arguments.bounds)
+    if arguments.properties:
+        table = open_table(arguments.properties)
+        settings["properties"] = read_properties(
+            table, arguments.property_names, None if table.decimal else arguments.decimal
+        )
+        _warn(settings["properties"].attrs["notes"])
+    for direction in ("rising", "falling"):
+        for name in map(dataset.table.require, getattr(arguments, direction) or ()):
+            if settings.setdefault("directions", {}).setdefault(name, direction) != direction:
+                raise InputError(f"{quote(name)} cannot be both rising and falling.")
+    return estimator.paper(**settings) if arguments.paper else estimator(**settings)
+
+
+def _left_out(dataset: Dataset) -> list[str]:
+    lines = [f"  {place}: {reason}" for place, reason in dataset.left_out.head(_MOST_LEFT_OUT).to_numpy()]
+    more = len(dataset.left_out) - len(lines)
+    return ["Left out:", *lines, *[f"  … {more:,} more"] * bool(more)] if lines else []
+
+
+def _predict(arguments: Namespace) -> None:
+    model = ltacore.load_model(arguments.model)
+    table, given = _table(arguments), _given_roles(arguments)
+    with _progress("Predicting"):
+        frame, messages = predict_table(model, table, details=arguments.intervals, level=arguments.level, **given)
+    if arguments.intervals and not model.has_intervals_:
+        messages.append("The model has no intervals. Fit it with --intervals.")
+    _warn(messages)
+    _deliver(csv_bytes(frame), arguments.output)
+
+
+def _export(arguments: Namespace) -> None:
+    from ltacore.io.sql import model_sql
+    from ltacore.io.workbook import model_workbook
+
+    if arguments.to == "xlsx" and not arguments.output:
+        raise InputError("A workbook cannot be printed. Add --output FILE.xlsx.")
+    model = ltacore.load_model(arguments.model)
+    _deliver(model_sql(model).encode() if arguments.to == "sql" else model_workbook(model), arguments.output)
+
+
+def _template(arguments: Namespace) -> None:
+    _deliver(template(arguments.layout), arguments.output)
+
+
+def _study(arguments: Namespace) -> None:
+    from ltacore.studies.catalogue import STUDIES, rerun
+
+    if arguments.name is None:
+        width = max(map(len, STUDIES))
+        return _say(*(f"{name:<{width}}  {study.title}" for name, study in STUDIES.items()))
+    with _progress(arguments.name):
+        path = rerun(arguments.name, arguments.small, arguments.output)
+    _say(f"Saved to {path}")
+
+
+def _table(arguments: Namespace) -> Table:
+    return open_table(arguments.file, **{option: getattr(arguments, option) for option in FILE_OPTIONS})
+
+
+def _given_roles(arguments: Namespace) -> dict[str, Any]:
+    return {field.name: getattr(arguments, field.name, None) for field in fields(Roles)}
+
+
+def _check_output(arguments: Namespace) -> None:
+    """Refuse before the work is done."""
+    output: Path = arguments.output
+    if output.is_dir() or not output.resolve().parent.is_dir():
+        raise InputError(f"Cannot write {quote(output, 200)}: it must be a file in a folder that exists.")
+    inputs = filter(None, (getattr(arguments, name, None) for name in ("file", "model", "properties")))
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"The output {quote(output, 200)} is also an input. Choose another name.")
+    if arguments.command == "template" and output.exists():
+        raise InputError(f"{quote(output, 200)} exists, and may hold your data. Choose another name.")
+
+
+def _deliver(content: bytes, output: Path | None) -> None:
+    """Write the file, or print it as UTF-8 without the byte-order mark that only Excel wants."""
+    if output:
+        write_atomically(output, content)
+    else:
+        sys.stdout.buffer.write(content.removeprefix(b"\xef\xbb\xbf"))
+
+
+def _say(*lines: str, file: Any = None) -> None:
+    """Print lines. Control characters in a user's text must not reach the terminal."""
+    for line in lines:
+        print(line.translate(_VISIBLE), file=file or sys.stdout)
+
+
+def _warn(messages: list[str]) -> None:
+    _say(*(f"Warning: {message}" for message in messages), file=sys.stderr)
+
+
+@contextmanager
+def _progress(label: str) -> Iterator[None]:
+    """A bar, once the work has taken a while. A log gets few updates, a terminal many."""
+    pace = 0.1 if sys.stderr.isatty() else 5
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+    with (
+        tqdm(
+            desc=label, total=1, delay=max(pace, 1), mininterval=pace, miniters=0, leave=False, bar_format=layout
+        ) as bar,
+        watch(lambda share: bar.update(min(share, 1) - bar.n)),
+    ):
+        yield

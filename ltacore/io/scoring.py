@@ -1,0 +1,83 @@
+"""Predictions for a table of new rows, each row in its place."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ltacore.errors import DataWarning, quote
+from ltacore.io.faults import Faults
+from ltacore.io.matching import bag_roles, measure_columns
+from ltacore.io.members import read_bags
+from ltacore.io.roles import LAYOUTS
+from ltacore.io.tables import Table
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    X: Any  # what can be scored: Bags, or a DataFrame of measures
+    positions: np.ndarray  # for each row of the table, its entry in X, or -1
+    reasons: np.ndarray  # for each row of the table, why it cannot be scored, or ""
+    warnings: list[str]
+
+
+def read_new(model: Any, table: Table, **overrides: Any) -> NewRows:
+    """The table as the model takes it. `overrides` are fields of `Roles`; measures use only `decimal`."""
+    overrides = {name: value for name, value in overrides.items() if value is not None}
+    faults, messages = Faults(table), []
+    decimal = overrides.pop("decimal", None) or table.decimal
+    if decimal is None and model._roles and model._roles.decimal:
+        decimal = model._roles.decimal
+        messages.append(
+            f"Numbers such as 1,234 or 1.234 were read as in training, with {quote(decimal)} as the decimal mark."
+        )
+    if hasattr(model, "feature_names_in_"):
+        columns = measure_columns(model, table)
+        X = pd.DataFrame({name: faults.numbers(column, decimal) for name, column in columns.items()})
+        owners = np.arange(len(table))
+    else:
+        named, roles = bag_roles(model, table, decimal, overrides)
+        faults = Faults(named)
+        X, owners = read_bags(named, roles, faults)
+        if roles.layout == "long" and not (model._roles and model._roles.layout == "long"):
+            messages.append(f"The table was read as {LAYOUTS['long']}, with one bag for each {quote(roles.bag_id)}.")
+        if roles.layout == "long" and not roles.amount and model._roles and model._roles.amount:
+            messages.append(f"The table lacks {quote(model._roles.amount)}, so each row counts as an amount of 1.")
+    faults.spread(owners)
+    kept, entries = np.unique(owners[~faults.found], return_inverse=True)
+    positions = np.full(len(table), -1)
+    positions[~faults.found] = entries
+    if summary := faults.summary("Without a prediction"):
+        messages.append(summary)
+    return NewRows(X.take(kept), positions, faults.reasons, messages)
+
+
+def predict_table(
+    model: Any, table: Table, *, details: bool = True, level: float = 0.9, **overrides: Any
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table as typed plus `prediction`, and the warnings.
+
+    `details` adds `low` and `high`, if the model has intervals, and `note`. A row that cannot be scored keeps its
+    place with an empty prediction. With one row a member, each row gets its bag's prediction.
+    """
+    new = read_new(model, table, **overrides)
+    results: dict[str, Any] = {"prediction": []} | ({"low": [], "high": []} if details and model.has_intervals_ else {})
+    flags: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", DataWarning)
+        if len(new.X):
+            results["prediction"] = model.predict(new.X)
+        if len(new.X) and "low" in results:
+            results |= dict(model.predict_intervals(new.X, level).items())
+        if len(new.X) and details:
+            flags = model.flags(new.X)
+    added = {name: np.append(values, np.nan)[new.positions] for name, values in results.items()}
+    if details:
+        added["note"] = np.where(new.positions < 0, new.reasons, np.array([*flags, ""], object)[new.positions])
+    # An earlier run's columns stay, under other names.
+    clashes = {name: f"{name} (input)" for name in added if name in table.columns}
+    frame = table.cells.reset_index(drop=True).rename(columns=clashes).assign(**added)
+    messages = [str(each.message) for each in caught if issubclass(each.category, DataWarning)]
+    return frame, list(dict.fromkeys(messages + new.warnings))
