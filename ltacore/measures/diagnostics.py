@@ -9,7 +9,7 @@ from ltacore.measures.fitting import State
 from ltacore.measures.mean import Mean, owners
 from ltacore.measures.penalties import roughness
 from ltacore.measures.scaling import Measure
-from ltacore.measures.selection import centred, correlations, trial
+from ltacore.measures.selection import centred, correlations, trial, twins
 from ltacore.measures.settings import DIRECTIONS
 
 DUPLICATE = 0.97
@@ -40,6 +40,7 @@ def training_warnings(state: State) -> list[str]:
         f"The effect of {quote(names[index])} is clearly not monotone: the data ask for a curve that both rises and "
         "falls, and the model can follow only one of the two."
         for index in _not_monotone(state, products)
+        if not twins(related)[index]
     ]
     found += [
         f"{quote(names[index])} counts as {DIRECTIONS[falling]}, although on its own it goes with the target the "
@@ -122,7 +123,7 @@ def _groups(linked: np.ndarray) -> Iterator[np.ndarray]:
 def _not_monotone(state: State, products: np.ndarray) -> Iterator[int]:
     """The measures whose curve, once set free, both climbs and drops, and removes far more error than chance would."""
     measures, owner = state.mean.measures, owners(state.mean.measures)
-    penalty = 1e-3 * roughness(measures)
+    penalty = 1e-4 * roughness(measures)
     held = trial(products, penalty)
     gram, slope = products[:-1, :-1] + penalty, products[:-1, -1] - (products[:-1, :-1] + penalty) @ held.rises
     for index in np.unique(owner[(held.rises == 0) & (np.bincount(owner)[owner] > 1)]):

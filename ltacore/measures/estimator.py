@@ -44,7 +44,7 @@ class CalibratedMean(Model[State]):
     def __init__(
         self,
         *,
-        degree: int = 2,
+        degree: int = 3,
         n_knots: int | str = "auto",
         smoothness: float | str = "auto",
         lambda_w: float | str = "auto",

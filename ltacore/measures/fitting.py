@@ -29,9 +29,8 @@ class State:
     gram: np.ndarray
     # The effective number of rows.
     count: float
-    # The noise variance on the pooling scale, for a row of average weight.
+    # For intervals: the noise variance on the pooling scale, and evenly spaced quantiles of a new row's noise.
     variance: float
-    # Evenly spaced quantiles of the error on a new row. Empty without intervals.
     residuals: np.ndarray
     by_name: bool
     converged: bool
@@ -63,30 +62,20 @@ def fit(rows: Rows, blank: Mean, gram: np.ndarray, asked: Settings, by_name: boo
     """Learn the settings that are still open, and fit."""
     measures, count = blank.measures, rows.effective_count
     falling = choose_directions(gram, measures, asked, count)
-    gram = oriented(gram, measures, falling)
-    settings = _with_penalties(gram, blank, replace(asked, falling=list(falling)), count)
+    asked, gram = replace(asked, falling=list(falling)), oriented(gram, measures, falling)
+    settings = choose_penalties(gram, measures, asked, count)
     programme = Programme.of(replace(blank, falling=falling), settings)
     mean, converged = programme.solve(programme.penalised(gram, 0.0))
     generator = starting_generator(settings.generator, rows.y, rows.weights, _ends(rows, settings))
     if generator.kind != "linear":
-        # The arithmetic fit is the start. Its weights and curves are kept, and its ends move to the new scale.
-        bottom, top = generator(mean.generator.inverse(np.array([mean.base, mean.base + mean.rises.sum()])))
-        rises = mean.rises * max(top - bottom, 1e-6) / mean.rises.sum()
-        mean = replace(mean, generator=generator, base=float(bottom), rises=rises)
-        if settings.free_ends:
-            mean = _levelled(rows, mean)
+        # The start has the arithmetic fit's weights and curves, between the anchors, where any generator is tame.
+        mean = replace(mean, generator=generator, base=0.0, rises=mean.rises / mean.rises.sum())
         with part(0, 0.6):
             mean, gram, converged = _gauss_newton(rows, mean, settings)
-        if asked.smoothness is None or asked.lambda_w is None:
-            settings = _with_penalties(gram, mean, replace(asked, falling=list(falling)), count)
+        if (revised := choose_penalties(gram, measures, asked, count)) != settings:
             with part(0.6, 1):
-                mean, gram, converged = _gauss_newton(rows, mean, settings)
-        programme = Programme.of(mean, settings)
-    freedom = trial(centred(gram, measures), programme.penalty).freedom + generator.n_learned
-    spare = max(1 - freedom / count, 1 / count)
-    coefficients = np.r_[mean.base, np.zeros(generator.n_learned), mean.rises, -1.0]
-    variance = max(float(coefficients @ gram @ coefficients), 0.0) / (count * spare)
-    residuals = _residual_quantiles(rows, mean, settings.seed) / np.sqrt(spare) if settings.intervals else np.empty(0)
+                settings, (mean, gram, converged) = revised, _gauss_newton(rows, mean, revised)
+    variance, residuals = _noise(rows, mean, gram, settings) if settings.intervals else (0.0, np.empty(0))
     return State(mean, settings, gram, count, variance, residuals, by_name, bool(converged))
 
 
@@ -94,19 +83,6 @@ def _ends(rows: Rows, settings: Settings) -> np.ndarray | None:
     if settings.free_ends:
         return None
     return np.array([rows.y.min(), rows.y.max()] if settings.rescale else [0.0, 1.0])
-
-
-def _with_penalties(gram: np.ndarray, mean: Mean, settings: Settings, count: float) -> Settings:
-    if settings.smoothness is not None and settings.lambda_w is not None:
-        return settings
-    smoothness, lambda_w = choose_penalties(gram, mean.measures, settings, count)
-    return replace(settings, smoothness=smoothness, lambda_w=lambda_w)
-
-
-def _levelled(rows: Rows, mean: Mean) -> Mean:
-    """The mean with ends that span the outcomes' bulk, where a curved generator is tame."""
-    bottom, top = mean.generator(np.array(mean.generator.anchors))
-    return replace(mean, base=float(bottom), rises=mean.rises * (top - bottom) / mean.rises.sum())
 
 
 def _gauss_newton(rows: Rows, mean: Mean, settings: Settings) -> tuple[Mean, np.ndarray, bool]:
@@ -142,12 +118,19 @@ def _between(start: Mean, end: Mean, share: float) -> Mean:
     return inside_domain(replace(start, generator=generator, base=float(base), rises=rises))
 
 
-def _residual_quantiles(rows: Rows, mean: Mean, seed: int) -> np.ndarray:
-    count = len(rows.y)
-    sample = np.random.default_rng(seed).integers(count, size=_RESIDUAL_ROWS) if count > _RESIDUAL_ROWS else slice(None)
+def _noise(rows: Rows, mean: Mean, gram: np.ndarray, settings: Settings) -> tuple[float, np.ndarray]:
+    """The variance and the quantiles that `State` keeps, both made good for the freedom that the fit has used."""
+    learned, count = mean.generator.n_learned, rows.effective_count
+    freedom = trial(centred(gram, mean.measures), Programme.of(mean, settings).penalty).freedom + learned
+    spare = max(1 - freedom / count, 1 / count)
+    coefficients = np.r_[mean.base, np.zeros(learned), mean.rises, -1.0]
+    variance = max(float(coefficients @ gram @ coefficients), 0.0) / (count * spare)
+
+    rng, size = np.random.default_rng(settings.seed), len(rows.y)
+    sample = rng.integers(size, size=_RESIDUAL_ROWS) if size > _RESIDUAL_ROWS else slice(None)
     residuals = rows.y[sample] - mean.predict([column[sample] for column in rows.columns])
     order = np.argsort(residuals)
     weights = rows.weights[sample][order]
     # The k-th of n residuals lies above a new one with probability k / (n + 1).
     shares = (np.cumsum(weights) - weights / 2 + weights.mean() / 2) / (weights.sum() + weights.mean())
-    return np.interp(np.linspace(0, 1, 201), shares, residuals[order])
+    return variance, np.interp(np.linspace(0, 1, 201), shares, residuals[order]) / np.sqrt(spare)

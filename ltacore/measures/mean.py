@@ -32,9 +32,9 @@ class Mean:
         return sums / sums.sum()
 
     def increments(self, index: int) -> np.ndarray:
-        """One curve's increments, which add up to 1. A measure without weight gets the curve that smoothing favours."""
+        """One curve's increments, which add up to 1. A measure without weight gets a straight line."""
         rises = self.rises[slice(*starts(self.measures)[index : index + 2])]
-        shape = rises if rises.any() else self.measures[index].easy
+        shape = rises if rises.any() else self.measures[index].basis.diagonal
         return shape / shape.sum()
 
     def pooled_curve(self, index: int, x: np.ndarray) -> np.ndarray:

@@ -7,20 +7,20 @@ import numpy as np
 from ltacore.measures.mean import owners, starts
 from ltacore.measures.scaling import Measure
 
-KAPPA = 1e9
+# How much a slope counts beside a bend. Tension keeps a curve from overshooting in a tail that has few rows.
+_TENSION = 50.0
 
 
 def roughness(measures: Sequence[Measure]) -> np.ndarray:
-    """The squared second derivative of each measure's effect, integrated along its eased scale."""
+    """∫ h″² + tension · h′² along each measure's eased scale, where h is its effect less the best straight line."""
     first = starts(measures)
     penalty = np.zeros((first[-1], first[-1]))
     for measure, start, end in zip(measures, first, first[1:], strict=False):
-        steps = measure.easy
-        bends = np.diff(np.diag(1 / steps), axis=0) / np.sqrt((steps[1:] + steps[:-1]) / 2)[:, None]
-        block = bends.T @ bends
-        d = measure.basis.diagonal
-        pull = block @ d
-        penalty[start:end, start:end] = block - np.outer(pull, pull) / (d @ pull + KAPPA)
+        steps, line, slopes = measure.eased, measure.basis.diagonal, np.diag(1 / measure.eased)
+        bends = (slopes[1:] - slopes[:-1]) / np.sqrt((steps[1:] + steps[:-1]) / 2)[:, None]
+        block = bends.T @ bends + _TENSION * slopes
+        pull = block @ line
+        penalty[start:end, start:end] = block - np.outer(pull, pull) / (line @ pull)
     return penalty
 
 

@@ -95,8 +95,8 @@ class Programme:
         sums = np.bincount(owner, rises)
         if sums.sum() < 1e-12:
             # No measure helps. A vanishing total keeps the weights defined, and the prediction is the average.
-            easy = np.concatenate([measure.easy for measure in self.mean.measures])
-            return 1e-12 * easy * mix.sum(axis=1)[owner], converged
+            lines = np.concatenate([measure.basis.diagonal for measure in self.mean.measures])
+            return 1e-12 * lines * mix.sum(axis=1)[owner], converged
         # Iterative solvers leave dust where the exact weight is 0.
         rises = np.where(sums[owner] > 1e-7 * sums.sum(), rises, 0.0)
         return self.floor @ rises * sums.sum() / rises.sum(), converged

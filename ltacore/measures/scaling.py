@@ -6,10 +6,9 @@ import numpy as np
 
 from ltacore.errors import InputError, quote
 from ltacore.measures.columns import Name
-from ltacore.splines import Basis
+from ltacore.splines import Basis, control_points
 
 BINS = 30
-ALPHA = 0.5
 
 
 @dataclass(frozen=True)
@@ -20,8 +19,8 @@ class Measure:
     low: float
     high: float
     basis: Basis
-    # The increments of the curve that smoothing tends to.
-    easy: np.ndarray
+    # The increments of the eased scale (see `_eased_scale`), along which roughness is measured.
+    eased: np.ndarray
     # Training rows in equal bins from `low` to `high`.
     counts: np.ndarray
 
@@ -59,8 +58,9 @@ def describe(name: Name, column: np.ndarray, degree: int, n_knots: int, *, even:
         basis = Basis(1, values)
     else:
         basis = Basis(degree, np.unique(np.interp(np.linspace(0, 1, n_knots + 2), eased, values)))
-    easy = np.diff(np.interp(np.r_[0, np.cumsum(basis.diagonal)], values, eased))
-    return Measure(name, low, high, basis, np.maximum(easy, 1e-6), counts)
+    # The floor keeps the roughness penalty, which divides by these steps, well conditioned.
+    steps = np.maximum(np.diff(np.interp(control_points(basis.diagonal), values, eased)), 0.1 / basis.size)
+    return Measure(name, low, high, basis, steps / steps.sum(), counts)
 
 
 def require_unit_range(values: np.ndarray, what: str) -> None:
@@ -81,5 +81,5 @@ def _eased_scale(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     picked = distinct[np.linspace(0, len(distinct) - 1, min(len(distinct), 65)).round().astype(int)]
     values = np.unique(np.r_[0.0, picked, 1.0])
     ranks = np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
-    eased = np.r_[0.0, np.cumsum(np.diff(values) ** ALPHA * np.diff(ranks) ** (1 - ALPHA))]
+    eased = np.r_[0.0, np.cumsum(np.sqrt(np.diff(values) * np.diff(ranks)))]
     return values, eased / eased[-1]

@@ -83,7 +83,7 @@ def checked_settings(params: Mapping[str, Any], names: Sequence[Name], n_rows: i
 
 def _enough_knots(n_rows: int, n_measures: int) -> int:
     """More knots than the rows can support, since smoothing sets the flexibility. Wide tables get fewer, for speed."""
-    return int(max(1, min(round(2 * n_rows**0.2), 12, 400 // n_measures - 2)))
+    return int(max(1, min(round(2.2 * n_rows**0.2), 10, 400 // n_measures - 3)))
 
 
 def _is_auto(value: Any) -> bool:
