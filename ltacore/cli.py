@@ -121,6 +121,11 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     add("--paper", action="store_true", help="the published objective, for data from 0 to 1")
     add("--knots", dest="n_knots", type=_setting, metavar="N", help="all knots for bags, inner knots for measures")
     add("--intervals", action=argparse.BooleanOptionalAction, help="by default, only with automatic settings")
+    add(
+        "--rescale",
+        action=argparse.BooleanOptionalAction,
+        help="any scale for given scores or --paper's measures",
+    )
     add("--seed", dest="random_state", type=_seed, metavar="N", help="0 by default")
     add = parser.add_argument_group("for bags").add_argument
     add("--order", type=int, metavar="K", help="of the spline: 2 is piecewise linear")
@@ -139,7 +144,7 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     add("--falling", type=_names, action="extend", metavar="A,B", help="measures that must lower it")
     add("--generator", type=_setting, metavar="G", help="arithmetic, geometric, harmonic, a number, power or spline")
     add("--solver", metavar="S", help="convex or cma")
-    add("--rescale", action="store_true", default=None, help="with --paper, take data on any scale")
+    add("--free-ends", action=argparse.BooleanOptionalAction, help="learn the range of the predictions")
 
 
 def _names(text: str) -> list[str]:

@@ -29,7 +29,7 @@ _MOST_LEFT_OUT = 30
 _VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(10, 32), *range(127, 160))}
 _SETTINGS = (
     *("n_knots", "intervals", "order", "gamma", "shrinkage", "size_terms", "bounds", "properties", "degree"),
-    *("smoothness", "lambda_w", "lambda_c", "generator", "solver", "rescale"),
+    *("smoothness", "lambda_w", "lambda_c", "generator", "solver", "rescale", "free_ends"),
 )
 
 
@@ -37,7 +37,9 @@ def run(arguments: Namespace) -> None:
     if arguments.output:
         _check_output(arguments)
     command = {"fit": _fit, "predict": _predict, "export": _export, "template": _template, "study": _study}
-    command[arguments.command](arguments)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DataWarning)  # each command prints them in its own form
+        command[arguments.command](arguments)
 
 
 def _fit(arguments: Namespace) -> None:
@@ -51,8 +53,7 @@ def _fit(arguments: Namespace) -> None:
     dataset = build_dataset(table, roles)
     model = _estimator(dataset, arguments)
     # Nothing is printed until the model is saved, so that a closed pipe cannot lose it.
-    with _progress("Fitting"), warnings.catch_warnings():
-        warnings.simplefilter("ignore", DataWarning)  # the model's own warnings repeat them
+    with _progress("Fitting"):
         fit_dataset(dataset, model)
     if arguments.output:
         model.save(arguments.output)
@@ -91,15 +92,16 @@ def _estimator(dataset: Dataset, arguments: Namespace) -> Any:
         settings["bounds"] = tuple(arguments.bounds)
     if arguments.properties:
         table = open_table(arguments.properties)
-        settings["properties"] = read_properties(
-            table, arguments.property_names, None if table.decimal else arguments.decimal
-        )
+        decimal = table.decimal or arguments.decimal
+        settings["properties"] = read_properties(table, arguments.property_names, decimal, dataset.X.names)
         _warn(settings["properties"].attrs["notes"])
     for direction in ("rising", "falling"):
         for name in map(dataset.table.require, getattr(arguments, direction) or ()):
             if settings.setdefault("directions", {}).setdefault(name, direction) != direction:
                 raise InputError(f"{quote(name)} cannot be both rising and falling.")
-    return estimator.paper(**settings) if arguments.paper else estimator(**settings)
+    if arguments.paper and dataset.kind == "measures":
+        return estimator.paper(**settings)  # its solver and directions follow from the settings
+    return (estimator.paper() if arguments.paper else estimator()).set_params(**settings)
 
 
 def _left_out(dataset: Dataset) -> list[str]:

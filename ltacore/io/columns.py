@@ -78,7 +78,9 @@ class Column:
 
     @cached_property
     def is_date(self) -> bool:
-        return not self.is_numeric and sum(map(bool, map(DATE_LIKE.fullmatch, self.counts))) * 2 > len(self.counts)
+        if self.is_numeric:  # as a serial number
+            return self.words[-1:] in (["date"], ["timestamp"], ["datum"]) and self.numbers.min() > 20_000
+        return sum(map(bool, map(DATE_LIKE.fullmatch, self.counts))) * 2 > len(self.counts)
 
     @cached_property
     def is_text(self) -> bool:
@@ -137,6 +139,4 @@ class Column:
             return "empty"
         if self.is_id:
             return "an id"
-        if not self.is_numeric:
-            return "dates" if self.is_date else "text"
-        return None
+        return "dates" if self.is_date else None if self.is_numeric else "text"

@@ -17,8 +17,8 @@ from ltacore.errors import InputError, quote
 from ltacore.io.grid import HEAD_ROWS, NUMBER_LIKE, Grid, refuse_size, split_head
 from ltacore.io.numbers import to_array
 
-# Further code pages are not candidates, as a few accents fit most of them. The user names those.
-ENCODINGS = ("utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252")
+# Further code pages are not candidates: a name with an accent is too often taken for one of them.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space", "": "none"}
 _USUAL = ",;\t|"
 
@@ -26,22 +26,19 @@ _USUAL = ",;\t|"
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     """The text, with one kind of line end and one spelling of each accent, and its encoding."""
     if encoding is None:
-        from charset_normalizer import from_bytes
+        import chardet
 
-        match = from_bytes(content, cp_isolation=list(ENCODINGS)).best()
-        if match is None:
-            raise InputError(
-                "The file is not a workbook, Parquet, or text in Unicode or Windows-1252. "
-                "Save it as “CSV UTF-8”, or name its encoding, such as cp1251 or shift_jis."
-            )
-        encoding = match.encoding.replace("_", "-")
+        encoding = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)["encoding"]
+        if encoding is None:
+            raise InputError("The file is not text, Excel or Parquet. Save it as “CSV UTF-8”, or name its encoding.")
+        encoding = encoding.lower()
     try:
         text = content.decode(encoding)
     except LookupError:
         raise InputError(f"There is no encoding named {quote(encoding)}.") from None
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(f"Line {line} is not in the encoding {quote(encoding)}. Choose another.") from None
+        raise InputError(f"Line {line} is not in the encoding {quote(encoding)}. Name the right one.") from None
     text = text.removeprefix("\ufeff").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text.rstrip("\n\x1a")), encoding
 
@@ -50,21 +47,26 @@ def find_separator(text: str) -> str:
     """The separator of the columns, or "" if there is one column."""
     from clevercsv import Detector
 
-    lines = text[:50_000].lstrip().split("\n")
-    lines = lines[: min(40, max(len(lines) - (len(text) > 50_000), 1))]
+    lines = re.sub('"[^"]*"', '"x"', text[:200_000].lstrip()).split("\n")
+    lines = lines[: min(40, max(len(lines) - (len(text) > 200_000), 1))]
     if len(lines) > 1 and "" not in lines[:10] and not set(lines[0]) & set(_USUAL):
         # Below a lone word come either a header and numbers, or the lists of a table with one column.
-        numbers = [any(NUMBER_LIKE.fullmatch(cell.strip('" ')) for cell in re.split(f"[{_USUAL}]", x)) for x in lines]
+        numbers = [any(NUMBER_LIKE.fullmatch(cell.strip()) for cell in re.split(f"[{_USUAL}]", x)) for x in lines]
         if numbers[1] or not any(numbers[2:]):
             return ""
-    # A separator stands in nearly every line, the header included. Most marks between members do not.
-    filled = [line for line in lines if line.strip()]
-    plausible = [mark for mark in _USUAL if sum(mark in line for line in filled) * 2 >= len(filled)]
-    plausible = [mark for mark in plausible if filled and mark in filled[0]] or plausible
-    dialect = Detector().detect("\n".join(lines), delimiters=plausible)
+    lines = [line for line in lines if line.strip()]
+    dialect = Detector().detect("\n".join(line[:500] for line in lines), delimiters=_plausible(lines))
     if dialect is None:
         raise InputError("Cannot tell what separates the columns. Name the separator.")
     return dialect.delimiter or ""
+
+
+def _plausible(lines: list[str]) -> list[str]:
+    """The marks that stand in most lines, or in the longest run of them. Marks between members miss the header."""
+    seen = {mark: "".join("x" if mark in line else " " for line in lines) for mark in _USUAL}
+    counts = {mark: where.count("x") for mark, where in seen.items()}
+    runs = {mark: max(map(len, where.split(" "))) for mark, where in seen.items()}
+    return [m for m in _USUAL if counts[m] and (counts[m] == max(counts.values()) or runs[m] == max(runs.values()))]
 
 
 def read_delimited(text: str, separator: str, header_line: int | None) -> Grid:

@@ -14,7 +14,7 @@ from ltacore.io.numbers import GAPS
 HEAD_ROWS = 100  # the header is sought among this many rows
 SPARE = 1_000  # room for a title above the rows, and for other columns beside the constituents
 
-NUMBER_LIKE = re.compile(r"[-+−(]?[$€£¥]? ?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s?[%$€£¥)]?")
+NUMBER_LIKE = re.compile(r"[-+−(]?[$€£¥]? ?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s?[-%$€£¥)]?")
 DATE_LIKE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d)|\d\d?:\d\d)([ T:].*)?")
 
 
@@ -71,10 +71,10 @@ def _find_header(rows: dict[int, list[str]]) -> int:
     data_rows = 0
     for line in lines:
         row = rows[line]
-        words = [row[c] for c in numeric if c < len(row) and row[c].lower() not in GAPS]
-        names = [word for word in words if not NUMBER_LIKE.fullmatch(word)]
-        # Below a header, a word among numbers is a typo. With none above, it may head columns that numbers name.
-        if not words or len(names) == len(words) or (names and not candidates):
+        words = [row[column] for column in numeric if column < len(row) and row[column].lower() not in GAPS]
+        # Below a header, a word among numbers is a typo. At the top, it may head columns that numbers name.
+        at_top = not candidates or line - 1 not in rows
+        if not any(map(NUMBER_LIKE.fullmatch, row)) or (at_top and not all(map(NUMBER_LIKE.fullmatch, words))):
             candidates.append(line)
         elif (data_rows := data_rows + 1) == 3:
             break

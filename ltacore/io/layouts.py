@@ -41,7 +41,7 @@ class Evidence:
 
     @cached_property
     def measures(self) -> list[Column]:
-        return [column for column in self.free if column.is_numeric and (self.chosen or not column.is_id)]
+        return [column for column in self.free if column.is_numeric and (self.chosen or not column.why_no_measure())]
 
 
 def find_layout(evidence: Evidence, layout: str | None, family: str | None) -> tuple[str, dict[str, Any]]:
@@ -54,7 +54,8 @@ def find_layout(evidence: Evidence, layout: str | None, family: str | None) -> t
     tries = [(name, True) for name in ("list", "slots", "long", "indicators", "shares")]
     if family == "bags":
         tries += [("long", False)] if evidence.target else []
-        tries += [("slots", False)] if evidence.given_scores or _gaps_trail(evidence.measures) else []
+        tallies = all(NUMBER_LIKE.fullmatch(column.name) for column in evidence.measures)  # one column a mark
+        tries += [("slots", False)] if (evidence.given_scores and not tallies) or _gaps_trail(evidence.measures) else []
         tries += [("shares", False)] if _shares(evidence, False) else [("counts", True)]
     elif evidence.measures:
         tries += [("measures", True)]
@@ -74,12 +75,16 @@ def _list(evidence: Evidence, sure: bool) -> Found:
     def is_list(column: Column) -> bool:
         if not column.separator or (column.is_numeric and not column.names_members):
             return False
-        if column.names_members:
-            return column.stem is None or sum(other.stem == column.stem for other in evidence.free) == 1
+        if column.stem is not None and sum(other.stem == column.stem for other in evidence.free) > 1:
+            return False
+        if column.names_members and column.words[-1].endswith("s"):
+            return True
         members = column.members(column.separator)
         varies = len({cell.count(column.separator) for cell in column.counts}) > 1
         recurs = len(members) < 0.8 * members.total() or all(map(NUMBER_LIKE.fullmatch, members))
         short = sum(member.count(" ") for member in members) < 3 * len(members)
+        if column.names_members and not varies and column.separator == ",":  # one "member", written "Smith, Ann"
+            return False
         # Beside measures, "Smith, Ann" or a few tags are more likely to describe a row than to be a bag.
         rivals = len(evidence.measures)
         outweighs = rivals < 2 or (rivals < 3 and varies and not column.is_remark) or column.separator == "|"
@@ -242,6 +247,7 @@ def _shares(evidence: Evidence, sure: bool) -> Found:
         [column for column in positive if stem and column.stem == stem[0][0]],
         [column for column in positive if column.numbers.max() <= 100],
         [column for column in positive if not np.nan_to_num(column.values).all()],
+        [column for column in positive if (np.nan_to_num(column.values) == 0).mean() > 0.1],
     ]
     for columns in (choice for choice in choices if len(choice) > 1):
         amounts = np.nan_to_num(np.column_stack([column.values for column in columns]))

@@ -90,7 +90,9 @@ def _by_known_names(table: Table, known: set[str], free: list[Column], given: di
     if lists or not holding:
         return {"layout": "list", "columns": [lists[0].name]} if lists else {}
     stems = {column.stem for column in holding} - {None}
-    slots = [column.name for column in free if column in holding or column.stem in stems]
+    # A last slot is rarely filled, so it may hold new names only.
+    later = [c for c in free[free.index(holding[-1]) :] if len(holding) > 1 and "" in c.cells and not c.is_remark]
+    slots = [c.name for c in free if c in holding or c.stem in stems or (c in later and c.is_text)]
     if len(slots) > 1 and (stems or not any(column.names_members for column in holding)):
         return {"layout": "slots", "columns": slots}
     member = [max(holding, key=lambda column: column.names_members).name]

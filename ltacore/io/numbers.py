@@ -64,7 +64,8 @@ def _cast(cells: pa.Array, usable: pa.Array) -> np.ndarray:
 
 
 def _dressed(cells: pa.Array) -> np.ndarray:
+    cells = pc.if_else(pc.match_substring_regex(cells, "[０-９]"), pc.utf8_normalize(cells, "NFKC"), cells)
     bare = pc.replace_substring_regex(pc.replace_substring_regex(cells, "^[−–]", "-"), _SIGNS, "")
-    bare = pc.replace_substring_regex(bare, r"^\((.+)\)$", r"-\1")  # an accountant's negative
+    bare = pc.replace_substring_regex(bare, r"^\((.+)\)$|^(.+)-$", r"-\1\2")  # an accountant's negative
     bare = pc.if_else(pc.match_substring_regex(bare, _GROUPED), pc.replace_substring_regex(bare, _THOUSANDS, ""), bare)
     return _cast(bare, pc.match_substring_regex(bare, _PLAIN)) / np.where(to_array(pc.ends_with(cells, "%")), 100, 1)

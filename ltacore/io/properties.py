@@ -1,5 +1,7 @@
 """A table of the constituents' properties."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -10,14 +12,18 @@ from ltacore.io.numbers import GAPS, is_among, is_empty
 from ltacore.io.tables import Table, fold
 
 
-def read_properties(table: Table, names: str | None = None, decimal: str | None = None) -> pd.DataFrame:
+def read_properties(
+    table: Table, names: str | None = None, decimal: str | None = None, members: Iterable[str] = ()
+) -> pd.DataFrame:
     """One row a constituent, indexed by the column `names`, with numeric and categorical columns and NaN for gaps.
 
+    By default `names` is the column with most of the bags' `members`, or else the one that looks most like names.
     Ids, dates and text that never recurs are no properties. `frame.attrs["notes"]` says what was left out.
     """
     decimal = decimal or table.decimal or ("." if table.separator == "\t" else None)
     columns = [Column(table, name, decimal or ".") for name in table.names]
-    key = table.require(names) if names else max(columns, key=_likeness_to_names).name
+    known = set(members)
+    key = table.require(names or max(columns, key=lambda column: _likeness_to_names(column, known)).name)
     if table.broken:
         line, reason = next(iter(table.broken.items()))
         raise InputError(f"Line {line} of the properties {reason}.")
@@ -51,8 +57,8 @@ def read_properties(table: Table, names: str | None = None, decimal: str | None 
     return frame
 
 
-def _likeness_to_names(column: Column) -> tuple[bool, ...]:
+def _likeness_to_names(column: Column, known: set[str]) -> tuple[int, ...]:
     """Of columns that rank alike, the first is taken."""
-    unique = len(column.counts) > 0.9 * len(column.table.sample)
+    varied = len(column.counts) > 0.7 * len(column.cells)
     named = column.names_members or column.words == ["name"]
-    return named and unique, unique and column.is_text and not column.is_remark
+    return len(known & column.counts.keys()), varied and named, varied and column.is_text and not column.is_remark

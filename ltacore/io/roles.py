@@ -4,13 +4,15 @@ from collections import Counter
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
+import numpy as np
+
 from ltacore.errors import InputError, listing, quote
 from ltacore.io.columns import Column
 from ltacore.io.grid import NUMBER_LIKE
 from ltacore.io.labels import known_order
 from ltacore.io.layouts import Evidence, find_layout, member_separator
 from ltacore.io.numbers import GAPS
-from ltacore.io.tables import Table
+from ltacore.io.tables import Table, fold
 
 Layout = Literal["list", "long", "slots", "indicators", "counts", "shares", "measures"]
 LAYOUTS: dict[Layout, str] = {
@@ -27,7 +29,7 @@ AMOUNT_LAYOUTS = ("indicators", "counts", "shares")
 _COLUMN_ROLES = ("target", "bag_id", "amount", "sample_weight", "group")
 _ONLY_IN = {"bag_id": "long", "amount": "long", "member_separator": "list", "empty_slot": "slots"}
 _TARGET_WORDS = ({"target", "outcome"}, {"result", "label", "decision", "overall", "final", "mos", "grade"})
-_LIKELY_WORDS = {"rating", "score", "accuracy", "quality", "performance", "yield", "response", "y"}
+_LIKELY_NAMES = {"rating", "score", "response"}
 
 
 @dataclass(frozen=True)
@@ -147,16 +149,18 @@ def _find(around: Evidence, given: dict[str, Any], family: str | None, columns: 
 
 def _guess_target(columns: list[Column]) -> str | None:
     """The column that is named like a target; or else the odd one out, at either end of the table."""
-    usable = [column for column in columns if (column.is_numeric and not column.is_id) or column.is_scale]
-    usable = [column for column in usable if column.is_scale or column.distinct > 1] or usable
+    usable = [column for column in columns if not column.why_no_measure() or column.is_scale]
+    usable = [column for column in usable if not _counts_up(column)] or usable
     worded = [column for column in columns if column.is_text and len(column.labels) > 1 and not column.separator]
     for words in _TARGET_WORDS:
         named = [column for column in usable + worded if column.mentions(words) and column.stem is None]
+        # One that cannot be used is still the target, so that the message says what is wrong with it.
+        named = named or [column for column in columns if fold(column.name) in words - {"label"}]
         if named:
             return max(reversed(named), key=lambda column: len(column.words) == 1).name
-    weakly = [column for column in usable if column.mentions(_LIKELY_WORDS) and column.stem is None]
-    if len(weakly) == 1 and len(usable) <= 3:
-        return weakly[0].name
+    likely = [column for column in usable if fold(column.name) in _LIKELY_NAMES]
+    if len(likely) == 1:
+        return likely[0].name
     stems = Counter(column.stem for column in usable)
     odd = [column for column in usable if column.stem is None or stems[column.stem] == 1] or usable
     if sum(column.is_binary for column in odd) > max(1, len(odd) / 2):
@@ -166,6 +170,11 @@ def _guess_target(columns: list[Column]) -> str | None:
     # Where text follows, a last column of few values is more likely a code than the outcome.
     is_code = odd[-1] is not columns[-1] and 2 < odd[-1].distinct <= 4 < odd[0].distinct
     return odd[0 if is_code else -1].name
+
+
+def _counts_up(column: Column) -> bool:
+    """Whether it looks like the numbers of bags, each on a few rows."""
+    return column.distinct > 10 and np.isin(np.diff(column.numbers), (0, 1)).mean() > 0.95
 
 
 def _labels(target: Column) -> list[str]:

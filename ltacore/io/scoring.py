@@ -1,18 +1,19 @@
 """Predictions for a table of new rows, each row in its place."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ltacore.errors import DataWarning, quote
+from ltacore.errors import listing, quote
 from ltacore.io.faults import Faults
 from ltacore.io.matching import bag_roles, measure_columns
 from ltacore.io.members import read_bags
 from ltacore.io.roles import LAYOUTS
 from ltacore.io.tables import Table
+from ltacore.measures.diagnostics import row_warnings
+from ltacore.progress import part
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +42,9 @@ def read_new(model: Any, table: Table, **overrides: Any) -> NewRows:
         named, roles = bag_roles(model, table, decimal, overrides)
         faults = Faults(named)
         X, owners = read_bags(named, roles, faults)
-        if roles.layout == "long" and not (model._roles and model._roles.layout == "long"):
-            messages.append(f"The table was read as {LAYOUTS['long']}, with one bag for each {quote(roles.bag_id)}.")
+        if roles.layout in ("long", "slots") and roles.layout != getattr(model._roles, "layout", None):
+            bag = f", and one bag for each {quote(roles.bag_id)}" if roles.bag_id else ""
+            messages.append(f"The table was read with {LAYOUTS[roles.layout]}, in {listing(roles.columns)}{bag}.")
         if roles.layout == "long" and not roles.amount and model._roles and model._roles.amount:
             messages.append(f"The table lacks {quote(model._roles.amount)}, so each row counts as an amount of 1.")
     faults.spread(owners)
@@ -65,19 +67,25 @@ def predict_table(
     new = read_new(model, table, **overrides)
     results: dict[str, Any] = {"prediction": []} | ({"low": [], "high": []} if details and model.has_intervals_ else {})
     flags: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", DataWarning)
-        if len(new.X):
+    messages = new.warnings
+    if len(new.X):
+        messages = _caveats(model, new.X) + messages
+        with part(0, 0.3 if "low" in results else 1):
             results["prediction"] = model.predict(new.X)
-        if len(new.X) and "low" in results:
-            results |= dict(model.predict_intervals(new.X, level).items())
-        if len(new.X) and details:
-            flags = model.flags(new.X)
+        with part(0.3, 1):
+            results |= dict(model.predict_intervals(new.X, level).items()) if "low" in results else {}
+        flags = model.flags(new.X) if details else []
     added = {name: np.append(values, np.nan)[new.positions] for name, values in results.items()}
     if details:
         added["note"] = np.where(new.positions < 0, new.reasons, np.array([*flags, ""], object)[new.positions])
     # An earlier run's columns stay, under other names.
     clashes = {name: f"{name} (input)" for name in added if name in table.columns}
     frame = table.cells.reset_index(drop=True).rename(columns=clashes).assign(**added)
-    messages = [str(each.message) for each in caught if issubclass(each.category, DataWarning)]
-    return frame, list(dict.fromkeys(messages + new.warnings))
+    return frame, messages
+
+
+def _caveats(model: Any, X: Any) -> list[str]:
+    """What `predict` warns of. Catching its warnings is no option: that would catch other visitors' too."""
+    if isinstance(X, pd.DataFrame):
+        return list(row_warnings(model._fitted.mean.measures, [X[name].to_numpy() for name in X]))
+    return list(model._caveats(X))

@@ -26,7 +26,7 @@ def template(layout: Layout) -> bytes:
     if layout == "list":
         frame = pd.DataFrame({"members": map("|".join, teams)})
     elif layout == "slots":
-        frame = pd.DataFrame(teams, columns=["member 1", "member 2", "member 3"])
+        frame = pd.DataFrame([{f"member {i + 1}": name for i, name in enumerate(team)} for team in teams])
     else:
         frame = pd.DataFrame({name: [team.count(name) for team in teams] for name in _SKILLS})
     if layout == "shares":
