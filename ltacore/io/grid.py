@@ -61,7 +61,7 @@ def _find_header(rows: dict[int, list[str]]) -> int:
     lines = [line for line in wide if not _is_detail(filled[line])] or wide
     lower = [rows[line] for line in lines[len(lines) // 2 :]]
     votes: Counter[int] = Counter()
-    for row in lower[:20]:
+    for row in lower[: 20 if len(lower[0]) < 500 else 3]:
         for column, cell in enumerate(row):
             votes[column] += 1 if NUMBER_LIKE.fullmatch(cell) else -1 if cell.lower() not in GAPS else 0
     numeric = [column for column, vote in votes.items() if vote > 0]
