@@ -1,0 +1,189 @@
+"""The charts of the lessons on the OWA, BUM functions and splines."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from dashboard.charts.figure import BLUE, GREY, ORANGE, PALETTE, RED, Trace, bars, dots, faint, figure, line
+from ltacore.bags.owa import dispersion, orness, owa
+from ltacore.studies.lessons import UNIT, BetaBum, Spline, two_input_surfaces
+
+RANK = "Rank, lowest score first"
+UNIT_RANGE = [-0.03, 1.03]
+DIAGONAL = line([0, 1], [0, 1], colour=GREY, dash="dot", width=1.5, hoverinfo="skip")
+_LABELLED: Trace = {"textposition": "outside", "cliponaxis": False, "textfont": {"size": 14}, "constraintext": "none"}
+
+
+def slide(
+    traces: Sequence[Trace], title: str, x: dict[str, Any], y: dict[str, Any], note: str, **more: Any
+) -> go.Figure:
+    """A chart for a projector: larger type, and a height at which two rows fit a small screen."""
+    large = {"tickfont": {"size": 14}, "fixedrange": True}
+    chart = figure(traces, title, x | large, y | large, 310, note, **more)
+    chart.layout.title.update(
+        font={"size": 17}, subtitle={"font": {"size": 14}}, y=0.945, yanchor="bottom", pad={"t": 0}
+    )
+    chart.layout.margin.t += 8
+    return chart
+
+
+def colours(n: int) -> list[str]:
+    """A colour for each of n neighbours."""
+    return [PALETTE[i % 6] for i in range(n)]
+
+
+def owa_steps(scores: Mapping[str, float], weights: np.ndarray) -> list[go.Figure]:
+    """Sort, weight and sum. A member keeps its colour, so that a change of rank is seen."""
+    colour = dict(zip(scores, PALETTE, strict=False))
+    names = sorted(scores, key=scores.__getitem__)
+    ranked, shades = np.array([scores[name] for name in names]), [colour[name] for name in names]
+    parts, total = weights * ranked, float(owa(ranked, weights))
+    ranks, scale = np.arange(1, len(names) + 1), {"title": "Score", "range": [0, 11.2]}
+    level = line([-0.5, len(names) - 0.5], [total, total], colour=GREY, dash="dash", width=2, hoverinfo="skip")
+    members = {"title": "Member, lowest score first", "tickvals": list(range(len(names))), "ticktext": names}
+    stack: Trace = {
+        "base": [*(parts.cumsum() - parts).tolist(), 0],
+        "texttemplate": "%{text:.2f}",
+        "text": [*parts, total],
+    }
+    return [
+        slide(
+            [bars(ranks - 1, ranked, colour=shades, texttemplate="%{y}", **_LABELLED), level],
+            "1. Sort",
+            members,
+            scale,
+            "The dashed line is the result",
+        ),
+        slide(
+            [bars(ranks, weights, colour=shades, texttemplate="%{y:.2f}", **_LABELLED)],
+            "2. Weight by rank",
+            {"title": RANK, "dtick": 1},
+            {"title": "Weight λ", "range": [0, 1.12]},
+            f"Orness {orness(weights):.2f}, dispersion {dispersion(weights):.2f}",
+        ),
+        slide(
+            [bars([*names, "Sum"], [*parts, total], colour=[*shades, GREY], **stack, **_LABELLED)],
+            f"3. Sum: {total:.2f}",
+            {"title": "Weight × score"},
+            scale,
+            f"The plain mean is {ranked.mean():.2f}",
+        ),
+    ]
+
+
+def two_input_contours(weights: np.ndarray, a: float, b: float) -> list[go.Figure]:
+    """Lines of equal value for two scores: under the OWA, and under a mean with the same weights."""
+    grid, (first, second) = np.linspace(0, 10, 41), weights
+    titles = ("An OWA of A and B alone", "A weighted mean of A and B")
+    notes = (
+        f"{first:.2f} × lower + {second:.2f} × higher = {owa([a, b], weights):.2f}",
+        f"{first:.2f} × A + {second:.2f} × B = {weights @ [a, b]:.2f}",
+    )
+    contour = {"type": "contour", "x": grid.tolist(), "y": grid.tolist(), "showscale": False}
+    contour |= {"contours": {"start": 1, "end": 9, "size": 1, "showlabels": True, "labelfont": {"size": 13}}}
+    contour |= {"colorscale": [[0, faint(BLUE, 0.0)], [1, faint(BLUE, 0.25)]], "line": {"color": GREY, "smoothing": 0}}
+    marks = [line([0, 10], [0, 10], colour=GREY, dash="dot", width=1.5), dots([a], [b], "", RED, 14, cliponaxis=False)]
+    axes = [{"title": f"Score of {name}", "range": [0, 10], "showgrid": False} for name in "AB"]
+    return [
+        slide([contour | {"z": surface.round(4).tolist()}, *marks], title, axes[0], axes[1], note)
+        for surface, title, note in zip(two_input_surfaces(weights, grid), titles, notes, strict=True)
+    ]
+
+
+def bum_rises(q: BetaBum, n: int) -> go.Figure:
+    cuts = np.arange(n + 1) / n
+    heights = q(cuts)
+    treads = line(np.repeat(cuts, 2)[1:], np.repeat(heights, 2)[:-1], colour=GREY, width=1, hoverinfo="skip")
+    rises = [line([cuts[j + 1]] * 2, heights[j : j + 2], "", colour, width=7) for j, colour in enumerate(colours(n))]
+    return slide(
+        [DIAGONAL, treads, line(UNIT, q(UNIT), colour=GREY, width=3), *rises],
+        f"The rises of q over {n} equal steps" if n > 1 else "The rise of q in one step",
+        {"title": "Share of the bag, from its lowest score", "range": UNIT_RANGE},
+        {"title": "q", "range": UNIT_RANGE},
+        "The dotted diagonal is the plain mean",
+    )
+
+
+def bum_weights_chart(q: BetaBum, n: int) -> go.Figure:
+    weights = q.weights(n)
+    return slide(
+        [bars(np.arange(1, n + 1), weights, colour=colours(n), texttemplate="%{y:.2f}", **_LABELLED)],
+        "The same rises, set on the ground",
+        {"title": RANK, "dtick": 1},
+        {"title": "Weight λ", "range": UNIT_RANGE},
+        f"Orness {orness(weights):.2f}, dispersion {dispersion(weights):.2f}",
+    )
+
+
+def bum_sizes(q: BetaBum, n: int, largest: int) -> list[go.Figure]:
+    """The weights of every bag size, and their orness."""
+    sizes = np.arange(1, largest + 1)
+    rows = [q.weights(size) for size in sizes.tolist()]
+    shades = [colour if len(row) == n else faint(colour, 0.35) for row in rows for colour in colours(len(row))]
+    strips = bars(np.repeat(sizes, sizes), np.concatenate(rows), colour=shades)
+    leaning = [float(orness(row)) for row in rows]
+    limit = line([1, largest], [q.lean] * 2, colour=GREY, dash="dash", width=1.5)
+    size_axis = {"title": "Bag size n", "dtick": 1}
+    return [
+        slide(
+            [strips],
+            "Every size, from the one function",
+            size_axis,
+            {"title": "Weights, stacked", "range": UNIT_RANGE},
+            "The lowest score is at the bottom",
+            barmode="stack",
+        ),
+        slide(
+            [limit, line(sizes, leaning, mode="lines+markers"), dots([n], [leaning[n - 1]], colour=RED, size=14)],
+            "The operator keeps its character",
+            size_axis,
+            {"title": "Orness: 0 is min, 1 is max", "range": UNIT_RANGE},
+            "The dashed line is the area above q",
+        ),
+    ]
+
+
+def spline_charts(spline: Spline) -> list[go.Figure]:
+    """The same curve built twice: from bumps and control points, and from ramps and steps."""
+    basis, shades = spline.basis, colours(len(spline.control))
+    bumps, ramps = basis.bumps(UNIT).toarray().T, basis.rising(UNIT).T
+    knots = {"title": "x, with a grid line at each knot", "range": UNIT_RANGE, "showgrid": True, "tickformat": ".2~f"}
+    knots |= {"tickvals": basis.knots.tolist()}
+    height = {"range": UNIT_RANGE}
+    sizes = [18 if i == spline.moved else 11 for i in range(len(shades))]
+    polygon = line(spline.places, spline.control, colour=GREY, dash="dot", width=1.5, mode="lines+markers")
+    falling = np.diff(spline.curve) < -1e-12
+    falls = np.where(np.r_[falling, False] | np.r_[False, falling], spline.curve, np.nan)
+    curve = [line(UNIT, spline.curve, width=4), line(UNIT, falls, colour=RED, width=6)]
+    return [
+        slide(
+            [line(UNIT, bump, colour=colour) for bump, colour in zip(bumps, shades, strict=True)],
+            f"{len(bumps)} bumps: the B-splines",
+            knots,
+            height,
+            "At every x they sum to 1",
+        ),
+        slide(
+            [*curve, polygon | {"marker": {"color": shades, "size": sizes}}],
+            "The curve never falls" if spline.curve_rises else "The curve falls where it is red",
+            knots,
+            {},
+            "Each control point scales the bump of its colour",
+        ),
+        slide(
+            [line(UNIT, ramp, colour=colour) for ramp, colour in zip(ramps, shades[1:], strict=True)],
+            "The ramps: each bump plus all later ones",
+            knots,
+            height,
+            "No ramp ever falls",
+        ),
+        slide(
+            [bars(np.arange(1, len(shades)), spline.steps, colour=shades[1:], texttemplate="%{y:.2f}", **_LABELLED)],
+            "No step is negative" if spline.control_rises else "A step is negative",
+            {"title": "Step up to control point l", "dtick": 1},
+            {"zeroline": True, "zerolinecolor": ORANGE if not spline.control_rises else GREY},
+            "Each step scales the ramp of its colour",
+        ),
+    ]

@@ -1,0 +1,37 @@
+"""Lesson 1: what an OWA is."""
+
+from collections.abc import Iterable
+
+import streamlit as st
+
+from dashboard.charts.lessons import owa_steps, two_input_contours
+from dashboard.views.lessons.frame import open_lesson
+from dashboard.views.scenes import choice, show_rows, slider
+from ltacore.studies.lessons import OPERATORS, normalised, resized
+
+_WORDS = """An ordered weighted average **sorts** the scores first, so a weight belongs to a rank, not to a member.
+The minimum, median, mean and maximum differ only in their weights. **Orness** says where the weight lies, from 0 (all
+on the lowest score) to 1 (all on the highest). **Dispersion** says how evenly it is spread."""
+_FORMULA = r"\mathrm{OWA}(s) = \sum_{j=1}^{n} \lambda_j\, s_{(j)}, \quad s_{(1)} \le \dots \le s_{(n)}"
+_QUESTION = "Raise B from 2 to 10, a point at a time. Why do the later points add less to the sum?"
+_ANSWER = """Each time B passes another member it moves up a rank and takes that rank's weight, and the opening weights
+fall with the rank. That is the kink in the OWA's contours. In a weighted mean B keeps one weight, so its contours are
+straight."""
+
+
+def show() -> None:
+    controls, stage = open_lesson("1. What an OWA is", _WORDS, _FORMULA, _QUESTION, _ANSWER)
+    with controls:
+        scores = dict(zip("ABCDE", _sliders("ABCDE", (7, 2, 9, 4, 6), "abcde"), strict=True))
+        operator = choice("Weights λ", ["Own", *OPERATORS], "operator")
+        if operator == "Own":
+            own = _sliders(["Lowest", "2nd", "3rd", "4th", "Highest"], (9, 5, 3, 2, 1), [f"w{j}" for j in range(1, 6)])
+            st.caption("Your weights are rescaled to sum to 1." if any(own) else "All zeros count as equal weights.")
+    weights = normalised(own if operator == "Own" else OPERATORS[operator])
+    contours = two_input_contours(resized(weights, 2), scores["A"], scores["B"])
+    show_rows(stage, "owa", owa_steps(scores, weights), contours)
+
+
+def _sliders(labels: Iterable[str], starts: Iterable[int], keys: Iterable[str]) -> list[int]:
+    with st.grid(5, min_column_width=50):
+        return [slider(label, 0, 10, start, 1, key) for label, start, key in zip(labels, starts, keys, strict=True)]

@@ -1,0 +1,143 @@
+"""The Studies page: each figure and table of both papers, beside our run of its method and our default."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dashboard.charts import idempotization_studies as measure_charts
+from dashboard.charts import owa_studies as bag_charts
+from dashboard.charts.studies import Rows
+from dashboard.views.scenes import choice, show_rows
+from dashboard.widgets import as_text, show_table
+from ltacore.progress import watch
+from ltacore.studies import idempotization_findings as measures
+from ltacore.studies import owa_findings as bags
+from ltacore.studies.catalogue import STUDIES, stored
+from ltacore.studies.findings import Findings
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """One view of a study's results. With `by`, the visitor picks one value of that column."""
+
+    question: str
+    study: str | None
+    findings: Callable[[pd.DataFrame], Findings]
+    charts: Callable[[pd.DataFrame], Rows]
+    by: str | None = None
+
+
+_OWA = {
+    "Noise": Exhibit(
+        "Figure 2: how much noise can the fit take? (simulated bags)", "noise", bags.noise, bag_charts.noise
+    ),
+    "Order and knots": Exhibit(
+        "Figure 3: which spline should q be? (simulated bags)", "order", bags.order, bag_charts.order, "sigma"
+    ),
+    "Ensembles": Exhibit(
+        "Table 1: can an OWA predict an ensemble's accuracy?", "ensembles", bags.ensembles, bag_charts.ensembles
+    ),
+    "Weights": Exhibit("Figure 4: which members decide a vote?", "ensembles", bags.weights, bag_charts.weights),
+    "Members": Exhibit(
+        "Figure 5: do the weights follow the members' quality?", "ensembles", bags.members, bag_charts.members
+    ),
+    "Pruning": Exhibit("Is the recommended ensemble a good one?", "pruning", bags.pruning, bag_charts.pruning),
+}
+_IDEMPOTIZATION = {
+    "Baselines": Exhibit(
+        "Table 1: does the calibrated mean beat the usual models?",
+        "baselines",
+        measures.baselines,
+        measure_charts.methods,
+        "data",
+    ),
+    "Ablation": Exhibit(
+        "Table 2: are both curves and weights needed?", "ablation", measures.ablation, measure_charts.methods, "data"
+    ),
+    "Basis": Exhibit("Figure 1: what are the curves made of?", None, measures.basis, measure_charts.basis, "knots"),
+    "Curves": Exhibit(
+        "Figure 2: does the degree change the curves?", "curves", measures.curves, measure_charts.curves, "data"
+    ),
+    "Penalty": Exhibit(
+        "Figure 3: does a penalty on the weights help?", "penalty", measures.penalty, measure_charts.penalty, "data"
+    ),
+    "Degree and knots": Exhibit(
+        "Section 4: how much do degree and knots matter?", "grid", measures.grid, measure_charts.grid, "data"
+    ),
+}
+PAPERS = {"OWA paper": _OWA, "Idempotization paper": _IDEMPOTIZATION}
+
+_CITATIONS = {
+    "OWA paper": "Melnikov and Hüllermeier, “Learning to Aggregate: Tackling the Aggregation/Disaggregation Problem "
+    "for OWA”.",
+    "Idempotization paper": "Bartoszuk, Beliakov, Gagolewski and James, “Fitting Aggregation Functions to Data: "
+    "Part II – Idempotization”.",
+}
+# A control's label, and the position of the value that it opens on.
+_CONTROLS = {"sigma": ("Noise σ", 1), "knots": ("Internal knots k", 2), "data": ("Data", 0)}
+_DATA_NOTES = {
+    "plagiarism": "The paper's data are not available. These 30,628 pairs are **simulated**, so compare patterns "
+    "with the paper, not numbers.",
+    "auto-mpg": "392 real cars (UCI Auto MPG, Quinlan 1993), positive from 30 mpg up, with λ_w scaled to the number of "
+    "rows. The paper's figures are for other data.",
+}
+
+
+def show() -> None:
+    with st.container(horizontal=True):
+        paper = choice("Paper", PAPERS, "paper", bar=True)
+        name = choice("Study", PAPERS[paper], "study", bar=True)
+    exhibit = PAPERS[paper][name]
+    top = st.container(gap="xsmall")
+    with top.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(exhibit.question, anchor=False, width="stretch")
+        controls = st.container(horizontal=True, vertical_alignment="center", width="content")
+    results = stored(exhibit.study) if exhibit.study else measures.basis_functions()
+    with controls:
+        picked = _pick(results, exhibit.by) if exhibit.by else None
+        if exhibit.study and st.toggle("Rerun a small version", key=f"rerun_{exhibit.study}"):
+            results = _small_run(exhibit.study, top)
+    if exhibit.by:
+        results = results[results[exhibit.by] == picked]
+    if picked in _DATA_NOTES:
+        top.markdown(_DATA_NOTES[picked])
+    findings = exhibit.findings(results)
+    sides = {
+        "The paper": findings.paper,
+        ":orange[Our run of its method]": findings.ours,
+        ":blue[Our default]": findings.default,
+    }
+    for column, (heading, words) in zip(st.columns(3, border=True), sides.items(), strict=True):
+        column.markdown(f"**{heading}.** {as_text(words)}")
+    show_rows(st.container(gap="xsmall"), name, *exhibit.charts(results))
+    st.markdown(f"**Where and why they differ.** {as_text(findings.why)}")
+    show_table(findings.table.round(4), exhibit.study or "basis", placeholder="")
+    command = f" `lta study {exhibit.study}` reruns this study at full size." if exhibit.study else ""
+    st.caption(_CITATIONS[paper] + command)
+
+
+def _pick(results: pd.DataFrame, column: str) -> Any:
+    values, (label, start) = {str(value): value for value in results[column].unique()}, _CONTROLS[column]
+    st.markdown(label, width="content")
+    return values[choice(label, values, column, start, bar=True)]
+
+
+def _small_run(name: str, place: DeltaGenerator) -> pd.DataFrame:
+    """Run a slice of the study once for this visitor, and say how well it agrees with what is stored."""
+    study, key = STUDIES[name], f"small_run_{name}"
+    if key not in st.session_state:
+        bar = place.progress(0.0)
+        with watch(lambda share: bar.progress(min(share, 1.0), "Running on this machine")):
+            st.session_state[key] = study.run(study.small)
+        bar.empty()
+    results = st.session_state[key]
+    gaps = study.drift(results, stored(name))
+    place.info(
+        "Computed here, on a slice of the study. The largest gap to the same slice of the stored results is "
+        f"{gaps['Default']:.1%} of a figure's scale for the default, and {gaps.drop('Default').max():.1%} for the rest."
+    )
+    return results

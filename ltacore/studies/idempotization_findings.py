@@ -1,0 +1,146 @@
+"""What our runs of the idempotization paper's experiments show. Each function takes the results on one data set."""
+
+import numpy as np
+import pandas as pd
+
+from ltacore.splines import Basis
+from ltacore.studies import printed
+from ltacore.studies.findings import Findings, averaged, change
+
+FIGURES = ["accuracy", "precision", "recall", "f", "sse"]
+
+
+def basis_functions() -> pd.DataFrame:
+    """The B-splines of degrees 1 to 3 for a few counts of internal knots. Nothing is fitted, so nothing is stored."""
+    x = np.linspace(0.0, 1.0, 121)
+    return pd.concat(
+        pd.DataFrame({"knots": knots, "degree": degree, "function": j, "x": x, "value": bump})
+        for knots in range(6)
+        for degree in (1, 2, 3)
+        for j, bump in enumerate(Basis.even(degree, knots + 2).bumps(x).toarray().T, 1)
+    )
+
+
+def basis(results: pd.DataFrame) -> Findings:
+    first, second, third = results.groupby("degree")["function"].max()
+    gap = (results.groupby(["degree", "x"])["value"].sum() - 1).abs().max()
+    return Findings(
+        "Figure 1 plots the p + k + 1 basis functions of degree p on k equidistant internal knots.",
+        f"Degrees 1, 2 and 3 have {first}, {second} and {third} functions, which sum to 1 within {gap:.0e}.",
+        "It uses the same functions, but places the knots where the data are.",
+        "They do not differ: the basis follows from its definition, and needs no data.",
+        results,
+    )
+
+
+def curves(results: pd.DataFrame) -> Findings:
+    values = results.pivot(index=["measure", "x"], columns="method", values="value")
+    degrees = values.drop(columns="Default")
+    spread = (degrees.max(axis=1) - degrees.min(axis=1)) / np.ptp(degrees.to_numpy())
+    weights = results.groupby(["method", "measure"])["weight"].first()
+
+    def heaviest(method: str) -> str:
+        first, second = (f"{name}, {weight:.2f}" for name, weight in weights[method].nlargest(2).items())
+        return f"{first}, and {second}"
+
+    return Findings(
+        "Figure 2 is a plot. The text says that curves of higher degree have shapes like those of lower degree.",
+        f"The five degrees typically lie {spread.median():.0%} of the outcome's range apart, and at most "
+        f"{spread.max():.0%}. At degree 1 the most weight goes to {heaviest('Degree 1')}.",
+        f"Its curves have free ends and are smoothed. The most weight goes to {heaviest('Default')}.",
+        "Curves part where rows are few, and where a measure has little weight. Related measures can also trade a "
+        "rise among themselves at little cost to the fit. We use the paper's setting (b): k = 4 and λ_w = 30.",
+        results,
+    )
+
+
+def _default(table: pd.DataFrame, what: str) -> str:
+    default, paper = table[table["method"] == "Default"].iloc[0], table[table["method"] != "Default"]
+    return (
+        f"It has F = {default['f']:.3f}, where the best {what} has {paper['f'].max():.3f}. Its squared error is "
+        f"{default['sse']:.1f}, {change(default['sse'], paper['sse'].min())} the lowest of any {what}."
+    )
+
+
+def penalty(results: pd.DataFrame) -> Findings:
+    table = averaged(results, ["method", "lambda_w"], ["f", "sse"])
+    first, second = (table[table["method"] == f"Paper ({preset})"].set_index("lambda_w") for preset in "ab")
+    f, sse = first["f"], second["sse"]
+    return Findings(
+        "F is highest at λ_w = 33 (p = 3, k = 1), where it is 0.927 against 0.913 without a penalty. The squared error "
+        "is lowest at λ_w = 30 (p = 1, k = 4): 95.85.",
+        f"F is {f[0]:.3f} without a penalty and {f[33]:.3f} at λ_w = 33, and is highest at {f.idxmax():g}. The squared "
+        f"error is {sse[0]:.1f} without one and {sse[30]:.1f} at λ_w = 30, and is lowest at {sse.idxmin():g}.",
+        _default(table, "penalty"),
+        "The penalty pulls the weights together, which helps only where the rows are too few to fix them. The paper "
+        "picked its peak on one split. With a few dozen positives among the test rows, F varies between splits by "
+        "about as much as that peak stands out: see “f sd” below.",
+        table,
+    )
+
+
+def grid(results: pd.DataFrame) -> Findings:
+    table = averaged(results, ["method", "degree", "knots"], ["f", "sse"])
+    paper = table[table["method"] == "Paper"].set_index(["degree", "knots"])
+    worst, best = ("p = {:.0f}, k = {:.0f}".format(*cell) for cell in (paper["sse"].idxmax(), paper["sse"].idxmin()))
+    return Findings(
+        "Over the 25 settings F varies by about 0.02, a higher degree can be worse, and the squared error is worst at "
+        "p = 1, k = 1.",
+        f"F varies by {np.ptp(paper['f']):.3f}. The squared error is worst at {worst} ({paper['sse'].max():.1f}) and "
+        f"best at {best} ({paper['sse'].min():.1f}).",
+        _default(table, "setting"),
+        "More knots and higher degrees help while there are rows enough to fix them. The paper does not say which λ_w "
+        "its grid used, and we use 0. The best of 25 settings is picked on the test rows, which flatters it.",
+        table,
+    )
+
+
+def beside_printed(results: pd.DataFrame) -> pd.DataFrame:
+    """Each method's mean figures and, on the stand-in for the paper's data, those that the paper prints."""
+    table = averaged(results, ["method"], FIGURES)
+    if (results["data"] != "plagiarism").any():
+        return table
+    both = table.join(pd.concat([printed.BASELINES, printed.ABLATION]).add_suffix(" printed"), on="method")
+    return both[["method", *(f"{figure}{kind}" for figure in reversed(FIGURES) for kind in (" printed", "", " sd"))]]
+
+
+def baselines(results: pd.DataFrame) -> Findings:
+    def summary(table: pd.DataFrame, for_f: str, for_error: str) -> str:
+        f, sse = table["f"], table["sse"]
+        return (
+            f"F is {f[for_f]:.3f}, against {f['Linear regression']:.3f} for linear regression, "
+            f"{f['Logistic regression']:.3f} for logistic regression and {f['Random forest']:.3f} for a random forest. "
+            f"The squared error is {change(sse[for_error], sse['Linear regression'])} linear regression's."
+        )
+
+    table = beside_printed(results)
+    return Findings(
+        summary(printed.BASELINES, "Paper (a)", "Paper (b)"),
+        summary(table.set_index("method"), "Paper (a)", "Paper (b)"),
+        summary(table.set_index("method"), "Default", "Default"),
+        "Settings (a) and (b) are the best that the paper found on its own data, for F and for the squared error. We "
+        "take them over untuned. The lead in F that it prints comes from one split: compare it with our whiskers. "
+        "Every method here, the two classifiers too, gets the threshold with the best F on its training rows. Our "
+        "squared error counts the test rows, and the paper does not say which rows its own counts.",
+        table,
+    )
+
+
+def ablation(results: pd.DataFrame) -> Findings:
+    def summary(table: pd.DataFrame, method: str) -> str:
+        f, sse, alone = table["f"], table["sse"], table[table.index.str.startswith("Only")]
+        return (
+            f"F is {f[method]:.3f}, against {f['Weights only']:.3f} without curves and {alone['f'].max():.3f} for the "
+            f"best single measure. The squared error is {change(sse[method], sse['Weights only'])} that without "
+            f"curves, and {change(sse[method], alone['sse'].min())} the best single measure's."
+        )
+
+    table = beside_printed(results)
+    return Findings(
+        summary(printed.ABLATION, "Weights and curves"),
+        summary(table.set_index("method"), "Weights and curves"),
+        summary(table.set_index("method"), "Default"),
+        "What the curves add depends on how bent the measures' scales are, and what the weights add on how much "
+        "their errors differ. Both belong to the data, not to the method. As in the paper, p = 3, k = 1, λ_w = 0.",
+        table,
+    )

@@ -1,0 +1,93 @@
+"""The mathematics of the lessons on the OWA, BUM functions and splines. Nothing here is fitted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betainc
+
+from ltacore.bags.owa import owa
+from ltacore.splines import Basis, control_points
+
+UNIT = np.linspace(0.0, 1.0, 241)
+# Weights for five scores, lowest first, before rescaling.
+OPERATORS = {
+    "Min": (1, 0, 0, 0, 0),
+    "Median": (0, 0, 1, 0, 0),
+    "Mean": (1, 1, 1, 1, 1),
+    "Max": (0, 0, 0, 0, 1),
+    "Trimmed": (0, 1, 1, 1, 0),
+}
+# The lean and focus of a BUM function that control points can trace.
+SHAPES = {"S-curve": (0.5, 8.0), "Early": (0.25, 4.0), "Late": (0.75, 4.0), "Straight": (0.5, 2.0)}
+
+
+def normalised(weights: ArrayLike) -> np.ndarray:
+    """Weights rescaled to sum to 1. All zeros prefer no rank, so they count as equal."""
+    weights = np.asarray(weights, dtype=float)
+    return weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights))
+
+
+def resized(weights: np.ndarray, n: int) -> np.ndarray:
+    """The same operator for n scores, by way of the piecewise linear BUM function through its running sums."""
+    return np.diff(np.interp(np.arange(n + 1) / n, np.linspace(0, 1, len(weights) + 1), control_points(weights)))
+
+
+def two_input_surfaces(weights: np.ndarray, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The OWA and the weighted mean with the same two weights. Columns follow the first input, rows the second."""
+    pairs = np.stack(np.meshgrid(grid, grid), axis=-1)
+    return owa(pairs, weights), pairs @ weights
+
+
+@dataclass(frozen=True)
+class BetaBum:
+    """A BUM function with two handles: the distribution function of a beta law.
+
+    `lean` is the law's mean, which is also the orness of a large bag. `focus` is its concentration: above 2 the weight
+    gathers around the lean, and below 2 it moves out to both ends.
+    """
+
+    lean: float
+    focus: float
+
+    def __call__(self, x: ArrayLike) -> np.ndarray:
+        return betainc(self.lean * self.focus, (1 - self.lean) * self.focus, np.clip(x, 0.0, 1.0))
+
+    def weights(self, n: int) -> np.ndarray:
+        return np.diff(self(np.arange(n + 1) / n)).clip(0.0)
+
+
+@dataclass(frozen=True)
+class Spline:
+    """A B-spline's control points, where each one acts, and which one was moved by hand."""
+
+    basis: Basis
+    places: np.ndarray
+    control: np.ndarray
+    moved: int
+
+    @property
+    def steps(self) -> np.ndarray:
+        return np.diff(self.control)
+
+    @property
+    def curve(self) -> np.ndarray:
+        """The values on `UNIT`."""
+        return self.basis.bumps(UNIT) @ self.control
+
+    @property
+    def control_rises(self) -> bool:
+        return bool(self.steps.min() > -1e-12)
+
+    @property
+    def curve_rises(self) -> bool:
+        return bool(np.diff(self.curve).min() > -1e-12)
+
+
+def traced_spline(degree: int, n_knots: int, shape: str, near: float, shift: float) -> Spline:
+    """Control points on one of `SHAPES`, with the one closest to x = `near` moved up by `shift`."""
+    basis = Basis.even(degree, n_knots)
+    places = control_points(basis.diagonal)
+    control, moved = BetaBum(*SHAPES[shape])(places), int(np.abs(places - near).argmin())
+    control[moved] += shift
+    return Spline(basis, places, control, moved)

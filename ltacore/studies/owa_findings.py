@@ -1,0 +1,181 @@
+"""What our runs of the OWA paper's experiments show, beside what the paper reports."""
+
+import numpy as np
+import pandas as pd
+
+from ltacore.bags.owa import orness
+from ltacore.studies import printed
+from ltacore.studies.findings import Findings, averaged
+from ltacore.studies.owa_trials import WEIGHTS
+
+ERRORS = ["outcomes", "scores", "weights"]
+MODELS = ["NLM", "Paper", "Default"]
+
+
+def noise(results: pd.DataFrame) -> Findings:
+    table = averaged(results, ["sigma", "method"], ERRORS)
+    errors = table.pivot(index="sigma", columns="method", values=ERRORS).swaplevel(axis=1)
+
+    def against(model: str, rival: str, sigma: float) -> str:
+        at = errors.loc[sigma]
+        parts = [f"{at[model, kind] / at[rival, kind]:.2f} on {kind}" for kind in ERRORS]
+        return f"at σ = {sigma}, {parts[0]}, {parts[1]} and {parts[2]}"
+
+    exact = errors.loc[0.0, "Paper"].max()
+    return Findings(
+        "Figure 2 is a plot. The text gives the OWA model a slight edge over the linear one (NLM) on outcomes and a "
+        "clear one on scores, most of all at high noise, and calls its weights well estimated even then.",
+        f"Without noise it finds the truth to within {exact:.4f}. Its error as a multiple of the NLM's is, "
+        f"{against('Paper', 'NLM', 0.1)}; {against('Paper', 'NLM', 0.5)}.",
+        f"Its error as a multiple of the paper's method's is, {against('Default', 'Paper', 0.1)}; "
+        f"{against('Default', 'Paper', 0.5)}.",
+        "The true weights are random, so they lie close to the NLM's equal weights. A free fit to noisy data strays "
+        "further than that, and the paper's penalty is too small to stop it. Our default averages over all plausible "
+        "fits instead. On scores, the paper's model is helped by its bounds of 0 and 1, which the NLM lacks. We "
+        "measure outcomes against their noise-free values, and draw new scores and bags with each seed.",
+        table,
+    )
+
+
+def order(results: pd.DataFrame) -> Findings:
+    """For the results at one level of noise."""
+    table = averaged(results, ["method", "order", "knots"], ERRORS)
+    paper, default = table[table["method"] == "Paper"], table[table["method"] == "Default"].iloc[0]
+    best, by_order = paper.loc[paper["outcomes"].idxmin()], paper.groupby("order")["outcomes"].mean()
+    return Findings(
+        "Figure 3 is a plot. The text finds no gain beyond order k = 2, a loss with fewer knots m than a bag has "
+        "members (10), and no gain from many more. Order 1 keeps up at high noise.",
+        f"The error on outcomes is lowest at k = {best['order']:.0f}, m = {best['knots']:.0f}: {best['outcomes']:.4f}. "
+        "Averaged over the knots it is {:.4f}, {:.4f} and {:.4f} at orders 1, 2 and 3.".format(*by_order),
+        f"It has no setting to choose. Its error on outcomes is {default['outcomes']:.4f}, and on weights "
+        f"{default['weights']:.4f}, where the best of the twelve settings has {paper['weights'].min():.4f}.",
+        "Few knots cannot trace ten random weights, which shows without noise. With noise they act as a penalty, and "
+        "help. The paper calls order 3 cubic, but by its own count (1 is constant, 2 linear) it is quadratic, as here. "
+        "We count both ends among the m knots.",
+        table,
+    )
+
+
+def ensemble_means(results: pd.DataFrame) -> pd.DataFrame:
+    """One row a data set. Columns are (figure, model), where a model may be one that the paper prints."""
+    ours = results.pivot_table(["mae", "tau"], "data", "method", sort=False)
+    return ours.join(printed.ENSEMBLES.rename(columns="{}, printed".format, level=1))
+
+
+def error_ratios(results: pd.DataFrame) -> pd.DataFrame:
+    """Each data set's mean absolute error as a share of the NLM's, printed figures against printed figures."""
+    mae = ensemble_means(results)["mae"]
+    ratios = mae[["Paper", "Default"]].div(mae["NLM"], axis=0)
+    return ratios.assign(Printed=mae["Paper, printed"] / mae["NLM, printed"])[["Printed", "Paper", "Default"]]
+
+
+def geometric_means(table: pd.DataFrame) -> pd.Series:
+    return np.exp(np.log(table).mean())
+
+
+def ensembles(results: pd.DataFrame) -> Findings:
+    means, ratios = ensemble_means(results), error_ratios(results)
+    overall, tau = geometric_means(ratios), means["tau"].mean()
+
+    def summary(model: str, own_tau: float, linear_tau: float) -> str:
+        return (
+            f"The error is {overall[model]:.3f} of the linear model's (NLM; geometric mean), and lower on "
+            f"{(ratios[model] < 1).sum()} of {len(ratios)} sets. Kendall's τ is {own_tau:.3f} against {linear_tau:.3f}."
+        )
+
+    columns = [(kind, model) for kind in ("mae", "tau") for model in ("NLM, printed", "Paper, printed", *MODELS)]
+    spread = results.pivot_table(["mae", "tau"], "data", "method", aggfunc="std", sort=False, dropna=False)
+    table = means[columns].join(spread.rename(columns="{} sd".format, level=1))
+    table.columns = [f"{'MAE' if kind == 'mae' else 'τ'} {model}" for kind, model in table.columns]
+    return Findings(
+        summary("Printed", tau["Paper, printed"], tau["NLM, printed"]),
+        summary("Paper", tau["Paper"], tau["NLM"]),
+        summary("Default", tau["Default"], tau["NLM"]),
+        "The paper does not give its classifiers' settings, so our 61 differ from its 61, and single sets can differ "
+        "widely. Compare the ratios, not the errors. Our default also learns that a larger ensemble votes better, "
+        "which an OWA alone cannot express: it never leaves the range of its members.",
+        table.reset_index(),
+    )
+
+
+def weight_profiles(results: pd.DataFrame) -> pd.DataFrame:
+    """The weights at n = 20 of each data set and OWA model, with their spread over the splits."""
+    owas = results[results["method"] != "NLM"]
+    ranked = owas.melt(["data", "method"], WEIGHTS, "rank", "weight")
+    return averaged(ranked.assign(rank=ranked["rank"].str[1:].astype(int)), ["data", "method", "rank"], ["weight"])
+
+
+def _by_set(results: pd.DataFrame, figure: str) -> pd.DataFrame:
+    return results.assign(orness=orness(results[WEIGHTS])).pivot_table(figure, "data", "method", sort=False)
+
+
+def weights(results: pd.DataFrame) -> Findings:
+    leaning = _by_set(results, "orness")
+
+    def summary(model: str) -> str:
+        return (
+            f"The weights lean to the better members (orness above 0.5) on {(leaning[model] > 0.5).sum()} of "
+            f"{len(leaning)} sets. Orness runs from {leaning[model].min():.2f} to {leaning[model].max():.2f}."
+        )
+
+    return Findings(
+        "Figure 4 is a plot. The text says that on most sets the operator is maximum-like: an ensemble is worse than "
+        "its best member, but better than the average one.",
+        summary("Paper"),
+        summary("Default"),
+        "The paper's model can credit a large ensemble only through its best members, which pushes the weights up the "
+        "ranks. Our default has size terms for that. Bands are one standard deviation over the splits.",
+        weight_profiles(results),
+    )
+
+
+def members(results: pd.DataFrame) -> Findings:
+    leaning, agreement = _by_set(results, "orness"), _by_set(results, "member_tau")
+
+    def summary(model: str) -> str:
+        return (
+            f"Orness is {leaning[model]['pendigits']:.2f} on pendigits and {leaning[model]['zoo']:.2f} on zoo. "
+            f"Over all sets, its scores agree with the true accuracies at τ = {agreement[model].mean():.2f}."
+        )
+
+    return Findings(
+        "Figure 5 is a plot. By the text, most members are good on pendigits, and the top ranks get the weight. On zoo "
+        "many are poor, and the middle ranks get it.",
+        summary("Paper"),
+        summary("Default"),
+        "Our members are not the paper's, so the two sets need not show its contrast. A learned score is a member's "
+        "worth in a vote, not its own accuracy: one that errs differently from the rest can be worth more.",
+        leaning[MODELS[1:]].add_prefix("Orness ").join(agreement.add_prefix("Scores' τ ")).reset_index(),
+    )
+
+
+def pruning_gains(results: pd.DataFrame) -> pd.DataFrame:
+    """Each choice's accuracy on each data set, in points above that of all 61 members."""
+    accuracy = 100 * results.pivot_table("accuracy", "data", "method", sort=False)
+    return accuracy.drop(columns="All 61").sub(accuracy["All 61"], axis=0)
+
+
+def pruning(results: pd.DataFrame) -> Findings:
+    gains = pruning_gains(results).assign(**{"All 61": 0.0})
+
+    def summary(model: str) -> str:
+        rivals = {"All 61": "all 61 members", "Best members": "the individually best", "NLM": "the NLM's choice"}
+        parts = []
+        for rival, name in rivals.items():
+            lead = gains[model] - gains[rival]
+            clear = abs(lead.mean()) > 2 * lead.sem()
+            verdict = "is not clearly apart from" if not clear else "beats" if lead.mean() > 0 else "loses to"
+            parts.append(f"{verdict} {name} ({lead.mean():+z.1f} ± {lead.sem():.1f})")
+        return f"Its choice {parts[0]}, {parts[1]}, and {parts[2]}."
+
+    return Findings(
+        "Pruning is the paper's motive for predicting an ensemble's accuracy, but it does not test it. Our figures are "
+        "points of accuracy, with their standard error over the data sets.",
+        summary("Paper"),
+        summary("Default"),
+        f"The best choice on average is “{gains.mean().idxmax()}”. The models see only the accuracy of 1,000 random "
+        "ensembles, and “Best seen” is the best of those. “Best members” ranks the members by their own accuracy, "
+        "which the models never see, and takes the best number of them. An OWA too ranks members one by one, so it "
+        "cannot see who complements whom. Members are trained, chosen and judged on three separate sets of rows.",
+        averaged(results, ["data", "method"], ["accuracy", "size"]),
+    )

@@ -1,0 +1,49 @@
+import re
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from dashboard.views.studies import PAPERS
+from ltacore.studies.catalogue import STUDIES, stored
+
+EXHIBITS = {name: exhibit for exhibits in PAPERS.values() for name, exhibit in exhibits.items()}
+
+
+def opened(**address):
+    app = AppTest.from_string("from dashboard.views import studies; studies.show()", default_timeout=60)
+    app.query_params.update(address)
+    assert not app.run().exception
+    return app
+
+
+def test_every_study_is_on_the_page():
+    assert {exhibit.study for exhibit in EXHIBITS.values()} == {*STUDIES, None}
+
+
+@pytest.mark.parametrize("name", [name for name, exhibit in EXHIBITS.items() if exhibit.study])
+def test_full_and_small_results_give_whole_sentences_and_charts(name):
+    exhibit = EXHIBITS[name]
+    full = small = stored(exhibit.study)
+    for column, values in STUDIES[exhibit.study].small.items():
+        small = small[small[column].isin(values)]
+    for results in (full, small):
+        for part in [part for _, part in results.groupby(exhibit.by)] if exhibit.by else [results]:
+            findings = exhibit.findings(part)
+            assert not re.search(
+                r"\b(nan|inf)\b", " ".join([findings.paper, findings.ours, findings.default, findings.why])
+            )
+            assert all(chart.data for row in exhibit.charts(part) for chart in row)
+
+
+def test_the_stand_in_is_called_simulated_and_bad_addresses_are_ignored():
+    app = opened(paper="Idempotization paper", study="Pruning", data="nan")
+    assert app.subheader[0].value.startswith("Table 1")
+    assert any("**simulated**" in text.value for text in app.markdown)
+
+
+def test_a_small_version_runs_live():
+    app = opened(paper="Idempotization paper", study="Ablation")
+    before = app.dataframe[0].value
+    app.toggle[0].set_value(True).run()
+    assert "0.0% for the rest" in app.info[0].value
+    assert not app.dataframe[0].value.equals(before)
