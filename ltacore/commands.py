@@ -43,14 +43,8 @@ def run(arguments: Namespace) -> None:
 
 
 def _fit(arguments: Namespace) -> None:
-    table, given = _table(arguments), _given_roles(arguments)
-    roles = guess_roles(table, **given)
-    if arguments.exclude:
-        excluded = set(map(table.require, arguments.exclude))
-        kept = [name for name in roles.columns if name not in excluded]
-        given |= {"layout": roles.layout, "target": roles.target, "columns": kept}
-        roles = guess_roles(table, **given)
-    dataset = build_dataset(table, roles)
+    table = _table(arguments)
+    dataset = build_dataset(table, guess_roles(table, **_given_roles(arguments)))
     model = _estimator(dataset, arguments)
     # Nothing is printed until the model is saved, so that a closed pipe cannot lose it.
     with _progress("Fitting"):
@@ -58,7 +52,11 @@ def _fit(arguments: Namespace) -> None:
     if arguments.output:
         model.save(arguments.output)
     _say(
-        *dataset.describe(), *_left_out(dataset), *(f"Note: {note}" for note in dataset.notes), "", *fit_summary(model)
+        *dataset.describe(),
+        *_left_out(dataset, arguments.all),
+        *(f"Note: {note}" for note in dataset.notes),
+        "",
+        *fit_summary(model, arguments.all),
     )
     _warn(model.warnings_)
     comparison = None
@@ -104,10 +102,12 @@ def _estimator(dataset: Dataset, arguments: Namespace) -> Any:
     return (estimator.paper() if arguments.paper else estimator()).set_params(**settings)
 
 
-def _left_out(dataset: Dataset) -> list[str]:
-    lines = [f"  {place}: {reason}" for place, reason in dataset.left_out.head(_MOST_LEFT_OUT).to_numpy()]
+def _left_out(dataset: Dataset, in_full: bool) -> list[str]:
+    lines = [
+        f"  {place}: {reason}" for place, reason in dataset.left_out[: None if in_full else _MOST_LEFT_OUT].to_numpy()
+    ]
     more = len(dataset.left_out) - len(lines)
-    return ["Left out:", *lines, *[f"  … {more:,} more"] * bool(more)] if lines else []
+    return ["Left out:", *lines, *[f"  … {more:,} more, which --all prints"] * bool(more)] if lines else []
 
 
 def _predict(arguments: Namespace) -> None:

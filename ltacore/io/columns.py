@@ -9,7 +9,7 @@ import numpy as np
 
 from ltacore.io.grid import DATE_LIKE
 from ltacore.io.labels import MOST_LABELS, known_order
-from ltacore.io.numbers import GAPS, is_among
+from ltacore.io.numbers import GAPS, is_among, is_empty
 from ltacore.io.tables import Table, fold
 
 MEMBER_SEPARATORS = ("|", ";", "\n", ",", "+", "&", "/")  # the surest first
@@ -73,6 +73,15 @@ class Column:
         return (self.is_numeric or not self.counts) and bool(np.isin(self.numbers, (0, 1)).all())
 
     @cached_property
+    def is_rare(self) -> bool:
+        """Whether it has cells, but none in the sample."""
+        return not self.counts and not is_empty(self.table.columns[self.name]).all()
+
+    @cached_property
+    def is_sparse(self) -> bool:
+        return len(self.numbers) * 2 < len(self.values)
+
+    @cached_property
     def is_whole(self) -> bool:
         return self.is_numeric and bool((self.numbers % 1 == 0).all())
 
@@ -114,7 +123,10 @@ class Column:
     @cached_property
     def labels(self) -> list[str]:
         """The distinct words of a column that could be a target, and nothing if they are too many."""
-        spellings = {fold(cell): cell for cell in reversed(self.counts) if fold(cell) not in set(GAPS) - {"none"}}
+        if len(self.counts) > 5 * MOST_LABELS:
+            return []
+        cells = self.table.columns[self.name].unique()[: 100 * MOST_LABELS].to_pylist()  # a rare label counts too
+        spellings = {fold(cell): cell for cell in reversed(cells) if fold(cell) not in set(GAPS) - {"none"}}
         return sorted(spellings.values(), key=fold) if len(spellings) <= MOST_LABELS else []
 
     @cached_property
@@ -136,7 +148,7 @@ class Column:
 
     def why_no_measure(self) -> str | None:
         if not self.counts:
-            return "empty"
+            return "nearly empty" if self.is_rare else "empty"
         if self.is_id:
             return "an id"
         return "dates" if self.is_date else None if self.is_numeric else "text"

@@ -15,7 +15,7 @@ from ltacore.io.columns import Column
 from ltacore.io.faults import Faults
 from ltacore.io.members import read_bags
 from ltacore.io.notes import reading_notes
-from ltacore.io.numbers import is_among, is_empty, to_array
+from ltacore.io.numbers import is_among, is_empty, parse_ticks, to_array
 from ltacore.io.properties import read_properties as read_properties
 from ltacore.io.roles import LAYOUTS, Roles, guess_roles, target_labels
 from ltacore.io.tables import Table, fold, open_table
@@ -50,6 +50,8 @@ class Dataset:
             span = f"{sizes.min():g}" + (f" to {sizes.max():g}" if np.ptp(sizes) else "")
             used = f"{len(self.y):,} bags of {span} {of}, with {LAYOUTS[roles.layout]}: {listing(roles.columns)}."
         order = f", ordered {' < '.join(map(quote, roles.labels))} as 0 to 1" if roles.labels else ""
+        if not order and parse_ticks(self.table.columns[roles.target or ""].take(self.table.sample)).tolist().count(1):
+            order = ", with no as 0 and yes as 1"
         further = {
             "Bag id": roles.bag_id,
             "Amount": roles.amount,
@@ -217,7 +219,7 @@ def _unused_columns(table: Table, roles: Roles) -> dict[str, str]:
     used = {roles.target, *roles.columns, roles.bag_id, roles.amount, roles.sample_weight, roles.group}
     otherwise = "not chosen as a measure" if roles.family == "measures" else "no part of the bags"
     columns = (Column(table, name, roles.decimal or ".") for name in table.names if name not in used)
-    return {column.name: column.why_no_measure() or otherwise for column in columns}
+    return {c.name: c.why_no_measure() or ("mostly gaps" if c.is_sparse else otherwise) for c in columns}
 
 
 def _check_enough(faults: Faults, roles: Roles, y: np.ndarray) -> None:

@@ -41,6 +41,6 @@ def known_order(labels: Sequence[str]) -> tuple[str, ...]:
     words = {label: fold(re.sub("[_-]", " ", label)) for label in labels}
     numbered = {word: int(start[0]) for word in words.values() if (start := re.match(r"\d{1,6}(?=\W+[^\W\d])", word))}
     for scale in (*ranks, numbered):
-        if all(word in scale for word in words.values()):
+        if len({scale[word] for word in words.values() if word in scale}) == len(labels):  # each on its own step
             return tuple(sorted(labels, key=lambda label: scale[words[label]]))
     return ()

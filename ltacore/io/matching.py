@@ -31,14 +31,16 @@ def bag_roles(model: Any, table: Table, decimal: str | None, overrides: dict[str
     """
     trained: Roles = model._roles or Roles("list", None, ())
     known = set(model.scores_.index) if hasattr(model, "scores_") else set()
-    given = {role: table.find(getattr(trained, role) or "") or "" for role in ("target", "sample_weight")}
-    given |= {"decimal": decimal, "given_scores": not known}  # type: ignore[dict-item]
+    given: dict[str, Any] = {"decimal": decimal, "given_scores": not known}
+    given |= {role: table.find(getattr(trained, role) or "") or "" for role in ("target", "sample_weight")}
     aside = set(map(fold, filter(None, (trained.target, trained.sample_weight, trained.group, *trained.ignored))))
     free = [Column(table, name, decimal or ".") for name in table.names if fold(name) not in aside]
-    if not overrides.keys() & {"layout", "columns"}:
-        given |= _as_trained(table, trained, free) or _by_known_names(table, known, free, given)
-    roles = guess_roles(table, family="bags", **given | overrides)
-    if not roles.columns:
+    signs = overrides.keys() & {"layout", "columns"}
+    found = {} if signs else _as_trained(table, trained, free) or _by_known_names(table, known, free, given)
+    roles = guess_roles(table, family="bags", **given | found | overrides)
+    # With no known column and no known name, a table of numbers is most likely the wrong file.
+    numeric = all(Column(table, name, decimal or ".").is_numeric for name in roles.columns)
+    if not roles.columns or (known and numeric and not signs and not found):
         wanted = f", such as {listing(trained.columns)}" if trained.columns else ""
         raise InputError(f"No column holds members{wanted}. The columns are {listing(table.names, 12)}.")
     if roles.layout == "list" and "member_separator" not in overrides:
@@ -50,11 +52,11 @@ def bag_roles(model: Any, table: Table, decimal: str | None, overrides: dict[str
     if roles.layout not in AMOUNT_LAYOUTS:
         return table, roles
     spelled = {column: name for name in known if (column := table.find(name)) and column not in known}
-    renamed = {
+    renamed: dict[str, Any] = {
         part: {spelled.get(name, name): value for name, value in getattr(table, part).items()}
         for part in ("columns", "stored")
     }
-    return replace(table, **renamed), replace(roles, columns=tuple(spelled.get(name, name) for name in roles.columns))  # type: ignore[arg-type]
+    return replace(table, **renamed), replace(roles, columns=tuple(spelled.get(name, name) for name in roles.columns))
 
 
 def _as_trained(table: Table, trained: Roles, free: list[Column]) -> dict[str, Any]:
@@ -111,4 +113,5 @@ def _separator(column: Column, known: set[str], trained: Roles, guessed: Roles) 
     if usual and any(usual in cell for cell in column.counts):
         return usual
     marks = [guessed.member_separator, usual, *MEMBER_SEPARATORS, " "]
-    return max(marks, key=lambda mark: _share_known(column, mark, known))
+    # "Ana Smith" is more likely a new name than Ana and a new Smith.
+    return max(marks, key=lambda mark: _share_known(column, mark, known) - 0.5 * (mark == " "))

@@ -10,7 +10,9 @@ from ltacore.errors import InputError, listing, quote
 from ltacore.io.columns import Column
 from ltacore.io.grid import NUMBER_LIKE
 from ltacore.io.labels import known_order
-from ltacore.io.layouts import Evidence, find_layout, member_separator
+from ltacore.io.layouts import find_layout
+from ltacore.io.layouts.across import member_separator
+from ltacore.io.layouts.evidence import Evidence
 from ltacore.io.numbers import GAPS
 from ltacore.io.tables import Table, fold
 
@@ -48,7 +50,7 @@ class Roles:
     decimal: Literal[".", ","] | None = "."  # None if the file leaves it open
     labels: tuple[str, ...] = ()  # of a target in words, from lowest to highest
     given_scores: bool = False  # whether the members are scores, not names
-    ignored: tuple[str, ...] = ()  # the columns with no role, so that new tables are not read to have more members
+    ignored: tuple[str, ...] = ()  # the columns with no role; in a new table they are no members either
 
     @property
     def family(self) -> Literal["bags", "measures"]:
@@ -70,13 +72,13 @@ def guess_roles(table: Table, *, family: str | None = None, **overrides: Any) ->
     if given.get("given_scores") or given.get("member_separator"):
         family = "bags"
     columns = {name: Column(table, name, given["decimal"] or ".") for name in table.names}
-    taken = {given.get(role) for role in _COLUMN_ROLES}
+    taken = {*map(given.get, _COLUMN_ROLES), *given.get("ignored", ())}
     if "target" not in given:
         taken |= set(given.get("columns", ()))
         given["target"] = _guess_target([column for name, column in columns.items() if name not in taken])
     target = columns.get(given["target"] or "")
     # A group may also be the bags' id.
-    taken = {given.get(role) for role in ("target", "bag_id", "amount", "sample_weight")}
+    taken = {*map(given.get, ("target", "bag_id", "amount", "sample_weight")), *given.get("ignored", ())}
     free = [column for name, column in columns.items() if name not in taken]
     around = Evidence(table, free, target, given.get("bag_id"), given_scores=given.get("given_scores", False))
     layout, found = _find(around, given, family, columns)
@@ -126,10 +128,9 @@ def _checked(table: Table, family: str | None, given: dict[str, Any]) -> dict[st
     for role in _COLUMN_ROLES:
         if given.get(role):
             given[role] = table.require(given[role])
-    for role in given.keys() & {"columns", "labels"}:
-        given[role] = (given[role],) if isinstance(given[role], str) else tuple(given[role])
-    if "columns" in given:
-        given["columns"] = tuple(dict.fromkeys(map(table.require, given["columns"])))
+    for role in given.keys() & {"columns", "ignored", "labels"}:
+        names = [given[role]] if isinstance(given[role], str) else given[role]
+        given[role] = tuple(names if role == "labels" else dict.fromkeys(map(table.require, names)))
     return given
 
 

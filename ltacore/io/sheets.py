@@ -17,6 +17,8 @@ from ltacore.io.grid import HEAD_ROWS, Grid, refuse_size, split_head
 
 _BYTES_PER_CELL = 32  # calamine lays a sheet out in full, from its first cell to its last
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)(\d+)[^>]*(?<!/)>""")
+_UNPLACED_CELL = re.compile(rb"<(?:\w+:)?c(?=[\s>/])(?![^>]*\sr=)")
+_ROW_START = re.compile(rb"""<(?:\w+:)?row\b(?:[^>]*?\sr=["'](\d+))?""")
 _SHARED_TEXT = re.compile(rb"""\st=["']s["'][^>]*>\s*<(?:\w+:)?v>(\d+)""")
 
 
@@ -68,7 +70,11 @@ def _refuse_oversized(archive: zipfile.ZipFile) -> None:
                 letters, numbers = map(set, zip(*cells, strict=True))
                 rows = max(rows, *map(int, numbers))
                 columns = max(columns, *map(_column_number, letters))
-                refuse_size(rows, columns, _BYTES_PER_CELL)
+            if _UNPLACED_CELL.search(piece):  # such cells follow the one before, and such rows too
+                lines = _ROW_START.split(piece)
+                rows = max(rows, *(int(number or 0) for number in lines[1::2]), 0) + lines[1::2].count(None)
+                columns = max(columns, *(len(_UNPLACED_CELL.findall(line)) for line in lines[::2]))
+            refuse_size(rows, columns, _BYTES_PER_CELL)
             if len(lengths):
                 text += int(lengths.take(list(map(int, _SHARED_TEXT.findall(piece))), mode="clip").sum())
                 limits.refuse_above(text, limits.UNPACKED_BYTES, "bytes of text once unpacked")

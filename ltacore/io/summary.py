@@ -8,9 +8,9 @@ _MOST_SCORES = 30
 _MOST_WEIGHTS = 12
 
 
-def fit_summary(model: Any) -> list[str]:
+def fit_summary(model: Any, in_full: bool = False) -> list[str]:
     """What the model has learned, as lines. Intervals are at 90%."""
-    lines = _measures(model) if hasattr(model, "feature_names_in_") else _bags(model)
+    lines = _measures(model) if hasattr(model, "feature_names_in_") else _bags(model, in_full)
     settings = {name: value for name, value in model.settings_.items() if isinstance(value, int | float | str)}
     shown = (
         f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}" for name, value in settings.items()
@@ -26,13 +26,13 @@ def _measures(model: Any) -> list[str]:
     return lines if model.settings_["generator"] == "arithmetic" else [*lines, "", model.compensation_]
 
 
-def _bags(model: Any) -> list[str]:
+def _bags(model: Any, in_full: bool) -> list[str]:
     lines, intervals = [], model.has_intervals_
     if hasattr(model, "scores_"):
         scores = _with_intervals(model.scores_.rename("score"), model.score_intervals() if intervals else None)
         scores["bags"] = model.counts_
         scores = scores.sort_values("score", ascending=False, kind="stable")
-        lines += ["Scores, best first:", *_aligned(scores, _MOST_SCORES), ""]
+        lines += ["Scores, best first:", *_aligned(scores, None if in_full else _MOST_SCORES), ""]
     size = max(round(model.typical_size_), 2)
     weights = _with_intervals(
         pd.Series(model.weights(size), name="weight"), model.weight_intervals(size) if intervals else None
@@ -42,7 +42,7 @@ def _bags(model: Any) -> list[str]:
     return [
         *lines,
         f"Weights in a bag of {size}, from its lowest score to its highest:",
-        *_aligned(weights, _MOST_WEIGHTS),
+        *_aligned(weights, None if in_full else _MOST_WEIGHTS),
         f"Orness: {model.orness(size):.2f}{span} (0 is the minimum, 0.5 the mean and 1 the maximum)",
     ]
 

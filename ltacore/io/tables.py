@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from ltacore import limits
 from ltacore.errors import InputError, listing, quote
 from ltacore.io import delimited
-from ltacore.io.grid import Grid
+from ltacore.io.grid import SPARE, Grid
 from ltacore.io.numbers import is_empty, mark_evidence, parse_numbers, parse_ticks, to_array
 
 SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xlsm", "xls", "parquet")
@@ -109,6 +109,11 @@ class Table:
             )
         values[typed] = parse_numbers(cells, decimal or ".")
         gaps = np.isnan(values)
+        if gaps.any():
+            points, commas, doubtful = mark_evidence(cells)
+            own, other = (commas, points) if decimal == "," else (points, commas)
+            if other > own:  # the column goes against the file, so its 1.234 may too
+                values[typed[doubtful]] = np.nan
         if gaps.any() and np.isin(values[~gaps], (0, 1)).all():
             values[gaps] = parse_ticks(self.columns[name].take(rows[gaps]))
         return values
@@ -168,8 +173,8 @@ def read_table(
     `separator=""` reads one column, and `header_line=0` says that there is no header.
     """
     limits.refuse_above(len(content), limits.FILE_BYTES, "bytes in the file")
-    if header_line is not None and header_line < 0:
-        raise InputError(f"The header's line must be 1 or more, or 0 for no header, not {header_line}.")
+    if header_line is not None and not 0 <= header_line <= SPARE:
+        raise InputError(f"The header's line must be from 1 to {SPARE:,}, or 0 for no header, not {header_line}.")
     is_parquet = content.startswith(b"PAR1") and not content[4:5].decode("latin-1").isprintable()
     if not is_parquet and not content.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         text, encoding = delimited.decode(content, encoding)

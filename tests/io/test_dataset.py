@@ -58,7 +58,9 @@ SAME_BAGS = [
     ("list", listed(join=str)),
     ("list", listed().assign(id=range(30), day="2024-05-01", note=[f"fine, run {i}" for i in range(30)])),
     ("long", long()),
+    ("long", long(names=["plot", "species", "value"])),
     ("long", long().assign(season=lambda frame: frame["game"] // 10)),
+    ("long", long().assign(age=lambda frame: frame.index % 7 + 20, minutes=lambda frame: frame.index * 3 % 90)),
     ("long", once(long(), "value")),
     ("long", once(long(), "game", "value")),
     ("slots", slots()),
@@ -112,6 +114,10 @@ def test_names_stay_as_typed(names):
         assert list(dataset(frame).X) == [dict.fromkeys(team, 1) for team in teams]
 
 
+def test_numbered_members_are_recognised_in_numbered_bags():
+    assert dataset(long([list(map(NAMES.index, team)) for team in TEAMS])).roles.layout == "long"
+
+
 def test_names_with_commas_stay_whole_in_the_long_layout():
     teams = [[f"{name}, J." for name in team] for team in TEAMS]
     assert list(dataset(long(teams, ["game", "member", "value"])).X) == [dict.fromkeys(team, 1) for team in teams]
@@ -149,6 +155,12 @@ def test_amounts_counts_and_shares():
         data = dataset((shares * whole).assign(id=range(30), plot=np.arange(30) // 2, richness=3, value=Y))
         assert (data.roles.layout, data.roles.columns) == ("shares", tuple(NAMES))
         assert data.X[0] == pytest.approx({name: n / 3 for name, n in expected[0].items()})
+
+
+def test_the_layout_is_guessed_without_the_ignored_columns():
+    frame = counts().assign(heat=MEASURES["speed"], wind=MEASURES["errors"])
+    assert dataset(frame, target="value").kind == "measures"
+    assert dataset(frame, ignored=["Heat", "wind"]).roles.columns == tuple(counts().columns[:-1])
 
 
 def test_a_faulty_row_takes_its_bag_with_it():
@@ -218,6 +230,22 @@ def test_labels_take_a_known_or_a_given_order():
     assert data.y[:4].tolist() == [0, 1, 0.5, 1]
     assert data.left_out["reason"][0] == "“tin” in “grade” is not one of the labels"
     assert "“bronze” < “silver” < “gold”" in data.describe()[2]
+
+
+def test_what_is_rare_in_a_long_file_is_not_lost():
+    rows = np.arange(5000)
+    frame = pd.DataFrame({"x": rows % 7, "grade": np.where(rows == 100, "high", np.where(rows % 2, "low", "medium"))})
+    assert dataset(frame).roles.labels == ("low", "medium", "high")
+    ticks = {name: np.where(rows % step, "", "x") for name, step in (("Ana", 1), ("Bo", 3))}
+    data = dataset(pd.DataFrame(ticks).assign(Cy=np.where(rows == 100, "x", ""), value=rows % 5))
+    assert data.X[100] == {"Ana": 1, "Cy": 1}
+
+
+def test_a_column_of_gaps_or_with_the_other_decimal_mark_is_left_out():
+    commas = MEASURES.astype(str).replace(r"\.", ",", regex=True)
+    frame = commas.assign(rare=["1", *[""] * 29], points=["0.500", "1.234", "2.345"] * 10)
+    data = dataset(frame.to_csv(index=False, sep=";"))
+    assert data.left_out.to_numpy().tolist() == [["column “rare”", "mostly gaps"], ["column “points”", "text"]]
 
 
 def test_sample_weights_and_groups():

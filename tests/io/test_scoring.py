@@ -57,6 +57,16 @@ def test_new_bags_may_come_in_any_layout(layout):
         assert "“Zed”" in messages[0]
 
 
+def test_a_table_of_measures_is_not_scored_as_bags():
+    with pytest.raises(InputError, match="No column holds members, such as “members”"):
+        predict_table(fitted(template("list").decode(), quick()), table_of(template("measures").decode()))
+
+
+def test_a_new_name_is_not_split_at_its_space():
+    _, messages = predict_table(fitted(template("list").decode(), quick()), table_of("members\nAna Smith"))
+    assert "“Ana Smith”" in messages[0]
+
+
 def test_shares_and_amounts_are_scored_as_such():
     model = fitted(template("shares").decode(), quick())
     expected = model.predict([{"Ana": 0.25, "Bo": 0.75}])[0]

@@ -173,6 +173,15 @@ def test_small_files_that_unpack_to_huge_tables_are_refused(monkeypatch):
             read_table(content, "file", encoding="utf-8")
 
 
+def test_cells_without_addresses_count_towards_the_limit():
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr("xl/workbook.xml", "")
+        archive.writestr("xl/worksheets/sheet1.xml", f'<row>{"<c><v>1</v></c>" * 999}</row><row r="999999"><c/></row>')
+    with pytest.raises(InputError, match="Too many cells"):
+        read_table(buffer.getvalue(), "file.xlsx")
+
+
 def test_size_limits_hold_before_anything_is_unpacked(monkeypatch, tmp_path):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 10_000)
     monkeypatch.setattr(limits, "FILE_BYTES", 1_000)
