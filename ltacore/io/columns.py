@@ -65,7 +65,8 @@ class Column:
     def is_numeric(self) -> bool:
         """Whether numbers outnumber the other cells, gaps aside, so that a typo does not make a column text."""
         rest = self.table.columns[self.name].take(self.table.sample[np.isnan(self.values)])
-        return len(self.numbers) > (int((~is_among(rest, GAPS)).sum()) if len(rest) else 0)
+        odd = int((~is_among(rest, GAPS)).sum()) if len(rest) else 0
+        return len(self.numbers) > odd * (3 if np.isin(self.numbers, (0, 1)).all() else 1)  # x and y may be names
 
     @cached_property
     def is_binary(self) -> bool:

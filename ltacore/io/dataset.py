@@ -130,8 +130,9 @@ def build_dataset(table: Table, roles: Roles) -> Dataset:
 def _check_roles(table: Table, roles: Roles) -> str:
     """The target, once it is sure that there is one and that no column has two roles."""
     if not roles.target:
-        cause = "has one column only" if len(table.names) == 1 else "has no column of numbers or labels"
-        raise InputError(f"There is no target to learn: the table {cause} ({listing(table.names)}).")
+        cause = "one column only" if len(table.names) == 1 else "no column of numbers or labels"
+        hint = " If it should have more, name the separator." * (table.separator == "")
+        raise InputError(f"There is no target to learn: the table has {cause} ({listing(table.names)}).{hint}")
     used = [roles.target, *roles.columns, *filter(None, (roles.bag_id, roles.amount, roles.sample_weight))]
     for name in [*used, *filter(None, [roles.group])]:
         table.require(name)

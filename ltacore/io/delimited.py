@@ -80,6 +80,8 @@ def read_delimited(text: str, separator: str, header_line: int | None) -> Grid:
     below = {line: row for line, row in head.items() if line > header_line}
     usual = Counter(len(row) for row in below.values() if row).most_common(1)
     width = max(len(header), usual[0][0] if usual else 0)
+    if header and width == len(header) + 1 and all(row[:1] == [str(i)] for i, row in enumerate(below.values(), 1)):
+        header = ["", *header] if any(row[-1].strip() for row in below.values()) else header  # as R writes row numbers
     refuse_size(0, width)
     limits.refuse_above(content.count(b"\n") * width, limits.UNPACKED_BYTES // 8, "cells")
     ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))

@@ -17,7 +17,8 @@ _SCALES = (
     "negative, neutral, positive",
     "strong reject, reject/rejected, weak reject/major revision, borderline, weak accept/minor revision, "
     "accept/accepted, strong accept",
-    "very dissimilar, dissimilar/different/not similar, somewhat dissimilar/slightly dissimilar, "
+    "totally dissimilar/completely dissimilar, very dissimilar, dissimilar/different/not similar, "
+    "somewhat dissimilar/slightly dissimilar, "
     "hard to say/hard to tell/unsure/neutral, slightly similar, somewhat similar, similar, very similar, identical",
     "none, very low, low, medium/mid/middle/moderate/normal/average, high, very high",
     "very small, small, medium, large/big, very large",

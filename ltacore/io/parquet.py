@@ -44,19 +44,20 @@ def _text_bytes(values: pa.Array) -> int:
     if _is_list(values):
         return _text_bytes(values.flatten())
     if pa.types.is_dictionary(values.type):
-        return pc.sum(pc.binary_length(_text(values.dictionary)).take(values.indices)).as_py() or 0
+        return pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0
     return 0
 
 
 def _text(values: pa.Array) -> pa.Array:
-    """The values as text. A list becomes a list in one cell, and other nested values become gaps."""
+    """The values as text. A list becomes a list in one cell, and what has no text becomes gaps."""
     if _is_list(values):
         members = _text(values.flatten())
         starts = np.cumsum(np.r_[0, to_array(values.value_lengths().fill_null(0))], dtype=np.int32)
         mark = "\n" if pc.any(pc.match_substring(members, "|")).as_py() else "|"
         return pc.binary_join(pa.ListArray.from_arrays(starts, members), mark)
-    if pa.types.is_nested(values.type):
-        return pa.repeat("", len(values))
     if pa.types.is_floating(values.type):
-        values = pc.if_else(pc.is_nan(values), None, values)
-    return values.cast(pa.string()).fill_null("")
+        values = pc.if_else(np.isnan(to_array(values)), None, values)
+    try:
+        return values.cast(pa.string()).fill_null("")
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return pa.repeat("", len(values))

@@ -110,6 +110,7 @@ def test_names_stay_as_typed(names):
         listed(teams),
         long(teams, ["game", "member", "value"]),
         slots(teams, [f"member {i}" for i in "1234"]),
+        slots(teams),
     ):
         assert list(dataset(frame).X) == [dict.fromkeys(team, 1) for team in teams]
 

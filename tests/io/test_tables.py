@@ -96,6 +96,10 @@ def test_columns_get_distinct_names():
     assert table.skipped == [("column 5", "empty")]
     assert read("1,2\n3,4\n5,6\n7,8\n").names == ["column 1", "column 2"]
     assert read("1,2,y\n0,1,2.5\n1,1,3.5\n1,0,4\n").names == ["1", "2", "y"]
+    assert read('"a","b"\n"1",5,6\n"2",7,8\n').names == ["column 1", "a", "b"]
+    assert read_table(parquet_file(a=[b"\xff"], b=[{"c": 1}], d=[1]), "file").cells.to_numpy().tolist() == [
+        ["", "", "1"]
+    ]
     assert read("Größe,x\n1,2\n").require(" GRÖSSE") == "Größe"
 
 

@@ -30,8 +30,8 @@ def find_list(evidence: Evidence, sure: bool) -> Found:
             return False
         # Beside measures, "Smith, Ann" or a few tags are more likely to describe a row than to be a bag.
         rivals = len(evidence.measures)
-        outweighs = rivals < 2 or (rivals < 3 and varies and not column.is_remark) or column.separator == "|"
-        return recurs and short and outweighs and not (column.is_remark and rivals == 1 and len(column.counts) < 10)
+        tolerated = {"|": np.inf, ";": np.inf, ",": 1 + varies, "\n": 1 + varies}.get(column.separator, 0)
+        return recurs and short and rivals <= (0 if column.is_remark and column.separator != "|" else tolerated)
 
     texts = [column for column in evidence.free if column.is_text or column.names_members or evidence.chosen]
     columns = [column for column in texts if is_list(column)] if sure else texts
@@ -61,6 +61,11 @@ def find_slots(evidence: Evidence, sure: bool) -> Found:
     for columns in numbered:
         if _are_slots(columns, rivals=len(set(evidence.measures) - set(columns))):
             return taking(columns)
+    filled = [column for column in evidence.free if column.counts and not column.is_id and not column.is_date]
+    if gaps_trail(filled, lengths=3) and not any(column.is_remark or column.is_binary for column in filled):
+        shared = set(filled[0].counts) & set(filled[1].counts)
+        if len(shared) > 1 and all(column.is_whole or column.is_text for column in filled):
+            return taking(filled)
     words = [column for column in evidence.free if column.is_text and not column.is_remark and not column.is_scale]
     if not words or evidence.given_scores:
         return None if sure else taking(max(numbered, key=len, default=evidence.measures))
@@ -95,9 +100,10 @@ def _are_slots(series: list[Column], rivals: int) -> bool:
     return bool(repeats < 0.2) and all(column.is_whole or not column.counts for column in series)
 
 
-def gaps_trail(columns: list[Column]) -> bool:
-    """Whether rows are filled from the left and to different lengths, as slots are."""
+def gaps_trail(columns: list[Column], lengths: int = 2) -> bool:
+    """Whether rows are filled from the left, as slots are, and often to this many different lengths."""
     if len(columns) < 2:
         return False
-    gaps = np.isnan(np.column_stack([column.values for column in columns]))
-    return bool(gaps.any() and (gaps[:, :-1] <= gaps[:, 1:]).all(axis=1).mean() > 0.95)
+    gaps = np.array([[not cell for cell in column.cells] for column in columns]).T
+    trails = (gaps[:, :-1] <= gaps[:, 1:]).all(axis=1).mean() > 0.95
+    return bool(trails and gaps[:, -1].mean() > 0.2 and len(np.unique(gaps.sum(axis=1))) >= lengths)

@@ -1,6 +1,5 @@
 """Finding the long layout: one row a member."""
 
-
 import numpy as np
 import pandas as pd
 
