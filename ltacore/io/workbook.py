@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ltacore.bags.linear import NormalizedLinear
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.measures.pieces import curve_pieces, horner, inverse_formula, spline_inverse_pieces
 from ltacore.model import Model
@@ -160,7 +161,7 @@ def _write_bags(book: "Workbook", model: Any) -> None:
             scores = scores.join(model.score_intervals(0.9).add_prefix("90% "))
         ranked = scores.sort_values("score", ascending=False).rename_axis("constituent").reset_index()
         _write_table(book, "Scores (summary)", ranked)
-    if hasattr(model, "orness"):
+    if not isinstance(model, NormalizedLinear):
         smallest, largest = model.size_range_
         sizes = np.unique(np.linspace(smallest, largest, _MOST_SIZES).round().astype(int)).tolist()
         ranks = [{"size": n, "orness": model.orness(n), "rank, lowest score first": range(1, n + 1)} for n in sizes]

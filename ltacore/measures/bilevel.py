@@ -88,8 +88,10 @@ def _cma(objective: Callable[[np.ndarray], float], size: int, seed: int) -> tupl
 
     rng = np.random.default_rng(seed)
     # With its own source of numbers and a seed of NaN, cma leaves NumPy's global generator alone.
-    options = {"randn": lambda *shape: rng.standard_normal(shape), "seed": np.nan, "verbose": -9, "tolfun": 1e-8}
-    search = cma.CMAEvolutionStrategy(np.full(size, size**-0.5), 0.3 * size**-0.5, options | {"signals_filename": ""})
+    options = {"randn": lambda *shape: rng.standard_normal(shape), "seed": np.nan, "verbose": -9}
+    # The default tolerance lies below the objective's rounding error, and would triple the work for nothing.
+    options |= {"tolfun": 1e-8, "signals_filename": ""}
+    search = cma.CMAEvolutionStrategy(np.full(size, size**-0.5), 0.3 * size**-0.5, options)
     for _ in steps(range(_GENERATIONS)):
         candidates = search.ask()
         search.tell(candidates, [objective(candidate) for candidate in candidates])

@@ -6,7 +6,7 @@ import numpy as np
 
 from ltacore.errors import listing, quote
 from ltacore.measures.fitting import State
-from ltacore.measures.mean import Mean, owners
+from ltacore.measures.mean import Mean, blocks, owners
 from ltacore.measures.penalties import roughness
 from ltacore.measures.scaling import Measure
 from ltacore.measures.selection import centred, correlations, trial, twins
@@ -67,15 +67,18 @@ def row_flags(measures: Sequence[Measure], columns: Sequence[np.ndarray]) -> lis
 
 def row_warnings(measures: Sequence[Measure], columns: Sequence[np.ndarray]) -> Iterator[str]:
     """One sentence for each kind of flag that the new rows have."""
-    kinds = {
-        "Values outside the trained range were clamped to it": [
-            (x < measure.low) | (x > measure.high) for measure, x in zip(measures, columns, strict=True)
-        ],
-        "A missing value leaves no prediction": [np.isnan(x) for x in columns],
-    }
-    for what, marks in kinds.items():
-        if names := [measure.name for measure, marked in zip(measures, marks, strict=True) if marked.any()]:
-            yield f"{what} in {np.any(marks, axis=0).sum():,} of {len(columns[0]):,} rows: see {listing(names)}."
+    lows, highs = np.array([(measure.low, measure.high) for measure in measures]).T[..., None]
+    kinds = "Values outside the trained range were clamped to it", "A missing value leaves no prediction"
+    counts, culprits = np.zeros(2, dtype=int), np.zeros((2, len(measures)), dtype=bool)
+    for rows in blocks(len(columns[0])):
+        values = np.array([column[rows] for column in columns])
+        marks = np.array([(values < lows) | (values > highs), np.isnan(values)])
+        counts += marks.any(axis=1).sum(axis=1)
+        culprits |= marks.any(axis=2)
+    for what, count, marked in zip(kinds, counts, culprits, strict=True):
+        if count:
+            names = listing(measures[index].name for index in np.flatnonzero(marked))
+            yield f"{what} in {count:,} of {len(columns[0]):,} rows: see {names}."
 
 
 def compensation(mean: Mean, draws: Sequence[Mean] | None) -> str:
@@ -134,5 +137,5 @@ def _not_monotone(state: State, products: np.ndarray) -> Iterator[int]:
         rises, gain = (held.rises + step)[owner == index], step @ slope
         up, down = rises[rises > 0].sum(), -rises[rises < 0].sum()
         noise = (held.error - gain) / max(state.count - held.freedom - len(rises), 1)
-        if gain > max((20 + len(rises)) * noise, 0.01 * products[-1, -1]) and min(up, down) > 0.2 * max(up, down):
+        if gain > max((20 + len(rises)) * noise, 0.01 * products[-1, -1]) and min(up, down) > 0.1 * max(up, down):
             yield int(index)

@@ -5,12 +5,13 @@ Its rows and columns stand for: a constant, the generator's learned shape, the r
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from ltacore.measures.generator import Generator
 from ltacore.measures.mean import BLOCK, blocks, owners, starts
-from ltacore.measures.scaling import Measure
+from ltacore.measures.scaling import Measure, polynomials
 from ltacore.progress import steps
 
 
@@ -35,13 +36,14 @@ def accumulate(rows: Rows, measures: Sequence[Measure], g: Generator, near: np.n
     """
     first = 1 + g.n_learned + starts(measures)
     gram = np.zeros((first[-1] + 1, first[-1] + 1))
+    tables = [np.vstack(polynomials(measure.basis)[1:]).T for measure in measures]
     size = max(256, min(BLOCK, 400_000 // len(gram)))
     for block in steps(list(blocks(len(rows.y), size))):
         y, scale = rows.y[block], np.sqrt(rows.weights[block])
         design = np.empty((len(gram), len(y)))
         design[0] = 1.0
-        for measure, column, start in zip(measures, rows.columns, first, strict=False):
-            design[start : start + measure.basis.size] = measure.basis.rising(measure.unit(column[block])).T
+        for measure, table, column, start in zip(measures, tables, rows.columns, first, strict=False):
+            np.matmul(table, _ramps(measure, column[block]), out=design[start : start + len(table)])
         if near is None:
             design[1 : first[0]], design[-1] = 0.0, g(y)
         else:
@@ -55,6 +57,22 @@ def accumulate(rows: Rows, measures: Sequence[Measure], g: Generator, near: np.n
             design *= scale
         gram += design @ design.T
     return gram
+
+
+def _ramps(measure: Measure, x: np.ndarray) -> np.ndarray:
+    """The powers of each piece's t, held at 0 before the piece and at 1 after it.
+
+    A rising function is a fixed mix of these. That needs no search for the piece, and is several times faster than
+    evaluating B-splines.
+    """
+    knots = measure.basis.knots[:, None]
+    powers = np.empty((measure.basis.degree, len(knots) - 1, len(x)))
+    t = np.subtract(measure.unit(x), knots[:-1], out=powers[0])
+    t *= 1 / (knots[1:] - knots[:-1])
+    t.clip(0.0, 1.0, out=t)
+    for lower, higher in pairwise(powers):
+        np.multiply(lower, t, out=higher)
+    return powers.reshape(-1, len(x))
 
 
 def oriented(gram: np.ndarray, measures: Sequence[Measure], falling: Sequence[bool]) -> np.ndarray:
@@ -71,5 +89,6 @@ def around(gram: np.ndarray, point: np.ndarray | None = None) -> np.ndarray:
     """Drop the constant, by making the fit pass through a point. A free constant makes it pass through the means."""
     count, sums = gram[0, 0], gram[0, 1:]
     means = sums / count
-    centred = gram[1:, 1:] - np.outer(sums, means)
+    # The ridge outweighs the subtraction's rounding error, which could leave a singular matrix indefinite.
+    centred = gram[1:, 1:] - np.outer(sums, means) + 1e-13 * count * np.eye(len(means))
     return centred if point is None else centred + count * np.outer(means - point, means - point)

@@ -21,7 +21,9 @@ DRAWS = 200
 
 def draw_means(state: State) -> list[Mean]:
     """Means that the data could as well have given."""
-    programme = Programme.of(state.mean, replace(state.settings, solver="nnls"))
+    # The smoothness is itself uncertain, and the best one for predicting flattens steep ends. So draws get less.
+    looser = replace(state.settings, solver="nnls", smoothness=(state.settings.smoothness or 0.0) / 3)
+    programme = Programme.of(state.mean, looser)
     gram = programme.penalised(state.gram, max(state.variance, 1e-10))
     values, vectors = np.linalg.eigh(gram[:-1, :-1])
     rng = np.random.default_rng(state.settings.seed)

@@ -52,7 +52,7 @@ class Mean:
 
     def predict(self, columns: Sequence[np.ndarray]) -> np.ndarray:
         predictions, weights = np.empty(len(columns[0])), self.weights
-        for rows in blocks(len(predictions), 8 * BLOCK):
+        for rows in blocks(len(predictions), 2 * BLOCK):
             pooled = weights @ [self.pooled_curve(index, column[rows]) for index, column in enumerate(columns)]
             predictions[rows] = self.generator.inverse(pooled)
         return predictions

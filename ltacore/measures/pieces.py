@@ -2,19 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import factorial
 
 import numpy as np
-from scipy.interpolate import BSpline
 
 from ltacore.measures.generator import Generator
 from ltacore.measures.mean import Mean
-from ltacore.splines import control_points
+from ltacore.measures.scaling import polynomials
 
 
 @dataclass(frozen=True)
 class Pieces:
-    """A piecewise polynomial. From `starts[k]` on, it is Σ_j coefficients[k, j] t^j, with t = (x − starts[k]) / widths[k]."""
+    """Polynomials in a row. From `starts[k]` on: Σ_j coefficients[k, j] t^j, where t = (x − starts[k]) / widths[k]."""
 
     starts: np.ndarray
     widths: np.ndarray
@@ -27,13 +25,12 @@ def curve_pieces(mean: Mean, index: int) -> Pieces:
     That is the outcome's own for an arithmetic mean, the logarithm for a geometric one, and so on.
     """
     measure, g = mean.measures[index], mean.generator
-    basis, height = measure.basis, control_points(mean.increments(index))
+    height = (polynomials(measure.basis) @ mean.increments(index)).T
+    one = np.eye(1, height.shape[1])
+    pooled = mean.base * one + mean.rises.sum() * (one - height if mean.falling[index] else height)
     start, end = g.plain(np.array(g.anchors))
-    pooled = mean.base + mean.rises.sum() * (1 - height if mean.falling[index] else height)
-    spline = BSpline(basis.padded_knots, start + (end - start) * pooled, basis.degree)
-    widths = np.diff(basis.knots)
-    taylor = [spline(basis.knots[:-1], nu=j) * widths**j / factorial(j) for j in range(basis.degree + 1)]
-    return Pieces(measure.raw(basis.knots[:-1]), widths * (measure.high - measure.low or 1.0), np.transpose(taylor))
+    widths = np.diff(measure.basis.knots) * (measure.high - measure.low or 1.0)
+    return Pieces(measure.raw(measure.basis.knots[:-1]), widths, start * one + (end - start) * pooled)
 
 
 def spline_inverse_pieces(g: Generator) -> Pieces:

@@ -1,8 +1,10 @@
 """One measure's own scale: its range, its knots and its histogram."""
 
 from dataclasses import dataclass
+from math import factorial
 
 import numpy as np
+from scipy.interpolate import BSpline
 
 from ltacore.errors import InputError, quote
 from ltacore.measures.columns import Name
@@ -37,6 +39,16 @@ class Measure:
         return self.low * (1 - unit) + self.high * unit
 
 
+def polynomials(basis: Basis) -> np.ndarray:
+    """Each rising function on each piece, in powers of t, which runs from 0 to 1 over the piece.
+
+    The shape is (degree + 1, pieces, size).
+    """
+    functions = BSpline(basis.padded_knots, control_points(np.eye(basis.size)).T, basis.degree)
+    starts, widths = basis.knots[:-1], np.diff(basis.knots)[:, None]
+    return np.array([functions(starts, nu=j) * widths**j / factorial(j) for j in range(basis.degree + 1)])
+
+
 def describe(name: Name, column: np.ndarray, degree: int, n_knots: int, *, even: bool, rescale: bool) -> Measure:
     """Find a column's range and place up to `n_knots` internal knots in it."""
     ordered = np.sort(column)
@@ -47,7 +59,7 @@ def describe(name: Name, column: np.ndarray, degree: int, n_knots: int, *, even:
         raise InputError(f"The values of {quote(name)} are too far apart to compute with.")
     unit = (ordered - low) / (high - low or 1.0)
     counts = np.diff(np.r_[0, np.searchsorted(unit, np.arange(1, BINS) / BINS), len(unit)])
-    if ordered[0] == ordered[-1]:
+    if low == high:
         return Measure(name, low, high, Basis.even(1, 2), np.ones(1), counts)
     if even:
         basis = Basis.even(degree, n_knots + 2)

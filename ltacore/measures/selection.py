@@ -110,9 +110,7 @@ def choose_directions(gram: np.ndarray, measures: Sequence[Measure], settings: S
     return falling.tolist()
 
 
-def choose_penalties(
-    gram: np.ndarray, measures: Sequence[Measure], settings: Settings, count: float
-) -> Settings:
+def choose_penalties(gram: np.ndarray, measures: Sequence[Measure], settings: Settings, count: float) -> Settings:
     """The settings with an open smoothness or lambda_w filled in, as makes the data most probable."""
     smoothness, lambda_w = settings.smoothness, settings.lambda_w
     if smoothness is not None and lambda_w is not None:

@@ -1,0 +1,74 @@
+"""The calibrated mean's speed and memory: against the paper's solver, against least squares, and by size."""
+
+import tracemalloc
+import warnings
+
+import numpy as np
+
+from ltacore import CalibratedMean, DataWarning
+from ltacore.studies.simulate import simulate_plagiarism
+from tests.benchmarks.figure import Figure, timed
+from tests.measures.tables import curved
+
+
+def run(data):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DataWarning)
+        yield from solvers()
+        yield from slider()
+        yield from scale()
+
+
+def solvers():
+    X, y = simulate_plagiarism(24_500, 0)
+    seconds, objective = {}, {}
+    for solver in ("convex", "cma"):
+        seconds[solver], model = timed(lambda solver=solver: CalibratedMean.paper(solver=solver).fit(X, y), 5)
+        objective[solver] = np.sum((model.predict(X) - y) ** 2) + 33 * np.sum(model.weights_**2)
+    gap, detail = abs(objective["convex"] - objective["cma"]), f"of {objective['cma']:.2f}"
+    yield Figure("24,500 rows: gap between the convex and the CMA-ES objective", gap, at_most=1e-4, detail=detail)
+    detail = f"{seconds['convex'] * 1000:.0f} ms against {seconds['cma'] * 1000:.0f} ms"
+    ratio = seconds["cma"] / seconds["convex"]
+    yield Figure("24,500 rows: convex fit's speed relative to CMA-ES", ratio, at_least=20, detail=detail)
+
+
+def slider():
+    table = curved(3000, 0.05, 0)
+    settings = CalibratedMean().fit(table.X, table.y).settings_
+    for warm_start in (False, True):
+        model = CalibratedMean(**settings, warm_start=warm_start)
+        seconds, _ = timed(lambda model=model: model.fit(table.X, table.y), 20)
+        yield Figure(f"3,000 rows: manual fit in ms, warm_start={warm_start}", 1000 * seconds)
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def costs(n_rows):
+    """Seconds and peak bytes of each task on ten measures."""
+    rng = np.random.default_rng(0)
+    X = rng.random((n_rows, 10))
+    y = (X ** np.geomspace(0.3, 3, 10)).mean(axis=1) + 0.05 * rng.standard_normal(n_rows)
+    model = CalibratedMean()
+    tasks = {
+        "lstsq": lambda: np.linalg.lstsq(X, y),
+        "fit": lambda: model.fit(X, y),
+        "predict": lambda: model.predict(X),
+    }
+    return {name: np.array([timed(work, 3)[0], peak_bytes(work)]) for name, work in tasks.items()}
+
+
+def scale():
+    small, large = costs(100_000), costs(1_000_000)
+    (seconds, memory), reference = large["fit"], large["lstsq"][0]
+    yield Figure("1,000,000 × 10: time relative to lstsq", seconds / reference, at_most=20, detail=f"{seconds:.2f} s")
+    yield Figure("1,000,000 × 10: GB above the input", memory / 1e9, at_most=1)
+    for task in ("fit", "predict"):
+        for what, ratio in zip(("time", "memory"), large[task] / small[task], strict=True):
+            yield Figure(f"Ten times the rows: {what} to {task}", ratio, at_most=13)
