@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import BLUE, GREY, ORANGE, PALETTE, RED, Trace, bars, dots, faint, figure, line
+from dashboard.charts.figure import BLUE, GREY, ORANGE, PALETTE, RED, Trace, axis, bars, dots, faint, figure, line
 from ltacore.bags.owa import dispersion, orness, owa
 from ltacore.studies.lessons import UNIT, BetaBum, Spline, two_input_surfaces
 
@@ -21,11 +21,12 @@ def slide(
 ) -> go.Figure:
     """A chart for a projector: larger type, and a height at which two rows fit a small screen."""
     large = {"tickfont": {"size": 14}, "fixedrange": True}
-    chart = figure(traces, title, x | large, y | large, 310, note, **more)
-    chart.layout.title.update(
-        font={"size": 17}, subtitle={"font": {"size": 14}}, y=0.945, yanchor="bottom", pad={"t": 0}
-    )
-    chart.layout.margin.t += 8
+    heading = {"text": title, "font": {"size": 17}, "subtitle": {"text": note, "font": {"size": 14}}}
+    heading |= {"x": 0, "xref": "container", "y": 0.945, "yref": "container", "yanchor": "bottom"}
+    margin = {"l": 8, "r": 12, "b": 8, "t": 56 + 24 * any(trace.get("showlegend") for trace in traces)}
+    side = axis(y | large) | {"title": {"text": y.get("title", ""), "standoff": 16}}
+    chart = figure(traces, title, x | large, y, 310, margin=margin, yaxis=side, **more)
+    chart.layout.title = heading
     return chart
 
 

@@ -1,6 +1,7 @@
 """What Learn and Studies share: rows of charts, and controls that live in the address so that links reopen them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal, TypeVar
 
 import plotly.graph_objects as go
@@ -8,6 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.widgets import show_chart
+from ltacore.progress import watch
 
 Number = TypeVar("Number", int, float)
 
@@ -34,6 +36,19 @@ def choice(label: str, options: Iterable[str], key: str, start: int = 0, *, bar:
     )
     # An empty value in the address clears even a required choice.
     return picked or names[start]
+
+
+@contextmanager
+def progress(label: str | None = None) -> Iterator[None]:
+    """Show a bar during long work. Each update also lets Streamlit drop the work if a control has moved."""
+    bar = st.progress(0.0, label)
+
+    def update(share: float) -> None:
+        bar.progress(min(share, 1.0), label)
+
+    with watch(update):
+        yield
+    bar.empty()
 
 
 def show_rows(stage: DeltaGenerator, key: str, *rows: Sequence[go.Figure]) -> None:

@@ -11,9 +11,8 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard.charts import idempotization_studies as measure_charts
 from dashboard.charts import owa_studies as bag_charts
 from dashboard.charts.studies import Rows
-from dashboard.views.scenes import choice, show_rows
+from dashboard.views.scenes import choice, progress, show_rows
 from dashboard.widgets import as_text, show_table
-from ltacore.progress import watch
 from ltacore.studies import idempotization_findings as measures
 from ltacore.studies import owa_findings as bags
 from ltacore.studies.catalogue import STUDIES, stored
@@ -130,10 +129,8 @@ def _small_run(name: str, place: DeltaGenerator) -> pd.DataFrame:
     """Run a slice of the study once for this visitor, and say how well it agrees with what is stored."""
     study, key = STUDIES[name], f"small_run_{name}"
     if key not in st.session_state:
-        bar = place.progress(0.0)
-        with watch(lambda share: bar.progress(min(share, 1.0), "Running on this machine")):
+        with place, progress("Running on this machine"):
             st.session_state[key] = study.run(study.small)
-        bar.empty()
     results = st.session_state[key]
     gaps = study.drift(results, stored(name))
     place.info(

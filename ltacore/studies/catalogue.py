@@ -58,7 +58,7 @@ _ONE_SPLIT = {"split": [0]}
 _TWO_SETS: Grid = {"data": ["pendigits", "zoo"], "split": [0]}
 
 STUDIES = {
-    "noise": Study("OWA paper, Figure 2: noise", bags.noise, {"sigma": bags.NOISES, "seed": range(100)}, {"seed": [0]}),
+    "noise": Study("OWA paper, Figure 2: noise", bags.noise, {"sigma": bags.NOISES, "seed": range(50)}, {"seed": [0]}),
     "order": Study(
         "OWA paper, Figure 3: order and knots", bags.order, {"sigma": bags.NOISES, "seed": range(20)}, {"seed": [0]}
     ),

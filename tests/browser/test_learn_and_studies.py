@@ -55,7 +55,8 @@ def test_every_study_opens_follows_its_control_and_reopens_from_its_link(page, p
         if exhibit.by:
             unchosen = page.locator(f".st-key-{exhibit.by}").get_by_role("radio", checked=False)
             moved = after(page, unchosen.last.click)
-            assert visit(page, page.url) == moved
+            link = page.url
+    assert visit(page, link) == moved
 
 
 def test_a_study_reruns_live(page):

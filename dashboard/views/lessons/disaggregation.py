@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard.charts.lesson_fits import error_gap, learning_curve, recovered_scores, recovered_weights
 from dashboard.views.lessons.frame import open_lesson
-from dashboard.views.scenes import choice, show_rows, slider
+from dashboard.views.scenes import choice, progress, show_rows, slider
 from ltacore.studies.lesson_fits import AMOUNTS, BAG_SIZE, MEMBERS, TRUTHS, hidden_world, recover
 
 _WORDS = f"""Now hide the scores. We simulate {MEMBERS} members, and see only who was in each bag of {BAG_SIZE} and its
@@ -38,7 +38,8 @@ def show() -> None:
     errors = [error_gap(world, fits), learning_curve(world, dict(sorted(papers.items())), n_bags)]
     show_rows(stage, "disaggregation", truths, errors)
     if n_bags not in defaults:
-        with controls, st.spinner("Fitting the default"):
+        with stage, progress():
+            default = recover(world, n_bags, paper=False)
             papers |= {amount: recover(world, amount, paper=True) for amount in AMOUNTS if amount not in papers}
-            defaults[n_bags] = recover(world, n_bags, paper=False)
+            defaults[n_bags] = default
         st.rerun()
