@@ -76,7 +76,7 @@ def test_fit_check_and_export_measures(lta):
     database.close()
     assert queried["prediction"].tolist() == pytest.approx(predicted["prediction"].tolist())
     assert lta("export", "model.json", "--to", "xlsx", "--output", "model.xlsx")[0] == 0
-    assert len(pd.read_excel("model.xlsx", sheet_name=None)) > 1
+    assert len(pd.read_excel("model.xlsx", sheet_name=None, engine="openpyxl")) > 1
 
 
 def test_flags_reach_the_reader_and_the_model(lta, tmp_path):
@@ -87,7 +87,7 @@ def test_flags_reach_the_reader_and_the_model(lta, tmp_path):
     assert (model.degree, model.n_knots, model.has_intervals_) == (1, 2, False)
     (tmp_path / "people.csv").write_text("who,years\nAna,2\nBo,4\nCy,5\nDi,7\nEli,9\nNew,8\n")
     assert lta("fit", "list.csv", "--output", "model.json", "--properties", "people.csv", *QUICK)[0] == 0
-    assert load_model("model.json").predict([["New"]])[0] > 7
+    assert load_model("model.json").predict([["New", "New"]])[0] > 7
     (tmp_path / "marks.txt").write_text("marks:final\n" + "".join(f"{i} {9 - i} 5:{max(i, 9 - i)}\n" for i in range(9)))
     status, out, _ = lta("fit", "marks.txt", "--separator", ":", "--member-separator", "space", "--given-scores")
     assert status == 0 and "given scores" in out and "Not saved" in out

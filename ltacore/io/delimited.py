@@ -40,6 +40,8 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(f"Line {line} is not in the encoding {quote(encoding)}. Name the right one.") from None
     text = text.removeprefix("\ufeff").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+    if "\n " in text or "```" in text:  # lines of spaces, and the fence around a table copied from a chat
+        text = re.sub(r"(?m)^( +|```\w*)$", "", text)
     return unicodedata.normalize("NFC", text.rstrip("\n\x1a")), encoding
 
 
@@ -48,11 +50,13 @@ def find_separator(text: str) -> str:
     from clevercsv import Detector
 
     lines = re.sub('"[^"]*"', '"x"', text[:200_000].lstrip()).split("\n")
-    lines = lines[: min(40, max(len(lines) - (len(text) > 200_000), 1))]
-    if len(lines) > 1 and "" not in lines[:10] and not set(lines[0]) & set(_USUAL):
-        # Below a lone word come either a header and numbers, or the lists of a table with one column.
-        numbers = [any(NUMBER_LIKE.fullmatch(cell.strip()) for cell in re.split(f"[{_USUAL}]", x)) for x in lines]
-        if numbers[1] or not any(numbers[2:]):
+    lines = [line for line in lines[: max(len(lines) - (len(text) > 200_000), 1)][:40] if not line.startswith("# ")]
+    if len(lines) > 1 and not set(lines[0]) & set(_USUAL):
+        # Below a lone word come either a header, with numbers or after a blank line, or the lists of a lone column.
+        cells = [re.split(f"[{_USUAL}]", line) for line in lines[1:] if line]
+        numbers = [any(NUMBER_LIKE.fullmatch(cell.strip()) for cell in row) for row in cells]
+        titled = "" in lines[:4] and any(mark in line for line in lines for mark in ",;\t")
+        if not titled and (any(numbers[:1]) or not any(numbers)):
             return ""
     lines = [line for line in lines if line.strip()]
     dialect = Detector().detect("\n".join(line[:500] for line in lines), delimiters=_plausible(lines))

@@ -55,6 +55,7 @@ def parquet_file(**columns):
         CLEAN.replace("3.5\n", "3.5\n\n  \n,\n").encode(),
         unicodedata.normalize("NFD", CLEAN).encode(),
         f"Results\n{CLEAN}\n\n".encode(),
+        f"```csv\n{CLEAN}```".encode(),
         f"sep=,\n{CLEAN}".encode(),
         f"Author,Zoë\nRows,8\n\n{CLEAN}".encode(),
         f"Exported:,today\nDate,2024-05-01\n{CLEAN}".encode(),
@@ -62,7 +63,7 @@ def parquet_file(**columns):
         workbook(Notes=[["Read me"]], Data=[["Results"], [], *([None, *row] for row in ROWS)]),
         parquet_file(members=[row[0].split("|") for row in ROWS[1:]], result=np.arange(8) + 0.5),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_files_as_people_save_them_give_the_same_table(content):
     assert rows_of(read_table(content, "file")) == ROWS
@@ -88,6 +89,12 @@ def test_every_guess_can_be_overridden():
 @pytest.mark.parametrize("cells", [["Ana|Bo", "Cy|Di"], ["Ana, Bo", "Cy"], ["4;5;2", "3;3;1"], ["1,5", "2,5"]])
 def test_a_lone_column_is_not_split(cells):
     assert rows_of(read("\n".join(["bag", *cells]))) == [["bag"], *([cell] for cell in cells)]
+
+
+def test_tables_without_numbers_keep_their_header():
+    assert rows_of(read("bag\n\nAna|Bo\nCy|Di")) == [["bag"], ["Ana|Bo"], ["Cy|Di"]]
+    for above in ("New teams\n\n", "# Exported\n# By Ana\n"):
+        assert rows_of(read(f"{above}team,who\nA,Ana\nA,Bo")) == [["team", "who"], ["A", "Ana"], ["A", "Bo"]]
 
 
 def test_columns_get_distinct_names():
