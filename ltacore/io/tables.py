@@ -76,6 +76,8 @@ class Table:
 
     def require(self, name: str) -> str:
         found = self.find(name)
+        if found is None and any(fold(cells[0]) == fold(name) for cells in self.columns.values()):
+            raise InputError(f"{quote(name)} is not in the header but on {self.place(0)}. Choose that as the header.")
         if found is None:
             raise InputError(f"There is no column named {quote(name)}. The columns are {listing(self.columns, 12)}.")
         return found

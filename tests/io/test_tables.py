@@ -110,6 +110,11 @@ def test_columns_get_distinct_names():
     assert read("Größe,x\n1,2\n").require(" GRÖSSE") == "Größe"
 
 
+def test_a_name_just_below_the_header_is_pointed_out():
+    with pytest.raises(InputError, match="“result” is not in the header but on line 2"):
+        read(f"Details,Values\n{CLEAN}").require("result")
+
+
 def test_lines_count_blank_ones_and_breaks_in_cells():
     table = read('Title\n\na,b,c\n"x\ny",1,2\n\nshort,3\n"long\ner",4,5,6\nlast,7,8\n')
     assert table.lines.tolist() == [4, 7, 8, 10]
