@@ -126,7 +126,7 @@ def _write_score(
 
     # A viewer that does not calculate shows the stored results, so those of the examples must be right.
     examples = np.transpose([measure.raw(np.array([0.25, 0.5, 0.75])) for measure in mean.measures])
-    shown = zip(mean.predict(examples.T), mean.calibrated(examples.T), strict=True)
+    shown = zip(model.predict(examples), model.transform(examples).to_numpy(), strict=True)
     stored = [[prediction, "", *calibrated] for prediction, calibrated in shown]
     yellow, bold = book.add_format({"bg_color": "#FFF9E0"}), book.add_format({"bold": True})
     for row in range(1, n_rows + 1):

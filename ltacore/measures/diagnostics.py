@@ -1,6 +1,7 @@
 """What a fitted calibrated mean can and cannot tell, in plain words."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def training_warnings(state: State) -> list[str]:
     if mean.rises.sum() < 1e-9:
         found.append("No measure helps to predict the target: the prediction is its average, and the weights are moot.")
     elif (idle := (mean.weights == 0) & ~constant).any():
-        found.append(f"The weight of {listing(names[idle])} is 0, and a curve without weight is undetermined.")
+        found.append(f"No weight goes to {listing(names[idle])}, and a curve without weight is undetermined.")
     if state.count < 5 * len(names):
         found.append(f"{state.count:.0f} rows are few for {len(names)} measures, so weights and curves are uncertain.")
     found += [
@@ -77,7 +78,7 @@ def row_warnings(measures: Sequence[Measure], columns: Sequence[np.ndarray]) -> 
         culprits |= marks.any(axis=2)
     for what, count, marked in zip(kinds, counts, culprits, strict=True):
         if count:
-            names = listing(measures[index].name for index in np.flatnonzero(marked))
+            names = listing(measure.name for measure in compress(measures, marked))
             yield f"{what} in {count:,} of {len(columns[0]):,} rows: see {names}."
 
 
@@ -86,9 +87,7 @@ def compensation(mean: Mean, draws: Sequence[Mean] | None) -> str:
     g = mean.generator
     if g.kind == "linear":
         return "A low measure can be made up for in full by a high one: this is an arithmetic mean."
-    bounds = (g.knots[0], g.knots[-1]) if g.kind == "spline" else (g.knots[1], np.inf)
-    pair = np.clip(np.array(g.anchors) + np.diff(g.anchors) * [-0.5, 0.5], *bounds)
-    pair = np.clip(pair, *g.inverse(mean.base + np.array([0.0, mean.rises.sum()])))
+    pair = np.clip(np.array(g.anchors) + np.diff(g.anchors) * [-0.5, 0.5], *mean.ends)
     lean = [float(each.generator.inverse(each.generator(pair).mean()) - pair.mean()) for each in (mean, *(draws or ()))]
     example = f"at equal weights, {pair[0]:.3g} and {pair[1]:.3g} give {pair.mean() + lean[0]:.3g}"
     example += f", where their average is {pair.mean():.3g}"
@@ -126,16 +125,18 @@ def _groups(linked: np.ndarray) -> Iterator[np.ndarray]:
 def _not_monotone(state: State, products: np.ndarray) -> Iterator[int]:
     """The measures whose curve, once set free, both climbs and drops, and removes far more error than chance would."""
     measures, owner = state.mean.measures, owners(state.mean.measures)
-    penalty = 1e-4 * roughness(measures)
-    held = trial(products, penalty)
-    gram, slope = products[:-1, :-1] + penalty, products[:-1, -1] - (products[:-1, :-1] + penalty) @ held.rises
-    for index in np.unique(owner[(held.rises == 0) & (np.bincount(owner)[owner] > 1)]):
-        free = (held.rises > 0) | (owner == index)
-        step = np.zeros(len(owner))
-        ridge = 1e-9 * gram.diagonal().max() * np.eye(free.sum())
-        step[free] = np.linalg.solve(gram[np.ix_(free, free)] + ridge, slope[free])
-        rises, gain = (held.rises + step)[owner == index], step @ slope
+    penalty = 1e-4 * roughness(measures) + 1e-6 * np.eye(len(owner))
+    fit, gram = trial(products, penalty), products[:-1, :-1] + penalty
+    free, slope = fit.rises > 0, products[:-1, -1] - gram @ fit.rises
+    # How the free rises follow a move of each one that is held at 0, and the curvature that is then left.
+    follow = np.eye(len(owner))
+    follow[free] = -np.linalg.solve(gram[np.ix_(free, free)], gram[free])
+    curvature, spare = gram @ follow, state.count - fit.freedom
+    for index in np.unique(owner[~free]):
+        held = ~free & (owner == index)
+        step = np.linalg.solve(curvature[np.ix_(held, held)], slope[held])
+        rises, gain = (fit.rises + follow[:, held] @ step)[owner == index], step @ slope[held]
         up, down = rises[rises > 0].sum(), -rises[rises < 0].sum()
-        noise = (held.error - gain) / max(state.count - held.freedom - len(rises), 1)
+        noise = (fit.error - gain) / max(spare - len(rises), 1)
         if gain > max((20 + len(rises)) * noise, 0.01 * products[-1, -1]) and min(up, down) > 0.1 * max(up, down):
             yield int(index)

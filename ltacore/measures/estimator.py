@@ -82,7 +82,7 @@ class CalibratedMean(Model[State]):
     def paper(cls, degree: int = 3, n_knots: int = 1, lambda_w: float = 33.0, **changes: Any) -> Self:
         """The published objective, for data in [0, 1]. With `rescale=True` it takes any scales and directions."""
         convex = checks.real_number(lambda_w, "lambda_w") >= 0 and not changes.get("lambda_c")
-        published = {
+        published: dict[str, Any] = {
             "smoothness": 0.0,
             "directions": "auto" if changes.get("rescale") else "rising",
             "free_ends": False,
@@ -169,7 +169,7 @@ class CalibratedMean(Model[State]):
     def generator_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The generator over the calibrated range, scaled from 0 to 1, with the columns of `curve`."""
         mean = self._fitted.mean
-        x = np.linspace(*mean.generator.inverse(mean.base + np.array([0.0, mean.rises.sum()])), _GRID)
+        x = np.linspace(mean.ends[0], mean.ends[1], _GRID)
         drawn = self._draws if self.has_intervals_ and mean.generator.learned else []
         curves = np.array([each.generator(x) for each in (mean, *drawn)])
         curves = (curves - curves[:, :1]) / np.maximum(curves[:, -1:] - curves[:, :1], 1e-300)
@@ -282,5 +282,6 @@ class CalibratedMean(Model[State]):
 
     @classmethod
     def _from_saved_params(cls, params: dict[str, Any]) -> Self:
-        directions = params.get("directions", "auto")
-        return cls(**params | {"directions": directions if isinstance(directions, str) else dict(directions)})
+        if isinstance(params.get("directions"), list):
+            params = params | {"directions": dict(params["directions"])}
+        return cls(**params)

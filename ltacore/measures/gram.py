@@ -36,7 +36,7 @@ def accumulate(rows: Rows, measures: Sequence[Measure], g: Generator, near: np.n
     """
     first = 1 + g.n_learned + starts(measures)
     gram = np.zeros((first[-1] + 1, first[-1] + 1))
-    tables = [np.vstack(polynomials(measure.basis)[1:]).T for measure in measures]
+    tables = [polynomials(measure.basis)[1:].reshape(-1, measure.basis.size).T for measure in measures]
     size = max(256, min(BLOCK, 400_000 // len(gram)))
     for block in steps(list(blocks(len(rows.y), size))):
         y, scale = rows.y[block], np.sqrt(rows.weights[block])

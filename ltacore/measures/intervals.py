@@ -17,6 +17,8 @@ from ltacore.measures.programme import Programme
 from ltacore.progress import steps
 
 DRAWS = 200
+# A refit's cost grows with the cube of the coefficients, so a model with more than _LARGE of them gets fewer draws.
+_LARGE, _FEWER_DRAWS = 300, 60
 
 
 def draw_means(state: State) -> list[Mean]:
@@ -27,10 +29,11 @@ def draw_means(state: State) -> list[Mean]:
     gram = programme.penalised(state.gram, max(state.variance, 1e-10))
     values, vectors = np.linalg.eigh(gram[:-1, :-1])
     rng = np.random.default_rng(state.settings.seed)
-    normal = rng.standard_normal((DRAWS // 2, len(values)))
+    pairs = (DRAWS if len(values) <= _LARGE else _FEWER_DRAWS) // 2
+    normal = rng.standard_normal((pairs, len(values)))
     # The noise variance is itself an estimate, which matters on a few rows.
     spare = max(state.count - len(state.mean.measures) - 1, 2)
-    normal *= np.sqrt(state.variance * spare / rng.chisquare(spare, (DRAWS // 2, 1)))
+    normal *= np.sqrt(state.variance * spare / rng.chisquare(spare, (pairs, 1)))
     noise = normal * np.sqrt(np.maximum(values, 0.0)) @ vectors.T
     moment, means = gram[:-1, -1].copy(), []
     for shift in steps(np.vstack([noise, -noise])):

@@ -31,6 +31,11 @@ class Mean:
         sums = np.add.reduceat(self.rises, starts(self.measures)[:-1])
         return sums / sums.sum()
 
+    @property
+    def ends(self) -> np.ndarray:
+        """The lowest and the highest value of every curve, in the outcome's units."""
+        return self.generator.inverse(np.array([self.base, self.base + self.rises.sum()]))
+
     def increments(self, index: int) -> np.ndarray:
         """One curve's increments, which add up to 1. A measure without weight gets a straight line."""
         rises = self.rises[slice(*starts(self.measures)[index : index + 2])]

@@ -8,7 +8,7 @@ from ltacore.measures.mean import owners, starts
 from ltacore.measures.scaling import Measure
 
 # How much a slope counts beside a bend. Tension keeps a curve from overshooting in a tail that has few rows.
-_TENSION = 50.0
+_TENSION = 80.0
 
 
 def roughness(measures: Sequence[Measure]) -> np.ndarray:

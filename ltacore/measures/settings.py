@@ -82,8 +82,9 @@ def checked_settings(params: Mapping[str, Any], names: Sequence[Name], n_rows: i
 
 
 def _enough_knots(n_rows: int, n_measures: int) -> int:
-    """More knots than the rows can support, since smoothing sets the flexibility. Wide tables get fewer, for speed."""
-    return int(max(1, min(round(2.2 * n_rows**0.2), 10, 400 // n_measures - 3)))
+    """Plenty of knots, since smoothing sets the flexibility. Wide and very long tables get fewer, for speed."""
+    affordable = min(220 // n_measures - 3, 18 if n_rows * n_measures <= 500_000 else 10)
+    return max(1, min(round(n_rows**0.5), affordable))
 
 
 def _is_auto(value: Any) -> bool:

@@ -20,16 +20,15 @@ def run(data):
 
 
 def solvers():
+    """Both solvers share the pass over the rows. A warm start leaves it out, and so times the solvers alone."""
     X, y = simulate_plagiarism(24_500, 0)
-    seconds, objective = {}, {}
-    for solver in ("convex", "cma"):
-        seconds[solver], model = timed(lambda solver=solver: CalibratedMean.paper(solver=solver).fit(X, y), 5)
-        objective[solver] = np.sum((model.predict(X) - y) ** 2) + 33 * np.sum(model.weights_**2)
-    gap, detail = abs(objective["convex"] - objective["cma"]), f"of {objective['cma']:.2f}"
-    yield Figure("24,500 rows: gap between the convex and the CMA-ES objective", gap, at_most=1e-4, detail=detail)
-    detail = f"{seconds['convex'] * 1000:.0f} ms against {seconds['cma'] * 1000:.0f} ms"
-    ratio = seconds["cma"] / seconds["convex"]
-    yield Figure("24,500 rows: convex fit's speed relative to CMA-ES", ratio, at_least=20, detail=detail)
+    for what, warm_start in (("solver alone", True), ("whole fit", False)):
+        models = [CalibratedMean.paper(solver=solver, warm_start=warm_start) for solver in ("convex", "cma")]
+        convex, cma = (timed(lambda model=model: model.fit(X, y), 7)[0] for model in models)
+        detail = f"{convex * 1000:.1f} ms against {cma * 1000:.0f} ms"
+        yield Figure(f"24,500 rows: convex speed relative to CMA-ES, {what}", cma / convex, at_least=20, detail=detail)
+    convex, cma = (np.sum((model.predict(X) - y) ** 2) + 33 * np.sum(model.weights_**2) for model in models)
+    yield Figure("24,500 rows: gap between the two optima", abs(convex - cma), at_most=1e-4, detail=f"of {cma:.2f}")
 
 
 def slider():

@@ -3,6 +3,7 @@ from contextlib import closing
 
 import duckdb
 import numpy as np
+import pandas as pd
 import pytest
 
 from ltacore import CalibratedMean, InputError
@@ -52,8 +53,8 @@ def test_a_missing_column_is_an_error_and_not_a_string():
 
 def test_the_widest_model_fits_in_a_query():
     X = np.random.default_rng(0).random((300, 200))
-    model = CalibratedMean(degree=1, n_knots=1, smoothness=1.0, lambda_w=0.0).fit(X, X.sum(axis=1))
-    new = model.transform(X[:3]) * 0 + X[:3]
+    model = CalibratedMean(degree=1, n_knots=0, smoothness=1.0, lambda_w=0.0).fit(X, X.sum(axis=1))
+    new = pd.DataFrame(X[:3]).add_prefix("x")
     for engine in (in_sqlite, in_duckdb):
         np.testing.assert_allclose(engine(model_sql(model), new), model.predict(new))
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ltacore import CalibratedMean
+
 WEIGHTS = np.array([0.4, 0.3, 0.2, 0.1])
 
 # The true calibration curves. Each maps [0, 1] onto itself, and the second one falls.
@@ -46,13 +48,11 @@ def skewed(n_rows, seed):
 
 def awkward_export(**settings):
     """A model with hostile names and mixed scales, and new rows with gaps, knots, corners and values out of range."""
-    from ltacore import CalibratedMean
-
     table = curved(300, 0.02, 0, power=0.0)
     names = ['x"); DROP TABLE data; --\nselect', "=1+1", "{=Score!A1} größe #", "score", "constant"]
     X = table.X.assign(a=1e6 * table.X["a"] ** 3, b=1e-4 * table.X["b"] - 1, d=(5 * table.X["d"]).astype(int), e=7)
     X.columns = names
-    model = CalibratedMean(**settings).fit(X, 40 * table.y)
+    model = CalibratedMean(**{"n_knots": 4, "intervals": not settings} | settings).fit(X, 40 * table.y)
     down, up = X.min() - 1, X.max() + 1
     corners = [down.where(model.directions_ == way, up) for way in ("rising", "falling")]
     new = pd.concat([X.head(12), pd.DataFrame(corners)], ignore_index=True).astype({"score": int})

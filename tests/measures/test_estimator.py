@@ -164,7 +164,7 @@ def test_warnings_name_what_the_data_cannot_show(table, y, words):
 
 
 def test_measures_that_only_harm_get_no_weight():
-    assert "The weight of “b” is 0" in CalibratedMean(directions="rising").fit(X, Y).warnings_[0]
+    assert "No weight goes to “b”" in CalibratedMean(directions="rising").fit(X, Y).warnings_[0]
     useless = CalibratedMean(directions="rising").fit(X[["b"]], Y)
     assert "No measure helps" in useless.warnings_[0]
     np.testing.assert_allclose(useless.predict(X), Y.mean())

@@ -1,6 +1,5 @@
 """The fits against independent solutions of the same objectives."""
 
-import subprocess
 import sys
 from dataclasses import replace
 
@@ -127,10 +126,10 @@ def test_a_curved_generator_minimises_the_true_squared_error(generator):
     assert minimize(error, start, bounds=bounds, options={"maxiter": 8}).fun > error(start) * (1 - 1e-3)
 
 
-def test_the_default_and_a_slider_fit_never_import_the_slow_solvers():
-    script = (
-        "import sys, numpy as np; from ltacore import CalibratedMean as C; X = np.random.default_rng(0).random((50, 2));"
-        "C().fit(X, X.sum(1)).curve('x0'); C(lambda_c=1, solver='nnls').fit(X, X.sum(1));"
-        "sys.exit('cvxpy' in sys.modules or 'cma' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+def test_only_the_solvers_that_are_asked_for_are_imported(monkeypatch):
+    for slow in ("cvxpy", "cma"):
+        monkeypatch.setitem(sys.modules, slow, None)  # an import of it now fails
+    assert CalibratedMean(n_knots=2).fit(X, Y).weight_intervals().shape == (4, 2)
+    assert CalibratedMean.paper(lambda_c=1, solver="nnls").fit(X, Y).converged_
+    with pytest.raises(ImportError):
+        CalibratedMean.paper().fit(X, Y)
