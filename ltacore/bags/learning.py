@@ -17,7 +17,6 @@ from ltacore.errors import InputError, listing
 from ltacore.threads import one_thread
 
 _MOST_STORED_SCORES = 3_000_000  # over all draws
-_LOWEST_ACCEPTANCE = 0.3
 
 
 @dataclass(frozen=True)
@@ -93,9 +92,10 @@ def learn(
 
 def _automatic(problem: Problem, rng: np.random.Generator) -> _Outcome:
     with progress.part(0.0, 0.1):
-        start = penalised.solve(problem, Request(None, None, tolerance=0.02))
+        rough = Request(None, None, tolerance=0.02)
+        start = penalised.try_extreme(penalised.solve(problem, rough), rough)
     with progress.part(0.1, 1.0):
-        draws, acceptance = posterior.sample(start, rng)
+        draws, converged = posterior.sample(start, rng)
     noise = Noise(*(float(np.median([getattr(d, name) for d in draws])) for name in ("noise", "noise_slope", "tail")))
     # The penalties that the learned prior strengths amount to, for a manual fit to start from.
     variance = np.mean([draw.variance for draw in draws])
@@ -103,10 +103,13 @@ def _automatic(problem: Problem, rng: np.random.Generator) -> _Outcome:
     unevenness = np.mean((increments - problem.ranker.basis.diagonal) ** 2)
     gamma = variance / (len(problem.y) * unevenness) if unevenness else 0.0
     shrinkage = variance / np.mean([draw.spread**2 for draw in draws])
-    sized = np.mean([draw.shifted or draw.point.alpha > 0 for draw in draws]) > 0.8
+    # Where the data do not ask for size terms, the few draws that have them go, so that they vanish exactly.
+    plain = [draw for draw in draws if not draw.point.alpha and not draw.point.offsets[1:].any()]
+    sized = len(plain) < len(draws) / 2
+    draws = draws if sized else plain
     stride = 1 + len(draws) * len(start.at.point.own) // _MOST_STORED_SCORES
     points = [draw.point for draw in draws[::stride]]
-    return _Outcome(None, points, noise, gamma, shrinkage, sized, acceptance > _LOWEST_ACCEPTANCE)
+    return _Outcome(None, points, noise, gamma, shrinkage, sized, converged)
 
 
 def _penalised(frame: "_Frame", settings: Settings, previous: BagFit | None, rng: np.random.Generator) -> _Outcome:

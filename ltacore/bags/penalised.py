@@ -14,15 +14,13 @@ from ltacore.bags.newton import Penalties
 from ltacore.bags.problem import Evaluated, Point, Problem
 
 MOST_STEPS = 200
+_HELD = 1e3  # an inertia that holds the operator still
 _PATIENCE = 2  # steps over which progress is judged
 _EXACT = 1e-14  # a loss this small, on the standardised outcome, is a perfect fit
-_COAST_STEPS = 72
+_COAST_STEPS = 64
+_REFIT_EVERY = 8
+_MOMENTUM = 0.9
 _COAST_ENTRIES = 40_000  # a larger table has a smooth enough loss
-EVERY = 8
-LR = 0.5
-BETA = 0.9
-INERTIA = 5.0
-END = 0.05
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ def solve(problem: Problem, request: Request, start: Point | None = None) -> Sol
     penalties = Penalties(0.0, 0.1 * float(information.mean()), 1.0, request.box, request.towards)
     if start is None:
         # Scores that start equal have no order, so the first step holds the operator: it is a ridge-penalised mean.
-        start = newton.step(problem.evaluate(problem.origin()), penalties, inertia=1e3 * len(problem.y))
+        start = newton.step(problem.evaluate(problem.origin()), penalties, inertia=_HELD * len(problem.y))
         if request.gamma is not None and len(problem.ranker.members) <= _COAST_ENTRIES:
             at = problem.evaluate(start)
             start = _coast(at, _estimate(at, penalties, request, information)[0], information)
@@ -63,9 +61,25 @@ def solve(problem: Problem, request: Request, start: Point | None = None) -> Sol
         gains.append(gain)
         if converged := gain == 0 or (step + 1 >= _PATIENCE and sum(gains[-_PATIENCE:]) < request.tolerance):
             break
-    global STEPS
-    STEPS = step + 1
     return Solution(at, penalties, noise, converged)
+
+
+def try_extreme(found: Solution, request: Request) -> Solution:
+    """The better of a fit that leans far to one end, and a second one that starts from that very end.
+
+    Near the minimum or the maximum, a fit from the mean tends to stop at bunched scores with weight on idle ranks.
+    """
+    problem, point = found.at.problem, found.at.point
+    diagonal = problem.ranker.basis.diagonal
+    middles = diagonal.cumsum() - diagonal / 2
+    lean = point.increments @ middles - 0.5
+    if abs(lean) < 0.12:
+        return found
+    extreme = diagonal * np.exp(np.sign(lean) * 4 * len(middles) * (middles - 0.5))
+    at = problem.evaluate(replace(point, increments=extreme / extreme.sum()))
+    for _ in range(6):
+        at = _search(at, newton.step(at, found.penalties, inertia=_HELD * len(problem.y)), found.penalties, 1.0)[0]
+    return min(found, solve(problem, request, at.point), key=lambda solution: solution.noise)
 
 
 def _information(problem: Problem) -> np.ndarray:
@@ -97,8 +111,9 @@ def _coast(at: Evaluated, penalties: Penalties, information: np.ndarray) -> Poin
     velocity = np.zeros(len(information))
     for step in range(_COAST_STEPS):
         remaining = 1 - step / _COAST_STEPS
-        if step % EVERY == 0:
-            inertia = INERTIA * remaining**2 * 12 * at.point.own.var() * len(problem.y) / 500
+        if step % _REFIT_EVERY == 0:
+            # Early scores are poor, and an operator that jumped to suit them would stay there.
+            inertia = 0.12 * remaining**2 * at.point.own.var() * len(problem.y)
             at = problem.evaluate(newton.step(at, penalties, move_own=False, inertia=inertia))
             concentration = at.entry_weights @ at.entry_weights / len(problem.y)
             curvature = information * (concentration * (at.gain @ at.gain) / information.sum()) + penalties.shrinkage
@@ -106,7 +121,7 @@ def _coast(at: Evaluated, penalties: Penalties, information: np.ndarray) -> Poin
                 best, lowest = at.point, loss
         # All scores together move a bag 1/concentration times as far as one does, so the common residual is damped.
         common = (1 - concentration) * (problem.weights @ at.residuals) / len(problem.y)
-        velocity = BETA * velocity + LR * (END + remaining) * penalties.downhill(at, common) / curvature
+        velocity = _MOMENTUM * velocity + 0.5 * (0.05 + remaining) * penalties.downhill(at, common) / curvature
         own = penalties.boxed(at.point.own + velocity)
         velocity = own - at.point.own
         at = problem.evaluate(Point(own, at.point.offsets, at.point.effects, at.point.alpha, at.point.increments))

@@ -1,10 +1,14 @@
 """The priors of the automatic fit, and the Gibbs draws that learn their strengths. The outcome has variance 1."""
 
+import math
+from dataclasses import dataclass
+
 import numpy as np
+from scipy.special import gammaln
 
 from ltacore.splines import Basis
 
-CFG = dict(tilt=1.5, bend=0.5, rough=0.7, rough_sd=0.5, nu=1, het=1, power=1.0)
+_SHARPNESS = 3.0  # of the softplus: at the mean it is all but straight
 
 
 def pick(log_weights: np.ndarray, rng: np.random.Generator) -> int:
@@ -13,62 +17,102 @@ def pick(log_weights: np.ndarray, rng: np.random.Generator) -> int:
     return int(running.searchsorted(rng.random() * running[-1]))
 
 
-def draw_spread(values: np.ndarray, last: float, scale: float, rng: np.random.Generator) -> float:
-    """The standard deviation of centred normal values under a half-Cauchy prior, by way of one auxiliary draw."""
-    auxiliary = rng.exponential() / (last**-2 + scale**-2)
-    return float(np.sqrt((values @ values / 2 + auxiliary) / rng.gamma((len(values) + 1) / 2)))
+@dataclass(frozen=True)
+class SpreadPrior:
+    """p(τ) ∝ τ² / (scale² + τ²)² for a standard deviation τ of scores.
+
+    It vanishes at 0. A prior that does not lets noisy data collapse the spread, and all intervals with it.
+    """
+
+    scale: float
+
+    def draw(self, values: np.ndarray, last: float, rng: np.random.Generator) -> float:
+        """τ given centred normal values, by way of one auxiliary draw."""
+        auxiliary = rng.gamma(2.0) / (last**-2 + self.scale**-2)
+        return math.sqrt((values @ values / 2 + auxiliary) / rng.gamma((len(values) + 1) / 2))
+
+    def density(self, spread: float) -> float:
+        return (spread / (self.scale**2 + spread**2)) ** 2
 
 
 class OperatorPrior:
-    """increments = softmax(ln diagonal + waves · z), where z = 0 is the plain mean.
+    """increments ∝ diagonal · exp(tilt) · softplus(bends and roughness), in coordinates z that are 0 for the mean.
 
-    The log-increments are a tilt towards the minimum or the maximum, plus smooth bends, plus roughness. Each part
-    has its own strength, learned on a grid. The tilt's heavy tail lets the data go a long way from the mean.
+    The tilt leans towards the minimum or the maximum. The softplus lets weights reach 0, as in a median or a trimmed
+    mean, without making spikes as likely. Each part has a strength of its own, learned on a grid under a heavy tail.
     """
 
     def __init__(self, basis: Basis) -> None:
-        size = basis.size
-        self._log_diagonal = np.log(basis.diagonal)
+        size, self._diagonal = basis.size, basis.diagonal
         middles = basis.diagonal.cumsum() - basis.diagonal / 2
         orders = np.arange(size)
-        cosines = np.cos(np.pi * np.outer(middles, orders))
-        if size > 1:
-            cosines[:, 1] = middles
-        self.waves = np.linalg.qr(cosines)[0][:, 1:]
-        tilt, bend, rough = (
-            grid.reshape(-1, 1)
-            for grid in np.meshgrid(np.geomspace(0.1, 8, 8), np.geomspace(0.1, 6, 7), np.geomspace(0.25, 3, 8))
-        )
-        orders = orders[1:]
-        self.precisions = 1 / (
-            size * (tilt**2 * (orders == 1) + bend**2 / orders ** (2 * CFG["power"] + 1) * (orders > 1) * 8) + rough**2
-        )
-        belief = (
-            _log_half_cauchy(tilt, CFG["tilt"])
-            + _log_half_cauchy(bend, CFG["bend"])
-            - 0.5 * (np.log(rough / CFG["rough"]) / CFG["rough_sd"]) ** 2
-        )
-        self._log_constants = belief.ravel() + 0.5 * np.log(self.precisions).sum(axis=1)
+        shapes = np.where(orders == 1, middles[:, None], np.cos(np.pi * np.outer(middles, orders)))
+        waves, orders = np.linalg.qr(shapes)[0][:, 1:], orders[1:]
+        self._tilts, self._waves = waves * (orders == 1), _SHARPNESS * waves * (orders > 1)
+        grids = np.meshgrid(np.geomspace(0.05, 12, 9), np.geomspace(0.04, 8, 8), np.geomspace(0.3, 8, 12))
+        tilt, bend, rough = (grid.reshape(-1, 1) for grid in grids)
+        self._precisions = 1 / (size * np.where(orders == 1, tilt**2, 8 * bend**2 / orders**3) + rough**2)
+        # As densities of the logarithms: half-Cauchy for the tilt and the bends, Student's t for the roughness.
+        belief = np.log(tilt / (1.5**2 + tilt**2)) + np.log(bend / (0.15**2 + bend**2))
+        belief -= 2.5 * np.log1p((np.log(rough / 0.7) / 0.3) ** 2 / 4)
+        self._log_constants = belief.ravel() + 0.5 * np.log(self._precisions).sum(axis=1)
 
-    def increments(self, z: np.ndarray) -> np.ndarray:
-        logs = self._log_diagonal + self.waves @ z
-        raw = np.exp(logs - logs.max())
-        return raw / raw.sum()
+    def increments(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The increments, and their Jacobian in z."""
+        inner = np.maximum(_SHARPNESS + self._waves @ z, -50.0)
+        soft = np.logaddexp(0.0, inner)
+        raw = self._diagonal * soft * np.exp(np.minimum(self._tilts @ z, 300.0))
+        raw /= raw.sum()
+        by_log = self._tilts + self._waves * (np.exp(inner - soft) / soft)[:, None]
+        return raw, raw[:, None] * (by_log - raw @ by_log)
 
-    def coordinates(self, increments: np.ndarray) -> np.ndarray:
-        return (np.log(increments) - self._log_diagonal) @ self.waves
-
-    def chain_rule(self, by_increments: np.ndarray, increments: np.ndarray) -> np.ndarray:
-        """Derivatives in the increments, along the last axis, as derivatives in z."""
-        return (by_increments * increments) @ (self.waves - increments @ self.waves)
+    def coordinates(self, increments: np.ndarray, precision: float) -> np.ndarray:
+        """A z for these increments, which are matched to about 1/precision."""
+        z = np.zeros(len(increments) - 1)
+        for _ in range(30):
+            current, jacobian = self.increments(z)
+            jacobian *= precision
+            normal = jacobian.T @ jacobian + np.eye(len(z))
+            step = np.linalg.solve(normal, precision * (increments - current) @ jacobian - z)
+            length = np.linalg.norm(step)
+            z += step / max(length / 2, 1.0)
+            if length < 0.1:
+                break
+        return z
 
     def draw_precisions(self, z: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return self.precisions[pick(self._log_constants - 0.5 * (self.precisions @ (z * z)), rng)]
+        return self._precisions[pick(self._log_constants - 0.5 * (self._precisions @ (z * z)), rng)]
 
 
-def _log_half_cauchy(value: np.ndarray, scale: float) -> np.ndarray:
-    """The log density of ln(value)."""
-    return np.log(value / (scale**2 + value**2))
+class NoiseModel:
+    """Student's t noise whose scale may follow the bag size. Odd bags then get less say, and so do erratic sizes."""
+
+    _SLOPES = np.linspace(-1.5, 1.5, 31)
+    _TAILS = np.array([3.0, 4.0, 6.0, 10.0, 20.0, 1000.0])
+    _TAIL_CONSTANTS = gammaln((_TAILS + 1) / 2) - gammaln(_TAILS / 2) - 0.5 * np.log(_TAILS)
+    _FLOOR = 1e-4
+
+    def __init__(self, weights: np.ndarray, log_ratio: np.ndarray, scale: float) -> None:
+        self.scale, self.slope, self.tail = max(scale, self._FLOOR), 0.0, float(self._TAILS[-1])
+        self.relative = self._weights = weights  # each bag's precision, times scale²
+        self._trust = np.ones(len(weights))
+        ratios, self._size_of = np.unique(log_ratio, return_inverse=True)
+        self._by_slope = np.exp(-2 * np.outer(self._SLOPES, ratios))
+        self._slope_constants = -self._SLOPES * log_ratio.sum() - 2 * self._SLOPES**2
+
+    def draw(self, residuals: np.ndarray, rng: np.random.Generator) -> None:
+        weights, rows = self._weights, len(residuals)
+        if self._by_slope.shape[1] > 1:
+            totals = self._by_slope @ np.bincount(self._size_of, weights * residuals**2 * self._trust)
+            which = pick(self._slope_constants - rows / 2 * np.log(totals + rows * self._FLOOR**2), rng)
+            self.slope, weights = self._SLOPES[which], weights * self._by_slope[which][self._size_of]
+        squares = weights * residuals**2
+        self.scale = max(math.sqrt(squares @ self._trust / rng.chisquare(rows)), self._FLOOR)
+        squares /= self.scale**2
+        misfit = (self._TAILS + 1) / 2 * np.log1p(squares / self._TAILS[:, None]).sum(axis=1)
+        self.tail = self._TAILS[pick(rows * self._TAIL_CONSTANTS - misfit, rng)]
+        self._trust = rng.chisquare(self.tail + 1, rows) / (self.tail + squares)
+        self.relative = weights * self._trust
 
 
 class SizePrior:
@@ -91,8 +135,8 @@ class SizePrior:
 
     def draw(
         self, y: np.ndarray, owa: np.ndarray, precision: np.ndarray, rng: np.random.Generator
-    ) -> tuple[float, int, np.ndarray]:
-        """α and the strength's position with the offsets integrated out, then the offsets. All work is per size."""
+    ) -> tuple[float, bool, np.ndarray, np.ndarray]:
+        """α, whether c(n) is on, and the offsets' prior precisions, all with the offsets integrated out; then those."""
         weighted = precision * owa
         total, sum_y, sum_owa, sum_both, sum_square = (
             np.bincount(self._size_of, term)
@@ -106,4 +150,4 @@ class SizePrior:
         evidence = by_strength[:, None] + by_alpha + 0.5 * (explained**2).sum(axis=1)
         strength, alpha = divmod(pick(evidence.ravel(), rng), len(self.alphas))
         offsets = (explained[strength, :, alpha] + rng.standard_normal(roots.shape[1])) @ inverse[strength]
-        return float(self.alphas[alpha]), strength, offsets
+        return float(self.alphas[alpha]), strength > 0, self.precisions[strength], offsets

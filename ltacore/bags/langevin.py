@@ -1,8 +1,9 @@
-"""Hamiltonian Monte Carlo, preconditioned by the Gauss-Newton curvature of the posterior.
+"""Langevin dynamics with momentum, preconditioned by the Gauss-Newton curvature of the posterior.
 
 The position lists the constituents' own terms first, then the few other parameters.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
@@ -14,6 +15,10 @@ from scipy.linalg.lapack import dpotrf, dtrtrs
 
 _DENSE_NAMES = 300
 _DENSE_CELLS = 10_000_000
+_STEPS = 4
+_FRICTION = 0.4
+_LONGEST_STEP = 0.6
+_BLOWN_UP = 4.0  # tolerances
 T = TypeVar("T")
 
 
@@ -97,31 +102,45 @@ def _root(gram: np.ndarray, variance: float, prior: np.ndarray) -> np.ndarray:
     return dpotrf(gram, lower=1, overwrite_a=1, clean=0)[0]
 
 
-def transition(
-    position: np.ndarray,
-    here: tuple[float, np.ndarray, T],
-    density: Callable[[np.ndarray], tuple[float, np.ndarray, T]],
-    metric: Metric,
-    step: float,
-    n_steps: int,
-    rng: np.random.Generator,
-) -> tuple[np.ndarray, T, float]:
-    """One trajectory and its Metropolis test.
+class Glider:
+    """The BAOAB integrator of Leimkuhler and Matthews, with a step size that tunes itself.
 
-    `density` gives the log density, its gradient and any by-product, and `here` is its result at `position`.
-    Returns the next position, the by-product there, and the chance that the trajectory had.
+    There is no Metropolis test. Each change of order inside a bag is a kink, whose energy errors would force tiny
+    steps although they nearly cancel. The steps are kept short enough for the error to stay small, and a stretch
+    that blows up is discarded.
     """
-    momentum = rng.standard_normal(len(position))
-    start_energy = momentum @ momentum / 2 - here[0]
-    proposal, push = position, metric.push(here[1])
-    for _ in range(n_steps):
-        momentum += step / 2 * push
-        proposal = proposal + step * metric.move(momentum)
-        log_density, gradient, by_product = density(proposal)
-        push = metric.push(gradient)
-        momentum += step / 2 * push
-        error = momentum @ momentum / 2 - log_density - start_energy
-        if not error < 50 + len(position) ** 0.5 + 0.1 * start_energy:  # diverged
-            return position, here[2], 0.0
-    chance = float(np.exp(-max(error, 0.0)))
-    return (proposal, by_product, chance) if rng.random() < chance else (position, here[2], chance)
+
+    def __init__(self, size: int, rng: np.random.Generator) -> None:
+        self.step, self._rng, self._turns = 0.2, rng, 0
+        self._momentum = rng.standard_normal(size)
+        self._tolerance = 2 + 0.3 * size**0.5 + 0.015 * size
+
+    def glide(
+        self,
+        position: np.ndarray,
+        here: tuple[float, np.ndarray, T],
+        density: Callable[[np.ndarray], tuple[float, np.ndarray, T]],
+        metric: Metric,
+    ) -> tuple[np.ndarray, T]:
+        """A few steps. `density` gives the log density, its gradient and a by-product; `here` is that at `position`."""
+        half, keep = self.step / 2, math.exp(-_FRICTION * self.step)
+        momentum, moved, push = self._momentum, position, half * metric.push(here[1])
+        error = here[0] - momentum @ momentum / 2
+        for kick in math.sqrt(1 - keep**2) * self._rng.standard_normal((_STEPS, len(position))):
+            before = momentum + push
+            after = keep * before + kick
+            moved = moved + half * metric.move(before + after)
+            log_density, gradient, by_product = density(moved)
+            push = half * metric.push(gradient)
+            momentum = after + push
+            error += (before @ before - after @ after) / 2  # the heat exchanged is no error
+        error = abs(error + momentum @ momentum / 2 - log_density) / self._tolerance
+
+        self._turns += 1
+        calm = math.exp(-(error**2)) if error < _BLOWN_UP else 0.0
+        self.step = min(self.step * math.exp((calm - 0.8) * 2 / (self._turns + 1) ** 0.6), _LONGEST_STEP)
+        if not calm:
+            self._momentum = self._rng.standard_normal(len(position))
+            return position, here[2]
+        self._momentum = momentum
+        return moved, by_product

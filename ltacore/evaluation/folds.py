@@ -1,0 +1,48 @@
+"""Folds for repeated cross-validation."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ltacore import checks
+from ltacore.bags.container import Bags
+from ltacore.errors import InputError
+
+
+def make_folds(
+    X: Any, n_folds: int, n_repeats: int, groups: ArrayLike | None = None, seed: int = 0
+) -> list[np.ndarray]:
+    """The held-out rows of each fold of each repeat. Identical bags stay together, and so do rows of one group."""
+    block = _blocks(X, groups)
+    sizes, rng = np.bincount(block), np.random.default_rng(seed)
+    n_folds = min(checks.whole_number(n_folds, "n_folds", 2), len(sizes))
+    if n_folds < 2:
+        raise InputError("No rows can be held out: all are in one group, or are linked through identical bags.")
+    folds = []
+    for _ in range(checks.whole_number(n_repeats, "n_repeats", 1)):
+        # Blocks are dealt out like cards, roughly the largest first, so that the folds come out about even.
+        order = np.argsort(-sizes * rng.uniform(1, 2, len(sizes)))
+        fold_of = (np.argsort(order) % n_folds)[block]
+        folds += [np.flatnonzero(fold_of == fold) for fold in range(n_folds)]
+    if len(block) - max(map(len, folds)) < checks.FEWEST_ROWS:
+        raise InputError(f"Too few rows to hold any out: a fit needs {checks.FEWEST_ROWS} besides them.")
+    return folds
+
+
+def _blocks(X: Any, groups: ArrayLike | None) -> np.ndarray:
+    """A number for each row, the same for rows that must not be parted."""
+    block = np.arange(len(X))
+    if isinstance(X, Bags):
+        # Identical bags get the same random fingerprint.
+        block = pd.factorize(X.matrix() @ np.random.default_rng(0).random(len(X.names)))[0]
+    if groups is None:
+        return block
+    group = pd.factorize(pd.Series(np.asarray(groups, dtype=object)), use_na_sentinel=False)[0]
+    if len(group) != len(block):
+        raise InputError(f"There must be one group for each of the {len(block):,} rows, but there are {len(group):,}.")
+    links = sparse.csr_array((np.ones(len(block)), (block, len(block) + group)), shape=(2 * len(block),) * 2)
+    return pd.factorize(connected_components(links, directed=False)[1][block])[0]
