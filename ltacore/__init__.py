@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from ltacore.bags.given import OWARegressor
     from ltacore.bags.latent import LatentOWA
     from ltacore.bags.linear import NormalizedLinear
+    from ltacore.evaluation.compare import compare, validation_curve
+    from ltacore.evaluation.verdict import verdict
+    from ltacore.io.dataset import read_data
     from ltacore.io.model_file import load_model
     from ltacore.measures.estimator import CalibratedMean
 
@@ -22,7 +25,11 @@ __all__ = [
     "LatentOWA",
     "NormalizedLinear",
     "OWARegressor",
+    "compare",
     "load_model",
+    "read_data",
+    "validation_curve",
+    "verdict",
 ]
 
 # Imported on first use: scikit-learn takes over a second, which `lta --help` should not pay.
@@ -31,7 +38,11 @@ _HOMES = {
     "LatentOWA": "bags.latent",
     "NormalizedLinear": "bags.linear",
     "OWARegressor": "bags.given",
+    "compare": "evaluation.compare",
     "load_model": "io.model_file",
+    "read_data": "io.dataset",
+    "validation_curve": "evaluation.compare",
+    "verdict": "evaluation.verdict",
 }
 
 

@@ -1,10 +1,15 @@
 """What every estimator has in common."""
 
+import warnings
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
+import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
+
+from ltacore.errors import DataWarning
 
 if TYPE_CHECKING:
     from ltacore.io.roles import Roles
@@ -32,6 +37,27 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         return self._state
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's expected outcome. What makes some of them less certain is said in a `DataWarning`."""
+        rows = self._rows(X)
+        for caveat in self._caveats(rows):
+            warnings.warn(caveat, DataWarning, stacklevel=2)
+        return self._predict(rows)
+
+    def _predict_quietly(self, X: Any) -> np.ndarray:
+        """For held-out rows, where unseen names and values are to be expected."""
+        return self._predict(self._rows(X))
+
+    def _rows(self, X: Any) -> Any:
+        """New input, checked, in the form that `_caveats` and `_predict` take."""
+        raise NotImplementedError
+
+    def _caveats(self, rows: Any) -> Iterable[str]:
+        raise NotImplementedError
+
+    def _predict(self, rows: Any) -> np.ndarray:
+        raise NotImplementedError
 
     def _saved_params(self) -> dict[str, Any]:
         """The constructor's arguments in a form that JSON can hold."""

@@ -67,7 +67,7 @@ class OWARegressor(BagModel):
         bags, outcomes, weights = training_bags(X, y, sample_weight, named=False)
         sizes, rows = Sizes.of(bags, weights), len(bags)
         basis = sizes.basis(self.order, self.n_knots)
-        ranker, given, even = Ranker(bags, basis), _numbers(bags.names), np.full(basis.size, 1 / basis.size)
+        ranker, given, even = Ranker(bags, basis), as_numbers(bags.names), np.full(basis.size, 1 / basis.size)
         features = ranker.rank(given).by_increments()
         programme = _Programme(features, outcomes, weights, free_scale=False)
         slope, noise = programme.unpenalised()
@@ -124,11 +124,11 @@ class OWARegressor(BagModel):
         return self
 
     def _scores(self, names: pd.Index, draws: Draws, guess_unseen: bool = False) -> Iterator[np.ndarray]:
-        given = _numbers(names)
+        given = as_numbers(names)
         return (offset + slope * given for offset, slope in zip(draws.typical, draws.effects[:, 0], strict=True))
 
 
-def _numbers(names: pd.Index) -> np.ndarray:
+def as_numbers(names: pd.Index) -> np.ndarray:
     values = pd.to_numeric(names, errors="coerce").to_numpy(float)
     if not np.isfinite(values).all():
         raise InputError(f"Given scores must be numbers, but one is {quote(names[np.argmin(np.isfinite(values))])}.")

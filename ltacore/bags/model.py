@@ -1,6 +1,5 @@
 """What all bag models can do once fitted: show their operator, predict, and explain a prediction."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,7 +13,7 @@ from ltacore.bags import owa
 from ltacore.bags.container import Bags, as_bags
 from ltacore.bags.fit import BagFit, Draws
 from ltacore.bags.ranking import Ranker
-from ltacore.errors import DataWarning, InputError
+from ltacore.errors import InputError
 from ltacore.model import Model
 
 
@@ -84,18 +83,11 @@ class BagModel(Model[BagFit]):
         low, high = np.quantile(owa.orness(self._weights(self._draws.increments, n)), checks.tails(level))
         return float(low), float(high)
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Each bag's expected outcome."""
-        bags = as_bags(X)
-        for caveat in self._caveats(bags):
-            warnings.warn(caveat, DataWarning, stacklevel=2)
-        return self._mean_value(bags)
-
     def predict_intervals(self, X: Any, level: float = 0.9, noise: bool = True) -> pd.DataFrame:
         """Where each bag's next outcome should fall, or with `noise=False` its expected outcome."""
         bags, fit, upper = as_bags(X), self._fitted, checks.tails(level)[1]
         with progress.part(0.0, 0.5):
-            centre = self._mean_value(bags)
+            centre = self._predict(bags)
         with progress.part(0.5, 1.0):
             squares = sum((value - centre) ** 2 for value in self._values(bags, self._draws, guess_unseen=True))
         reach = ndtri(upper) * np.sqrt(squares / len(self._draws))
@@ -126,7 +118,7 @@ class BagModel(Model[BagFit]):
         baseline = draws.typical.mean()
         table = [pd.DataFrame({"part": ["baseline"], "contribution": baseline}), members.sort_values("score")]
         if draws.shift.any() or draws.alpha.any():
-            size = self._mean_value(bags) - baseline - parts.sum()
+            size = self._predict(bags) - baseline - parts.sum()
             table.append(pd.DataFrame({"part": ["size"], "contribution": size}))
         return pd.concat(table, ignore_index=True)[members.columns]
 
@@ -138,6 +130,9 @@ class BagModel(Model[BagFit]):
         for position in np.flatnonzero(self._odd_sizes(bags)):
             notes[position] = "; ".join(filter(None, [notes[position], f"size outside {low} to {high}"]))
         return notes
+
+    def _rows(self, X: Any) -> Bags:
+        return as_bags(X)
 
     def _member_flags(self, bags: Bags) -> list[str]:
         return [""] * len(bags)
@@ -179,7 +174,7 @@ class BagModel(Model[BagFit]):
             offset = fit.sizes.shift(draws.shift[row], sizes) + (1 - gain) * draws.pivot[row]
             yield offset[size_of] + gain[size_of] * ranked.values(ranked.weights(draws.increments[row]))
 
-    def _mean_value(self, bags: Bags) -> np.ndarray:
+    def _predict(self, bags: Bags) -> np.ndarray:
         estimate = self._fitted.estimate
         return sum(self._values(bags, estimate), np.zeros(len(bags))) / len(estimate)
 

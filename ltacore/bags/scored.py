@@ -43,11 +43,9 @@ class ScoredModel(BagModel):
 
         Columns: size, members, prediction, low and high (of the expected outcome, if there are intervals), note.
         """
-        found = best.best_bags(
-            self.scores_, lambda bags: self._mean_value(as_bags(bags)), sizes, include, exclude, lowest
-        )
+        found = best.best_bags(self.scores_, self._predict_quietly, sizes, include, exclude, lowest)
         table = pd.DataFrame({"size": list(map(len, found)), "members": found})
-        table["prediction"] = self._mean_value(as_bags(found))
+        table["prediction"] = self._predict_quietly(found)
         if self.has_intervals_:
             table = table.join(self.predict_intervals(found, level, noise=False))
         return table.assign(note=self.flags(found))
@@ -62,7 +60,7 @@ class ScoredModel(BagModel):
         members = list(bag)
         pairs = best.swaps(self.scores_, members, exclude, lowest)
         bags = as_bags([members, *(best.swapped(members, *pair) for pair in pairs)])
-        values = self._mean_value(bags)
+        values = self._predict(bags)
         table = pd.DataFrame(pairs, columns=["out", "in"]).assign(gain=values[1:] - values[0])
         if self.has_intervals_:
             drawn = np.array(list(self._values(bags, self._draws, guess_unseen=True)))
