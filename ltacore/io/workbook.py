@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from xlsxwriter import Workbook
     from xlsxwriter.worksheet import Worksheet
 
-_HEADER = {"bold": True, "bottom": 1, "bg_color": "#E8EEF4", "text_wrap": True, "valign": "top"}
+_HEADER = {"bold": True, "bottom": 1, "bg_color": "#E8EEF4", "align": "center"}
 _MOST_CHARTS = 12
 _MOST_SIZES = 60
 
@@ -183,7 +183,7 @@ def _write_header(book: "Workbook", sheet: "Worksheet", titles: list[str]) -> No
     style = book.add_format(_HEADER)
     for place, title in enumerate(titles):
         sheet.write_string(0, place, title, style)
-    sheet.set_column(0, len(titles) - 1, 18)
+        sheet.set_column(place, place, min(max(1.2 * len(title), 14), 50))
     sheet.freeze_panes(1, 0)
 
 

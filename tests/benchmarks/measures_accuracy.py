@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from scipy.special import boxcox
 from scipy.stats import gmean
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import RepeatedKFold
@@ -103,10 +104,13 @@ def coverage():
             train, test = curved(n_rows, noise, seed, power), curved(500, noise, 1000 + seed, power)
             model = CalibratedMean(generator="arithmetic" if power else "power").fit(train.X, train.y)
             curves = {name: model.curve(name) for name in CURVES}
+            # A weight is a measure's share of the whole effect over its trained range.
+            pooled = [boxcox(true_curve(name, train.X[name]), power) for name in CURVES]
+            effects = WEIGHTS * np.ptp(pooled, axis=1)
             shares.append(
                 {
                     "curves": np.mean([covered(band, true_curve(name, band["x"])) for name, band in curves.items()]),
-                    "weights": covered(model.weight_intervals(), WEIGHTS),
+                    "weights": covered(model.weight_intervals(), effects / effects.sum()),
                     "expected outcomes": covered(model.predict_intervals(test.X, noise=False), test.clean),
                     "new outcomes": covered(model.predict_intervals(test.X), test.y),
                 }

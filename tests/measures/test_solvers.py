@@ -132,4 +132,4 @@ def test_only_the_solvers_that_are_asked_for_are_imported(monkeypatch):
     assert CalibratedMean(n_knots=2).fit(X, Y).weight_intervals().shape == (4, 2)
     assert CalibratedMean.paper(lambda_c=1, solver="nnls").fit(X, Y).converged_
     with pytest.raises(ImportError):
-        CalibratedMean.paper().fit(X, Y)
+        CalibratedMean.paper(lambda_c=1).fit(X, Y)
