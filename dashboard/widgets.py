@@ -1,6 +1,7 @@
 """Small pieces that every page uses."""
 
 import re
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 import pandas as pd
@@ -30,13 +31,42 @@ def show_chart(chart: go.Figure, key: str) -> None:
 def show_table(table: pd.DataFrame, key: str, height: int | Literal["auto"] = "auto", **options: Any) -> None:
     """Show the start of a table, with a download of all of it that a spreadsheet opens safely."""
     st.dataframe(table.head(1000), hide_index=True, height=height, **options)
+    label = "Download CSV" if len(table) <= 1000 else f"Download all {len(table):,} rows (1,000 are shown)"
+    download(label, f"{key}.csv", lambda: csv_bytes(table), type="tertiary")
+
+
+def show_grid(charts: Mapping[str, go.Figure], per_row: int) -> None:
+    """Charts by their keys, in rows. On a narrow screen they stack."""
+    keys = list(charts)
+    for first in range(0, len(keys), per_row):
+        for column, key in zip(st.columns(per_row), keys[first : first + per_row], strict=False):
+            with column:
+                show_chart(charts[key], key)
+
+
+def show_warnings(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        st.warning(as_text(sentence), icon=":material/warning:")
+
+
+def show_error(error: Exception) -> None:
+    st.error(as_text(str(error)), icon=":material/error:")
+
+
+def on_upload(label: str, types: list[str], key: str, take: Callable[[str, bytes], None], **options: Any) -> None:
+    """An upload box that hands over the file and empties itself. Its own memory would not survive a page switch."""
+    widget = f"{key}.{st.session_state.get(key, 0)}"
+
+    def hand_over() -> None:
+        if file := st.session_state[widget]:
+            take(file.name, file.getvalue())
+            st.session_state[key] = st.session_state.get(key, 0) + 1
+
+    st.file_uploader(label, types, key=widget, on_change=hand_over, **options)
+
+
+def download(label: str, name: str, make: Callable[[], bytes | str], **options: Any) -> None:
+    """A file that is made only when its button is pressed."""
     st.download_button(
-        "Download CSV" if len(table) <= 1000 else f"Download all {len(table):,} rows (1,000 are shown)",
-        lambda: csv_bytes(table),
-        f"{key}.csv",
-        "text/csv",
-        key=f"download_{key}",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
+        label, make, name, key=f"download.{name}", on_click="ignore", icon=":material/download:", **options
     )

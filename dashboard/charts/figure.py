@@ -4,10 +4,11 @@ Traces are plain dicts and the figure skips Plotly's validation, which would cos
 """
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
@@ -21,6 +22,12 @@ PALETTE = (BLUE, ORANGE, GREEN, PINK, RED, SKY, GREY)
 def plain(text: object) -> str:
     """A user's text in a form that Plotly shows as typed, not as markup or as a hover template's field."""
     return html.escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def short(text: object, longest: int) -> str:
+    """The same, without its middle if it is too long for its place."""
+    whole, half = str(text), longest // 2
+    return plain(whole if len(whole) <= longest else f"{whole[: half - 1]}…{whole[-half:]}")
 
 
 def faint(colour: str, opacity: float = 0.2) -> str:
@@ -56,6 +63,26 @@ def whiskers(value: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str = GR
     """An interval around each value, for a trace's `error_x` or `error_y`."""
     above, below = np.maximum(np.subtract(high, value), 0), np.maximum(np.subtract(value, low), 0)
     return {"type": "data", "array": above.tolist(), "arrayminus": below.tolist(), "color": colour, "width": 0}
+
+
+def whiskers_of(table: pd.DataFrame, column: str) -> dict[str, Any]:
+    """The same from a table's `low` and `high`, or none if it has no intervals."""
+    return whiskers(table[column], table["low"], table["high"]) if "low" in table else {"visible": False}
+
+
+def curve(table: pd.DataFrame, name: str = "", behind: bool = False) -> list[Trace]:
+    """`value` along `x`, in its band if there are `low` and `high`. A curve `behind` another is faint and orange."""
+    colour, opacity = (ORANGE, 0.15) if behind else (BLUE, 0.2)
+    shade = [band(table["x"], table["low"], table["high"], "", colour, opacity)] if "low" in table else []
+    return [*shade, line(table["x"], table["value"], name, colour, width=1.2 if behind else 2.5)]
+
+
+def named_rows(names: Iterable[object], rows: Iterable[float] | None = None, longest: int = 24) -> dict[str, Any]:
+    """A vertical axis with a name at each row, from the top. Rows are numbers, so names such as 007 stay text."""
+    labels = [short(name, longest) for name in names]
+    places = [float(row) for row in (range(len(labels)) if rows is None else rows)]
+    span = [max(places, default=0) + 0.6, -0.6]
+    return {"tickvals": places, "ticktext": labels, "range": span, "showgrid": False, "tickfont": {"size": 11}}
 
 
 def figure(

@@ -1,8 +1,10 @@
-"""A fitted model as plain text, for the terminal."""
+"""A fitted model as tables, and those as plain text for the terminal."""
 
 from typing import Any
 
 import pandas as pd
+
+from ltacore.evaluation.verdict import usual_size
 
 _MOST_SCORES = 30
 _MOST_WEIGHTS = 12
@@ -18,27 +20,44 @@ def fit_summary(model: Any, in_full: bool = False) -> list[str]:
     return [*lines, "", f"Settings: {', '.join(shown)}"]
 
 
-def _measures(model: Any) -> list[str]:
+def measure_table(model: Any) -> pd.DataFrame:
+    """Each measure's weight and direction, heaviest first."""
     table = _with_intervals(model.weights_, model.weight_intervals() if model.has_intervals_ else None)
-    table["as the measure grows, the prediction"] = model.directions_.map({"rising": "rises", "falling": "falls"})
-    table.loc[model.weights_ < 1e-4, table.columns[-1]] = "does not change"
-    lines = ["Weights:", *_aligned(table.sort_values("weight", ascending=False, kind="stable"))]
+    return table.join(model.directions_).rename_axis("measure").sort_values("weight", ascending=False, kind="stable")
+
+
+def score_table(model: Any) -> pd.DataFrame:
+    """Each member's score and number of bags, best first."""
+    table = _with_intervals(model.scores_, model.score_intervals() if model.has_intervals_ else None)
+    return table.join(model.counts_).sort_values("score", ascending=False, kind="stable")
+
+
+def weight_table(model: Any, n: int) -> pd.DataFrame:
+    """The OWA weights in a bag of n, by rank from the lowest score."""
+    table = _with_intervals(
+        pd.Series(model.weights(n), name="weight"), model.weight_intervals(n) if model.has_intervals_ else None
+    )
+    return table.set_axis(pd.RangeIndex(1, n + 1, name="rank from the lowest"))
+
+
+def _with_intervals(values: pd.Series, intervals: pd.DataFrame | None) -> pd.DataFrame:
+    return values.to_frame() if intervals is None else values.to_frame().join(intervals)
+
+
+def _measures(model: Any) -> list[str]:
+    table = measure_table(model)
+    moves = table.pop("direction").map({"rising": "rises", "falling": "falls"})
+    table["as the measure grows, the prediction"] = moves.where(table["weight"] >= 1e-4, "does not change")
+    lines = ["Weights:", *_aligned(table)]
     return lines if model.settings_["generator"] == "arithmetic" else [*lines, "", model.compensation_]
 
 
 def _bags(model: Any, in_full: bool) -> list[str]:
-    lines, intervals = [], model.has_intervals_
+    lines, size = [], usual_size(model)
     if hasattr(model, "scores_"):
-        scores = _with_intervals(model.scores_.rename("score"), model.score_intervals() if intervals else None)
-        scores["bags"] = model.counts_
-        scores = scores.sort_values("score", ascending=False, kind="stable")
-        lines += ["Scores, best first:", *_aligned(scores, None if in_full else _MOST_SCORES), ""]
-    size = max(round(model.typical_size_), 2)
-    weights = _with_intervals(
-        pd.Series(model.weights(size), name="weight"), model.weight_intervals(size) if intervals else None
-    )
-    weights.index = ["lowest", *(f"rank {rank}" for rank in range(2, size)), "highest"]
-    span = ", 90% interval {:.2f} to {:.2f}".format(*model.orness_interval(size)) if intervals else ""
+        lines += ["Scores, best first:", *_aligned(score_table(model), None if in_full else _MOST_SCORES), ""]
+    weights = weight_table(model, size).set_axis(["lowest", *(f"rank {rank}" for rank in range(2, size)), "highest"])
+    span = ", 90% interval {:.2f} to {:.2f}".format(*model.orness_interval(size)) if model.has_intervals_ else ""
     return [
         *lines,
         f"Weights in a bag of {size}, from its lowest score to its highest:",
@@ -47,15 +66,11 @@ def _bags(model: Any, in_full: bool) -> list[str]:
     ]
 
 
-def _with_intervals(values: pd.Series, intervals: pd.DataFrame | None) -> pd.DataFrame:
-    table = values.to_frame()
-    if intervals is not None:
-        table["90% interval"] = [f"{low:.4g} to {high:.4g}" for low, high in intervals.round(6).to_numpy()]
-    return table
-
-
 def _aligned(table: pd.DataFrame, most: int | None = None) -> list[str]:
     """The table in columns. A long one shows its two ends."""
+    if "low" in table:
+        spans = [f"{low:.4g} to {high:.4g}" for low, high in table[["low", "high"]].round(6).to_numpy()]
+        table = table.assign(low=spans).drop(columns="high").rename(columns={"low": "90% interval"})
     hidden = len(table) - (most or len(table))
     half = (len(table) - max(hidden, 0)) // 2
     shown = table.drop(table.index[half : half + hidden]) if hidden > 0 else table

@@ -1,0 +1,156 @@
+"""The charts of a bag model. `auto` is Auto's model, drawn faintly behind another one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from dashboard.charts.figure import (
+    BLUE,
+    GREY,
+    ORANGE,
+    Trace,
+    bars,
+    curve,
+    dots,
+    faint,
+    figure,
+    line,
+    named_rows,
+    plain,
+    whiskers_of,
+)
+from ltacore.io.summary import weight_table
+
+HEIGHT = 400
+MOST_NAMED = 30
+_MOST_DOTS = 1500
+
+
+def bum(model: Any, auto: Any = None) -> go.Figure:
+    x = np.linspace(0, 1, 241)
+
+    def table(of: Any) -> pd.DataFrame:
+        values = pd.DataFrame({"x": x, "value": of.bum(x)})
+        return values.join(of.bum_intervals(x)) if of.has_intervals_ else values
+
+    traces = [
+        line([0, 1], [0, 1], "Mean", GREY, "dot", 1.5),
+        *(curve(table(auto), "Auto", behind=True) if auto else []),
+        *curve(table(model), "Fit"),
+        dots(model.knots_, model.bum(model.knots_), "Knots", size=6),
+    ]
+    share = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.25}
+    note = "Shaded: 90% interval" if model.has_intervals_ or auto else "How the weight builds up over the ranks"
+    x_axis, y_axis = share | {"title": "Share of the bag, weakest first"}, share | {"title": "Weight that it gets, q"}
+    return figure(traces, "BUM function", x_axis, y_axis, HEIGHT, note)
+
+
+def weights(model: Any, n: int, auto: Any = None) -> go.Figure:
+    table = weight_table(model, n)
+    traces = [
+        bars(
+            table.index,
+            table["weight"],
+            "Fit",
+            error_y=whiskers_of(table, "weight"),
+            hovertemplate="%{y:.3f}<extra></extra>",
+        ),
+        line([0.5, n + 0.5], [1 / n] * 2, "Mean", GREY, "dot", 1.5),
+        *([dots(table.index, auto.weights(n), "Auto", ORANGE)] if auto else []),
+    ]
+    ranks = sorted({1, n, *(range(2, n) if n <= 7 else [(n + 1) // 2])})
+    words = [{1: "1<br>weakest", n: f"{n}<br>best"}.get(rank, str(rank)) for rank in ranks]
+    x_axis = {"title": "Rank in the bag", "tickvals": ranks, "ticktext": words, "tickangle": 0}
+    note = f"Orness {model.orness(n):.2f}, dispersion {model.dispersion(n):.2f}"
+    return figure(
+        traces, f"OWA weights in a bag of {n}", x_axis, {"title": "Weight", "rangemode": "tozero"}, HEIGHT, note
+    )
+
+
+def scores(table: pd.DataFrame, target: str, found: Sequence[Any] = ()) -> go.Figure:
+    """A few members each get a row. Many form a curve from the best down, on which chosen ones are named."""
+
+    def marks(rows: pd.DataFrame, y: Any, colour: str = BLUE, size: float = 7) -> Trace:
+        hover = [f"{plain(name)}<br>in {count:,} bags" for name, count in rows["bags"].items()]
+        return dots(
+            rows["score"], y, "", colour, size, hovertext=hover, hovertemplate="%{hovertext}<br>%{x:.4g}<extra></extra>"
+        )
+
+    if len(table) > MOST_NAMED and not found:
+        ends = MOST_NAMED // 2 - 3
+        middle = table.iloc[ends:-ends]
+        shown = middle.iloc[:: len(middle) // _MOST_DOTS + 1]
+        rows = np.r_[0:ends, ends + 4 : 2 * ends + 4]
+        named = table.drop(middle.index)
+        rest = [marks(shown, np.linspace(ends, ends + 3, len(shown)), GREY, 4)]
+        y_axis = named_rows([*_labels(named), f"{len(middle):,} others"], [*rows, ends + 1.5])
+        note = (
+            f"The {ends} best and worst"
+            + (", and a sample between" if len(shown) < len(middle) else "")
+            + "; (bags seen in)"
+        )
+    else:
+        named = table[table.index.isin(found)] if found else table
+        rows, rest, y_axis = np.arange(len(named)), [], named_rows(_labels(named))
+        note = "In brackets: the bags that each was seen in"
+    traces = [*rest, marks(named, rows) | {"error_x": whiskers_of(named, "score")}]
+    return figure(traces, "Members' scores", f"Score ({target})", y_axis, HEIGHT, note)
+
+
+def _labels(table: pd.DataFrame) -> list[str]:
+    return [f"{name} ({count:,})" for name, count in table["bags"].items()]
+
+
+def _by_size(effect: pd.DataFrame, column: str) -> list[Trace]:
+    names = {"size": "x", column: "value", f"{column}_low": "low", f"{column}_high": "high"}
+    return curve(effect.rename(columns=names))
+
+
+def size_outcome(effect: pd.DataFrame, target: str) -> go.Figure:
+    return figure(
+        _by_size(effect, "outcome"), "What size alone does", "Bag size", target, note="A bag of typical members, c(n)"
+    )
+
+
+def size_gain(effect: pd.DataFrame, alpha: float) -> go.Figure:
+    traces = [line(effect["size"].iloc[[0, -1]], [1, 1], "", GREY, "dot", 1.5), *_by_size(effect, "gain")]
+    y_axis = {"title": "Factor on members' differences", "rangemode": "tozero"}
+    return figure(traces, "Mean or sum?", "Bag size", y_axis, note=f"α = {alpha:.2f}: 0 is a mean, and 1 a sum")
+
+
+def property_effect(name: str, effect: pd.DataFrame, target: str) -> go.Figure:
+    title, moved = f"Effect of {plain(name)}", f"Change in score ({target})"
+    if pd.api.types.is_numeric_dtype(effect["value"]):
+        return figure(curve(effect.rename(columns={"value": "x", "effect": "value"})), title, plain(name), moved)
+    trace = bars(effect["effect"], effect.index, orientation="h", error_x=whiskers_of(effect, "effect"))
+    return figure([trace], title, moved, named_rows(effect["value"]), max(300, 16 * len(effect)))
+
+
+def part_labels(parts: pd.DataFrame) -> list[str]:
+    """A label for each row of a bag's contributions."""
+    fixed = {"baseline": "Baseline", "size": "The bag's size"}
+    return [fixed.get(row.part) or f"{row.name} (weight {row.weight:.2f})" for row in parts.itertuples()]
+
+
+def best_by_size(best: pd.DataFrame, trained: tuple[int, int], target: str) -> go.Figure:
+    inside = best["size"].between(*trained)
+    traces = [
+        line(best["size"], best["prediction"], colour=faint(BLUE, 0.4), hoverinfo="skip"),
+        *(
+            dots(rows["size"], rows["prediction"], name, colour, 9, error_y=whiskers_of(rows, "prediction"))
+            for name, colour, rows in (("", BLUE, best[inside]), ("Outside the data", ORANGE, best[~inside]))
+            if len(rows)
+        ),
+    ]
+    note = "With the 90% interval of its expected outcome" if "low" in best else ""
+    return figure(
+        traces,
+        "The best bag of each size",
+        {"title": "Bag size", "tickformat": "d", "dtick": len(best) // 15 + 1},
+        target,
+        320,
+        note,
+    )

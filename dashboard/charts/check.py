@@ -1,0 +1,134 @@
+"""The charts that check a model on held-out rows."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from dashboard.charts.figure import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    band,
+    dots,
+    faint,
+    figure,
+    line,
+    named_rows,
+    whiskers,
+    whiskers_of,
+)
+from ltacore.evaluation.baselines import MODEL
+
+_MOST_POINTS = 1500
+_MOST_METHODS = 12
+
+
+def _sample(held_out: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    if len(held_out) <= _MOST_POINTS:
+        return held_out, f"{len(held_out):,} held-out rows"
+    return held_out.sample(
+        _MOST_POINTS, random_state=0
+    ), f"A random {_MOST_POINTS:,} of {len(held_out):,} held-out rows"
+
+
+def _diagonal(values: pd.Series) -> dict[str, Any]:
+    return line([values.min(), values.max()], [values.min(), values.max()], "", GREY, "dot", 1.5)
+
+
+def predicted_against_observed(held_out: pd.DataFrame, peer: str, target: str) -> go.Figure:
+    rows, note = _sample(held_out)
+    traces = [
+        dots(rows["observed"], rows[peer], peer, faint(ORANGE, 0.5), 5),
+        dots(rows["observed"], rows[MODEL], MODEL, faint(BLUE, 0.65), 5),
+        _diagonal(rows["observed"]),
+    ]
+    return figure(traces, "Predicted against observed", f"Observed {target}", f"Predicted {target}", 340, note)
+
+
+def baselines(summary: pd.DataFrame, metric: str, target: str) -> go.Figure:
+    ranked = summary.dropna(subset=metric).sort_values(metric, ascending=metric != "F")
+    shown = ranked[(np.arange(len(ranked)) < _MOST_METHODS) | (ranked.index == MODEL)]
+    value, spread = shown[metric], shown[f"{metric} sd"].fillna(0.0)
+    trace = dots(value, np.arange(len(shown)), error_x=whiskers(value, value - spread, value + spread), hoverinfo="x")
+    trace["marker"] = {"size": 11, "color": [BLUE if name == MODEL else GREY for name in shown.index]}
+    title = "F, higher is better" if metric == "F" else f"{metric} in {target}, lower is better"
+    note = "Mean ± sd over the folds" + (f"; the best {_MOST_METHODS}" if len(shown) < len(ranked) else "")
+    return figure([trace], "Against the baselines", title, named_rows(shown.index, longest=28), 340, note)
+
+
+def residuals(held_out: pd.DataFrame, target: str) -> go.Figure:
+    rows, note = _sample(held_out)
+    traces = [
+        dots(rows[MODEL], rows["observed"] - rows[MODEL], "", faint(BLUE, 0.55), 5),
+        line([rows[MODEL].min(), rows[MODEL].max()], [0, 0], "", GREY, "dot", 1.5),
+    ]
+    return figure(
+        traces,
+        "Residuals",
+        f"Predicted {target}",
+        "Observed − predicted",
+        note=f"{note}. A pattern is something missed",
+    )
+
+
+def reliability(bins: pd.DataFrame, target: str) -> go.Figure:
+    traces = [
+        _diagonal(bins["predicted"]),
+        dots(bins["predicted"], bins["observed"], size=9, error_y=whiskers_of(bins, "observed")),
+    ]
+    note = "Rows binned by prediction, with 90% intervals. On the line is right"
+    return figure(traces, "Reliability", f"Mean predicted {target}", f"Mean observed {target}", note=note)
+
+
+def validation(errors: pd.DataFrame, metric: str, label: str, present: float, target: str) -> go.Figure:
+    """The slider's values stand evenly spaced, as they do on the slider."""
+    places, error, spread = np.arange(len(errors)), errors[metric], errors[f"{metric} sd"].fillna(0.0)
+    traces = [
+        band(places, error - spread, error + spread),
+        line(places, error, mode="lines+markers", hoverinfo="y"),
+        dots([errors.index.get_loc(present)], [error[present]], "Present value", ORANGE, 13, hoverinfo="y"),
+    ]
+    x_axis = {"title": label, "tickvals": places.tolist(), "ticktext": [f"{value:g}" for value in errors.index]}
+    return figure(traces, label, x_axis, f"{metric} ({target})", 260)
+
+
+def thresholds(table: pd.DataFrame, chosen: float, target: str) -> go.Figure:
+    rows = table.iloc[
+        np.unique(np.r_[np.linspace(0, len(table) - 1, 300), len(table) - np.geomspace(1, len(table), 200)].astype(int))
+    ]
+    colours = {"Precision": ORANGE, "Recall": GREEN, "F": BLUE}
+    traces = [line(rows["threshold"], rows[name.lower()], name, colour) for name, colour in colours.items()]
+    traces.append(line([chosen, chosen], [0, 1], "", GREY, "dot", 1.5))
+    return figure(
+        traces,
+        "By threshold",
+        f"Threshold on predicted {target}",
+        {"range": [0, 1.02]},
+        340,
+        "Held-out rows; dotted: the chosen threshold",
+    )
+
+
+def confusion(counts: pd.DataFrame) -> go.Figure:
+    shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
+    trace = {"type": "heatmap", "z": shares.to_numpy().tolist(), "x": list(counts.columns), "y": list(counts.index)}
+    trace |= {
+        "text": counts.map("{:,}".format).to_numpy().tolist(),
+        "texttemplate": "%{text}",
+        "textfont": {"size": 20, "color": "#111"},
+    }
+    trace |= {
+        "colorscale": [[0, "#eef4fa"], [1, "#6fb1e6"]],
+        "zmin": 0,
+        "zmax": 1,
+        "showscale": False,
+        "xgap": 3,
+        "ygap": 3,
+        "hoverinfo": "skip",
+    }
+    return figure(
+        [trace], "Confusion matrix", "Predicted", {"title": "Observed", "autorange": "reversed"}, 340, "Held-out rows"
+    )

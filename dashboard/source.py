@@ -1,0 +1,88 @@
+"""The file that a page works on, and the visitor's corrections to how it is read."""
+
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import uuid4
+
+import pandas as pd
+import streamlit as st
+
+from dashboard import jobs
+from ltacore.io.dataset import Dataset, build_dataset, read_properties
+from ltacore.io.roles import Roles, guess_roles
+from ltacore.io.tables import Table, read_table
+from ltacore.studies.examples import EXAMPLES, Example
+
+
+@dataclass
+class Source:
+    family: str
+    name: str
+    content: bytes
+    example: Example | None = None
+    file_options: dict[str, Any] = field(default_factory=dict)
+    roles: dict[str, Any] = field(default_factory=dict)
+    properties: tuple[str, bytes] | None = None
+    # Widgets that depend on the data carry this in their keys, so they start afresh when the data change.
+    version: str = field(default_factory=lambda: uuid4().hex)
+
+    @classmethod
+    def of_example(cls, key: str) -> "Source":
+        example = EXAMPLES[key]
+        properties = (example.properties.name, example.properties.read_bytes()) if example.properties else None
+        return cls(example.family, f"{key}.csv", example.content(), example, {}, dict(example.roles), properties)
+
+    @property
+    def is_model(self) -> bool:
+        return self.name.lower().endswith(".json")
+
+    def changed(self) -> None:
+        """Call this after any correction."""
+        self.version = uuid4().hex
+        jobs.drop(f"{self.family}.fit")
+
+    def table(self) -> Table:
+        options = dict(self.file_options)
+        key = id(self), repr(options)
+        job = jobs.start(f"{self.family}.table", key, lambda: read_table(self.content, self.name, **options))
+        return job.result("Reading the file")
+
+    def guessed_roles(self, table: Table) -> Roles:
+        given = dict(self.roles)
+        job = jobs.start(f"{self.family}.roles", self.version, lambda: guess_roles(table, family=self.family, **given))
+        return job.result("Finding the columns' roles")
+
+    def dataset(self, table: Table, roles: Roles) -> Dataset:
+        job = jobs.start(f"{self.family}.dataset", self.version, lambda: build_dataset(table, roles))
+        return job.result("Reading the rows")
+
+    def properties_table(self, dataset: Dataset) -> pd.DataFrame | None:
+        if self.properties is None or dataset.kind != "bags":
+            return None
+        name, content = self.properties
+        job = jobs.start(
+            f"{self.family}.properties",
+            self.version,
+            lambda: read_properties(read_table(content, name), members=dataset.X.names),
+        )
+        return job.result("Reading the properties")
+
+
+def current(family: str) -> Source:
+    """The page's source: at first, its family's first example."""
+    if f"{family}.source" not in st.session_state:
+        use(Source.of_example(next(key for key, example in EXAMPLES.items() if example.family == family)))
+    return st.session_state[f"{family}.source"]
+
+
+def upload_of(family: str) -> Source | None:
+    """The visitor's last upload, which stays on offer while they look at examples."""
+    return st.session_state.get(f"{family}.upload")
+
+
+def use(source: Source) -> None:
+    jobs.drop(f"{source.family}.")
+    st.session_state[f"{source.family}.source"] = source
+    st.session_state[f"{source.family}.mode"] = "Auto"
+    if source.example is None:
+        st.session_state[f"{source.family}.upload"] = source

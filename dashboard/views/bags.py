@@ -1,0 +1,145 @@
+"""The Bags page: its settings and its Model tab."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.charts import bags as charts
+from dashboard.source import Source
+from dashboard.views.bags_use import uses
+from dashboard.views.scene import Charts, Family, Scene
+from dashboard.views.settings import Control, ladder
+from dashboard.views.workbench import show_workbench
+from dashboard.widgets import show_chart, show_grid, show_warnings
+from ltacore.bags.latent import LatentOWA
+from ltacore.bags.posterior import FULL_CHAIN_ENTRIES
+from ltacore.evaluation.verdict import usual_size
+from ltacore.io.dataset import Dataset
+from ltacore.io.summary import score_table, weight_table
+
+_OPERATOR = [
+    Control("order", "Spline order (k)", "1 is a staircase, 2 straight pieces, 3 and 4 smooth curves.", range(1, 5), 2),
+    Control("n_knots", "Knots (m)", "More knots let the BUM function bend more often.", range(2, 42), 11),
+    Control("gamma", "Pull to the mean (γ)", "Regularization: evens out the OWA weights.", ladder(-6, 2), 0.01),
+]
+_SHRINKAGE = Control(
+    "shrinkage",
+    "Shrinkage of scores",
+    "Regularization: pulls rarely seen members to the typical score.",
+    ladder(-4, 2),
+    0.1,
+)
+_SIZE = Control(
+    "size_terms", "Size terms", "Let the outcome depend on a bag's size, from mean to sum.", (False, True), False, False
+)
+_BOUNDS = Control("bounds", "Keep scores in 0 to 1", "As the paper does.", (False, True), False, False)
+_RESCALE = Control("rescale", "Outcome on another scale", "Fit an offset and a slope too.", (False, True), False, False)
+_LARGEST_SHOWN = 100
+
+
+def _in_unit_range(dataset: Dataset) -> bool:
+    return bool(dataset.y.min() >= 0 and dataset.y.max() <= 1)
+
+
+def _controls(dataset: Dataset) -> list[Control]:
+    if dataset.kind == "scores":
+        return [*_OPERATOR, _RESCALE]
+    return [*_OPERATOR, _SHRINKAGE, _SIZE, *[_BOUNDS] * _in_unit_range(dataset)]
+
+
+def _common_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
+    properties = source.properties_table(dataset)
+    return {} if properties is None else {"properties": properties}
+
+
+def _paper_settings(dataset: Dataset) -> dict[str, Any]:
+    published = LatentOWA.paper().get_params() | {"rescale": False, "bounds": _in_unit_range(dataset)}
+    settings = {control.parameter: published[control.parameter] for control in _controls(dataset)}
+    return settings | ({"properties": None} if dataset.kind == "bags" else {})
+
+
+def _manual_settings(values: dict[str, Any], _: dict[str, Any]) -> dict[str, Any]:
+    return values | {"bounds": (0.0, 1.0) if values["bounds"] else None} if "bounds" in values else values
+
+
+def _bag_size(scene: Scene) -> int:
+    return st.session_state.get(scene.widget_key("n"), min(usual_size(scene.model), _LARGEST_SHOWN))
+
+
+def _model_charts(scene: Scene) -> Charts:
+    model, n = scene.model, _bag_size(scene)
+    figures = {"bum": charts.bum(model, scene.auto), "weights": charts.weights(model, n, scene.auto)}
+    if hasattr(model, "scores_"):
+        figures["scores"] = charts.scores(
+            score_table(model), scene.target, st.session_state.get(scene.widget_key("find"), [])
+        )
+    if isinstance(model, LatentOWA):
+        if model.settings_["size_terms"] and model.size_range_[0] < model.size_range_[1]:
+            effect = model.size_effect()
+            figures |= {
+                "size": charts.size_outcome(effect, scene.target),
+                "gain": charts.size_gain(effect, model.alpha_),
+            }
+        for number, (name, effect) in enumerate(model.property_effects().items(), start=1):
+            figures[f"property-{number}"] = charts.property_effect(name, effect, scene.target)
+    return figures
+
+
+def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
+    model = scene.model
+    tables = {"weights": weight_table(model, _bag_size(scene)).reset_index()}
+    if hasattr(model, "scores_"):
+        tables["scores"] = score_table(model).reset_index()
+    if model.settings_.get("size_terms"):
+        tables["sizes"] = model.size_effect()
+    if isinstance(model, LatentOWA) and (effects := model.property_effects()):
+        tables["properties"] = pd.concat(effects, names=["property"]).reset_index(0).astype({"value": str})
+    return tables
+
+
+def _model_tab(scene: Scene) -> None:
+    model, figures = scene.model, _model_charts(scene)
+    columns = st.columns(3 if "scores" in figures else 2)
+    with columns[0]:
+        show_chart(figures.pop("bum"), "bum")
+        st.caption("Above the diagonal, the weaker members decide. Below it, the stronger ones do.")
+    with columns[1]:
+        show_chart(figures.pop("weights"), "weights")
+        largest = min(max(2 * model.size_range_[1], 10), _LARGEST_SHOWN)
+        start = min(usual_size(model), _LARGEST_SHOWN)
+        st.slider("Bag size (n)", 1, largest, start, key=scene.widget_key("n"), persist_state="session")
+    if "scores" in figures:
+        with columns[2]:
+            show_chart(figures.pop("scores"), "scores")
+            if len(model.counts_) > charts.MOST_NAMED:
+                names = model.counts_.index.tolist()
+                st.multiselect(
+                    "Find members", names, key=scene.widget_key("find"), max_selections=10, persist_state="session"
+                )
+    show_grid(figures, 3)
+    if scene.dataset is not None:
+        if scene.mode == "Auto" and scene.dataset.kind == "bags" and len(scene.dataset.X.members) > FULL_CHAIN_ENTRIES:
+            st.caption(
+                "This table is large, so Auto averages over a shorter chain of draws, and intervals are rougher."
+            )
+        if (properties := scene.source.properties_table(scene.dataset)) is not None:
+            show_warnings(properties.attrs["notes"])
+
+
+def show() -> None:
+    question = "Who is good, and does a group's weakest, average or best member decide?"
+    show_workbench(
+        Family(
+            "bags",
+            question,
+            _controls,
+            _common_settings,
+            _paper_settings,
+            _manual_settings,
+            _model_tab,
+            _model_charts,
+            _result_tables,
+            uses,
+        )
+    )

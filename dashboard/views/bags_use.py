@@ -1,0 +1,106 @@
+"""Putting a bag model to use: one bag broken down, and the best bag."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from dashboard import jobs
+from dashboard.charts import bags as charts
+from dashboard.charts.breakdown import breakdown
+from dashboard.views.scene import Scene
+from dashboard.views.use_tab import choose_row, show_prediction
+from dashboard.widgets import as_text, show_chart, show_table, show_warnings
+from ltacore.errors import listing
+from ltacore.evaluation.verdict import usual_size
+
+_MOST_SIZES = 40
+_MOST_BY_HAND = 100
+
+
+def uses(scene: Scene) -> dict[str, Callable[[Scene], None]]:
+    return {"Try one bag": _try_one} | ({"Best bag": _best_bag} if hasattr(scene.model, "scores_") else {})
+
+
+def _try_one(scene: Scene) -> None:
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        position = choose_row(scene, "Compose one")
+        bag = scene.dataset.X[position] if scene.dataset and position is not None else _compose(scene)
+        if not bag:
+            st.write("Add a member to see a prediction.")
+            return
+        show_prediction(scene, [bag], position)
+    with right:
+        parts = scene.model.contributions(bag)
+        show_chart(
+            breakdown(charts.part_labels(parts), parts["contribution"], scene.target, from_first=True), "breakdown"
+        )
+        show_table(parts.astype({"name": "string"}), "breakdown")
+
+
+def _compose(scene: Scene) -> Any:
+    model = scene.model
+    if not hasattr(model, "scores_"):
+        typed = st.text_input(
+            "Scores, with spaces between them", "3 4 5", key=scene.widget_key("scores"), persist_state="session"
+        )
+        return [score.strip(",").replace(",", ".") for score in re.split(r"[\s;|]+", typed) if score.strip(",")]
+    names = model.scores_.index.tolist()
+    start = names[: min(usual_size(model), 8)]
+    members = st.multiselect(
+        "Members",
+        names,
+        start,
+        key=scene.widget_key("members"),
+        max_selections=_MOST_BY_HAND,
+        accept_new_options=True,
+        persist_state="session",
+    )
+    if not st.toggle("Set amounts", key=scene.widget_key("amounts"), persist_state="session"):
+        return members
+    with st.container(horizontal=True):
+        amounts = {
+            name: st.number_input(as_text(str(name)), 0.0, value=1.0, step=1.0, format="%g", width=130)
+            for name in members
+        }
+    return {name: amount for name, amount in amounts.items() if amount}
+
+
+def _best_bag(scene: Scene) -> None:
+    model, kept = scene.model, {"persist_state": "session"}
+    names, (smallest, largest) = model.scores_.index.tolist(), model.size_range_
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        most = max(min(len(names), max(3 * largest, 10)), 2)
+        start = min(smallest, most), min(largest, most, smallest + _MOST_SIZES - 1)
+        low, high = st.slider("Sizes", 1, most, start, key=scene.widget_key("sizes"), **kept)
+        include = st.multiselect("Must be in it", names, key=scene.widget_key("include"), **kept)
+        exclude = st.multiselect("Must not be in it", names, key=scene.widget_key("exclude"), **kept)
+        lowest = st.toggle("A low outcome is better", key=scene.widget_key("lowest"), **kept)
+        st.caption("An OWA ranks members one by one. It cannot see who complements whom.")
+    possible = range(max(low, len(include)), min(high, len(names) - len(exclude)) + 1)
+    sizes = possible[:: len(possible) // _MOST_SIZES + 1] or [low]
+    key = model, repr((sizes, include, exclude, lowest))
+    best = jobs.start("bags.fit.best", key, lambda: model.best_bags(sizes, include, exclude, lowest)).result(
+        "Searching"
+    )
+    winner = int(best["prediction"].idxmin() if lowest else best["prediction"].idxmax())
+    with right:
+        bag, value = best.loc[winner, "members"], best.loc[winner, "prediction"]
+        st.write(
+            as_text(
+                f"The best bag has {len(bag)}: {listing(bag, 21)}, with an expected {scene.target_name} of {value:.4g}."
+            )
+        )
+        show_chart(charts.best_by_size(best, model.size_range_, scene.target), "best-bags")
+        if sizes[0] < smallest or sizes[-1] > largest:
+            show_warnings([f"The data hold bags of {smallest} to {largest}. Other sizes are guesses."])
+    show_table(best.assign(members=[", ".join(map(str, bag)) for bag in best["members"]]), "best-bags")
+    size = st.selectbox("Swap one member of the best bag of size", best["size"].tolist(), winner, width=320)
+    swaps = model.swaps(best.loc[best["size"] == size, "members"].iloc[0], exclude, lowest)
+    st.caption(
+        "Each member against the best one left outside. Where the interval spans 0, the two cannot be told apart."
+    )
+    show_table(swaps, "swaps")

@@ -1,0 +1,195 @@
+"""The Measures page: its settings, its Model tab, and trying one row."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.charts import measures as charts
+from dashboard.charts.breakdown import breakdown
+from dashboard.source import Source
+from dashboard.views.scene import Charts, Family, Scene
+from dashboard.views.settings import Control, ladder
+from dashboard.views.use_tab import choose_row, show_prediction
+from dashboard.views.workbench import show_workbench
+from dashboard.widgets import as_text, show_chart, show_grid, show_table
+from ltacore.io.dataset import Dataset
+from ltacore.io.summary import measure_table
+from ltacore.measures.estimator import CalibratedMean
+
+_LAMBDA_W = sorted([-100.0, -10.0, -1.0, -0.1, 33.0, *ladder(-2, 4)])
+_CONTROLS = [
+    Control("degree", "Spline degree (p)", "1 is straight pieces, 3 smooth cubic curves.", range(1, 6), 3),
+    Control("n_knots", "Inner knots (k)", "More knots let each curve bend more often.", range(25), 6),
+    Control(
+        "smoothness", "Smoothness", "Regularization: pulls the curves towards straight lines.", ladder(-6, 2), 0.01
+    ),
+    Control(
+        "lambda_w",
+        "Even weights (λ_w)",
+        "Regularization: above 0 evens out the weights, below 0 concentrates them.",
+        _LAMBDA_W,
+        0.0,
+    ),
+    Control(
+        "lambda_c",
+        "Even steps (λ_c)",
+        "Evens out the steps between a curve's control points.",
+        ladder(-2, 3),
+        0.0,
+        False,
+    ),
+    Control(
+        "free_ends",
+        "Free ends",
+        "Off, the lowest measures give exactly the lowest outcome, as in the paper.",
+        (False, True),
+        True,
+        False,
+    ),
+    Control(
+        "knot_placement",
+        "Knot placement",
+        "Where the data are, or equidistant as in the paper.",
+        ("data", "even"),
+        "data",
+        False,
+    ),
+]
+_GENERATORS = {
+    "arithmetic": "Arithmetic",
+    "geometric": "Geometric",
+    "harmonic": "Harmonic",
+    "given": "A given power",
+    "power": "Learn the power",
+    "spline": "Learn any generator",
+}
+_MOST_CURVES = 11
+
+
+def _common_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
+    def kept(name: str) -> dict[str, Any]:
+        return {"key": f"measures.{name}.{source.version}", "persist_state": "session"}
+
+    usual = list(_GENERATORS).index((source.example.settings if source.example else {}).get("generator", "arithmetic"))
+    help = "Under a geometric or harmonic mean, a high measure makes up for a low one only in part."
+    generator: Any = st.selectbox(
+        "Kind of mean", _GENERATORS, usual, _GENERATORS.__getitem__, help=help, **kept("generator")
+    )
+    if generator == "given":
+        generator = st.number_input("Power", -6.0, 6.0, 2.0, 0.5, **kept("power"))
+    names = list(dataset.X.columns)
+    rising = st.multiselect(
+        "Must rise", names, help="The score rises with these measures.", placeholder="As the data say", **kept("rising")
+    )
+    others = [name for name in names if name not in rising]
+    falling = st.multiselect("Must fall", others, placeholder="As the data say", **kept("falling"))
+    return {"generator": generator, "directions": dict.fromkeys(rising, "rising") | dict.fromkeys(falling, "falling")}
+
+
+def _paper_settings(_: Dataset) -> dict[str, Any]:
+    published = CalibratedMean.paper().get_params()
+    return {name: published[name] for name in ("generator", *(control.parameter for control in _CONTROLS))}
+
+
+def _manual_settings(values: dict[str, Any], learned: dict[str, Any]) -> dict[str, Any]:
+    # NNLS with a local search keeps up with a slider where the problem is not convex; CMA-ES would not.
+    return values | {"directions": learned.get("directions", {}) | values["directions"], "solver": "nnls"}
+
+
+def _shown_measures(scene: Scene) -> list[str]:
+    """In the table's order, so that charts keep their places while the weights move."""
+    weights = (scene.auto or scene.model).weights_
+    chosen = st.session_state.get(scene.widget_key("curves")) or weights.nlargest(_MOST_CURVES).index
+    return [name for name in weights.index if name in chosen]
+
+
+def _model_charts(scene: Scene) -> Charts:
+    model = scene.model
+    figures = {"weights": charts.weights(measure_table(model), scene.auto and scene.auto.weights_)}
+    for number, chart in enumerate(charts.curves(model, _shown_measures(scene), scene.target, scene.auto), start=1):
+        figures[f"curve-{number}"] = chart
+    if model.settings_["generator"] != "arithmetic":
+        figures["generator"] = charts.generator(model, scene.target)
+    return figures
+
+
+def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
+    curves = {name: scene.model.curve(name) for name in scene.model.weights_.index}
+    return {
+        "weights": measure_table(scene.model).reset_index(),
+        "curves": pd.concat(curves, names=["measure"]).reset_index(0),
+    }
+
+
+def _model_tab(scene: Scene) -> None:
+    figures = _model_charts(scene)
+    show_grid(figures, 4 if len(figures) > 6 else 3)
+    behind = " Auto's curves are in orange." if scene.auto else ""
+    st.caption(
+        f"Each curve puts one measure on the target's scale, above the measure's histogram. The score is their weighted mean.{behind}"
+    )
+    if len(names := scene.model.weights_.index.tolist()) > _MOST_CURVES:
+        st.multiselect(
+            "Curves to show",
+            names,
+            placeholder=f"The {_MOST_CURVES} heaviest",
+            max_selections=24,
+            key=scene.widget_key("curves"),
+            persist_state="session",
+        )
+
+
+def _try_one(scene: Scene) -> None:
+    model = scene.model
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        position = choose_row(scene, "Set by hand")
+        outcome = st.container()
+        row = scene.dataset.X.iloc[[position]] if scene.dataset and position is not None else _by_hand(scene)
+        with outcome:
+            show_prediction(scene, row, position)
+    with right:
+        columns = {"value": row, "calibrated": model.transform(row), "contribution": model.contributions(row)}
+        parts = pd.DataFrame({name: table.iloc[0] for name, table in columns.items()})
+        parts.insert(2, "weight", model.weights_)
+        labels = [f"{name} = {value:.4g}" for name, value in parts["value"].items()]
+        show_chart(breakdown(labels, parts["contribution"], scene.target), "breakdown")
+        show_table(parts.reset_index(names="measure"), "breakdown")
+
+
+def _by_hand(scene: Scene) -> pd.DataFrame:
+    values = {}
+    with st.container(horizontal=True):
+        for name in scene.model.weights_.index:
+            bins = scene.model.distribution(name)
+            low, high, usual = bins["left"].min(), bins["right"].max(), bins.loc[bins["count"].idxmax(), "left"]
+            values[name] = st.number_input(
+                as_text(str(name)),
+                value=float(f"{usual:.4g}") if usual > low else float(low),
+                step=float(f"{(high - low) / 20:.1g}") or 1.0,
+                format="%g",
+                help=f"Trained on {low:.4g} to {high:.4g}.",
+                key=scene.widget_key(f"value.{name}"),
+                persist_state="session",
+                width=150,
+            )
+    return pd.DataFrame([values])
+
+
+def show() -> None:
+    question = "How do differently scaled measures become one score that you can explain?"
+    show_workbench(
+        Family(
+            "measures",
+            question,
+            lambda _: _CONTROLS,
+            _common_settings,
+            _paper_settings,
+            _manual_settings,
+            _model_tab,
+            _model_charts,
+            _result_tables,
+            lambda _: {"Try one row": _try_one},
+        )
+    )

@@ -1,0 +1,46 @@
+"""Choosing an example, or uploading a table or a saved model."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from dashboard.navigation import page
+from dashboard.source import Source, current, upload_of, use
+from dashboard.widgets import on_upload
+from ltacore.io.tables import SUFFIXES
+from ltacore.studies.examples import EXAMPLES
+
+_UPLOAD = "upload"
+
+
+def pick_source(family: str) -> Source:
+    source, upload = current(family), upload_of(family)
+    titles = {_UPLOAD: upload.name} if upload else {}
+    titles |= {key: example.title for key, example in EXAMPLES.items() if example.family == family}
+    key = f"{family}.choice.{source.version}"
+
+    def choose() -> None:
+        chosen = st.session_state[key]
+        use(upload if upload and chosen == _UPLOAD else Source.of_example(chosen))
+
+    shown = next((name for name in titles if EXAMPLES.get(name) is source.example), _UPLOAD)
+    st.selectbox("Data", titles, list(titles).index(shown), titles.__getitem__, key=key, on_change=choose)
+    on_upload(
+        "Upload a table, or a saved model",
+        [*SUFFIXES, "json"],
+        f"{family}.file",
+        lambda name, content: use(Source(family, name, content)),
+        label_visibility="collapsed",
+    )
+    return source
+
+
+def other_family(source: Source) -> str:
+    return "measures" if source.family == "bags" else "bags"
+
+
+def move_to_other_page(source: Source) -> None:
+    """Open an upload on the page that suits it, and put this page back on its example."""
+    del st.session_state[f"{source.family}.source"], st.session_state[f"{source.family}.upload"]
+    use(replace(source, family=other_family(source), roles={}))
+    st.switch_page(page(other_family(source)))

@@ -1,0 +1,79 @@
+"""What the Bags and the Measures page each bring to the workbench, and what it hands to their tabs."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from dashboard import jobs
+from dashboard.charts.figure import plain
+from dashboard.source import Source
+from dashboard.views.settings import Control
+from ltacore.evaluation.compare import Comparison, compare
+from ltacore.io.dataset import Dataset
+
+Charts = dict[str, go.Figure]
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    question: str
+    controls: Callable[[Dataset], list[Control]]
+    # Draws the settings that hold in every mode, and returns them as arguments of the estimator.
+    common_settings: Callable[[Source, Dataset], dict[str, Any]]
+    paper_settings: Callable[[Dataset], dict[str, Any]]
+    # Turns the controls' values into arguments of the estimator, given Auto's settings so far.
+    manual_settings: Callable[[dict[str, Any], dict[str, Any]], dict[str, Any]]
+    model_tab: Callable[["Scene"], None]
+    model_charts: Callable[["Scene"], Charts]
+    result_tables: Callable[["Scene"], dict[str, pd.DataFrame]]
+    uses: Callable[["Scene"], Mapping[str, Callable[["Scene"], None]]]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A fitted model on screen. A saved model comes without `dataset`."""
+
+    family: Family
+    source: Source
+    model: Any
+    dataset: Dataset | None = None
+    mode: str = "Saved"
+    key: Hashable = None  # identifies the model among this source's
+    auto: Any = None  # Auto's model, where another one is on screen
+    manual: Any = None  # an unfitted estimator with the sliders' values
+
+    @property
+    def target(self) -> str:
+        """The outcome's name, ready for a chart."""
+        return plain(self.target_name)
+
+    @property
+    def target_name(self) -> str:
+        return self.model._roles.target if self.model._roles else "outcome"
+
+    def widget_key(self, name: str) -> str:
+        return f"{self.family.name}.{name}.{self.source.version}"
+
+    def comparison(self) -> jobs.Job[Comparison]:
+        """The cross-validation of this model, started now if it has not been."""
+        data = self.dataset
+        assert data is not None
+        model = self.model
+        return jobs.start(
+            self._check_slot,
+            self.key,
+            lambda: compare(model, data.X, data.y, sample_weight=data.sample_weight, groups=data.groups),
+            remember=4,
+        )
+
+    def known_comparison(self) -> Comparison | None:
+        job = jobs.find(self._check_slot, self.key)
+        return job.future.result() if job and job.done and not job.future.exception() else None
+
+    @property
+    def _check_slot(self) -> str:
+        return f"{self.family.name}.fit.check.{self.mode == 'Auto'}"
