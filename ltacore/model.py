@@ -40,10 +40,13 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's expected outcome. What makes some of them less certain is said in a `DataWarning`."""
+        return self._predict(self._rows_with_warnings(X))
+
+    def _rows_with_warnings(self, X: Any) -> Any:
         rows = self._rows(X)
         for caveat in self._caveats(rows):
-            warnings.warn(caveat, DataWarning, stacklevel=2)
-        return self._predict(rows)
+            warnings.warn(caveat, DataWarning, stacklevel=3)
+        return rows
 
     def _predict_quietly(self, X: Any) -> np.ndarray:
         """For held-out rows, where unseen names and values are to be expected."""

@@ -5,27 +5,30 @@
 G is a Gram matrix with its penalties added, and m holds the columns' products with the outcome.
 """
 
+from functools import lru_cache
+from threading import Lock
+from typing import Any
+
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import nnls
 
 from ltacore.errors import InputError
 
+_LARGEST_REUSED = 64
+_reuse_lock = Lock()
+
 
 def solve_convex(gram: np.ndarray, moment: np.ndarray, *, simplex: bool) -> np.ndarray:
     """Solve through cvxpy. This is the reference; loops call `solve_nnls`."""
-    import cvxpy  # slow to import, and many runs never need it
-
-    factor, target = _least_squares_form(gram, moment)
-    u = cvxpy.Variable(len(moment), nonneg=True)
-    problem = cvxpy.Problem(
-        cvxpy.Minimize(cvxpy.sum_squares(factor @ u - target)), [cvxpy.sum(u) == 1] if simplex else []
-    )
-    problem.solve(solver=cvxpy.CLARABEL, tol_gap_abs=1e-12, tol_gap_rel=1e-12)
-    if u.value is None:
-        raise InputError(f"The convex solver did not converge: it ended as {problem.status}.")
-    solution = np.maximum(u.value, 0.0)
-    return solution / solution.sum() if simplex else solution
+    form = _least_squares_form(gram, moment)
+    if len(moment) > _LARGEST_REUSED:
+        return _solved(_programme(*form, simplex), simplex)
+    with _reuse_lock:
+        problem, parameters = _reusable(len(moment), simplex)
+        for parameter, value in zip(parameters, form, strict=True):
+            parameter.value = value
+        return _solved(problem, simplex)
 
 
 def solve_nnls(gram: np.ndarray, moment: np.ndarray, *, simplex: bool) -> np.ndarray:
@@ -38,6 +41,31 @@ def solve_nnls(gram: np.ndarray, moment: np.ndarray, *, simplex: bool) -> np.nda
         factor = np.vstack([centred / max(np.abs(centred).max(), 1e-300), np.ones(len(moment))])
         target = np.r_[np.zeros(len(moment)), 1.0]
     solution = nnls(factor, target, maxiter=50 * len(moment))[0]
+    return solution / solution.sum() if simplex else solution
+
+
+@lru_cache(maxsize=16)
+def _reusable(size: int, simplex: bool) -> tuple[Any, tuple[Any, Any]]:
+    """A small programme takes longer to compile than to solve, so it is compiled once for each size."""
+    import cvxpy
+
+    factor, target = cvxpy.Parameter((size, size)), cvxpy.Parameter(size)
+    return _programme(factor, target, simplex), (factor, target)
+
+
+def _programme(factor: Any, target: Any, simplex: bool) -> Any:
+    import cvxpy  # slow to import, and many runs never need it
+
+    u = cvxpy.Variable(target.shape, nonneg=True)
+    return cvxpy.Problem(cvxpy.Minimize(cvxpy.sum_squares(factor @ u - target)), [cvxpy.sum(u) == 1] * simplex)
+
+
+def _solved(problem: Any, simplex: bool) -> np.ndarray:
+    # A warm start would let one fit's result depend on the fit before it.
+    problem.solve(solver="CLARABEL", warm_start=False, tol_gap_abs=1e-12, tol_gap_rel=1e-12)
+    if (u := problem.variables()[0].value) is None:
+        raise InputError(f"The convex solver did not converge: it ended as {problem.status}.")
+    solution = np.maximum(u, 0.0)
     return solution / solution.sum() if simplex else solution
 
 

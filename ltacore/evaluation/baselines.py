@@ -44,7 +44,7 @@ def baselines(model: Any, X: Any, cutoff: float | None) -> dict[str, Method]:
     elif isinstance(X, Bags):
         methods = {
             AVERAGE: estimator_method(NormalizedLinear()),
-            "Ridge on the sum": partial(_on_features, _ridge, partial(_amounts, as_shares=False)),
+            "Ridge on the sum": partial(_on_features, _ridge, partial(_amounts, presence_of_shares=True)),
             "Random forest": partial(_on_features, _forest, _amounts),
         }
     else:
@@ -129,10 +129,10 @@ def _standardised(train: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
     return ((rows - train.mean()) / train.std().replace(0.0, 1.0)).to_numpy()
 
 
-def _amounts(train: Bags, bags: Bags, as_shares: bool = True) -> Any:
+def _amounts(train: Bags, bags: Bags, presence_of_shares: bool = False) -> Any:
     """One column for each name of the training bags. A sum counts each member of a mixture once, not by its share."""
     columns = train.names.get_indexer(bags.names)[bags.members]
-    amounts = bags.amounts if train.whole or as_shares else np.ones(len(columns))
+    amounts = np.ones(len(columns)) if presence_of_shares and not train.whole else bags.amounts
     known = columns >= 0
     places = bags.owners[known].astype(np.int32), columns[known].astype(np.int32)
     matrix = sparse.csr_array((amounts[known], places), shape=(len(bags), len(train.names)))

@@ -42,7 +42,5 @@ def _blocks(X: Any, groups: ArrayLike | None) -> np.ndarray:
     if groups is None:
         return block
     group = pd.factorize(pd.Series(np.asarray(groups, dtype=object)), use_na_sentinel=False)[0]
-    if len(group) != len(block):
-        raise InputError(f"There must be one group for each of the {len(block):,} rows, but there are {len(group):,}.")
     links = sparse.csr_array((np.ones(len(block)), (block, len(block) + group)), shape=(2 * len(block),) * 2)
     return pd.factorize(connected_components(links, directed=False)[1][block])[0]

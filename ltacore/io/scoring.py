@@ -12,7 +12,6 @@ from ltacore.io.matching import bag_roles, measure_columns
 from ltacore.io.members import read_bags
 from ltacore.io.roles import LAYOUTS
 from ltacore.io.tables import Table
-from ltacore.measures.diagnostics import row_warnings
 from ltacore.progress import part
 
 
@@ -69,9 +68,11 @@ def predict_table(
     flags: list[str] = []
     messages = new.warnings
     if len(new.X):
-        messages = _caveats(model, new.X) + messages
+        # Catching the warnings of `predict` is no option: that would catch other visitors' too.
+        rows = model._rows(new.X)
+        messages = [*model._caveats(rows), *messages]
         with part(0, 0.3 if "low" in results else 1):
-            results["prediction"] = model.predict(new.X)
+            results["prediction"] = model._predict(rows)
         with part(0.3, 1):
             results |= dict(model.predict_intervals(new.X, level).items()) if "low" in results else {}
         flags = model.flags(new.X) if details else []
@@ -82,10 +83,3 @@ def predict_table(
     clashes = {name: f"{name} (input)" for name in added if name in table.columns}
     frame = table.cells.reset_index(drop=True).rename(columns=clashes).assign(**added)
     return frame, messages
-
-
-def _caveats(model: Any, X: Any) -> list[str]:
-    """What `predict` warns of. Catching its warnings is no option: that would catch other visitors' too."""
-    if isinstance(X, pd.DataFrame):
-        return list(row_warnings(model._fitted.mean.measures, [X[name].to_numpy() for name in X]))
-    return list(model._caveats(X))

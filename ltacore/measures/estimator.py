@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -31,6 +31,7 @@ class CalibratedMean(Model[State]):
         F(x) = Σ w_i φ_i(x_i),   or with a generator g,   F(x) = g⁻¹(Σ w_i g(φ_i(x_i)))
 
     X is a DataFrame or an array of shape (rows, measures), on any scales. `docs/measures.md` describes each argument.
+    In new rows, a value beyond the trained range counts as its end, and a gap gives NaN.
 
     >>> model = CalibratedMean().fit(frame, y)
     >>> model.weights_, model.transform(frame), model.predict(frame)
@@ -108,29 +109,25 @@ class CalibratedMean(Model[State]):
             warnings.warn("The solver stopped before it converged.", DataWarning, stacklevel=2)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The score of each row. Values beyond the trained range count as its end, and a gap gives NaN."""
-        return self._fitted.mean.predict(self._columns(X))
-
     def transform(self, X: Any) -> pd.DataFrame:
         """The calibrated measures, in the outcome's units. The prediction is their weighted mean."""
-        return self._table(self._fitted.mean.calibrated(self._columns(X)), X)
+        return self._table(self._fitted.mean.calibrated(self._rows_with_warnings(X)), X)
 
     def fit_transform(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> pd.DataFrame:
         return self.fit(X, y, sample_weight).transform(X)
 
     def contributions(self, X: Any) -> pd.DataFrame:
         """Each measure's part of each prediction: its calibrated value times its weight in that row."""
-        return self._table(self._fitted.mean.contributions(self._columns(X)), X)
+        return self._table(self._fitted.mean.contributions(self._rows_with_warnings(X)), X)
 
     def predict_intervals(self, X: Any, level: float = 0.9, noise: bool = True) -> pd.DataFrame:
         """`low` and `high` for a new outcome of each row, or without `noise` for its expected outcome."""
-        limits = prediction_band(self._fitted, self._draws, self._columns(X, warn=False), level, noise)
+        limits = prediction_band(self._fitted, self._draws, self._rows(X), level, noise)
         return pd.DataFrame(limits, index=X.index if isinstance(X, pd.DataFrame) else None)
 
     def flags(self, X: Any) -> list[str]:
         """For each row, its gaps and its values beyond the trained range, or ""."""
-        return diagnostics.row_flags(self._fitted.mean.measures, self._columns(X, warn=False))
+        return diagnostics.row_flags(self._fitted.mean.measures, self._rows(X))
 
     def classifier(self, X: Any, y: ArrayLike, cutoff: float) -> Classifier:
         """The paper's classifier for "y ≥ cutoff", with the threshold that has the best F-measure on these rows."""
@@ -263,12 +260,14 @@ class CalibratedMean(Model[State]):
             self._summary = key, fitting.summarise(rows, names, settings)
         return self._summary[1]
 
-    def _columns(self, X: Any, warn: bool = True) -> list[np.ndarray]:
-        columns = new_columns(X, self._names, self._fitted.by_name)
-        if warn:
-            for message in diagnostics.row_warnings(self._fitted.mean.measures, columns):
-                warnings.warn(message, DataWarning, stacklevel=3)
-        return columns
+    def _rows(self, X: Any) -> list[np.ndarray]:
+        return new_columns(X, self._names, self._fitted.by_name)
+
+    def _caveats(self, columns: list[np.ndarray]) -> Iterable[str]:
+        return diagnostics.row_warnings(self._fitted.mean.measures, columns)
+
+    def _predict(self, columns: list[np.ndarray]) -> np.ndarray:
+        return self._fitted.mean.predict(columns)
 
     def _table(self, values: np.ndarray, X: Any) -> pd.DataFrame:
         return pd.DataFrame(values, X.index if isinstance(X, pd.DataFrame) else None, self._names)

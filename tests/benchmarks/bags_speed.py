@@ -29,7 +29,7 @@ def finite_difference_fit(members, y):
         residuals = np.sort(parameters[:100][members], axis=1) @ (rises @ increments) - y
         return residuals @ residuals / len(y) + GAMMA * increments @ increments
 
-    start, bounds = np.r_[np.full(100, 0.5), np.full(20, 0.05)], [(0, 1)] * 100 + [(1e-9, 1)] * 20
+    start, bounds = np.r_[np.full(100, 0.5), np.full(20, 0.05)], [(0, 1)] * 120
     # SciPy's default cap on evaluations would stop it after some 120 steps, short of convergence.
     return minimize(loss, start, method="L-BFGS-B", bounds=bounds, options={"maxfun": 10**7}).fun
 

@@ -1,0 +1,40 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from ltacore import CalibratedMean, LatentOWA, compare, verdict
+from tests.bags.tables import simulate
+
+
+def judged(model, X, y):
+    return verdict(model.fit(X, y), compare(model, X, y, n_folds=4, n_repeats=1))
+
+
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [
+        (np.min, "as good as their weakest members"),
+        (np.max, "as good as their strongest members"),
+        (lambda held: (np.max(held) + 2 * np.mean(held)) / 3, "lean towards their stronger"),
+        (np.median, "the middle ranks count for more"),
+        (np.mean, "cannot tell"),
+        (np.sum, "Size matters too: the largest groups score higher"),
+    ],
+)
+def test_the_operator_is_put_in_words(value, words):
+    bags, y, _ = simulate(sizes=(4, 5, 6), noise=0.02, value=value)
+    text = str(verdict(LatentOWA().fit(bags, y)))
+    assert words in text and "90% interval" in text
+
+
+def test_a_real_gain_is_stated_and_pure_noise_is_called_so():
+    bags, y, _ = simulate(rows=120, noise=0.02, value=np.min)
+    sound, noise = judged(LatentOWA(), bags, y), judged(LatentOWA(), bags, np.random.default_rng(0).permutation(y))
+    assert "better than a plain average" in str(sound) and not sound.doubtful
+    assert "do not rely on it" in noise.sentences[0] and noise.doubtful
+
+
+def test_a_better_baseline_is_named():
+    X = pd.DataFrame(np.random.default_rng(0).random((300, 2)), columns=["cost", "arch"])
+    found = judged(CalibratedMean(), X, np.sin(np.pi * X["arch"]) - X["cost"])
+    assert "Random forest does better" in str(found) and "falls as “cost”" in str(found) and found.doubtful
