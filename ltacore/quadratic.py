@@ -10,7 +10,8 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import LinAlgError
+from scipy.linalg.lapack import dpotrf, dtrtrs
 from scipy.optimize import nnls
 
 from ltacore.errors import InputError
@@ -38,8 +39,8 @@ def solve_nnls(gram: np.ndarray, moment: np.ndarray, *, simplex: bool) -> np.nda
         # Where Σu = 1 the residual is (F − t 1ᵀ) u, which is homogeneous in u. One more row then fixes only the
         # length of u, not its direction, so normalising gives the exact solution.
         centred = factor - target[:, None]
-        factor = np.vstack([centred / max(np.abs(centred).max(), 1e-300), np.ones(len(moment))])
-        target = np.r_[np.zeros(len(moment)), 1.0]
+        factor, target = np.ones((len(moment) + 1, len(moment))), np.zeros(len(moment) + 1)
+        factor[:-1], target[-1] = centred / max(np.abs(centred).max(), 1e-300), 1.0
     solution = nnls(factor, target, maxiter=50 * len(moment))[0]
     return solution / solution.sum() if simplex else solution
 
@@ -71,7 +72,12 @@ def _solved(problem: Any, simplex: bool) -> np.ndarray:
 
 def _least_squares_form(gram: np.ndarray, moment: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """F and t such that ‖F u − t‖² is the objective, up to a scale and a constant."""
-    scale = max(np.trace(gram) / len(gram), 1e-300)
+    scale = max(gram.trace() / len(gram), 1e-300)
+    scaled = gram / scale
     # The ridge lets a singular Gram matrix factor, and is far too small to move a determined solution.
-    factor = cholesky(gram / scale + 1e-11 * np.eye(len(gram)), check_finite=False)
-    return factor, solve_triangular(factor, moment / scale, trans="T", check_finite=False)
+    scaled.flat[:: len(gram) + 1] += 1e-11
+    # LAPACK is called directly, as SciPy's checks would take longer than the work.
+    factor, failed = dpotrf(scaled)
+    if failed:
+        raise LinAlgError("The Gram matrix is not positive semi-definite.")
+    return factor, dtrtrs(factor, moment / scale, trans=1)[0]

@@ -36,9 +36,10 @@ class Bags:
         codes, distinct = pd.factorize(names)
         if (codes < 0).any():
             raise InputError(f"The bag at position {bag[np.argmax(codes < 0)]} holds a missing member.")
-        index = pd.Index(np.asarray(distinct))
+        distinct = np.asarray(distinct)
+        index = pd.Index(distinct)
         if not pd.api.types.is_numeric_dtype(index) or pd.api.types.is_bool_dtype(index):
-            index = index.map(str).astype(object)
+            index = pd.Index([str(name) for name in distinct], dtype=object)
         recoded, index = index.factorize(sort=True)
         quantity = np.ones(len(bag)) if amounts is None else np.asarray(amounts, dtype=float)
         unusable = ~np.isfinite(quantity) | (quantity < 0)

@@ -68,9 +68,11 @@ def _always_together(bags: Bags, shares: np.ndarray, counts: np.ndarray) -> list
 
 def _circles(bags: Bags) -> list[np.ndarray]:
     """The sets of two or more constituents that are linked by shared bags."""
-    first, count = bags.members[bags.starts[:-1]][bags.owners], len(bags.names)
-    links = sparse.csr_array((np.ones(len(first)), (first, bags.members)), shape=(count, count))
-    return _sets(connected_components(links, directed=False)[1])
+    # In the graph, the constituents come first, and then the bags, which each lead to their members.
+    count = len(bags.names)
+    starts = np.concatenate([np.zeros(count, int), bags.starts])
+    links = sparse.csr_array((bags.amounts, bags.members, starts), shape=(count + len(bags),) * 2)
+    return _sets(connected_components(links, directed=False)[1][:count])
 
 
 def _sets(labels: np.ndarray) -> list[np.ndarray]:

@@ -6,15 +6,13 @@ The position lists the constituents' own terms first, then the few other paramet
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg.blas import dtrsv
 from scipy.linalg.lapack import dpotrf, dtrtrs
 
-_DENSE_NAMES = 300
-_DENSE_CELLS = 10_000_000
 _STEPS = 4
 _FRICTION = 0.4
 _LONGEST_STEP = 0.6
@@ -41,12 +39,12 @@ class Curvature:
     rest: np.ndarray
 
     @classmethod
-    def of(cls, by_own: sparse.csr_array, by_rest: np.ndarray) -> "Curvature":
-        rows, names = by_own.shape
-        if names <= _DENSE_NAMES and rows * names <= _DENSE_CELLS:
-            dense = by_own.toarray()
-            return cls(dense.T @ dense, by_rest.T @ dense, by_rest.T @ by_rest)
-        return cls(np.bincount(by_own.indices, by_own.data**2, names), (by_own.T @ by_rest).T, by_rest.T @ by_rest)
+    def of(cls, by_own: Any, by_rest: np.ndarray) -> "Curvature":
+        """From a dense Jacobian in the own terms their whole block, and from a sparse one its diagonal."""
+        if not sparse.issparse(by_own):
+            return cls(by_own.T @ by_own, by_rest.T @ by_own, by_rest.T @ by_rest)
+        diagonal = np.bincount(by_own.indices, by_own.data**2, by_own.shape[1])
+        return cls(diagonal, (by_own.T @ by_rest).T, by_rest.T @ by_rest)
 
     def towards(self, other: "Curvature", share: float) -> "Curvature":
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
@@ -133,7 +131,7 @@ class Glider:
             log_density, gradient, by_product = density(moved)
             push = half * metric.push(gradient)
             momentum = after + push
-            error += (before @ before - after @ after) / 2  # the heat exchanged is no error
+            error += (before.dot(before) - after.dot(after)) / 2  # the heat exchanged is no error
         error = abs(error + momentum @ momentum / 2 - log_density) / self._tolerance
 
         self._turns += 1

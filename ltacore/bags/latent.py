@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from ltacore import checks
 from ltacore.bags import learning, properties
+from ltacore.bags.frame import Settings
 from ltacore.bags.model import interval_frame
 from ltacore.bags.scored import ScoredModel, training_bags
 from ltacore.errors import InputError
@@ -82,7 +83,7 @@ class LatentOWA(ScoredModel):
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "LatentOWA":
         bags, outcomes, weights = training_bags(X, y, sample_weight)
-        settings = learning.Settings(
+        settings = Settings(
             order=self.order,
             n_knots=self.n_knots,
             gamma=checks.strength(self.gamma, "gamma"),
@@ -140,8 +141,8 @@ class LatentOWA(ScoredModel):
         low, high = checks.numbers(self.bounds, 2, "bound")
         if outcomes.min() < low or outcomes.max() > high:
             raise InputError(
-                f"The outcomes run from {outcomes.min():g} to {outcomes.max():g}, outside the bounds [{low:g}, {high:g}]. "
-                "Use LatentOWA(), which takes any scale, or set bounds to the ends of your scale."
+                f"The outcomes run from {outcomes.min():g} to {outcomes.max():g}, outside the bounds "
+                f"[{low:g}, {high:g}]. Use LatentOWA(), which takes any scale, or set bounds to the ends of your scale."
             )
         return float(low), float(high)
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
 from ltacore import checks, limits, progress
 from ltacore.bags import owa
 from ltacore.bags.container import Bags, as_bags
 from ltacore.bags.fit import BagFit, Draws
+from ltacore.bags.posterior import independent_draws
 from ltacore.bags.ranking import Ranker
 from ltacore.errors import InputError
 from ltacore.model import Model
@@ -80,7 +81,7 @@ class BagModel(Model[BagFit]):
         return interval_frame(self._weights(self._draws.increments, n), level)
 
     def orness_interval(self, n: int, level: float = 0.9) -> tuple[float, float]:
-        low, high = np.quantile(owa.orness(self._weights(self._draws.increments, n)), checks.tails(level))
+        low, high = interval_frame(owa.orness(self._weights(self._draws.increments, n))[:, None], level).iloc[0]
         return float(low), float(high)
 
     def predict_intervals(self, X: Any, level: float = 0.9, noise: bool = True) -> pd.DataFrame:
@@ -109,7 +110,8 @@ class BagModel(Model[BagFit]):
             ranked = ranker.rank(drawn)
             # Members who tie share their ranks' weights by amount, whatever order their names gave them.
             tie = np.unique(drawn, return_inverse=True)[1]
-            shared = np.bincount(tie[ranked.members], ranked.weights(increments)) / np.bincount(tie, bags.amounts)
+            shared = np.bincount(tie[ranked.members], ranked.weights(increments)[ranked.slots])
+            shared = shared / np.bincount(tie, bags.amounts)
             weights[row] = shared[tie] * bags.amounts
         gains = np.exp(draws.alpha * fit.sizes.log_ratio(bags.sizes(fit.sizes.whole)))
         parts = (gains[:, None] * weights * (scores - draws.typical[:, None])).mean(axis=0)
@@ -180,5 +182,11 @@ class BagModel(Model[BagFit]):
 
 
 def interval_frame(drawn: np.ndarray, level: float, index: pd.Index | None = None) -> pd.DataFrame:
-    """The central interval of each column of draws."""
-    return pd.DataFrame(np.quantile(drawn, checks.tails(level), axis=0).T, index=index, columns=["low", "high"])
+    """The central interval of each column of draws.
+
+    Neighbouring draws of a chain are alike, so they span too little. The tails allow for that, as Student's t
+    allows for a small sample.
+    """
+    independent = independent_draws(drawn)
+    tails = ndtr(stdtrit(independent, checks.tails(level)) * np.sqrt(1 + 2 / independent))
+    return pd.DataFrame(np.quantile(drawn, tails, axis=0).T, index=index, columns=["low", "high"])

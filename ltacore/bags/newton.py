@@ -1,5 +1,6 @@
 """One Gauss-Newton step: the exact minimum of the penalised loss while the order within the bags holds still."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,7 +36,7 @@ class Penalties:
 
     def downhill(self, at: Evaluated, ignore: float = 0.0) -> np.ndarray:
         """The loss's gradient in `own`, times −N/2, after `ignore` is taken off every residual."""
-        pull = at.ranked.score_gradient(at.entry_weights, (at.residuals - ignore) * at.problem.weights * at.gain)
+        pull = at.ranked.score_gradient(at.slot_weights, (at.residuals - ignore) * at.problem.weights * at.gain)
         return pull - self.shrinkage * (at.point.own - self.towards)
 
     def boxed(self, own: np.ndarray) -> np.ndarray:
@@ -59,10 +60,10 @@ def step(at: Evaluated, penalties: Penalties, move_own: bool = True, inertia: fl
     free[alpha_at] = problem.sized and _can_move(point.alpha, downhill[alpha_at], 0.0, 1.0)
 
     if move_own:
-        directions, columns, own_downhill = _own_directions(at, penalties, root_weights)
-        jacobian, downhill = np.hstack([columns, jacobian]), np.concatenate([own_downhill, downhill])
-        ridge = np.concatenate([np.full(len(own_downhill), penalties.shrinkage), ridge])
-        free = np.concatenate([np.ones(len(own_downhill), bool), free])
+        to_own, columns, own_downhill, movable = _own_directions(at, penalties, root_weights)
+        jacobian, downhill = np.concatenate([columns, jacobian], axis=1), np.concatenate([own_downhill, downhill])
+        ridge = np.concatenate([np.full(len(movable), penalties.shrinkage), ridge])
+        free = np.concatenate([movable, free])
     normal = jacobian.T @ jacobian
     # The trace of damping makes directions that the data leave open stay where they are.
     normal.flat[:: len(normal) + 1] += ridge + 1e-9 * normal.diagonal() + 1e-10
@@ -70,7 +71,7 @@ def step(at: Evaluated, penalties: Penalties, move_own: bool = True, inertia: fl
 
     rest += move[-len(rest) :]
     return Point(
-        penalties.boxed(point.own + directions @ move[: -len(rest)]) if move_own else point.own,
+        penalties.boxed(point.own + to_own(move[: -len(rest)])) if move_own else point.own,
         rest[: len(point.offsets)],
         rest[len(point.offsets) : alpha_at],
         min(max(float(rest[alpha_at]), 0.0), 1.0),
@@ -80,19 +81,20 @@ def step(at: Evaluated, penalties: Penalties, move_own: bool = True, inertia: fl
 
 def _own_directions(
     at: Evaluated, penalties: Penalties, root_weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Orthonormal directions in which the scores may move, with the Jacobian and the slope along them.
+) -> tuple[Callable[[np.ndarray], np.ndarray], np.ndarray, np.ndarray, np.ndarray]:
+    """Orthonormal directions for the scores: the map from them, the Jacobian and slope along them, and the free ones.
 
     Few scores each get their own. Many get three: their Newton step with all else held, and the shift and the
     stretch by which they trade against the operator.
     """
-    own, by_own, downhill = at.point.own, at.by_own(root_weights), penalties.downhill(at)
+    own, downhill = at.point.own, penalties.downhill(at)
     movable = np.ones(len(own), bool) if penalties.box is None else _can_move(own, downhill, *penalties.box)
     if len(root_weights) * len(own) ** 2 <= _DENSE_WORK:
-        return np.eye(len(own))[:, movable], by_own.toarray()[:, movable], downhill[movable]
+        return np.asarray, at.by_own(root_weights, dense=True), downhill, movable
+    by_own = at.by_own(root_weights)
     newton = _conjugate_gradients(by_own, downhill, movable, penalties.shrinkage)
     directions = np.linalg.qr(np.column_stack([newton, movable, own * movable]))[0] * movable[:, None]
-    return directions, by_own @ directions, downhill @ directions
+    return directions.dot, by_own @ directions, downhill @ directions, np.ones(directions.shape[1], bool)
 
 
 def _conjugate_gradients(

@@ -17,9 +17,9 @@ MOST_STEPS = 200
 _HELD = 1e3  # an inertia that holds the operator still
 _PATIENCE = 2  # steps over which progress is judged
 _EXACT = 1e-14  # a loss this small, on the standardised outcome, is a perfect fit
-_COAST_STEPS = 64
-_REFIT_EVERY = 8
-_MOMENTUM = 0.9
+_COAST_STEPS = 48
+_REFIT_EVERY = 6
+_MOMENTUM = 0.85
 _COAST_ENTRIES = 40_000  # a larger table has a smooth enough loss
 
 
@@ -31,7 +31,9 @@ class Request:
     shrinkage: float | None
     box: tuple[float, float] | None = None
     towards: np.ndarray | float = 0.0
-    tolerance: float = 5e-4  # converged once the last steps together lowered the loss by less than this share
+    # Converged once the last steps together lowered the loss by less than this share. By default that is about one
+    # bag's part of the loss, which the data cannot tell from nothing.
+    tolerance: float | None = None
 
 
 @dataclass(frozen=True)
@@ -52,34 +54,16 @@ def solve(problem: Problem, request: Request, start: Point | None = None) -> Sol
         if request.gamma is not None and len(problem.ranker.members) <= _COAST_ENTRIES:
             at = problem.evaluate(start)
             start = _coast(at, _estimate(at, penalties, request, information)[0], information)
-    at = problem.evaluate(replace(start, own=penalties.boxed(start.own)))
-    gains, length = [], 1.0
+    at = problem.evaluate(start._replace(own=penalties.boxed(start.own)))
+    gains, length, tolerance = [], 1.0, request.tolerance or min(max(1.5 / len(problem.y), 5e-4), 3e-3)
     for step in range(MOST_STEPS):
         with progress.part(step / (step + 10), (step + 1) / (step + 11)):
             penalties, noise = _estimate(at, penalties, request, information)
             at, gain, length = _search(at, newton.step(at, penalties), penalties, min(2 * length, 1.0))
         gains.append(gain)
-        if converged := gain == 0 or (step + 1 >= _PATIENCE and sum(gains[-_PATIENCE:]) < request.tolerance):
+        if converged := gain == 0 or (step + 1 >= _PATIENCE and sum(gains[-_PATIENCE:]) < tolerance):
             break
     return Solution(at, penalties, noise, converged)
-
-
-def try_extreme(found: Solution, request: Request) -> Solution:
-    """The better of a fit that leans far to one end, and a second one that starts from that very end.
-
-    Near the minimum or the maximum, a fit from the mean tends to stop at bunched scores with weight on idle ranks.
-    """
-    problem, point = found.at.problem, found.at.point
-    diagonal = problem.ranker.basis.diagonal
-    middles = diagonal.cumsum() - diagonal / 2
-    lean = point.increments @ middles - 0.5
-    if abs(lean) < 0.12:
-        return found
-    extreme = diagonal * np.exp(np.sign(lean) * 4 * len(middles) * (middles - 0.5))
-    at = problem.evaluate(replace(point, increments=extreme / extreme.sum()))
-    for _ in range(6):
-        at = _search(at, newton.step(at, found.penalties, inertia=_HELD * len(problem.y)), found.penalties, 1.0)[0]
-    return min(found, solve(problem, request, at.point), key=lambda solution: solution.noise)
 
 
 def _information(problem: Problem) -> np.ndarray:
@@ -113,18 +97,18 @@ def _coast(at: Evaluated, penalties: Penalties, information: np.ndarray) -> Poin
         remaining = 1 - step / _COAST_STEPS
         if step % _REFIT_EVERY == 0:
             # Early scores are poor, and an operator that jumped to suit them would stay there.
-            inertia = 0.12 * remaining**2 * at.point.own.var() * len(problem.y)
+            inertia = 0.03 * remaining**2 * at.point.own.var() * len(problem.y)
             at = problem.evaluate(newton.step(at, penalties, move_own=False, inertia=inertia))
-            concentration = at.entry_weights @ at.entry_weights / len(problem.y)
+            concentration = float((at.slot_weights**2).take(at.ranked.slots).sum()) / len(problem.y)
             curvature = information * (concentration * (at.gain @ at.gain) / information.sum()) + penalties.shrinkage
             if (loss := penalties.loss(at)) < lowest:
                 best, lowest = at.point, loss
         # All scores together move a bag 1/concentration times as far as one does, so the common residual is damped.
-        common = (1 - concentration) * (problem.weights @ at.residuals) / len(problem.y)
-        velocity = _MOMENTUM * velocity + 0.5 * (0.05 + remaining) * penalties.downhill(at, common) / curvature
+        common = (1 - concentration) * (problem.weights.dot(at.residuals)) / len(problem.y)
+        velocity = _MOMENTUM * velocity + 0.6 * (0.05 + remaining) * penalties.downhill(at, common) / curvature
         own = penalties.boxed(at.point.own + velocity)
         velocity = own - at.point.own
-        at = problem.evaluate(Point(own, at.point.offsets, at.point.effects, at.point.alpha, at.point.increments))
+        at = at.moved(own)
     return at.point if penalties.loss(at) < lowest else best
 
 

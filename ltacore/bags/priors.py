@@ -1,7 +1,7 @@
 """The priors of the automatic fit, and the Gibbs draws that learn their strengths. The outcome has variance 1."""
 
 import math
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import gammaln
@@ -17,22 +17,51 @@ def pick(log_weights: np.ndarray, rng: np.random.Generator) -> int:
     return int(running.searchsorted(rng.random() * running[-1]))
 
 
-@dataclass(frozen=True)
 class SpreadPrior:
-    """p(τ) ∝ τ² / (scale² + τ²)² for a standard deviation τ of scores.
+    """Values that follow p(s) ∝ exp(−|s/a|^β), with β and their standard deviation τ both learned.
 
-    It vanishes at 0. A prior that does not lets noisy data collapse the spread, and all intervals with it.
+    β = 2 is the normal, and a large β has firm ends, as scores on a bounded scale do. Where one end of the scores
+    decides, a wrong shape there would be made up for by a wrong operator.
+
+    p(τ) ∝ τ² / (scale² + τ²)² vanishes at 0. A prior that does not lets noisy data collapse the spread, and all
+    intervals with it.
     """
 
-    scale: float
+    def __init__(self, values: np.ndarray, scale: float, powers: tuple[float, ...] = (2.0,)) -> None:
+        self.spread, self._scale, self._which = max(math.sqrt(np.mean(values**2)), 0.1), scale, 0
+        count, self._powers = len(values), np.array(powers)
+        beta = self._powers
+        self._reaches = np.exp((gammaln(1 / beta) - gammaln(3 / beta)) / 2)  # a / τ
+        self._information = beta**2 * np.exp(gammaln(2 - 1 / beta) - gammaln(1 / beta)) / self._reaches**2
+        # The grid of ln a for each β, around its most likely value, in steps of a third of its standard error.
+        offsets = np.linspace(-5, 9, 43) / np.sqrt(count * beta[:, None])
+        self._grid = np.exp(offsets) / self._reaches[:, None]
+        by_shape = count * (np.log(beta) - gammaln(1 / beta)) - np.log(beta) / 2
+        self._log_constants = by_shape[:, None] - count * (offsets + np.exp(-beta[:, None] * offsets) / beta[:, None])
 
-    def draw(self, values: np.ndarray, last: float, rng: np.random.Generator) -> float:
-        """τ given centred normal values, by way of one auxiliary draw."""
-        auxiliary = rng.gamma(2.0) / (last**-2 + self.scale**-2)
-        return math.sqrt((values @ values / 2 + auxiliary) / rng.gamma((len(values) + 1) / 2))
+    @property
+    def precision(self) -> float:
+        """The prior's mean curvature."""
+        return self._information[self._which] / self.spread**2
 
-    def density(self, spread: float) -> float:
-        return (spread / (self.scale**2 + spread**2)) ** 2
+    def energy(self, values: np.ndarray) -> tuple[float, np.ndarray]:
+        """Minus the log density, and its gradient."""
+        power, reach = self._powers[self._which], self._reaches[self._which] * self.spread
+        scaled = values / reach
+        steep = scaled * (scaled * scaled) ** (power / 2 - 1)
+        return steep.dot(scaled), steep * (power / reach)
+
+    def draw(self, values: np.ndarray, rng: np.random.Generator) -> None:
+        """β and τ given the values."""
+        beta = self._powers[:, None]
+        likeliest = (beta * (np.abs(values) ** beta).sum(axis=1, keepdims=True) / len(values)) ** (1 / beta) + 1e-12
+        spreads = likeliest * self._grid
+        evidence = self._log_constants - len(values) * np.log(likeliest) + np.log(spreads * self.density(spreads))
+        self._which, column = divmod(pick(evidence.ravel(), rng), spreads.shape[1])
+        self.spread = float(spreads[self._which, column])
+
+    def density(self, spread: Any) -> Any:
+        return (spread / (self._scale**2 + spread**2)) ** 2
 
 
 class OperatorPrior:
@@ -58,20 +87,23 @@ class OperatorPrior:
         self._log_constants = belief.ravel() + 0.5 * np.log(self._precisions).sum(axis=1)
 
     def increments(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The increments, and their Jacobian in z."""
-        inner = np.maximum(_SHARPNESS + self._waves @ z, -50.0)
+        """The increments, and the slope of the logarithm of each one's softplus, which their derivatives need."""
+        inner = np.maximum(_SHARPNESS + self._waves.dot(z), -50.0)
         soft = np.logaddexp(0.0, inner)
-        raw = self._diagonal * soft * np.exp(np.minimum(self._tilts @ z, 300.0))
-        raw /= raw.sum()
-        by_log = self._tilts + self._waves * (np.exp(inner - soft) / soft)[:, None]
-        return raw, raw[:, None] * (by_log - raw @ by_log)
+        raw = self._diagonal * soft * np.exp(np.minimum(self._tilts.dot(z), 300.0))
+        return raw / raw.sum(), np.exp(inner - soft) / soft
+
+    def pull_back(self, increments: np.ndarray, slopes: np.ndarray, by_increments: np.ndarray) -> np.ndarray:
+        """Derivatives in z, from derivatives in the increments along the last axis."""
+        by_log = (by_increments - by_increments.dot(increments)[..., None]) * increments
+        return by_log.dot(self._tilts) + (by_log * slopes).dot(self._waves)
 
     def coordinates(self, increments: np.ndarray, precision: float) -> np.ndarray:
         """A z for these increments, which are matched to about 1/precision."""
         z = np.zeros(len(increments) - 1)
         for _ in range(30):
-            current, jacobian = self.increments(z)
-            jacobian *= precision
+            current, slopes = self.increments(z)
+            jacobian = self.pull_back(current, slopes, precision * np.eye(len(current)))
             normal = jacobian.T @ jacobian + np.eye(len(z))
             step = np.linalg.solve(normal, precision * (increments - current) @ jacobian - z)
             length = np.linalg.norm(step)
@@ -100,7 +132,7 @@ class NoiseModel:
         self._by_slope = np.exp(-2 * np.outer(self._SLOPES, ratios))
         self._slope_constants = -self._SLOPES * log_ratio.sum() - 2 * self._SLOPES**2
 
-    def draw(self, residuals: np.ndarray, rng: np.random.Generator) -> None:
+    def draw(self, residuals: np.ndarray, rng: np.random.Generator, with_tail: bool = True) -> None:
         weights, rows = self._weights, len(residuals)
         if self._by_slope.shape[1] > 1:
             totals = self._by_slope @ np.bincount(self._size_of, weights * residuals**2 * self._trust)
@@ -109,8 +141,9 @@ class NoiseModel:
         squares = weights * residuals**2
         self.scale = max(math.sqrt(squares @ self._trust / rng.chisquare(rows)), self._FLOOR)
         squares /= self.scale**2
-        misfit = (self._TAILS + 1) / 2 * np.log1p(squares / self._TAILS[:, None]).sum(axis=1)
-        self.tail = self._TAILS[pick(rows * self._TAIL_CONSTANTS - misfit, rng)]
+        if with_tail:
+            misfit = (self._TAILS + 1) / 2 * np.log(1 + squares / self._TAILS[:, None]).sum(axis=1)
+            self.tail = self._TAILS[pick(rows * self._TAIL_CONSTANTS - misfit, rng)]
         self._trust = rng.chisquare(self.tail + 1, rows) / (self.tail + squares)
         self.relative = weights * self._trust
 

@@ -3,16 +3,16 @@
 On a standardised outcome,  y = offset columns · offsets + (n/n̄)^α · OWA(own + property columns · effects).
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from ltacore.bags.ranking import Ranked, Ranker
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(NamedTuple):
     """One value of every parameter."""
 
     own: np.ndarray  # each constituent's own term
@@ -22,7 +22,7 @@ class Point:
     increments: np.ndarray
 
     def towards(self, other: "Point", share: float) -> "Point":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        pairs: Iterable[tuple[Any, Any]] = zip(self, other, strict=True)
         return other if share == 1 else Point(*(here + share * (there - here) for here, there in pairs))
 
 
@@ -50,28 +50,35 @@ class Problem:
 
     def evaluate(self, point: Point) -> "Evaluated":
         ranked = self.ranker.rank(self.scores(point.own, point.effects))
-        entry_weights = ranked.weights(point.increments)
+        slot_weights = ranked.weights(point.increments)
         gain = np.exp(point.alpha * self.log_ratio)
-        values = gain * ranked.values(entry_weights)
-        residuals = self.y - self.offset_columns @ point.offsets - values
-        return Evaluated(self, point, ranked, entry_weights, gain, values, residuals)
+        values = gain * ranked.values(slot_weights)
+        residuals = self.y - self.offset_columns.dot(point.offsets) - values
+        return Evaluated(self, point, ranked, slot_weights, gain, values, residuals)
 
 
-@dataclass(frozen=True)
-class Evaluated:
+class Evaluated(NamedTuple):
     """A problem at one point."""
 
     problem: Problem
     point: Point
     ranked: Ranked
-    entry_weights: np.ndarray
+    slot_weights: np.ndarray
     gain: np.ndarray  # (n/n̄)^α
     values: np.ndarray  # gain × OWA
     residuals: np.ndarray
 
-    def by_own(self, row_scale: np.ndarray) -> sparse.csr_array:
+    def moved(self, own: np.ndarray) -> "Evaluated":
+        """The same with other own terms, at less cost than a new evaluation."""
+        problem, point, ranked, weights, gain, values, residuals = self
+        ranked = problem.ranker.rank(problem.scores(own, point.effects))
+        weights = weights if ranked.rises is self.ranked.rises else ranked.weights(point.increments)
+        after = gain * ranked.values(weights)
+        return Evaluated(problem, Point(own, *point[1:]), ranked, weights, gain, after, residuals + values - after)
+
+    def by_own(self, row_scale: np.ndarray, dense: bool = False) -> Any:
         """The predictions' Jacobian in `own`, each row scaled."""
-        return self.ranked.by_scores(self.entry_weights * (self.gain * row_scale).repeat(self.problem.ranker.lengths))
+        return self.ranked.by_scores(self.slot_weights, self.gain * row_scale, dense)
 
     def by_rest(self, row_scale: np.ndarray) -> np.ndarray:
         """The same in the other parameters: offsets, effects, alpha and increments, in that order."""

@@ -4,14 +4,15 @@ Once the members of each bag are in order of score, the OWA is linear in the sco
 With amounts, a member's weight is the rise of q over its share of the bag (Torra's weighted OWA).
 """
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from ltacore.bags.container import Bags
 from ltacore.splines import Basis, control_points
+
+_DENSE_SLOTS = 1000
 
 
 class Ranker:
@@ -32,25 +33,30 @@ class Ranker:
         self.owners = np.repeat(np.arange(len(bags)), self.lengths)
         # Bags of one length and no shares form a matrix, for which NumPy has quicker loops.
         self.width = int(self.lengths[0]) if self.shares is None and np.ptp(self.lengths) == 0 else None
-        self._key_base = (self.owners * self.n_names).astype(np.int32 if len(bags) * self.n_names < 2**31 else np.int64)
         if self.shares is None:
             self._slots, self._rises = self._rises_by_rank()
+        self._numbers = np.arange(self.n_names, dtype=np.int32 if len(bags) * self.n_names < 2**31 else np.int64)
+        self._key_base = (self.owners * self.n_names).astype(self._numbers.dtype)
 
     def rank(self, scores: np.ndarray) -> "Ranked":
         """Sort all bags in one go, by sorting the integers bag × names + (the member's place among all names)."""
         order = scores.argsort()
-        place = np.empty(self.n_names, self._key_base.dtype)
-        place[order] = np.arange(self.n_names)
-        keys = place.take(self.members)
-        keys += self._key_base
-        if self.shares is None:
-            keys.reshape(-1, self.width or len(keys)).sort()
-            keys -= self._key_base
-            members, slots, rises = order.take(keys.astype(np.intp)), self._slots, self._rises
+        place = np.empty_like(self._numbers)
+        place[order] = self._numbers
+        places = place.take(self.members)
+        if self.shares is not None:
+            moves = (places + self._key_base).argsort()
+            places, slots, rises = places[moves], np.arange(len(moves)), self._rises_by_share(self.shares[moves])
         else:
-            moves = keys.argsort()
-            members, slots, rises = self.members[moves], np.arange(len(keys)), self._rises_by_share(self.shares[moves])
-        return Ranked(self, members, scores.take(members), slots, rises)
+            slots, rises = self._slots, self._rises
+            if self.width:
+                places.reshape(-1, self.width).sort()
+            else:
+                places += self._key_base
+                places.sort()
+                places -= self._key_base
+        places = places.astype(np.intp, copy=False)
+        return Ranked(self, order, places, scores.take(order).take(places), slots, rises)
 
     def _rises_by_rank(self) -> tuple[np.ndarray, Any]:
         """One row for each rank of each length that occurs, and each entry's row."""
@@ -58,71 +64,98 @@ class Ranker:
         first_rows = np.cumsum(lengths) - lengths
         n = np.repeat(lengths, lengths)
         rank = np.arange(len(n)) - np.repeat(first_rows, lengths)
-        rises = self.basis.bumps((rank + 1) / n) - self.basis.bumps(rank / n)
         slots = np.arange(len(self.members)) + (first_rows[which] - self.starts[:-1])[self.owners]
-        return slots, rises.toarray() if len(n) <= 1000 else rises
+        if len(n) <= _DENSE_SLOTS:
+            return slots, self.basis.rising((rank + 1) / n) - self.basis.rising(rank / n)
+        return slots, _SparseRises(self.basis, rank / n, (rank + 1) / n)
 
-    def _rises_by_share(self, shares: np.ndarray) -> sparse.csr_array:
+    def _rises_by_share(self, shares: np.ndarray) -> "_SparseRises":
         # Each bag's shares add up to 1. Taking that off at its last member keeps the running sum small and exact.
         steps = shares.copy()
         steps[self.starts[1:] - 1] -= 1.0
         below = np.cumsum(steps) - steps
         below -= below[self.starts[:-1]][self.owners]
-        return self.basis.bumps(below + shares) - self.basis.bumps(below)
+        return _SparseRises(self.basis, below, below + shares)
 
 
-@dataclass(frozen=True)
-class Ranked:
+class Ranked(NamedTuple):
     """The entries of all bags, each bag from its lowest score up.
 
-    Row `slots[j]` of `rises` holds the rise of each B-spline over entry j's share of its bag.
+    Entries that cover the same stretch of their bags share a slot. Row `slots[j]` of `rises` holds the rise of each
+    rising function over entry j's stretch.
     """
 
     ranker: Ranker
-    members: np.ndarray
+    order: np.ndarray  # the names, from the lowest score up
+    places: np.ndarray  # where each entry's name stands in that order
     scores: np.ndarray
     slots: np.ndarray
     rises: Any
 
+    @property
+    def members(self) -> np.ndarray:
+        return self.order.take(self.places)
+
     def weights(self, increments: np.ndarray) -> np.ndarray:
-        """Each entry's OWA weight."""
-        return (self.rises @ control_points(increments)).take(self.slots)
+        """Each slot's OWA weight."""
+        return self.rises @ increments
+
+    def entry_weights(self, weights: np.ndarray, per_bag: np.ndarray) -> np.ndarray:
+        """Each entry's OWA weight, times its bag's factor."""
+        if self.ranker.width:
+            return per_bag[:, None].dot(weights[None]).ravel()
+        return per_bag.repeat(self.ranker.lengths) * weights.take(self.slots)
 
     def values(self, weights: np.ndarray) -> np.ndarray:
         """Each bag's OWA."""
         if width := self.ranker.width:
-            return self.scores.reshape(-1, width) @ weights[:width]
-        return np.add.reduceat(weights * self.scores, self.ranker.starts[:-1])
+            return self.scores.reshape(-1, width).dot(weights)
+        return np.add.reduceat(weights.take(self.slots) * self.scores, self.ranker.starts[:-1])
 
-    def by_scores(self, weights: np.ndarray) -> sparse.csr_array:
-        """The values' Jacobian in the scores."""
-        return self._rows(weights, self.members, self.ranker.n_names)
+    def by_scores(self, weights: np.ndarray, per_bag: np.ndarray, dense: bool = False) -> Any:
+        """The Jacobian of per_bag × value in the scores."""
+        entries, rows, names = self.entry_weights(weights, per_bag), len(per_bag), self.ranker.n_names
+        if dense:
+            return np.bincount(self.ranker.owners * names + self.members, entries, rows * names).reshape(rows, names)
+        return self._rows(entries, self.members, names)
 
     def by_increments(self) -> np.ndarray:
         """The values' Jacobian in the increments: each bag's OWA under each rising function."""
-        width, n_slots = self.ranker.width, self.rises.shape[0]
-        by_slot = self.scores.reshape(-1, width) if width else self._rows(self.scores, self.slots, n_slots)
-        if not sparse.issparse(self.rises):
-            return by_slot @ _to_increments(self.rises)
-        by_control = by_slot @ self.rises
-        return _to_increments(by_control.toarray() if sparse.issparse(by_control) else by_control)
+        if width := self.ranker.width:
+            return self.scores.reshape(-1, width) @ self.rises
+        return self._rows(self.scores, self.slots, len(self.rises)) @ self.rises
 
     def score_gradient(self, weights: np.ndarray, per_bag: np.ndarray) -> np.ndarray:
         """The gradient of Σ per_bag × value in the scores, without forming the Jacobian."""
-        return np.bincount(self.members, per_bag.repeat(self.ranker.lengths) * weights, self.ranker.n_names)
+        gradient = np.empty(len(self.order))
+        gradient[self.order] = np.bincount(self.places, self.entry_weights(weights, per_bag), len(gradient))
+        return gradient
 
     def increment_gradient(self, per_bag: np.ndarray) -> np.ndarray:
         """The same in the increments."""
-        if self.ranker.width:
-            by_slot = per_bag @ self.scores.reshape(-1, self.ranker.width)
-        else:
-            by_slot = np.bincount(self.slots, per_bag.repeat(self.ranker.lengths) * self.scores, self.rises.shape[0])
-        return _to_increments(by_slot @ self.rises)
+        if width := self.ranker.width:
+            return per_bag.dot(self.scores.reshape(-1, width)) @ self.rises
+        return np.bincount(self.slots, per_bag.repeat(self.ranker.lengths) * self.scores, len(self.rises)) @ self.rises
 
     def _rows(self, entries: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:
         return sparse.csr_array((entries, columns, self.ranker.starts), shape=(len(self.ranker.lengths), width))
 
 
-def _to_increments(by_control: np.ndarray) -> np.ndarray:
-    """An increment raises every control point after it."""
-    return by_control[..., :0:-1].cumsum(axis=-1)[..., ::-1]
+class _SparseRises:
+    """Acts as the matrix of rises where that would be too large. It keeps the B-splines' rises, which are sparse."""
+
+    __array_ufunc__ = None  # makes NumPy leave `array @ rises` to this class
+
+    def __init__(self, basis: Basis, below: np.ndarray, above: np.ndarray) -> None:
+        self._by_control = basis.bumps(above) - basis.bumps(below)
+
+    def __len__(self) -> int:
+        return self._by_control.shape[0]
+
+    def __matmul__(self, increments: np.ndarray) -> np.ndarray:
+        return self._by_control @ control_points(increments)
+
+    def __rmatmul__(self, by_slot: Any) -> np.ndarray:
+        product = by_slot @ self._by_control
+        # An increment raises every control point after it.
+        return (product.toarray() if sparse.issparse(product) else product)[..., :0:-1].cumsum(axis=-1)[..., ::-1]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ltacore.bags import owa
+from ltacore.bags.latent import LatentOWA
 from ltacore.bags.model import BagModel
 from ltacore.errors import listing, quote
 from ltacore.evaluation.baselines import AVERAGE, GUESS, LINEAR, LOGISTIC, MODEL
@@ -31,7 +32,8 @@ def verdict(model: Any, comparison: Comparison | None = None) -> Verdict:
     if comparison is None:
         return Verdict(found, not model.converged_)
     metric, peer, plain = ("MAE", AVERAGE, "a plain average") if bags else ("RMSE", LINEAR, "linear regression")
-    gain, clear = comparison.advantage(GUESS, metric)
+    # By absolute error, any guess near the median of a skewed outcome would beat its mean.
+    gain, clear = comparison.advantage(GUESS, "RMSE")
     if gain <= 0 or not clear:
         caution = "On held-out rows this does not clearly beat guessing the mean outcome, so do not rely on it."
         return Verdict([caution, *found], True)
@@ -61,14 +63,14 @@ def _operator(model: BagModel) -> Iterator[str]:
     low, high = model.orness_interval(n) if model.has_intervals_ else (orness - 0.03, orness + 0.03)
     figure = f"orness {orness:.2f}" + (f", 90% interval {low:.2f} to {high:.2f}" if model.has_intervals_ else "")
     inner = 1 - abs(2 * np.linspace(0, 1, n) - 1)
-    uneven = owa.dispersion(weights) < 0.9
+    uneven = bool(owa.dispersion(weights) < 0.9)
     if model.has_intervals_:
         intervals = model.weight_intervals(n, level=0.98)
         uneven = bool(((intervals["low"] > 1.2 / n) | (intervals["high"] < 0.8 / n)).any())
     if (high < 0.5 or low > 0.5) and abs(orness - 0.5) > 0.03:
         end = "weak" if orness < 0.5 else "strong"
-        strongly = abs(orness - 0.5) > 0.25
-        yield f"Groups here {f'are about as good as their {end}est' if strongly else f'lean towards their {end}er'} members ({figure})."
+        lean = f"are about as good as their {end}est" if abs(orness - 0.5) > 0.25 else f"lean towards their {end}er"
+        yield f"Groups here {lean} members ({figure})."
     elif uneven:
         middle = weights @ inner - inner.mean()
         where = "the middle ranks" if middle > 0.05 else "both extremes" if middle < -0.05 else "some ranks"
@@ -77,11 +79,14 @@ def _operator(model: BagModel) -> Iterator[str]:
         opening = "The data cannot tell this operator from" if model.has_intervals_ else "This fit is close to"
         yield f"{opening} a plain mean ({figure})."
     else:
-        yield f"Groups here are about as good as their average member: the data cannot tell the operator from a plain mean ({figure})."
-    if model.settings_.get("size_terms"):
-        outcome = model.size_effect()["outcome"]  # type: ignore[attr-defined]
+        yield (
+            "Groups here are about as good as their average member: "
+            f"the data cannot tell the operator from a plain mean ({figure})."
+        )
+    if isinstance(model, LatentOWA) and model.settings_["size_terms"]:
+        outcome = model.size_effect()["outcome"]
         trend = "higher" if outcome.iloc[-1] > outcome.iloc[0] else "lower"
-        adding = " and their members' effects add up" if model.alpha_ > 0.6 else ""  # type: ignore[attr-defined]
+        adding = " and their members' effects add up" if model.alpha_ > 0.6 else ""
         yield f"Size matters too: the largest groups score {trend} than the smallest{adding}."
 
 

@@ -73,7 +73,8 @@ def test_a_validation_curve_finds_too_strong_a_penalty():
 
 
 @pytest.mark.parametrize(
-    ("rows", "groups", "cause"), [(30, ["x"] * 30, "in one group"), (30, [1], "one group for each"), (5, None, "Too few")]
+    ("rows", "groups", "cause"),
+    [(30, ["x"] * 30, "in one group"), (30, [1], "one group for each"), (5, None, "Too few")],
 )
 def test_a_table_that_cannot_be_split_says_why(rows, groups, cause):
     with pytest.raises(InputError, match=cause):
