@@ -12,7 +12,13 @@ from ltacore.errors import DataWarning
 _COMPACT = """<style>
 [data-testid=stMainBlockContainer] {padding: 3.9rem 1.6rem 2rem}
 [data-testid=stElementContainer][data-stale=true] {opacity: 1}
+[data-testid=stFileUploaderDropzone] {padding: 0.4rem; min-height: 0}
+[data-testid=stFileUploaderDropzoneInstructions] {display: none}
 </style>"""
+_NAME = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 196 24" fill="#2585cf">
+<path d="M0 3h5v17H0zM7 10h5v10H7zM14 15h5v5h-5z"/>
+<text x="26" y="18" textLength="166" style="font: 600 15px sans-serif">Learning to Aggregate</text>
+</svg>"""
 
 
 # Pages show the models' caveats themselves.
@@ -20,4 +26,5 @@ warnings.simplefilter("ignore", DataWarning)
 jobs.make_way()
 st.set_page_config(page_title="Learning to Aggregate", page_icon="⚖️", layout="wide")
 st.html(_COMPACT)
+st.logo(_NAME)
 st.navigation([page(name) for name in PAGES], position="top").run()

@@ -7,8 +7,8 @@ work there cancels it. Finished jobs are remembered for a while, so going back t
 import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError, Future, wait
-from threading import Thread
-from typing import Generic, TypeVar
+from threading import Event, Thread
+from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
@@ -16,26 +16,42 @@ from ltacore import progress
 
 T = TypeVar("T")
 _QUIET_SECONDS = 0.4
+_TURN_SECONDS = 0.15  # the least that a job runs between pauses, so that a busy class cannot starve it
 _quiet_until = 0.0
 
 
 class Job(Generic[T]):
     def __init__(self, work: Callable[[], T]) -> None:
-        self.share, self.awaited, self.cancelled = 0.0, False, False
-        self.future: Future[T] = Future()
+        self.share, self.cancelled = 0.0, False
+        self._future: Future[T] = Future()
+        self._awaited, self._resumed = Event(), 0.0
         Thread(target=self._run, args=(work,), daemon=True).start()
 
     @property
     def done(self) -> bool:
-        return self.future.done()
+        return self._future.done()
+
+    @property
+    def value(self) -> T | None:
+        """The result, if the work has succeeded."""
+        return self._future.result() if self.done and not self._future.exception() else None
+
+    def wait(self, seconds: float) -> bool:
+        """Let the work run at full speed for at most so long, and say whether it is done."""
+        self._awaited.set()
+        wait([self._future], seconds)
+        self._awaited.clear()
+        return self.done
 
     def result(self, label: str = "") -> T:
         """Wait for the result, with a progress bar if it takes a moment. A moved control ends the wait."""
-        self.awaited, place = True, st.empty()
-        while not wait([self.future], timeout=0.5).done:
-            place.progress(min(self.share, 1.0), label)
-        place.empty()
-        return self.future.result()
+        if not self.wait(0.5):
+            place = st.empty()
+            while not self.done:
+                place.progress(min(self.share, 1.0), label)
+                self.wait(0.3)
+            place.empty()
+        return self._future.result()
 
     def ready(self, label: str) -> bool:
         """Whether it is done. If not, it is followed."""
@@ -50,16 +66,16 @@ class Job(Generic[T]):
     def _run(self, work: Callable[[], T]) -> None:
         try:
             with progress.watch(self._listen):
-                self.future.set_result(work())
+                self._future.set_result(work())
         except Exception as error:
-            self.future.set_exception(error)
+            self._future.set_exception(error)
 
     def _listen(self, share: float) -> None:
         self.share = share
         # Python runs one thread at a time, so background work stands aside while a page is being drawn.
-        deadline = time.monotonic() + _QUIET_SECONDS
-        while not self.awaited and time.monotonic() < min(_quiet_until, deadline):
-            time.sleep(0.02)
+        now = time.monotonic()
+        if now < _quiet_until and now > self._resumed + _TURN_SECONDS and not self._awaited.wait(_quiet_until - now):
+            self._resumed = time.monotonic()
         if self.cancelled:
             raise CancelledError
 
@@ -82,8 +98,15 @@ def start(slot: str, key: Hashable, work: Callable[[], T], remember: int = 1) ->
     return job
 
 
-def find(slot: str, key: Hashable) -> Job | None:
-    return st.session_state.get("jobs", {}).get(slot, {}).get(key)
+def results(slot: str) -> dict[Hashable, Any]:
+    """What the slot's jobs have found, by key, the latest last."""
+    held = st.session_state.get("jobs", {}).get(slot, {})
+    return {key: job.value for key, job in held.items() if job.value is not None}
+
+
+def once(slot: str, key: Hashable, work: Callable[[], T], label: str = "") -> T:
+    """The result of work that the page needs now, and again while `key` stays the same."""
+    return start(slot, key, work).result(label)
 
 
 def drop(prefix: str) -> None:

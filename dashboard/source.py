@@ -1,6 +1,7 @@
 """The file that a page works on, and the visitor's corrections to how it is read."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -8,7 +9,8 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import jobs
-from ltacore.io.dataset import Dataset, build_dataset, read_properties
+from ltacore.io.dataset import Dataset, build_dataset
+from ltacore.io.properties import read_properties
 from ltacore.io.roles import Roles, guess_roles
 from ltacore.io.tables import Table, read_table
 from ltacore.studies.examples import EXAMPLES, Example
@@ -23,7 +25,6 @@ class Source:
     file_options: dict[str, Any] = field(default_factory=dict)
     roles: dict[str, Any] = field(default_factory=dict)
     properties: tuple[str, bytes] | None = None
-    # Widgets that depend on the data carry this in their keys, so they start afresh when the data change.
     version: str = field(default_factory=lambda: uuid4().hex)
 
     @classmethod
@@ -42,30 +43,31 @@ class Source:
         jobs.drop(f"{self.family}.fit")
 
     def table(self) -> Table:
-        options = dict(self.file_options)
-        key = id(self), repr(options)
-        job = jobs.start(f"{self.family}.table", key, lambda: read_table(self.content, self.name, **options))
-        return job.result("Reading the file")
+        work = partial(read_table, self.content, self.name, **self.file_options)
+        return jobs.once(f"{self.family}.table", repr(self.file_options), work, "Reading the file")
 
     def guessed_roles(self, table: Table) -> Roles:
-        given = dict(self.roles)
-        job = jobs.start(f"{self.family}.roles", self.version, lambda: guess_roles(table, family=self.family, **given))
-        return job.result("Finding the columns' roles")
+        work = partial(guess_roles, table, family=self.family, **self.roles)
+        return jobs.once(f"{self.family}.roles", self.version, work, "Finding the columns' roles")
 
     def dataset(self, table: Table, roles: Roles) -> Dataset:
-        job = jobs.start(f"{self.family}.dataset", self.version, lambda: build_dataset(table, roles))
-        return job.result("Reading the rows")
+        work = partial(build_dataset, table, roles)
+        return jobs.once(f"{self.family}.dataset", self.version, work, "Reading the rows")
 
     def properties_table(self, dataset: Dataset) -> pd.DataFrame | None:
         if self.properties is None or dataset.kind != "bags":
             return None
         name, content = self.properties
-        job = jobs.start(
-            f"{self.family}.properties",
-            self.version,
-            lambda: read_properties(read_table(content, name), members=dataset.X.names),
-        )
-        return job.result("Reading the properties")
+        work = lambda: read_properties(read_table(content, name), members=dataset.X.names)  # noqa: E731
+        return jobs.once(f"{self.family}.properties", self.version, work, "Reading the properties")
+
+    def key(self, name: str) -> str:
+        """The key of a widget that depends on the data, so that it starts afresh when they change."""
+        return f"{self.family}.{name}.{self.version}"
+
+    def kept(self, name: str, **more: Any) -> dict[str, Any]:
+        """The arguments that let such a widget outlast a switch of tab or page."""
+        return {"key": self.key(name), "persist_state": "session", **more}
 
 
 def current(family: str) -> Source:

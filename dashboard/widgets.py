@@ -1,12 +1,13 @@
 """Small pieces that every page uses."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from ltacore.io.spreadsheet import csv_bytes
 
@@ -28,9 +29,9 @@ def show_chart(chart: go.Figure, key: str) -> None:
     st.plotly_chart(chart, key=key, config=config)
 
 
-def show_table(table: pd.DataFrame, key: str, height: int | Literal["auto"] = "auto", **options: Any) -> None:
+def show_table(table: pd.DataFrame, key: str, height: int | Literal["auto"] = "auto") -> None:
     """Show the start of a table, with a download of all of it that a spreadsheet opens safely."""
-    st.dataframe(table.head(1000), hide_index=True, height=height, **options)
+    st.dataframe(table.head(1000), hide_index=True, height=height, placeholder="")
     label = "Download CSV" if len(table) <= 1000 else f"Download all {len(table):,} rows (1,000 are shown)"
     download(label, f"{key}.csv", lambda: csv_bytes(table), type="tertiary")
 
@@ -42,6 +43,22 @@ def show_grid(charts: Mapping[str, go.Figure], per_row: int) -> None:
         for column, key in zip(st.columns(per_row), keys[first : first + per_row], strict=False):
             with column:
                 show_chart(charts[key], key)
+
+
+def show_rows(stage: DeltaGenerator, key: str, *rows: Sequence[go.Figure]) -> None:
+    """The same for rows of any lengths, with keys made from each chart's place."""
+    with stage:
+        for i, row in enumerate(rows, start=1):
+            show_grid({f"{key}-{i}-{j}": chart for j, chart in enumerate(row, start=1)}, len(row))
+
+
+def switch(label: str, options: Iterable[str], key: str, **more: Any) -> str:
+    """A bar of options, of which one is always chosen: at first, the first."""
+    names = list(options)
+    if st.session_state.get(key) not in names:
+        st.session_state[key] = names[0]
+    more = {"label_visibility": "collapsed"} | more
+    return st.segmented_control(label, names, key=key, required=True, persist_state="session", **more) or names[0]
 
 
 def show_warnings(sentences: Iterable[str]) -> None:

@@ -17,10 +17,10 @@ def quote(text: object, longest: int = 60) -> str:
     return f"“{line if len(line) <= longest else line[: longest - 1] + '…'}”"
 
 
-def listing(names: Iterable[object], most: int = 5) -> str:
+def listing(names: Iterable[object], most: int = 5, quoted: bool = True) -> str:
     """Quoted names as a phrase: “a”, “b” and 3 more."""
     everything = list(names)
-    parts = [quote(name) for name in everything[:most]]
+    parts = [quote(name) if quoted else str(name) for name in everything[:most]]
     if len(everything) > most:
         parts.append(f"{len(everything) - most:,} more")
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

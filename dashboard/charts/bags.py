@@ -24,7 +24,7 @@ from dashboard.charts.figure import (
 )
 from ltacore.io.summary import weight_table
 
-HEIGHT = 400
+HEIGHT = 420
 MOST_NAMED = 30
 _MOST_DOTS = 1500
 
@@ -39,7 +39,7 @@ def bum(model: Any, auto: Any = None) -> go.Figure:
     traces = [
         line([0, 1], [0, 1], "Mean", GREY, "dot", 1.5),
         *(curve(table(auto), "Auto", behind=True) if auto else []),
-        *curve(table(model), "Fit"),
+        *curve(table(model)),
         dots(model.knots_, model.bum(model.knots_), "Knots", size=6),
     ]
     share = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.25}
@@ -50,14 +50,9 @@ def bum(model: Any, auto: Any = None) -> go.Figure:
 
 def weights(model: Any, n: int, auto: Any = None) -> go.Figure:
     table = weight_table(model, n)
+    hover: dict[str, Any] = {"hovertemplate": "%{y:.3f}<extra></extra>"}
     traces = [
-        bars(
-            table.index,
-            table["weight"],
-            "Fit",
-            error_y=whiskers_of(table, "weight"),
-            hovertemplate="%{y:.3f}<extra></extra>",
-        ),
+        bars(table.index, table["weight"], "", faint(BLUE, 0.5), error_y=whiskers_of(table, "weight", BLUE), **hover),
         line([0.5, n + 0.5], [1 / n] * 2, "Mean", GREY, "dot", 1.5),
         *([dots(table.index, auto.weights(n), "Auto", ORANGE)] if auto else []),
     ]
@@ -71,32 +66,29 @@ def weights(model: Any, n: int, auto: Any = None) -> go.Figure:
 
 
 def scores(table: pd.DataFrame, target: str, found: Sequence[Any] = ()) -> go.Figure:
-    """A few members each get a row. Many form a curve from the best down, on which chosen ones are named."""
+    """A few members each get a row. Of many, the best, the worst and those `found` do, and the rest run between."""
 
-    def marks(rows: pd.DataFrame, y: Any, colour: str = BLUE, size: float = 7) -> Trace:
+    def marks(rows: pd.DataFrame, y: Any, colour: Any, size: float) -> Trace:
         hover = [f"{plain(name)}<br>in {count:,} bags" for name, count in rows["bags"].items()]
-        return dots(
-            rows["score"], y, "", colour, size, hovertext=hover, hovertemplate="%{hovertext}<br>%{x:.4g}<extra></extra>"
-        )
+        template = "%{hovertext}<br>%{x:.4g}<extra></extra>"
+        return dots(rows["score"], y, "", colour, size, hovertext=hover, hovertemplate=template)
 
-    if len(table) > MOST_NAMED and not found:
-        ends = MOST_NAMED // 2 - 3
-        middle = table.iloc[ends:-ends]
-        shown = middle.iloc[:: len(middle) // _MOST_DOTS + 1]
-        rows = np.r_[0:ends, ends + 4 : 2 * ends + 4]
-        named = table.drop(middle.index)
-        rest = [marks(shown, np.linspace(ends, ends + 3, len(shown)), GREY, 4)]
-        y_axis = named_rows([*_labels(named), f"{len(middle):,} others"], [*rows, ends + 1.5])
-        note = (
-            f"The {ends} best and worst"
-            + (", and a sample between" if len(shown) < len(middle) else "")
-            + "; (bags seen in)"
-        )
-    else:
-        named = table[table.index.isin(found)] if found else table
-        rows, rest, y_axis = np.arange(len(named)), [], named_rows(_labels(named))
-        note = "In brackets: the bags that each was seen in"
-    traces = [*rest, marks(named, rows) | {"error_x": whiskers_of(named, "score")}]
+    ranks, is_found = np.arange(len(table)), table.index.isin(found)
+    ends = len(table) if len(table) <= MOST_NAMED else (MOST_NAMED - 4 - 2 * len(found)) // 2
+    is_named = is_found | (ranks < ends) | (ranks >= len(table) - ends)
+    named, others = table[is_named], ranks[~is_named]
+    # Those without a row of their own share the room of four rows.
+    rows = np.cumsum(np.where(is_named, 1.0, 4 / max(len(others), 1))) - 1
+    shown = others[:: len(others) // _MOST_DOTS + 1]
+    traces = [
+        marks(table.iloc[shown], rows[shown] + 0.5, GREY, 4),
+        marks(named, rows[is_named], np.where(is_found[is_named], ORANGE, BLUE).tolist(), 7),
+    ]
+    traces[1]["error_x"] = whiskers_of(named, "score")
+    note = "In brackets: the bags that each was seen in"
+    if len(others):
+        note = f"(Bags seen in.) Grey: {'a sample of ' * (len(shown) < len(others))}{len(others):,} others"
+    y_axis = named_rows(_labels(named), rows[is_named])
     return figure(traces, "Members' scores", f"Score ({target})", y_axis, HEIGHT, note)
 
 
@@ -117,7 +109,7 @@ def size_outcome(effect: pd.DataFrame, target: str) -> go.Figure:
 
 def size_gain(effect: pd.DataFrame, alpha: float) -> go.Figure:
     traces = [line(effect["size"].iloc[[0, -1]], [1, 1], "", GREY, "dot", 1.5), *_by_size(effect, "gain")]
-    y_axis = {"title": "Factor on members' differences", "rangemode": "tozero"}
+    y_axis = {"title": "Factor on the scores", "rangemode": "tozero"}
     return figure(traces, "Mean or sum?", "Bag size", y_axis, note=f"α = {alpha:.2f}: 0 is a mean, and 1 a sum")
 
 

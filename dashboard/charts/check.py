@@ -29,9 +29,8 @@ _MOST_METHODS = 12
 def _sample(held_out: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     if len(held_out) <= _MOST_POINTS:
         return held_out, f"{len(held_out):,} held-out rows"
-    return held_out.sample(
-        _MOST_POINTS, random_state=0
-    ), f"A random {_MOST_POINTS:,} of {len(held_out):,} held-out rows"
+    note = f"A random {_MOST_POINTS:,} of {len(held_out):,} held-out rows"
+    return held_out.sample(_MOST_POINTS, random_state=0), note
 
 
 def _diagonal(values: pd.Series) -> dict[str, Any]:
@@ -89,10 +88,10 @@ def validation(errors: pd.DataFrame, metric: str, label: str, present: float, ta
     traces = [
         band(places, error - spread, error + spread),
         line(places, error, mode="lines+markers", hoverinfo="y"),
-        dots([errors.index.get_loc(present)], [error[present]], "Present value", ORANGE, 13, hoverinfo="y"),
+        dots([errors.index.get_loc(present)], [error[present]], "", ORANGE, 13, hoverinfo="y"),
     ]
-    x_axis = {"title": label, "tickvals": places.tolist(), "ticktext": [f"{value:g}" for value in errors.index]}
-    return figure(traces, label, x_axis, f"{metric} ({target})", 260)
+    x_axis = {"tickvals": places.tolist(), "ticktext": [f"{value:g}" for value in errors.index]}
+    return figure(traces, label, x_axis, f"{metric} ({target})", 230, "Orange: the present value. Shaded: ± sd")
 
 
 def thresholds(table: pd.DataFrame, chosen: float, target: str) -> go.Figure:

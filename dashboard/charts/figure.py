@@ -65,9 +65,9 @@ def whiskers(value: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str = GR
     return {"type": "data", "array": above.tolist(), "arrayminus": below.tolist(), "color": colour, "width": 0}
 
 
-def whiskers_of(table: pd.DataFrame, column: str) -> dict[str, Any]:
+def whiskers_of(table: pd.DataFrame, column: str, colour: str = GREY) -> dict[str, Any]:
     """The same from a table's `low` and `high`, or none if it has no intervals."""
-    return whiskers(table[column], table["low"], table["high"]) if "low" in table else {"visible": False}
+    return whiskers(table[column], table["low"], table["high"], colour) if "low" in table else {"visible": False}
 
 
 def curve(table: pd.DataFrame, name: str = "", behind: bool = False) -> list[Trace]:
@@ -92,16 +92,28 @@ def figure(
     y: str | dict[str, Any],
     height: int = 300,
     note: str = "",
+    type_size: int = 12,
     **layout: Any,
 ) -> go.Figure:
     """A chart in the house style. An axis is its title, or Plotly's settings with a `title`; `note` is a subtitle."""
-    heading = {"text": title, "font": {"size": 15}, "x": 0, "xref": "container", "y": 1, "yref": "container"}
-    heading |= {"yanchor": "top", "pad": {"t": 8, "l": 2}, "subtitle": {"text": note, "font": {"size": 12}}}
+    heading: dict[str, Any] = {
+        "text": title,
+        "font": {"size": type_size + 3},
+        "subtitle": {"text": note, "font": {"size": type_size}},
+    }
+    # Anchored by its top, the title would leave a line's gap above the subtitle.
+    heading |= {
+        "x": 0,
+        "xref": "container",
+        "y": 1 - (type_size + 4) / height,
+        "yref": "container",
+        "yanchor": "bottom",
+    }
     named = any(trace.get("showlegend") for trace in traces)
     style = {
         "title": heading,
         "height": height,
-        "margin": {"l": 8, "r": 12, "b": 8, "t": 30 + 18 * bool(note) + 24 * named},
+        "margin": {"l": 8, "r": 12, "b": 8, "t": 2.5 * type_size + (1.6 * type_size) * bool(note) + 22 * named},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": "rgba(0,0,0,0)"},
         "template": {},
         "xaxis": axis(x),

@@ -21,13 +21,8 @@ def slide(
 ) -> go.Figure:
     """A chart for a projector: larger type, and a height at which two rows fit a small screen."""
     large = {"tickfont": {"size": 14}, "fixedrange": True}
-    heading = {"text": title, "font": {"size": 17}, "subtitle": {"text": note, "font": {"size": 14}}}
-    heading |= {"x": 0, "xref": "container", "y": 0.945, "yref": "container", "yanchor": "bottom"}
-    margin = {"l": 8, "r": 12, "b": 8, "t": 56 + 24 * any(trace.get("showlegend") for trace in traces)}
     side = axis(y | large) | {"title": {"text": y.get("title", ""), "standoff": 16}}
-    chart = figure(traces, title, x | large, y, 310, margin=margin, yaxis=side, **more)
-    chart.layout.title = heading
-    return chart
+    return figure(traces, title, x | large, y, 310, note, 14, yaxis=side, **more)
 
 
 def colours(n: int) -> list[str]:

@@ -1,6 +1,6 @@
-"""The charts of a calibrated mean. `auto` is Auto's model, drawn faintly behind another one."""
+"""The charts of a calibrated mean."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dashboard.charts.figure import (
+    BLUE,
     GREY,
     ORANGE,
     bars,
@@ -24,55 +25,56 @@ from dashboard.charts.figure import (
 
 HEIGHT = 245
 _MOST_BARS = 14
+_LEAST_WEIGHT = 0.002
 
 
 def weights(table: pd.DataFrame, auto: pd.Series | None = None) -> go.Figure:
     shown, rows = table.head(_MOST_BARS), np.arange(min(len(table), _MOST_BARS))
-    hover = {"hovertext": list(map(plain, shown.index)), "hovertemplate": "%{hovertext}: %{x:.1%}<extra></extra>"}
-    traces = [bars(shown["weight"], rows, orientation="h", error_x=whiskers_of(shown, "weight"), **hover)]
+    hover: dict[str, Any] = {
+        "hovertext": list(map(plain, shown.index)),
+        "hovertemplate": "%{hovertext}: %{x:.1%}<extra></extra>",
+    }
+    traces = [
+        bars(
+            shown["weight"],
+            rows,
+            "",
+            faint(BLUE, 0.5),
+            orientation="h",
+            error_x=whiskers_of(shown, "weight", BLUE),
+            **hover,
+        )
+    ]
     if auto is not None:
         traces.append(dots(auto[shown.index], rows, "", ORANGE, **hover))
-    note = (
-        f"The {_MOST_BARS} heaviest"
-        if len(table) > _MOST_BARS
-        else "With 90% intervals"
-        if "low" in table
-        else "They add up to 100%"
-    )
-    return figure(
-        traces,
-        "Weights",
-        {"tickformat": ".0%", "rangemode": "tozero"},
-        named_rows(shown.index, longest=18),
-        HEIGHT,
-        note,
-    )
+    note = "With 90% intervals" if "low" in table else "They add up to 100%"
+    note = f"The {_MOST_BARS} heaviest" if len(table) > _MOST_BARS else note
+    x_axis = {"tickformat": ".0%", "rangemode": "tozero"}
+    return figure(traces, "Weights", x_axis, named_rows(shown.index, longest=22), HEIGHT, note)
 
 
-def curves(model: Any, names: Sequence[Any], target: str, auto: Any = None) -> Iterator[go.Figure]:
-    """One chart for each measure, all on the same vertical scale."""
-    tables, weights, directions = {name: model.curve(name) for name in names}, model.weights_, model.directions_
+def curve_tables(model: Any, names: Sequence[Any]) -> dict[Any, pd.DataFrame]:
+    """The curves of those measures that have any weight. The others' are undetermined."""
+    weights = model.weights_
+    return {name: model.curve(name) for name in names if weights[name] >= min(_LEAST_WEIGHT, weights[names].max())}
+
+
+def curves(model: Any, names: Sequence[Any], target: str, behind: Mapping[Any, pd.DataFrame]) -> Iterator[go.Figure]:
+    """One chart for each measure, all on the same vertical scale. `behind` holds Auto's curves, if any."""
+    tables, weights, directions = curve_tables(model, names), model.weights_, model.directions_
     values = np.concatenate([table["value"] for table in tables.values()])
-    margin = 0.08 * np.ptp(values) + 1e-9
-    y_axis = {"title": target, "range": [values.min() - margin, values.max() + margin], "overlaying": "y2"}
-    for name, table in tables.items():
-        bins, knots = model.distribution(name), model.knots(name)
-        widths = (bins["right"] - bins["left"]).tolist()
-        traces = [
-            bars(
-                bins["left"], bins["count"], "", faint(GREY, 0.35), yaxis="y2", width=widths, offset=0, hoverinfo="skip"
-            ),
-            *(curve(auto.curve(name), behind=True) if auto else []),
-            *curve(table),
-            dots(knots["x"], knots["value"], size=4, hoverinfo="skip"),
-        ]
-        note = (
-            f"Weight {weights[name]:.0%}, {directions[name]}"
-            if weights[name] >= 0.005
-            else "No weight, so the curve is undetermined"
-        )
-        histogram = {"visible": False, "range": [0, 3.5 * bins["count"].max()]}
-        yield figure(traces, short(name, 28), short(name, 32), y_axis, HEIGHT, note, yaxis2=histogram)
+    floor, top = np.array([values.min(), values.max()]) + np.array([-1, 1]) * (0.08 * np.ptp(values) + 1e-9)
+    for name in names:
+        bins, note = model.distribution(name), "No weight, so no curve"
+        left, right, count = (bins[column].to_numpy() for column in ("left", "right", "count"))
+        # The histogram stands on the chart's floor, and reaches a third of the way up.
+        shape = {"width": (right - left).tolist(), "offset": 0, "base": floor, "hoverinfo": "skip"}
+        traces = [bars(left, count / count.max() * (top - floor) / 3, "", faint(GREY, 0.3)) | shape]
+        traces += curve(behind[name], behind=True) if name in behind else []
+        if name in tables:
+            knots, note = model.knots(name), f"Weight {weights[name]:.0%}, {directions[name]}"
+            traces += [*curve(tables[name]), dots(knots["x"], knots["value"], size=4, hoverinfo="skip")]
+        yield figure(traces, short(name, 28), short(name, 32), {"title": target, "range": [floor, top]}, HEIGHT, note)
 
 
 def generator(model: Any, target: str) -> go.Figure:

@@ -64,16 +64,14 @@ def _manual_settings(values: dict[str, Any], _: dict[str, Any]) -> dict[str, Any
 
 
 def _bag_size(scene: Scene) -> int:
-    return st.session_state.get(scene.widget_key("n"), min(usual_size(scene.model), _LARGEST_SHOWN))
+    return scene.chosen("n", min(usual_size(scene.model), _LARGEST_SHOWN))
 
 
 def _model_charts(scene: Scene) -> Charts:
     model, n = scene.model, _bag_size(scene)
     figures = {"bum": charts.bum(model, scene.auto), "weights": charts.weights(model, n, scene.auto)}
     if hasattr(model, "scores_"):
-        figures["scores"] = charts.scores(
-            score_table(model), scene.target, st.session_state.get(scene.widget_key("find"), [])
-        )
+        figures["scores"] = charts.scores(score_table(model), scene.target, scene.chosen("find", []))
     if isinstance(model, LatentOWA):
         if model.settings_["size_terms"] and model.size_range_[0] < model.size_range_[1]:
             effect = model.size_effect()
@@ -108,15 +106,13 @@ def _model_tab(scene: Scene) -> None:
         show_chart(figures.pop("weights"), "weights")
         largest = min(max(2 * model.size_range_[1], 10), _LARGEST_SHOWN)
         start = min(usual_size(model), _LARGEST_SHOWN)
-        st.slider("Bag size (n)", 1, largest, start, key=scene.widget_key("n"), persist_state="session")
+        st.slider("Bag size (n)", 1, largest, start, **scene.kept("n"))
     if "scores" in figures:
         with columns[2]:
             show_chart(figures.pop("scores"), "scores")
             if len(model.counts_) > charts.MOST_NAMED:
                 names = model.counts_.index.tolist()
-                st.multiselect(
-                    "Find members", names, key=scene.widget_key("find"), max_selections=10, persist_state="session"
-                )
+                st.multiselect("Find members", names, max_selections=8, **scene.kept("find"))
     show_grid(figures, 3)
     if scene.dataset is not None:
         if scene.mode == "Auto" and scene.dataset.kind == "bags" and len(scene.dataset.X.members) > FULL_CHAIN_ENTRIES:

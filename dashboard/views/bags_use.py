@@ -43,22 +43,13 @@ def _try_one(scene: Scene) -> None:
 def _compose(scene: Scene) -> Any:
     model = scene.model
     if not hasattr(model, "scores_"):
-        typed = st.text_input(
-            "Scores, with spaces between them", "3 4 5", key=scene.widget_key("scores"), persist_state="session"
-        )
+        typed = st.text_input("Scores, with spaces between them", "3 4 5", **scene.kept("scores"))
         return [score.strip(",").replace(",", ".") for score in re.split(r"[\s;|]+", typed) if score.strip(",")]
     names = model.scores_.index.tolist()
     start = names[: min(usual_size(model), 8)]
-    members = st.multiselect(
-        "Members",
-        names,
-        start,
-        key=scene.widget_key("members"),
-        max_selections=_MOST_BY_HAND,
-        accept_new_options=True,
-        persist_state="session",
-    )
-    if not st.toggle("Set amounts", key=scene.widget_key("amounts"), persist_state="session"):
+    options = scene.kept("members", max_selections=_MOST_BY_HAND, accept_new_options=True)
+    members = st.multiselect("Members", names, start, **options)
+    if not st.toggle("Set amounts", **scene.kept("amounts")):
         return members
     with st.container(horizontal=True):
         amounts = {
@@ -69,35 +60,30 @@ def _compose(scene: Scene) -> Any:
 
 
 def _best_bag(scene: Scene) -> None:
-    model, kept = scene.model, {"persist_state": "session"}
+    model = scene.model
     names, (smallest, largest) = model.scores_.index.tolist(), model.size_range_
     left, right = st.columns([1, 2], gap="medium")
     with left:
         most = max(min(len(names), max(3 * largest, 10)), 2)
         start = min(smallest, most), min(largest, most, smallest + _MOST_SIZES - 1)
-        low, high = st.slider("Sizes", 1, most, start, key=scene.widget_key("sizes"), **kept)
-        include = st.multiselect("Must be in it", names, key=scene.widget_key("include"), **kept)
-        exclude = st.multiselect("Must not be in it", names, key=scene.widget_key("exclude"), **kept)
-        lowest = st.toggle("A low outcome is better", key=scene.widget_key("lowest"), **kept)
+        low, high = st.slider("Sizes", 1, most, start, **scene.kept("sizes"))
+        include = st.multiselect("Must be in it", names, **scene.kept("include"))
+        exclude = st.multiselect("Must not be in it", names, **scene.kept("exclude"))
+        lowest = st.toggle("A low outcome is better", **scene.kept("lowest"))
         st.caption("An OWA ranks members one by one. It cannot see who complements whom.")
     possible = range(max(low, len(include)), min(high, len(names) - len(exclude)) + 1)
     sizes = possible[:: len(possible) // _MOST_SIZES + 1] or [low]
     key = model, repr((sizes, include, exclude, lowest))
-    best = jobs.start("bags.fit.best", key, lambda: model.best_bags(sizes, include, exclude, lowest)).result(
-        "Searching"
-    )
+    best = jobs.once("bags.fit.best", key, lambda: model.best_bags(sizes, include, exclude, lowest), "Searching")
     winner = int(best["prediction"].idxmin() if lowest else best["prediction"].idxmax())
     with right:
         bag, value = best.loc[winner, "members"], best.loc[winner, "prediction"]
-        st.write(
-            as_text(
-                f"The best bag has {len(bag)}: {listing(bag, 21)}, with an expected {scene.target_name} of {value:.4g}."
-            )
-        )
+        st.write(as_text(f"The best bag holds {listing(bag, 21)}. Its expected outcome is {value:.4g}."))
         show_chart(charts.best_by_size(best, model.size_range_, scene.target), "best-bags")
         if sizes[0] < smallest or sizes[-1] > largest:
             show_warnings([f"The data hold bags of {smallest} to {largest}. Other sizes are guesses."])
-    show_table(best.assign(members=[", ".join(map(str, bag)) for bag in best["members"]]), "best-bags")
+    listed = best.assign(members=[", ".join(map(str, bag)) for bag in best["members"]])
+    show_table(listed if best["note"].any() else listed.drop(columns="note"), "best-bags")
     size = st.selectbox("Swap one member of the best bag of size", best["size"].tolist(), winner, width=320)
     swaps = model.swaps(best.loc[best["size"] == size, "members"].iloc[0], exclude, lowest)
     st.caption(

@@ -1,12 +1,16 @@
 """The Check tab: held-out predictions, baselines, validation curves, the classifier and the warnings."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 import streamlit as st
 
 from dashboard import jobs
 from dashboard.charts import check as charts
 from dashboard.views.scene import Charts, Scene
-from dashboard.widgets import show_chart, show_grid, show_table, show_warnings
+from dashboard.widgets import show_chart, show_error, show_grid, show_table, show_warnings, switch
+from ltacore.errors import InputError
 from ltacore.evaluation.baselines import AVERAGE, LINEAR, MODEL
 from ltacore.evaluation.compare import Comparison, compare, validation_curve
 from ltacore.evaluation.residuals import reliability
@@ -22,15 +26,11 @@ def show(scene: Scene) -> None:
         return
     views = {"Baselines": _baselines, "Validation curves": _validation}
     views |= {"Classifier": _classifier} if dataset.kind == "measures" else {}
-    key = f"{scene.family.name}.check"
-    st.session_state.setdefault(key, "Baselines")
-    chosen = st.segmented_control(
-        "View", views, key=key, required=True, persist_state="session", label_visibility="collapsed"
-    )
     try:
-        views[chosen](scene, dataset)
-    finally:
-        _warnings(scene)
+        views[switch("View", views, f"{scene.family.name}.check")](scene, dataset)
+    except InputError as error:
+        show_error(error)
+    _warnings(scene)
 
 
 def check_charts(scene: Scene, comparison: Comparison) -> Charts:
@@ -77,54 +77,30 @@ def _validation(scene: Scene, data: Dataset) -> None:
     st.caption("The held-out error of the penalised fit along each slider, with the others held where they stand.")
     estimator, controls = scene.manual, [control for control in scene.family.controls(data) if control.main]
     present = estimator.get_params()
+    rows: dict[str, Any] = {"sample_weight": data.sample_weight, "groups": data.groups}
     for first in range(0, len(controls), 2):
         for column, control in zip(st.columns(2), controls[first : first + 2], strict=False):
             name, value = control.parameter, present[control.parameter]
-            job = jobs.start(
-                f"{scene.family.name}.fit.curve.{name}",
-                repr(estimator.get_params()),
-                lambda name=name, values=control.samples(value): validation_curve(  # type: ignore[misc]  # noqa: B008
-                    estimator, data.X, data.y, name, values, sample_weight=data.sample_weight, groups=data.groups
-                ),
-            )
+            work = partial(validation_curve, estimator, data.X, data.y, name, control.samples(value), **rows)
+            job = jobs.start(f"{scene.family.name}.fit.curve.{name}", repr(present), work)
             with column:
                 if job.ready(control.label):
                     chart = charts.validation(job.result(), _metric(scene), control.label, value, scene.target)
                     show_chart(chart, f"validation-{name}")
 
 
+def _cutoff(scene: Scene, data: Dataset) -> float:
+    label, options = "Count as positive from", scene.kept("cutoff", width=300)
+    if labels := data.roles.labels:
+        chosen = st.selectbox(label, labels[1:], len(labels) // 2 - 1, **options)
+        return labels.index(chosen) / (len(labels) - 1)
+    low, high, example = float(data.y.min()), float(data.y.max()), scene.source.example
+    start = (example and example.cutoff) or float(np.quantile(data.y, 0.75, method="higher"))
+    return st.number_input(label, low, high, start if start > low else high, (high - low) / 20, "%g", **options)
+
+
 def _classifier(scene: Scene, data: Dataset) -> None:
-    labels, model = data.roles.labels, scene.model
-    usual = scene.source.example and scene.source.example.cutoff
-    key = scene.widget_key("cutoff")
-    if labels:
-        ranks = dict(zip(labels, np.linspace(0, 1, len(labels)).tolist(), strict=True))
-        label = st.selectbox(
-            "Count as positive from",
-            labels[1:],
-            (len(labels) - 1) // 2 - len(labels) % 2,
-            key=key,
-            persist_state="session",
-            width=300,
-        )
-        cutoff = ranks[label] - 1e-9
-    else:
-        low, high, start = (
-            float(data.y.min()),
-            float(data.y.max()),
-            usual or float(np.quantile(data.y, 0.75, method="higher")),
-        )
-        cutoff = st.number_input(
-            "Count as positive from",
-            low,
-            high,
-            start if start > low else high,
-            (high - low) / 20,
-            "%g",
-            key=key,
-            persist_state="session",
-            width=300,
-        )
+    model, cutoff = scene.model, _cutoff(scene, data)
     job = jobs.start(
         "measures.fit.classifier",
         (scene.key, cutoff),

@@ -64,7 +64,7 @@ def show_reading(source: Source, table: Table | None, roles: Roles | None) -> No
 
 def _correction(source: Source, name: str, file_option: bool = False) -> dict[str, Any]:
     """The arguments that make a widget correct one guess."""
-    key = f"{source.family}.read.{name}.{source.version}"
+    key = source.key(f"read.{name}")
 
     def correct() -> None:
         value = st.session_state[key]
@@ -85,6 +85,10 @@ def _correction(source: Source, name: str, file_option: bool = False) -> dict[st
 def _choose(label: str, options: Sequence[Any], now: Any, words: Callable[[Any], str] = str, **more: Any) -> None:
     options = list(dict.fromkeys([*options, *[now] * (now is not None)]))
     st.selectbox(label, options, None if now is None else options.index(now), words, **more)
+
+
+def _mark_name(mark: str) -> str:
+    return {**SEPARATORS, " ": "space", "\n": "line break"}.get(mark, mark)
 
 
 def _role_controls(source: Source, table: Table, roles: Roles) -> None:
@@ -111,7 +115,7 @@ def _role_controls(source: Source, table: Table, roles: Roles) -> None:
                 "Between members",
                 ["|", ",", ";", "+", "/", " ", "\n"],
                 roles.member_separator,
-                lambda mark: {" ": "space", "\n": "line break"}.get(mark, mark),
+                _mark_name,
                 accept_new_options=True,
                 width=200,
                 **_correction(source, "member_separator"),
@@ -133,7 +137,7 @@ def _role_controls(source: Source, table: Table, roles: Roles) -> None:
 def _label_order(source: Source, order: list[str], labels: list[str]) -> None:
     options = order or labels
     chosen = st.multiselect(
-        "The target's labels: pick them from lowest to highest", options, order, key=f"labels.{source.version}"
+        "The target's labels: pick them from lowest to highest", options, order, key=source.key("labels")
     )
     # A half-made order would leave rows out, so it counts only once the visitor says so, or it is whole.
     if chosen != order and len(chosen) > 1 and (len(chosen) == len(options) or st.button("Use only these labels")):
@@ -152,8 +156,7 @@ def _file_controls(source: Source, table: Table | None) -> None:
             _choose("Sheet", table.sheets, table.sheet, **option("sheet"))
         if table is None or table.format == "text":
             _choose("Encoding", _ENCODINGS, now["encoding"], accept_new_options=True, **option("encoding"))
-            words = lambda mark: SEPARATORS.get(mark, mark)  # noqa: E731
-            _choose("Between columns", list(SEPARATORS), now["separator"], words, **option("separator"))
+            _choose("Between columns", list(SEPARATORS), now["separator"], _mark_name, **option("separator"))
         if table is None or table.format != "Parquet":
             st.number_input("Header's line (0 for none)", 0, None, now["header_line"], 1, **option("header_line"))
 

@@ -4,7 +4,7 @@ from importlib import import_module
 
 import streamlit as st
 
-from dashboard.views.scenes import choice
+from dashboard.views.linked import choice
 
 LESSONS = {
     "OWA": "owa",

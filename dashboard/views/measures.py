@@ -1,10 +1,12 @@
 """The Measures page: its settings, its Model tab, and trying one row."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from dashboard import jobs
 from dashboard.charts import measures as charts
 from dashboard.charts.breakdown import breakdown
 from dashboard.source import Source
@@ -17,45 +19,27 @@ from ltacore.io.dataset import Dataset
 from ltacore.io.summary import measure_table
 from ltacore.measures.estimator import CalibratedMean
 
+_HELP = {
+    "degree": "1 is straight pieces, 3 smooth cubic curves.",
+    "n_knots": "More knots let each curve bend more often.",
+    "smoothness": "Regularization: pulls the curves towards straight lines.",
+    "lambda_w": "Regularization: above 0 evens out the weights, below 0 concentrates them.",
+    "lambda_c": "Evens out the steps between a curve's control points.",
+    "free_ends": "Off, the lowest measures give exactly the lowest outcome, as in the paper.",
+    "knot_placement": "Where the data are, or equidistant as in the paper.",
+    "rescale": "Off, everything is taken as it is, from 0 to 1 and rising, as in the paper.",
+}
 _LAMBDA_W = sorted([-100.0, -10.0, -1.0, -0.1, 33.0, *ladder(-2, 4)])
 _CONTROLS = [
-    Control("degree", "Spline degree (p)", "1 is straight pieces, 3 smooth cubic curves.", range(1, 6), 3),
-    Control("n_knots", "Inner knots (k)", "More knots let each curve bend more often.", range(25), 6),
-    Control(
-        "smoothness", "Smoothness", "Regularization: pulls the curves towards straight lines.", ladder(-6, 2), 0.01
-    ),
-    Control(
-        "lambda_w",
-        "Even weights (λ_w)",
-        "Regularization: above 0 evens out the weights, below 0 concentrates them.",
-        _LAMBDA_W,
-        0.0,
-    ),
-    Control(
-        "lambda_c",
-        "Even steps (λ_c)",
-        "Evens out the steps between a curve's control points.",
-        ladder(-2, 3),
-        0.0,
-        False,
-    ),
-    Control(
-        "free_ends",
-        "Free ends",
-        "Off, the lowest measures give exactly the lowest outcome, as in the paper.",
-        (False, True),
-        True,
-        False,
-    ),
-    Control(
-        "knot_placement",
-        "Knot placement",
-        "Where the data are, or equidistant as in the paper.",
-        ("data", "even"),
-        "data",
-        False,
-    ),
+    Control("degree", "Spline degree (p)", _HELP["degree"], range(1, 6), 3),
+    Control("n_knots", "Inner knots (k)", _HELP["n_knots"], range(25), 6),
+    Control("smoothness", "Smoothness", _HELP["smoothness"], ladder(-8, 3), 0.01),
+    Control("lambda_w", "Even weights (λ_w)", _HELP["lambda_w"], _LAMBDA_W, 0.0),
+    Control("lambda_c", "Even steps (λ_c)", _HELP["lambda_c"], ladder(-2, 3), 0.0, main=False),
+    Control("free_ends", "Free ends", _HELP["free_ends"], (False, True), True, main=False),
+    Control("knot_placement", "Knot placement", _HELP["knot_placement"], ("data", "even"), "data", main=False),
 ]
+_RESCALE = Control("rescale", "Rescale the data", _HELP["rescale"], (False, True), True, main=False)
 _GENERATORS = {
     "arithmetic": "Arithmetic",
     "geometric": "Geometric",
@@ -68,9 +52,7 @@ _MOST_CURVES = 11
 
 
 def _common_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
-    def kept(name: str) -> dict[str, Any]:
-        return {"key": f"measures.{name}.{source.version}", "persist_state": "session"}
-
+    kept = source.kept
     usual = list(_GENERATORS).index((source.example.settings if source.example else {}).get("generator", "arithmetic"))
     help = "Under a geometric or harmonic mean, a high measure makes up for a low one only in part."
     generator: Any = st.selectbox(
@@ -87,27 +69,40 @@ def _common_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
     return {"generator": generator, "directions": dict.fromkeys(rising, "rising") | dict.fromkeys(falling, "falling")}
 
 
-def _paper_settings(_: Dataset) -> dict[str, Any]:
+def _in_unit_range(dataset: Dataset) -> bool:
+    return all(values.min() >= 0 and values.max() <= 1 for values in (dataset.y, dataset.X.to_numpy()))
+
+
+def _controls(dataset: Dataset) -> list[Control]:
+    return [*_CONTROLS, *[_RESCALE] * _in_unit_range(dataset)]
+
+
+def _paper_settings(dataset: Dataset) -> dict[str, Any]:
     published = CalibratedMean.paper().get_params()
-    return {name: published[name] for name in ("generator", *(control.parameter for control in _CONTROLS))}
+    return {name: published[name] for name in ("generator", *(control.parameter for control in _controls(dataset)))}
 
 
 def _manual_settings(values: dict[str, Any], learned: dict[str, Any]) -> dict[str, Any]:
+    directions = learned.get("directions", {})
+    if not values.get("rescale", True):
+        directions = dict.fromkeys(directions, "rising")
     # NNLS with a local search keeps up with a slider where the problem is not convex; CMA-ES would not.
-    return values | {"directions": learned.get("directions", {}) | values["directions"], "solver": "nnls"}
+    return values | {"directions": directions | values["directions"], "solver": "nnls"}
 
 
 def _shown_measures(scene: Scene) -> list[str]:
-    """In the table's order, so that charts keep their places while the weights move."""
-    weights = (scene.auto or scene.model).weights_
-    chosen = st.session_state.get(scene.widget_key("curves")) or weights.nlargest(_MOST_CURVES).index
-    return [name for name in weights.index if name in chosen]
+    """By Auto's weights, so that charts keep their places while a slider moves the weights."""
+    names = (scene.auto or scene.model).weights_.sort_values(ascending=False, kind="stable").index.tolist()
+    chosen = scene.chosen("curves", []) or names[:_MOST_CURVES]
+    return [name for name in names if name in chosen]
 
 
 def _model_charts(scene: Scene) -> Charts:
-    model = scene.model
-    figures = {"weights": charts.weights(measure_table(model), scene.auto and scene.auto.weights_)}
-    for number, chart in enumerate(charts.curves(model, _shown_measures(scene), scene.target, scene.auto), start=1):
+    model, auto, names = scene.model, scene.auto, _shown_measures(scene)
+    figures = {"weights": charts.weights(measure_table(model), auto and auto.weights_)}
+    # Auto's bands take longer than the fit behind a slider, so they are worked out once.
+    behind = jobs.once("measures.fit.behind", (auto, *names), partial(charts.curve_tables, auto, names)) if auto else {}
+    for number, chart in enumerate(charts.curves(model, names, scene.target, behind), start=1):
         figures[f"curve-{number}"] = chart
     if model.settings_["generator"] != "arithmetic":
         figures["generator"] = charts.generator(model, scene.target)
@@ -125,19 +120,13 @@ def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
 def _model_tab(scene: Scene) -> None:
     figures = _model_charts(scene)
     show_grid(figures, 4 if len(figures) > 6 else 3)
-    behind = " Auto's curves are in orange." if scene.auto else ""
     st.caption(
-        f"Each curve puts one measure on the target's scale, above the measure's histogram. The score is their weighted mean.{behind}"
+        "Each curve puts one measure on the target's scale, above the measure's histogram. "
+        f"The score is their weighted mean.{' Auto is in orange.' * bool(scene.auto)}"
     )
     if len(names := scene.model.weights_.index.tolist()) > _MOST_CURVES:
-        st.multiselect(
-            "Curves to show",
-            names,
-            placeholder=f"The {_MOST_CURVES} heaviest",
-            max_selections=24,
-            key=scene.widget_key("curves"),
-            persist_state="session",
-        )
+        placeholder = f"The {_MOST_CURVES} heaviest"
+        st.multiselect("Curves to show", names, placeholder=placeholder, max_selections=24, **scene.kept("curves"))
 
 
 def _try_one(scene: Scene) -> None:
@@ -170,8 +159,7 @@ def _by_hand(scene: Scene) -> pd.DataFrame:
                 step=float(f"{(high - low) / 20:.1g}") or 1.0,
                 format="%g",
                 help=f"Trained on {low:.4g} to {high:.4g}.",
-                key=scene.widget_key(f"value.{name}"),
-                persist_state="session",
+                **scene.kept(f"value.{name}"),
                 width=150,
             )
     return pd.DataFrame([values])
@@ -183,7 +171,7 @@ def show() -> None:
         Family(
             "measures",
             question,
-            lambda _: _CONTROLS,
+            _controls,
             _common_settings,
             _paper_settings,
             _manual_settings,

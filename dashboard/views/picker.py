@@ -17,7 +17,7 @@ def pick_source(family: str) -> Source:
     source, upload = current(family), upload_of(family)
     titles = {_UPLOAD: upload.name} if upload else {}
     titles |= {key: example.title for key, example in EXAMPLES.items() if example.family == family}
-    key = f"{family}.choice.{source.version}"
+    key = source.key("choice")
 
     def choose() -> None:
         chosen = st.session_state[key]
@@ -26,11 +26,11 @@ def pick_source(family: str) -> Source:
     shown = next((name for name in titles if EXAMPLES.get(name) is source.example), _UPLOAD)
     st.selectbox("Data", titles, list(titles).index(shown), titles.__getitem__, key=key, on_change=choose)
     on_upload(
-        "Upload a table, or a saved model",
+        "Or your own table or model",
         [*SUFFIXES, "json"],
         f"{family}.file",
         lambda name, content: use(Source(family, name, content)),
-        label_visibility="collapsed",
+        help="CSV, Excel or Parquet of up to 200 MB, or a model file. The Data tab has templates.",
     )
     return source
 

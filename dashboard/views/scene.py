@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
+import streamlit as st
 
 from dashboard import jobs
 from dashboard.charts.figure import plain
@@ -55,8 +56,12 @@ class Scene:
     def target_name(self) -> str:
         return self.model._roles.target if self.model._roles else "outcome"
 
-    def widget_key(self, name: str) -> str:
-        return f"{self.family.name}.{name}.{self.source.version}"
+    def kept(self, name: str, **more: Any) -> dict[str, Any]:
+        return self.source.kept(name, **more)
+
+    def chosen(self, name: str, otherwise: Any) -> Any:
+        """The value of a kept widget, which may be drawn later or on another tab."""
+        return st.session_state.get(self.source.key(name), otherwise)
 
     def comparison(self) -> jobs.Job[Comparison]:
         """The cross-validation of this model, started now if it has not been."""
@@ -71,8 +76,7 @@ class Scene:
         )
 
     def known_comparison(self) -> Comparison | None:
-        job = jobs.find(self._check_slot, self.key)
-        return job.future.result() if job and job.done and not job.future.exception() else None
+        return jobs.results(self._check_slot).get(self.key)
 
     @property
     def _check_slot(self) -> str:

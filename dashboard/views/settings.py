@@ -6,6 +6,8 @@ from typing import Any
 
 import streamlit as st
 
+from dashboard.widgets import switch
+
 MODES = ("Auto", "Manual", "Paper")
 
 
@@ -37,16 +39,11 @@ def ladder(lowest: int, highest: int) -> list[float]:
 
 
 def mode_control(family: str) -> str:
-    return st.segmented_control(
-        "Settings",
-        MODES,
-        key=f"{family}.mode",
-        required=True,
-        persist_state="session",
-        width="stretch",
-        help="Auto learns the settings and gives intervals. Moving a slider switches to Manual, which is the quick "
-        "penalised fit. Paper sets the published values and turns our additions off.",
+    help = (
+        "Auto learns the settings and gives intervals. Moving a slider switches to Manual, which is the quick "
+        "penalised fit. Paper sets the published values and turns our additions off."
     )
+    return switch("Settings", MODES, f"{family}.mode", label_visibility="visible", width="stretch", help=help)
 
 
 def show_controls(family: str, controls: Sequence[Control], shown: Mapping[str, Any]) -> dict[str, Any]:

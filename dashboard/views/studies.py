@@ -8,11 +8,12 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from dashboard import jobs
 from dashboard.charts import idempotization_studies as measure_charts
 from dashboard.charts import owa_studies as bag_charts
 from dashboard.charts.studies import Rows
-from dashboard.views.scenes import choice, progress, show_rows
-from dashboard.widgets import as_text, show_table
+from dashboard.views.linked import choice
+from dashboard.widgets import as_text, show_rows, show_table
 from ltacore.studies import idempotization_findings as measures
 from ltacore.studies import owa_findings as bags
 from ltacore.studies.catalogue import STUDIES, stored
@@ -114,7 +115,7 @@ def show() -> None:
         column.markdown(f"**{heading}.** {as_text(words)}")
     show_rows(st.container(gap="xsmall"), name, *exhibit.charts(results))
     st.markdown(f"**Where and why they differ.** {as_text(findings.why)}")
-    show_table(findings.table.round(4), exhibit.study or "basis", placeholder="")
+    show_table(findings.table.round(4), exhibit.study or "basis")
     command = f" `lta study {exhibit.study}` reruns this study at full size." if exhibit.study else ""
     st.caption(_CITATIONS[paper] + command)
 
@@ -127,11 +128,9 @@ def _pick(results: pd.DataFrame, column: str) -> Any:
 
 def _small_run(name: str, place: DeltaGenerator) -> pd.DataFrame:
     """Run a slice of the study once for this visitor, and say how well it agrees with what is stored."""
-    study, key = STUDIES[name], f"small_run_{name}"
-    if key not in st.session_state:
-        with place, progress("Running on this machine"):
-            st.session_state[key] = study.run(study.small)
-    results = st.session_state[key]
+    study = STUDIES[name]
+    with place:
+        results = jobs.start("study", name, lambda: study.run(study.small), len(STUDIES)).result("Running here")
     gaps = study.drift(results, stored(name))
     place.info(
         "Computed here, on a slice of the study. The largest gap to the same slice of the stored results is "

@@ -1,5 +1,6 @@
 """The frame of the Bags and the Measures page: controls on the left; the verdict and four tabs on the right."""
 
+from copy import copy
 from typing import Any
 
 import streamlit as st
@@ -13,7 +14,7 @@ from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import mode_control, show_controls
 from dashboard.widgets import as_text, show_error, show_table
 from ltacore.bags.model import BagModel
-from ltacore.errors import InputError, quote
+from ltacore.errors import InputError, listing, quote
 from ltacore.evaluation.verdict import verdict
 from ltacore.io.dataset import Dataset
 from ltacore.io.fitting import estimator_for, fit_dataset
@@ -21,7 +22,9 @@ from ltacore.io.model_file import model_from_bytes
 from ltacore.io.roles import guess_roles
 from ltacore.io.tables import Table
 
-_QUICK_CELLS = 20_000  # Auto is worth waiting for on a table up to this size
+_WAIT_FOR_AUTO = 1.5  # seconds, after which a quick fit stands in for it
+# Only a large table is worth a warm start, which lets a fit depend a little on the one before it.
+_WARM_START_ROWS = 20_000
 
 
 def show_workbench(family: Family) -> None:
@@ -54,8 +57,7 @@ def show_workbench(family: Family) -> None:
 
 
 def _open_model(family: Family, source: Source) -> Scene:
-    job = jobs.start(f"{family.name}.model", source.version, lambda: model_from_bytes(source.content))
-    model = job.result("Opening the model")
+    model = jobs.once(f"{family.name}.model", source.version, lambda: model_from_bytes(source.content), "Opening")
     if isinstance(model, BagModel) != (family.name == "bags"):
         move_to_other_page(source)
     return Scene(family, source, model)
@@ -66,8 +68,9 @@ def _offer_other_page(source: Source, table: Table) -> None:
     if source.example or source.roles.keys() & {"layout", "columns", "given_scores"}:
         return
     given, other = dict(source.roles), other_family(source)
-    unaided = jobs.start(f"{source.family}.family", source.version, lambda: guess_roles(table, **given)).result()
+    unaided = jobs.once(f"{source.family}.family", source.version, lambda: guess_roles(table, **given))
     if unaided.family == other and unaided.columns and unaided.target:
+        show_error(InputError(f"{quote(source.name)} looks like a table of {other}, not of {source.family}."))
         with st.container(horizontal=True):
             if st.button(f"Open it on the {other.capitalize()} page", type="primary"):
                 move_to_other_page(source)
@@ -75,7 +78,7 @@ def _offer_other_page(source: Source, table: Table) -> None:
                 source.roles["layout"] = source.guessed_roles(table).layout
                 source.changed()
                 st.rerun()
-        raise InputError(f"{quote(source.name)} looks like a table of {other}, not of {source.family}.")
+        st.stop()
 
 
 def _fit(family: Family, source: Source, dataset: Dataset, side: DeltaGenerator) -> Scene:
@@ -88,14 +91,19 @@ def _fit(family: Family, source: Source, dataset: Dataset, side: DeltaGenerator)
 
     def fit(slot: str, settings: dict[str, Any], remember: int) -> tuple[str, jobs.Job[Any]]:
         key = repr([source.version, {name: value for name, value in settings.items() if name != "properties"}])
-        work = lambda: fit_dataset(dataset, estimator(**settings))  # noqa: E731
-        return key, jobs.start(f"{family.name}.fit.{slot}", key, work, remember)
+        slot, model = f"{family.name}.fit.{slot}", estimator(**settings)
+        if len(dataset.y) > _WARM_START_ROWS and hasattr(model, "warm_start") and (earlier := jobs.results(slot)):
+            model = copy([*earlier.values()][-1]).set_params(**model.get_params() | {"warm_start": True})
+        return key, jobs.start(slot, key, lambda: _with_intervals(fit_dataset(dataset, model)), remember)
 
     auto_key, auto_job = fit("auto", common, 2)
-    cells = dataset.X.size // 20 if dataset.kind == "measures" else len(dataset.X.members)
-    if mode == "Auto" and (cells <= _QUICK_CELLS or auto_job.done):
-        auto_job.result("Learning the settings")
-    auto = auto_job.future.result() if auto_job.done and not auto_job.future.exception() else None
+    if mode == "Auto":
+        # Only the first run waits, or every click during a long fit would.
+        fresh = st.session_state.get(f"{family.name}.awaited") != auto_key
+        st.session_state[f"{family.name}.awaited"] = auto_key
+        if auto_job.wait(_WAIT_FOR_AUTO * fresh):
+            auto_job.result()  # raises, if the data cannot be fitted
+    auto = auto_job.value
     learned = auto.settings_ if auto else {}
     paper = family.paper_settings(dataset)
 
@@ -126,6 +134,13 @@ def _fit(family: Family, source: Source, dataset: Dataset, side: DeltaGenerator)
     return Scene(family, source, model, dataset, mode, key, auto, estimator(**manual))
 
 
+def _with_intervals(model: Any) -> Any:
+    """A calibrated mean works out its intervals when first asked, which must not happen while a page is drawn."""
+    if model.has_intervals_ and not isinstance(model, BagModel):
+        model.weight_intervals()
+    return model
+
+
 def _show_verdict(scene: Scene) -> None:
     checking = scene.comparison() if scene.mode == "Auto" else None
     pending = checking is not None and not checking.done
@@ -142,14 +157,12 @@ def _small_print(scene: Scene) -> str:
     if dataset is None:
         return f"The saved model {quote(source.name)}, shown without its data."
     parts = [source.example.description if source.example else " ".join(dataset.describe()[1:3])]
-    if not source.example and (len(dataset.left_out) or dataset.notes):
-        parts.append(
-            f"Data lists {len(dataset.left_out):,} rows or columns left out, and notes on the reading."
-            if len(dataset.left_out)
-            else "Data has notes on the reading."
-        )
+    if not source.example and len(dataset.left_out):
+        parts.append(f"Left out: {listing(dataset.left_out['place'], 3, quoted=False)}; the Data tab says why.")
+    elif not source.example and dataset.notes:
+        parts.append("The Data tab has notes on the reading.")
     if count := len(scene.model.warnings_):
-        parts.append(f"Check has {count} {'warning' if count == 1 else 'warnings'}.")
+        parts.append(f"The Check tab has {count} {'warning' if count == 1 else 'warnings'}.")
     if scene.mode in ("Manual", "Paper") and scene.known_comparison() is None:
         parts.append("Open Check to test these settings.")
     return " ".join(parts)

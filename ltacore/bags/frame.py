@@ -84,7 +84,7 @@ class Frame:
         pivot, mean, spread = self.centre + self.unit * offsets[:, 0], own.mean(axis=1), own.std(axis=1)
         guesses = np.zeros((len(points), len(self.names) - own.shape[1]))
         if rng is not None:
-            guesses = rng.standard_normal(guesses.shape)
+            rng.standard_normal(out=guesses)
             guesses -= guesses.mean(axis=0)
         own = np.hstack([own, mean[:, None] + spread[:, None] * guesses])
         scores = pivot[:, None] + self.unit * (own + effects @ self.columns.T)

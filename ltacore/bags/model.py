@@ -111,8 +111,7 @@ class BagModel(Model[BagFit]):
             # Members who tie share their ranks' weights by amount, whatever order their names gave them.
             tie = np.unique(drawn, return_inverse=True)[1]
             shared = np.bincount(tie[ranked.members], ranked.weights(increments)[ranked.slots])
-            shared = shared / np.bincount(tie, bags.amounts)
-            weights[row] = shared[tie] * bags.amounts
+            weights[row] = (shared / np.bincount(tie, bags.amounts))[tie] * bags.amounts
         gains = np.exp(draws.alpha * fit.sizes.log_ratio(bags.sizes(fit.sizes.whole)))
         parts = (gains[:, None] * weights * (scores - draws.typical[:, None])).mean(axis=0)
         members = pd.DataFrame({"part": "member", "name": bags.names.astype(object), "amount": bags.amounts})

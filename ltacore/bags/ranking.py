@@ -35,7 +35,8 @@ class Ranker:
         self.width = int(self.lengths[0]) if self.shares is None and np.ptp(self.lengths) == 0 else None
         if self.shares is None:
             self._slots, self._rises = self._rises_by_rank()
-        self._numbers = np.arange(self.n_names, dtype=np.int32 if len(bags) * self.n_names < 2**31 else np.int64)
+        narrow = len(bags) * self.n_names < 2**31
+        self._numbers: np.ndarray = np.arange(self.n_names, dtype=np.int32 if narrow else np.int64)
         self._key_base = (self.owners * self.n_names).astype(self._numbers.dtype)
 
     def rank(self, scores: np.ndarray) -> "Ranked":

@@ -17,6 +17,7 @@ MEMBER_SEPARATORS = ("|", ";", "\n", ",", "+", "&", "/")  # the surest first
 _ID_WORDS = {"id", "uuid", "rowname", "rownames", "rowid", "unnamed"}
 _ID_NAMES = {"#", "index", "idx", "row", "no", "no.", "nr", "nr.", "ref", "key", "zip", "zip code", "postcode", "phone"}
 _MEMBER_WORDS = {"member", "player", "constituent", "ingredient", "component", "species", "slot", "person", "lineup"}
+_MARGIN_WORDS = {"ci", "sd", "sem", "std", "stdev", "stderr"}
 _REMARK_WORDS = {"note", "comment", "remark", "description", "text", "address", "title"}
 
 
@@ -146,6 +147,14 @@ class Column:
         """In how many of the distinct cells each member occurs."""
         parts = (part for cell in self.counts for part in (cell.split(separator) if separator else [cell]))
         return Counter(filter(None, (part.strip(" \t\n[]'\"") for part in parts)))
+
+    def is_margin_of(self, target: "Column | None") -> bool:
+        """Whether it states the target's uncertainty, as "CI" does just after it, or "grade SD" anywhere."""
+        own = [word for word in self.words if word not in _MARGIN_WORDS]
+        if target is None or own == self.words:
+            return False
+        names = self.table.names
+        return own == target.words or (not own and names.index(self.name) == names.index(target.name) + 1)
 
     def why_no_measure(self) -> str | None:
         if not self.counts:

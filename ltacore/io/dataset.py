@@ -16,7 +16,6 @@ from ltacore.io.faults import Faults
 from ltacore.io.members import read_bags
 from ltacore.io.notes import reading_notes
 from ltacore.io.numbers import is_among, is_empty, parse_ticks, to_array
-from ltacore.io.properties import read_properties as read_properties
 from ltacore.io.roles import LAYOUTS, Roles, guess_roles, target_labels
 from ltacore.io.tables import Table, fold, open_table
 
@@ -218,9 +217,15 @@ def _without_constants(frame: pd.DataFrame, unused: dict[str, str]) -> pd.DataFr
 
 def _unused_columns(table: Table, roles: Roles) -> dict[str, str]:
     used = {roles.target, *roles.columns, roles.bag_id, roles.amount, roles.sample_weight, roles.group}
-    otherwise = "not chosen as a measure" if roles.family == "measures" else "no part of the bags"
-    columns = (Column(table, name, roles.decimal or ".") for name in table.names if name not in used)
-    return {c.name: c.why_no_measure() or ("mostly gaps" if c.is_sparse else otherwise) for c in columns}
+    target = Column(table, roles.target or "", roles.decimal or ".")
+
+    def reason(column: Column) -> str:
+        if roles.family == "measures" and column.is_margin_of(target):
+            return "the target's margin of error"
+        otherwise = "not chosen as a measure" if roles.family == "measures" else "no part of the bags"
+        return column.why_no_measure() or ("mostly gaps" if column.is_sparse else otherwise)
+
+    return {name: reason(Column(table, name, target.decimal)) for name in table.names if name not in used}
 
 
 def _check_enough(faults: Faults, roles: Roles, y: np.ndarray) -> None:

@@ -69,3 +69,33 @@ def chart_data(page):
 
 def wait_for_other_charts(page, before):
     page.wait_for_function(f"before => ({CHART_DATA})() !== before", arg=before)
+
+
+def visit(page, address):
+    """Open an address, and return its charts' data once they stand still."""
+    page.goto(address)
+    page.wait_for_selector(".js-plotly-plot")
+    return settled(page)
+
+
+def settled(page):
+    settle(page)
+    assert page.get_by_test_id("stException").count() == 0
+    return chart_data(page)
+
+
+def after(page, action):
+    """The charts once an action has changed them."""
+    before = chart_data(page)
+    action()
+    wait_for_other_charts(page, before)
+    return settled(page)
+
+
+def option(page, name):
+    return page.get_by_test_id("stButtonGroup").get_by_text(name, exact=True)
+
+
+def upload(page, name, content):
+    file = {"name": name, "mimeType": "text/plain", "buffer": content.encode() if isinstance(content, str) else content}
+    return after(page, lambda: page.locator("input[type=file]").first.set_input_files(file))

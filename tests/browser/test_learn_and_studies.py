@@ -4,33 +4,9 @@ import pytest
 
 from dashboard.views.learn import LESSONS
 from dashboard.views.studies import PAPERS
-from tests.browser import driver
+from tests.browser.driver import after, option, visit
 
 pytestmark = pytest.mark.browser
-
-
-def visit(page, address):
-    page.goto(address)
-    page.wait_for_selector(".js-plotly-plot")
-    return settled(page)
-
-
-def settled(page):
-    driver.settle(page)
-    assert page.get_by_test_id("stException").count() == 0
-    return driver.chart_data(page)
-
-
-def after(page, action):
-    """The charts once an action has changed them."""
-    before = driver.chart_data(page)
-    action()
-    driver.wait_for_other_charts(page, before)
-    return settled(page)
-
-
-def option(page, name):
-    return page.get_by_test_id("stButtonGroup").get_by_text(name, exact=True)
 
 
 @pytest.mark.parametrize("lesson", LESSONS)

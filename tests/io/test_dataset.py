@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from ltacore import InputError, limits
-from ltacore.io.dataset import build_dataset, read_data, read_properties
+from ltacore.io.dataset import build_dataset, read_data
+from ltacore.io.properties import read_properties
 from ltacore.io.roles import LAYOUTS, guess_roles, offers_scores, target_labels
 from ltacore.io.tables import read_table
 from ltacore.io.templates import template

@@ -2,7 +2,8 @@
 
 from dashboard.charts.lessons import bum_rises, bum_sizes, bum_weights_chart
 from dashboard.views.lessons.frame import open_lesson
-from dashboard.views.scenes import show_rows, slider
+from dashboard.views.linked import slider
+from dashboard.widgets import show_rows
 from ltacore.studies.lessons import BetaBum
 
 _LARGEST = 12

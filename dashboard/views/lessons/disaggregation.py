@@ -2,9 +2,12 @@
 
 import streamlit as st
 
+from dashboard import jobs
 from dashboard.charts.lesson_fits import error_gap, learning_curve, recovered_scores, recovered_weights
 from dashboard.views.lessons.frame import open_lesson
-from dashboard.views.scenes import choice, progress, show_rows, slider
+from dashboard.views.linked import choice, slider
+from dashboard.widgets import show_rows
+from ltacore.progress import steps
 from ltacore.studies.lesson_fits import AMOUNTS, BAG_SIZE, MEMBERS, TRUTHS, hidden_world, recover
 
 _WORDS = f"""Now hide the scores. We simulate {MEMBERS} members, and see only who was in each bag of {BAG_SIZE} and its
@@ -26,20 +29,19 @@ def show() -> None:
         noise = slider("Noise σ", 0.0, 0.3, 0.1, 0.02, "noise")
         n_bags = st.select_slider("Training bags", AMOUNTS, 60, key="n_bags", bind="query-params")
         seed = slider("Seed", 0, 20, 0, 1, "seed")
-    world = _world(truth, noise, seed)
-    # The paper's fit is quick and is drawn at once. The slower fits follow in a second run, which a slider can cut off.
-    if st.session_state.get("lesson_fits", [None])[0] != (truth, noise, seed):
-        st.session_state["lesson_fits"] = (truth, noise, seed), {}, {}
-    _, papers, defaults = st.session_state["lesson_fits"]
-    if n_bags not in papers:
-        papers[n_bags] = recover(world, n_bags, paper=True)
-    fits = {"Paper": papers[n_bags]} | ({"Default": defaults[n_bags]} if n_bags in defaults else {})
+    world_key = truth, noise, seed
+    world = _world(*world_key)
+    # The paper's fit is quick and is drawn at once. The slower ones follow.
+    fits = {"Paper": jobs.once("lesson.paper", (world_key, n_bags), lambda: recover(world, n_bags, paper=True))}
+    default = jobs.start("lesson.default", (world_key, n_bags), lambda: recover(world, n_bags, paper=False), 8)
+    curve = jobs.start("lesson.curve", world_key, lambda: {n: recover(world, n, paper=True) for n in steps(AMOUNTS)})
+    waiting = [job for job in (default, curve) if not job.done]
+    fits |= {"Default": default.result()} if default not in waiting else {}
+    papers = curve.result() if curve not in waiting else {n_bags: fits["Paper"]}
     truths = [recovered_weights(world, fits), recovered_scores(world, fits)]
-    errors = [error_gap(world, fits), learning_curve(world, dict(sorted(papers.items())), n_bags)]
-    show_rows(stage, "disaggregation", truths, errors)
-    if n_bags not in defaults:
-        with stage, progress():
-            default = recover(world, n_bags, paper=False)
-            papers |= {amount: recover(world, amount, paper=True) for amount in AMOUNTS if amount not in papers}
-            defaults[n_bags] = default
+    show_rows(stage, "disaggregation", truths, [error_gap(world, fits), learning_curve(world, papers, n_bags)])
+    if waiting:
+        with stage:
+            for job in waiting:
+                job.result()
         st.rerun()

@@ -4,7 +4,8 @@ import streamlit as st
 
 from dashboard.charts.lesson_fits import repair_charts
 from dashboard.views.lessons.frame import open_lesson
-from dashboard.views.scenes import show_rows, slider
+from dashboard.views.linked import slider
+from dashboard.widgets import show_rows
 from ltacore.studies.lesson_fits import repair
 
 _WORDS = """Three simulated measures follow one quantity, each on a bent scale of its own. A mean is **idempotent**: it

@@ -6,7 +6,8 @@ import streamlit as st
 
 from dashboard.charts.lessons import owa_steps, two_input_contours
 from dashboard.views.lessons.frame import open_lesson
-from dashboard.views.scenes import choice, show_rows, slider
+from dashboard.views.linked import choice, slider
+from dashboard.widgets import show_rows
 from ltacore.studies.lessons import OPERATORS, normalised, resized
 
 _WORDS = """An ordered weighted average **sorts** the scores first, so a weight belongs to a rank, not to a member.

@@ -4,7 +4,8 @@ import streamlit as st
 
 from dashboard.charts.lessons import spline_charts
 from dashboard.views.lessons.frame import open_lesson
-from dashboard.views.scenes import choice, show_rows, slider
+from dashboard.views.linked import choice, slider
+from dashboard.widgets import show_rows
 from ltacore.studies.lessons import SHAPES, traced_spline
 
 _WORDS = """Both papers learn a rising curve as a **spline**: a sum of bumps B, each scaled by a **control point** c.

@@ -39,7 +39,10 @@ def find_layout(evidence: Evidence, layout: str | None, family: str | None) -> t
 
 def _find_measures(evidence: Evidence, sure: bool) -> Found:
     # A column that is mostly gaps would take most rows with it.
-    return taking([column for column in evidence.measures if not column.is_sparse] or evidence.measures)
+    dense = [column for column in evidence.measures if not column.is_sparse]
+    # The target's own margin of error is not known before the target is.
+    usable = [column for column in dense if not column.is_margin_of(evidence.target)]
+    return taking(usable or evidence.measures)
 
 
 _FINDERS: dict[str, Callable[[Evidence, bool], Found]] = {

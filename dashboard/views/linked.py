@@ -1,15 +1,9 @@
-"""What Learn and Studies share: rows of charts, and controls that live in the address so that links reopen them."""
+"""The controls of Learn and Studies. They live in the address, so that a link reopens the same scene."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any, Literal, TypeVar
 
-import plotly.graph_objects as go
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
-
-from dashboard.widgets import show_chart
-from ltacore.progress import watch
 
 Number = TypeVar("Number", int, float)
 
@@ -36,23 +30,3 @@ def choice(label: str, options: Iterable[str], key: str, start: int = 0, *, bar:
     )
     # An empty value in the address clears even a required choice.
     return picked or names[start]
-
-
-@contextmanager
-def progress(label: str | None = None) -> Iterator[None]:
-    """Show a bar during long work. Each update also lets Streamlit drop the work if a control has moved."""
-    bar = st.progress(0.0, label)
-
-    def update(share: float) -> None:
-        bar.progress(min(share, 1.0), label)
-
-    with watch(update):
-        yield
-    bar.empty()
-
-
-def show_rows(stage: DeltaGenerator, key: str, *rows: Sequence[go.Figure]) -> None:
-    for i, row in enumerate(rows):
-        for j, (column, chart) in enumerate(zip(stage.columns(len(row)), row, strict=True)):
-            with column:
-                show_chart(chart, f"{key}-{i + 1}-{j + 1}")

@@ -1,0 +1,63 @@
+"""Taking a model elsewhere: its file, its exports, its tables and a report."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import PurePath
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.report import report
+from dashboard.views.check_tab import check_charts
+from dashboard.views.scene import Scene
+from dashboard.widgets import download
+from ltacore.evaluation.verdict import verdict
+from ltacore.io.dataset import Dataset
+from ltacore.io.model_file import model_bytes
+from ltacore.io.spreadsheet import csv_bytes
+from ltacore.io.sql import model_sql
+from ltacore.io.workbook import model_workbook
+
+_PURPOSES = {
+    "Model file": "Opens here, in Python and with `lta predict`. It holds no training rows.",
+    "Excel workbook": "Paste in new rows, and live formulas score them.",
+    "Excel summary": "The scores, and the weights by bag size. To score new bags, use the model file.",
+    "SQL query": "One `SELECT` that reads a table named `data` and returns `prediction`.",
+    "Calibrated data": "Each row's measures on the target's scale, and its score.",
+    "Report": "One HTML file with the verdict, the charts and the tables. It needs no network.",
+}
+
+
+def show(scene: Scene) -> None:
+    model, dataset, comparison = scene.model, scene.dataset, scene.known_comparison()
+    charts, tables = scene.family.model_charts(scene), scene.family.result_tables(scene)
+    if comparison:
+        charts |= check_charts(scene, comparison)
+        tables["baselines"] = comparison.summary().reset_index()
+    words = [str(verdict(model, comparison)), *(dataset.describe() if dataset else []), *model.warnings_]
+
+    def offer(label: str, ending: str, make: Callable[[], bytes | str]) -> None:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            download(label, f"{PurePath(scene.source.name).stem}-{ending}", make, width=190)
+            st.markdown(_PURPOSES[label])
+
+    measures = scene.family.name == "measures"
+    offer("Model file", "model.json", partial(model_bytes, model))
+    offer("Excel workbook" if measures else "Excel summary", "model.xlsx", partial(model_workbook, model))
+    if measures:
+        offer("SQL query", "model.sql", partial(model_sql, model))
+    if measures and dataset:
+        offer("Calibrated data", "calibrated.csv", partial(_calibrated, model, dataset))
+    offer("Report", "report.html", partial(report, scene.source.name, words, charts, tables))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("Tables:", width="content")
+        for name, table in tables.items():
+            download(name.capitalize(), f"{name}.csv", partial(csv_bytes, table), type="tertiary")
+    label = "Each chart's camera button saves it as"
+    st.radio(label, ["PNG", "SVG"], key="image_format", horizontal=True, persist_state="session")
+
+
+def _calibrated(model: Any, data: Dataset) -> bytes:
+    added = pd.DataFrame({"line": data.lines, "observed": data.y, "prediction": model.predict(data.X)})
+    return csv_bytes(added.join(model.transform(data.X).add_suffix(" (calibrated)")))
