@@ -26,6 +26,7 @@ def show_chart(chart: go.Figure, key: str) -> None:
     """Draw a chart. Its camera button saves it in the format that the visitor chose."""
     image = {"format": st.session_state.get("image_format", "png").lower(), "filename": key, "scale": 2}
     config = {"displaylogo": False, "toImageButtonOptions": image, "modeBarButtons": [["toImage", "resetScale2d"]]}
+    config["showAxisDragHandles"] = False
     st.plotly_chart(chart, key=key, config=config)
 
 

@@ -1,5 +1,6 @@
 """Starting the dashboard."""
 
+import os
 import sys
 
 from ltacore.paths import APP_ROOT
@@ -11,6 +12,8 @@ def serve(port: int | None = None, address: str = LOOPBACK[0], open_browser: boo
     """Run the dashboard until it is interrupted. Without a port, it takes the first free one from 8501."""
     from streamlit.web import cli
 
+    # Idle BLAS threads spin, and would take a core from the browser or from other visitors.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.path.insert(0, str(APP_ROOT))
     flags = [f"--server.address={address}"]
     if port is not None:

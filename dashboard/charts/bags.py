@@ -26,26 +26,27 @@ from ltacore.io.summary import weight_table
 
 HEIGHT = 420
 MOST_NAMED = 30
-_MOST_DOTS = 1500
+_MOST_DOTS = 300
 
 
-def bum(model: Any, auto: Any = None) -> go.Figure:
-    x = np.linspace(0, 1, 241)
+def bum_table(model: Any) -> pd.DataFrame:
+    x = np.union1d(np.linspace(0, 1, 161), model.knots_)
+    table = pd.DataFrame({"x": x, "value": model.bum(x)})
+    return table.join(model.bum_intervals(x)) if model.has_intervals_ else table
 
-    def table(of: Any) -> pd.DataFrame:
-        values = pd.DataFrame({"x": x, "value": of.bum(x)})
-        return values.join(of.bum_intervals(x)) if of.has_intervals_ else values
 
+def bum(model: Any, behind: pd.DataFrame | None = None) -> go.Figure:
     traces = [
-        line([0, 1], [0, 1], "Mean", GREY, "dot", 1.5),
-        *(curve(table(auto), "Auto", behind=True) if auto else []),
-        *curve(table(model)),
-        dots(model.knots_, model.bum(model.knots_), "Knots", size=6),
+        line([0, 1], [0, 1], "", GREY, "dot", 1.5, hoverinfo="skip"),
+        *(curve(behind, behind=True) if behind is not None else []),
+        *curve(bum_table(model)),
+        dots(model.knots_, model.bum(model.knots_), size=6),
     ]
     share = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.25}
-    note = "Shaded: 90% interval" if model.has_intervals_ or auto else "How the weight builds up over the ranks"
+    note = "Dots: knots. Diagonal: a mean."
+    note += " Orange: Auto." if behind is not None else " Band: 90%." * model.has_intervals_
     x_axis, y_axis = share | {"title": "Share of the bag, weakest first"}, share | {"title": "Weight that it gets, q"}
-    return figure(traces, "BUM function", x_axis, y_axis, HEIGHT, note)
+    return figure(traces, "BUM function", x_axis, y_axis, HEIGHT, note, quick=True)
 
 
 def weights(model: Any, n: int, auto: Any = None) -> go.Figure:
@@ -53,15 +54,21 @@ def weights(model: Any, n: int, auto: Any = None) -> go.Figure:
     hover: dict[str, Any] = {"hovertemplate": "%{y:.3f}<extra></extra>"}
     traces = [
         bars(table.index, table["weight"], "", faint(BLUE, 0.5), error_y=whiskers_of(table, "weight", BLUE), **hover),
-        line([0.5, n + 0.5], [1 / n] * 2, "Mean", GREY, "dot", 1.5),
-        *([dots(table.index, auto.weights(n), "Auto", ORANGE)] if auto else []),
+        line([0.5, n + 0.5], [1 / n] * 2, "", GREY, "dot", 1.5),
+        *([dots(table.index, auto.weights(n), "", ORANGE)] if auto else []),
     ]
     ranks = sorted({1, n, *(range(2, n) if n <= 7 else [(n + 1) // 2])})
-    words = [{1: "1<br>weakest", n: f"{n}<br>best"}.get(rank, str(rank)) for rank in ranks]
+    words = [{1: "weakest", n: "best"}.get(rank, str(rank)) for rank in ranks]
     x_axis = {"title": "Rank in the bag", "tickvals": ranks, "ticktext": words, "tickangle": 0}
-    note = f"Orness {model.orness(n):.2f}, dispersion {model.dispersion(n):.2f}"
+    note = f"Orness {model.orness(n):.2f}, dispersion {model.dispersion(n):.2f}. Dotted: a mean."
     return figure(
-        traces, f"OWA weights in a bag of {n}", x_axis, {"title": "Weight", "rangemode": "tozero"}, HEIGHT, note
+        traces,
+        f"OWA weights in a bag of {n}",
+        x_axis,
+        {"title": "Weight", "rangemode": "tozero"},
+        HEIGHT,
+        note,
+        quick=True,
     )
 
 
@@ -80,16 +87,14 @@ def scores(table: pd.DataFrame, target: str, found: Sequence[Any] = ()) -> go.Fi
     # Those without a row of their own share the room of four rows.
     rows = np.cumsum(np.where(is_named, 1.0, 4 / max(len(others), 1))) - 1
     shown = others[:: len(others) // _MOST_DOTS + 1]
-    traces = [
-        marks(table.iloc[shown], rows[shown] + 0.5, GREY, 4),
-        marks(named, rows[is_named], np.where(is_found[is_named], ORANGE, BLUE).tolist(), 7),
-    ]
-    traces[1]["error_x"] = whiskers_of(named, "score")
+    colours = np.where(is_found[is_named], ORANGE, BLUE).tolist()
+    traces = [marks(named, rows[is_named], colours, 7) | {"error_x": whiskers_of(named, "score")}]
     note = "In brackets: the bags that each was seen in"
     if len(others):
+        traces.insert(0, marks(table.iloc[shown], rows[shown] + 0.5, GREY, 4))
         note = f"(Bags seen in.) Grey: {'a sample of ' * (len(shown) < len(others))}{len(others):,} others"
     y_axis = named_rows(_labels(named), rows[is_named])
-    return figure(traces, "Members' scores", f"Score ({target})", y_axis, HEIGHT, note)
+    return figure(traces, "Members' scores", f"Score ({target})", y_axis, HEIGHT, note, quick=True)
 
 
 def _labels(table: pd.DataFrame) -> list[str]:
@@ -103,14 +108,21 @@ def _by_size(effect: pd.DataFrame, column: str) -> list[Trace]:
 
 def size_outcome(effect: pd.DataFrame, target: str) -> go.Figure:
     return figure(
-        _by_size(effect, "outcome"), "What size alone does", "Bag size", target, note="A bag of typical members, c(n)"
+        _by_size(effect, "outcome"),
+        "What size alone does",
+        "Bag size",
+        target,
+        note="A bag of typical members, c(n)",
+        quick=True,
     )
 
 
 def size_gain(effect: pd.DataFrame, alpha: float) -> go.Figure:
     traces = [line(effect["size"].iloc[[0, -1]], [1, 1], "", GREY, "dot", 1.5), *_by_size(effect, "gain")]
     y_axis = {"title": "Factor on the scores", "rangemode": "tozero"}
-    return figure(traces, "Mean or sum?", "Bag size", y_axis, note=f"α = {alpha:.2f}: 0 is a mean, and 1 a sum")
+    return figure(
+        traces, "Mean or sum?", "Bag size", y_axis, note=f"α = {alpha:.2f}: 0 is a mean, and 1 a sum", quick=True
+    )
 
 
 def property_effect(name: str, effect: pd.DataFrame, target: str) -> go.Figure:

@@ -93,9 +93,13 @@ def figure(
     height: int = 300,
     note: str = "",
     type_size: int = 12,
+    quick: bool = False,
     **layout: Any,
 ) -> go.Figure:
-    """A chart in the house style. An axis is its title, or Plotly's settings with a `title`; `note` is a subtitle."""
+    """A chart in the house style. An axis is its title, or Plotly's settings with a `title`; `note` is a subtitle.
+
+    A `quick` chart, for behind a slider, has margins worked out here. Plotly's own take a second drawing.
+    """
     heading: dict[str, Any] = {
         "text": title,
         "font": {"size": type_size + 3},
@@ -110,7 +114,7 @@ def figure(
         "yanchor": "bottom",
     }
     named = any(trace.get("showlegend") for trace in traces)
-    style = {
+    style: dict[str, Any] = {
         "title": heading,
         "height": height,
         "margin": {"l": 8, "r": 12, "b": 8, "t": 2.5 * type_size + (1.6 * type_size) * bool(note) + 22 * named},
@@ -119,6 +123,12 @@ def figure(
         "xaxis": axis(x),
         "yaxis": axis(y),
     }
+    if quick:
+        for spec in (style["xaxis"], style["yaxis"]):
+            spec |= {"automargin": False, "title": {"text": spec["title"]["text"]}}
+        names = [len(html.unescape(label)) for label in style["yaxis"].get("ticktext", ())]
+        left, bottom = 12 + 5.9 * max(names) if names else 58, 46 if style["xaxis"]["title"]["text"] else 26
+        style["margin"] |= {"l": left, "r": 16, "b": bottom, "autoexpand": False}
     return go.Figure({"data": list(traces), "layout": style | layout}, _validate=False)
 
 
@@ -129,5 +139,10 @@ def axis(spec: str | dict[str, Any]) -> dict[str, Any]:
 
 
 def _trace(kind: str, x: ArrayLike, y: ArrayLike, name: str, **more: Any) -> Trace:
-    values = {"x": np.asarray(x).tolist(), "y": np.asarray(y).tolist()}
-    return {"type": kind, **values, "name": name, "showlegend": bool(name), **more}
+    return {"type": kind, "x": _values(x), "y": _values(y), "name": name, "showlegend": bool(name), **more}
+
+
+def _values(values: ArrayLike) -> Any:
+    """Plotly copies a list item by item, so long runs of floats stay arrays."""
+    array = np.asarray(values)
+    return array if array.dtype == float and array.size > 40 else array.tolist()

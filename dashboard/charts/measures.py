@@ -11,6 +11,7 @@ from dashboard.charts.figure import (
     BLUE,
     GREY,
     ORANGE,
+    band,
     bars,
     curve,
     dots,
@@ -50,7 +51,7 @@ def weights(table: pd.DataFrame, auto: pd.Series | None = None) -> go.Figure:
     note = "With 90% intervals" if "low" in table else "They add up to 100%"
     note = f"The {_MOST_BARS} heaviest" if len(table) > _MOST_BARS else note
     x_axis = {"tickformat": ".0%", "rangemode": "tozero"}
-    return figure(traces, "Weights", x_axis, named_rows(shown.index, longest=22), HEIGHT, note)
+    return figure(traces, "Weights", x_axis, named_rows(shown.index, longest=22), HEIGHT, note, quick=True)
 
 
 def curve_tables(model: Any, names: Sequence[Any]) -> dict[Any, pd.DataFrame]:
@@ -66,19 +67,21 @@ def curves(model: Any, names: Sequence[Any], target: str, behind: Mapping[Any, p
     floor, top = np.array([values.min(), values.max()]) + np.array([-1, 1]) * (0.08 * np.ptp(values) + 1e-9)
     for name in names:
         bins, note = model.distribution(name), "No weight, so no curve"
-        left, right, count = (bins[column].to_numpy() for column in ("left", "right", "count"))
-        # The histogram stands on the chart's floor, and reaches a third of the way up.
-        shape = {"width": (right - left).tolist(), "offset": 0, "base": floor, "hoverinfo": "skip"}
-        traces = [bars(left, count / count.max() * (top - floor) / 3, "", faint(GREY, 0.3)) | shape]
+        edges, count = bins[["left", "right"]].to_numpy().ravel(), bins["count"].to_numpy().repeat(2)
+        # The histogram is one outline, which stands on the chart's floor and reaches a third of the way up.
+        heights = count / count.max() * (top - floor) / 3
+        traces = [band(edges, np.full(len(edges), floor), floor + heights, "", GREY, 0.3)]
         traces += curve(behind[name], behind=True) if name in behind else []
         if name in tables:
             knots, note = model.knots(name), f"Weight {weights[name]:.0%}, {directions[name]}"
             traces += [*curve(tables[name]), dots(knots["x"], knots["value"], size=4, hoverinfo="skip")]
-        yield figure(traces, short(name, 28), short(name, 32), {"title": target, "range": [floor, top]}, HEIGHT, note)
+        yield figure(
+            traces, short(name, 28), short(name, 32), {"title": target, "range": [floor, top]}, HEIGHT, note, quick=True
+        )
 
 
 def generator(model: Any, target: str) -> go.Figure:
     table = model.generator_curve()
     traces = [line(table["x"].iloc[[0, -1]], [0, 1], "", GREY, "dot", 1.5), *curve(table)]
     note = "Dotted: arithmetic" if model.power_ is None else f"Power {model.power_:.2f}; dotted: arithmetic"
-    return figure(traces, "Generator of the mean", f"Calibrated {target}", "g", HEIGHT, note)
+    return figure(traces, "Generator of the mean", f"Calibrated {target}", "g", HEIGHT, note, quick=True)

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from dashboard import jobs
 from dashboard.charts import bags as charts
 from dashboard.source import Source
 from dashboard.views.bags_use import uses
@@ -69,7 +70,8 @@ def _bag_size(scene: Scene) -> int:
 
 def _model_charts(scene: Scene) -> Charts:
     model, n = scene.model, _bag_size(scene)
-    figures = {"bum": charts.bum(model, scene.auto), "weights": charts.weights(model, n, scene.auto)}
+    behind = scene.auto and jobs.once("bags.fit.behind", scene.auto, lambda: charts.bum_table(scene.auto))
+    figures = {"bum": charts.bum(model, behind), "weights": charts.weights(model, n, scene.auto)}
     if hasattr(model, "scores_"):
         figures["scores"] = charts.scores(score_table(model), scene.target, scene.chosen("find", []))
     if isinstance(model, LatentOWA):

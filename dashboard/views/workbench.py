@@ -161,7 +161,7 @@ def _small_print(scene: Scene) -> str:
         parts.append(f"Left out: {listing(dataset.left_out['place'], 3, quoted=False)}; the Data tab says why.")
     elif not source.example and dataset.notes:
         parts.append("The Data tab has notes on the reading.")
-    if count := len(scene.model.warnings_):
+    if scene.mode == "Auto" and (count := len(scene.model.warnings_)):
         parts.append(f"The Check tab has {count} {'warning' if count == 1 else 'warnings'}.")
     if scene.mode in ("Manual", "Paper") and scene.known_comparison() is None:
         parts.append("Open Check to test these settings.")

@@ -328,3 +328,9 @@ def test_properties():
     assert "“old” in “age” on line 3" in frame.attrs["notes"][0] and "“id” and “motto”" in frame.attrs["notes"][1]
     with pytest.raises(InputError, match="“Cy” a second time on line 6"):
         read_properties(table_of(text + "5;Cy;1;Help;e\n"))
+
+
+@pytest.mark.parametrize(("name", "left_out"), [("CI", True), ("grade SD", True), ("speed SD", False)])
+def test_the_targets_margin_of_error_is_no_measure(name, left_out):
+    data = dataset(MEASURES.assign(**{name: RNG.random(30)}), target="grade")
+    assert (name not in data.X) == left_out == ("the target's margin of error" in data.left_out["reason"].tolist())

@@ -41,7 +41,7 @@ def _find_measures(evidence: Evidence, sure: bool) -> Found:
     # A column that is mostly gaps would take most rows with it.
     dense = [column for column in evidence.measures if not column.is_sparse]
     # The target's own margin of error is not known before the target is.
-    usable = [column for column in dense if not column.is_margin_of(evidence.target)]
+    usable = [column for column in dense if evidence.chosen or not column.is_margin_of(evidence.target)]
     return taking(usable or evidence.measures)
 
 
