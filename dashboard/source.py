@@ -69,6 +69,10 @@ class Source:
         """The arguments that let such a widget outlast a switch of tab or page."""
         return {"key": self.key(name), "persist_state": "session", **more}
 
+    def chosen(self, name: str, otherwise: Any) -> Any:
+        """The value of such a widget, which may be drawn later or not be on screen at all."""
+        return st.session_state.get(self.key(name), otherwise)
+
 
 def current(family: str) -> Source:
     """The page's source: at first, its family's first example."""

@@ -125,7 +125,12 @@ def figure(
     }
     if quick:
         for spec in (style["xaxis"], style["yaxis"]):
-            spec |= {"automargin": False, "ticklabeloverflow": "allow", "tickangle": 0, "title": {"text": spec["title"]["text"]}}
+            spec |= {
+                "automargin": False,
+                "ticklabeloverflow": "allow",
+                "tickangle": 0,
+                "title": {"text": spec["title"]["text"]},
+            }
         names = [len(html.unescape(label)) for label in style["yaxis"].get("ticktext", ())]
         left, bottom = 12 + 5.9 * max(names) if names else 58, 46 if style["xaxis"]["title"]["text"] else 26
         style["margin"] |= {"l": left, "r": 16, "b": bottom, "autoexpand": False}

@@ -65,7 +65,7 @@ def _manual_settings(values: dict[str, Any], _: dict[str, Any]) -> dict[str, Any
 
 
 def _bag_size(scene: Scene) -> int:
-    return scene.chosen("n", min(usual_size(scene.model), _LARGEST_SHOWN))
+    return scene.source.chosen("n", min(usual_size(scene.model), _LARGEST_SHOWN))
 
 
 def _model_charts(scene: Scene) -> Charts:
@@ -73,7 +73,7 @@ def _model_charts(scene: Scene) -> Charts:
     behind = scene.auto and jobs.once("bags.fit.behind", scene.auto, lambda: charts.bum_table(scene.auto))
     figures = {"bum": charts.bum(model, behind), "weights": charts.weights(model, n, scene.auto)}
     if hasattr(model, "scores_"):
-        figures["scores"] = charts.scores(score_table(model), scene.target, scene.chosen("find", []))
+        figures["scores"] = charts.scores(score_table(model), scene.target, scene.source.chosen("find", []))
     if isinstance(model, LatentOWA):
         if model.settings_["size_terms"] and model.size_range_[0] < model.size_range_[1]:
             effect = model.size_effect()
@@ -125,19 +125,20 @@ def _model_tab(scene: Scene) -> None:
             show_warnings(properties.attrs["notes"])
 
 
+_BAGS = Family(
+    name="bags",
+    question="Who is good, and does a group's weakest, average or best member decide?",
+    controls=_controls,
+    common_settings=_common_settings,
+    common_controls=lambda source, dataset: None,
+    paper_settings=_paper_settings,
+    manual_settings=_manual_settings,
+    model_tab=_model_tab,
+    model_charts=_model_charts,
+    result_tables=_result_tables,
+    uses=uses,
+)
+
+
 def show() -> None:
-    question = "Who is good, and does a group's weakest, average or best member decide?"
-    show_workbench(
-        Family(
-            "bags",
-            question,
-            _controls,
-            _common_settings,
-            _paper_settings,
-            _manual_settings,
-            _model_tab,
-            _model_charts,
-            _result_tables,
-            uses,
-        )
-    )
+    show_workbench(_BAGS)

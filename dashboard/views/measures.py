@@ -1,4 +1,4 @@
-"""The Measures page: its settings, its Model tab, and trying one row."""
+"""The Measures page: its settings and its Model tab."""
 
 from functools import partial
 from typing import Any
@@ -8,13 +8,12 @@ import streamlit as st
 
 from dashboard import jobs
 from dashboard.charts import measures as charts
-from dashboard.charts.breakdown import breakdown
 from dashboard.source import Source
+from dashboard.views.measures_use import try_one
 from dashboard.views.scene import Charts, Family, Scene
 from dashboard.views.settings import Control, ladder
-from dashboard.views.use_tab import choose_row, show_prediction
 from dashboard.views.workbench import show_workbench
-from dashboard.widgets import as_text, show_chart, show_grid, show_table
+from dashboard.widgets import show_grid
 from ltacore.io.dataset import Dataset
 from ltacore.io.summary import measure_table
 from ltacore.measures.estimator import CalibratedMean
@@ -27,6 +26,9 @@ _HELP = {
     "lambda_c": "Evens out the steps between a curve's control points.",
     "free_ends": "Off, the lowest measures give exactly the lowest outcome, as in the paper.",
     "knot_placement": "Where the data are, or equidistant as in the paper.",
+    "generator": "Under a geometric or harmonic mean, a high measure makes up for a low one only in part.",
+    "rising": "The score rises with these measures.",
+    "falling": "The score falls as these measures rise.",
     "rescale": "Off, everything is taken as it is, from 0 to 1 and rising, as in the paper.",
 }
 _LAMBDA_W = sorted([-100.0, -10.0, -1.0, -0.1, 33.0, *ladder(-2, 4)])
@@ -51,22 +53,24 @@ _GENERATORS = {
 _MOST_CURVES = 11
 
 
-def _common_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
-    kept = source.kept
-    usual = list(_GENERATORS).index((source.example.settings if source.example else {}).get("generator", "arithmetic"))
-    help = "Under a geometric or harmonic mean, a high measure makes up for a low one only in part."
-    generator: Any = st.selectbox(
-        "Kind of mean", _GENERATORS, usual, _GENERATORS.__getitem__, help=help, **kept("generator")
-    )
-    if generator == "given":
-        generator = st.number_input("Power", -6.0, 6.0, 2.0, 0.5, **kept("power"))
-    names = list(dataset.X.columns)
-    rising = st.multiselect(
-        "Must rise", names, help="The score rises with these measures.", placeholder="As the data say", **kept("rising")
-    )
-    others = [name for name in names if name not in rising]
-    falling = st.multiselect("Must fall", others, placeholder="As the data say", **kept("falling"))
-    return {"generator": generator, "directions": dict.fromkeys(rising, "rising") | dict.fromkeys(falling, "falling")}
+def _usual_generator(source: Source) -> str:
+    return (source.example.settings if source.example else {}).get("generator", "arithmetic")
+
+
+def _common_settings(source: Source, _: Dataset) -> dict[str, Any]:
+    generator = source.chosen("generator", _usual_generator(source))
+    directions = {name: way for way in ("falling", "rising") for name in source.chosen(way, [])}
+    return {"generator": source.chosen("power", 2.0) if generator == "given" else generator, "directions": directions}
+
+
+def _common_controls(source: Source, dataset: Dataset) -> None:
+    usual, names = list(_GENERATORS).index(_usual_generator(source)), list(dataset.X.columns)
+    options = source.kept("generator", help=_HELP["generator"])
+    if st.selectbox("Kind of mean", list(_GENERATORS), usual, _GENERATORS.__getitem__, **options) == "given":
+        st.number_input("Power", -6.0, 6.0, 2.0, 0.5, **source.kept("power"))
+    for label, way in {"Must rise": "rising", "Must fall": "falling"}.items():
+        chosen = st.multiselect(label, names, placeholder="As the data say", help=_HELP[way], **source.kept(way))
+        names = [name for name in names if name not in chosen]
 
 
 def _in_unit_range(dataset: Dataset) -> bool:
@@ -93,7 +97,7 @@ def _manual_settings(values: dict[str, Any], learned: dict[str, Any]) -> dict[st
 def _shown_measures(scene: Scene) -> list[str]:
     """By Auto's weights, so that charts keep their places while a slider moves the weights."""
     names = (scene.auto or scene.model).weights_.sort_values(ascending=False, kind="stable").index.tolist()
-    chosen = scene.chosen("curves", []) or names[:_MOST_CURVES]
+    chosen = scene.source.chosen("curves", []) or names[:_MOST_CURVES]
     return [name for name in names if name in chosen]
 
 
@@ -129,55 +133,20 @@ def _model_tab(scene: Scene) -> None:
         st.multiselect("Curves to show", names, placeholder=placeholder, max_selections=24, **scene.kept("curves"))
 
 
-def _try_one(scene: Scene) -> None:
-    model = scene.model
-    left, right = st.columns([1, 2], gap="medium")
-    with left:
-        position = choose_row(scene, "Set by hand")
-        outcome = st.container()
-        row = scene.dataset.X.iloc[[position]] if scene.dataset and position is not None else _by_hand(scene)
-        with outcome:
-            show_prediction(scene, row, position)
-    with right:
-        columns = {"value": row, "calibrated": model.transform(row), "contribution": model.contributions(row)}
-        parts = pd.DataFrame({name: table.iloc[0] for name, table in columns.items()})
-        parts.insert(2, "weight", model.weights_)
-        labels = [f"{name} = {value:.4g}" for name, value in parts["value"].items()]
-        show_chart(breakdown(labels, parts["contribution"], scene.target), "breakdown")
-        show_table(parts.reset_index(names="measure"), "breakdown")
-
-
-def _by_hand(scene: Scene) -> pd.DataFrame:
-    values = {}
-    with st.container(horizontal=True):
-        for name in scene.model.weights_.index:
-            bins = scene.model.distribution(name)
-            low, high, usual = bins["left"].min(), bins["right"].max(), bins.loc[bins["count"].idxmax(), "left"]
-            values[name] = st.number_input(
-                as_text(str(name)),
-                value=float(f"{usual:.4g}") if usual > low else float(low),
-                step=float(f"{(high - low) / 20:.1g}") or 1.0,
-                format="%g",
-                help=f"Trained on {low:.4g} to {high:.4g}.",
-                **scene.kept(f"value.{name}"),
-                width=150,
-            )
-    return pd.DataFrame([values])
+_MEASURES = Family(
+    name="measures",
+    question="How do differently scaled measures become one score that you can explain?",
+    controls=_controls,
+    common_settings=_common_settings,
+    common_controls=_common_controls,
+    paper_settings=_paper_settings,
+    manual_settings=_manual_settings,
+    model_tab=_model_tab,
+    model_charts=_model_charts,
+    result_tables=_result_tables,
+    uses=lambda scene: {"Try one row": try_one},
+)
 
 
 def show() -> None:
-    question = "How do differently scaled measures become one score that you can explain?"
-    show_workbench(
-        Family(
-            "measures",
-            question,
-            _controls,
-            _common_settings,
-            _paper_settings,
-            _manual_settings,
-            _model_tab,
-            _model_charts,
-            _result_tables,
-            lambda _: {"Try one row": _try_one},
-        )
-    )
+    show_workbench(_MEASURES)

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
-import streamlit as st
 
 from dashboard import jobs
 from dashboard.charts.figure import plain
@@ -23,8 +22,9 @@ class Family:
     name: str
     question: str
     controls: Callable[[Dataset], list[Control]]
-    # Draws the settings that hold in every mode, and returns them as arguments of the estimator.
+    # The arguments of the estimator that hold in every mode, and what draws their controls.
     common_settings: Callable[[Source, Dataset], dict[str, Any]]
+    common_controls: Callable[[Source, Dataset], None]
     paper_settings: Callable[[Dataset], dict[str, Any]]
     # Turns the controls' values into arguments of the estimator, given Auto's settings so far.
     manual_settings: Callable[[dict[str, Any], dict[str, Any]], dict[str, Any]]
@@ -58,10 +58,6 @@ class Scene:
 
     def kept(self, name: str, **more: Any) -> dict[str, Any]:
         return self.source.kept(name, **more)
-
-    def chosen(self, name: str, otherwise: Any) -> Any:
-        """The value of a kept widget, which may be drawn later or on another tab."""
-        return st.session_state.get(self.source.key(name), otherwise)
 
     def comparison(self) -> jobs.Job[Comparison]:
         """The cross-validation of this model, started now if it has not been."""

@@ -1,6 +1,6 @@
 """Auto, Manual and Paper, and the sliders that they set."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,26 +46,34 @@ def mode_control(family: str) -> str:
     return switch("Settings", MODES, f"{family}.mode", label_visibility="visible", width="stretch", help=help)
 
 
-def show_controls(family: str, controls: Sequence[Control], shown: Mapping[str, Any]) -> dict[str, Any]:
-    """Draw the controls, moved to the values in `shown`, and return where they stand."""
+def control_values(family: str, controls: Sequence[Control], shown: Mapping[str, Any]) -> dict[str, Any]:
+    """Move the controls to the values in `shown`, and return where they all stand. Call this before drawing them."""
+    values = {}
+    for control in controls:
+        key = _key(family, control)
+        value = control.nearest(shown.get(control.parameter, st.session_state.get(key, control.start)))
+        if st.session_state.get(key) != value:
+            st.session_state[key] = value
+        values[control.parameter] = value
+    return values
 
+
+def show_controls(family: str, controls: Iterable[Control]) -> None:
     def go_manual() -> None:
         st.session_state[f"{family}.mode"] = "Manual"
 
-    values = {}
     for control in controls:
-        key = f"{family}.setting.{control.parameter}"
-        wanted = shown.get(control.parameter, st.session_state.get(key, control.start))
-        if st.session_state.get(key) != control.nearest(wanted) or key not in st.session_state:
-            st.session_state[key] = control.nearest(wanted)
-        common: dict[str, Any] = {"key": key, "help": control.help, "on_change": go_manual, "persist_state": "session"}
+        common: dict[str, Any] = {"key": _key(family, control), "help": control.help, "on_change": go_manual}
+        common["persist_state"] = "session"
         if isinstance(control.values, range):
-            value: Any = st.slider(control.label, control.values[0], control.values[-1], **common)
+            st.slider(control.label, control.values[0], control.values[-1], **common)
         elif isinstance(control.start, bool):
-            value = st.toggle(control.label, **common)
+            st.toggle(control.label, **common)
         elif isinstance(control.start, str):
-            value = st.selectbox(control.label, control.values, **common)
+            st.selectbox(control.label, control.values, **common)
         else:
-            value = st.select_slider(control.label, control.values, format_func="{:g}".format, **common)
-        values[control.parameter] = value
-    return values
+            st.select_slider(control.label, control.values, format_func="{:g}".format, **common)
+
+
+def _key(family: str, control: Control) -> str:
+    return f"{family}.setting.{control.parameter}"

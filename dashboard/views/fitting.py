@@ -1,0 +1,83 @@
+"""From the settings on screen to the model on screen."""
+
+from copy import copy
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dashboard import jobs
+from dashboard.source import Source
+from dashboard.views.scene import Family, Scene
+from dashboard.views.settings import control_values, mode_control, show_controls
+from ltacore.bags.model import BagModel
+from ltacore.io.dataset import Dataset
+from ltacore.io.fitting import estimator_for, fit_dataset
+
+_WAIT_FOR_AUTO = 1.5  # seconds, after which a quick fit stands in for it
+# Only a large table is worth a warm start, which lets a fit depend a little on the one before it.
+_WARM_START_ROWS = 20_000
+
+
+def fit_scene(family: Family, source: Source, dataset: Dataset, side: DeltaGenerator) -> Scene:
+    """Draw the settings in `side`, and fit to them. Auto's fit goes on in every mode, to be drawn behind the others."""
+    with side:
+        mode = mode_control(family.name)
+    common, paper = family.common_settings(source, dataset), family.paper_settings(dataset)
+    auto_key, auto_job = _start(source, dataset, "auto", common, remember=2)
+    # Only the first run waits, or every click during a long fit would.
+    if mode == "Auto" and st.session_state.get(f"{family.name}.awaited") != auto_key:
+        st.session_state[f"{family.name}.awaited"] = auto_key
+        auto_job.wait(_WAIT_FOR_AUTO)
+    finished, auto = auto_job.done, auto_job.value
+    learned = auto.settings_ if auto else {}
+
+    values = control_values(family.name, family.controls(dataset), {"Auto": learned, "Paper": paper}.get(mode, {}))
+    with side:
+        _show_settings(family, source, dataset, mode)
+    manual = family.manual_settings(values | common, learned)
+    sliders = estimator_for(dataset)(**manual)
+    if mode == "Auto" and finished:
+        return Scene(family, source, auto_job.result(), dataset, mode, auto_key, None, sliders)
+
+    settings = family.manual_settings(common | paper, learned) if mode == "Paper" else manual
+    if mode == "Auto":
+        mode = "Preview"
+        auto_job.follow("This is a quick first fit. Learning the settings and the intervals")
+    key, job = _start(source, dataset, "manual", settings, remember=3)
+    model = job.result("Fitting")
+    if mode != "Preview" and source.chosen("intervals", False):
+        slower = _start(source, dataset, "intervals", settings | {"intervals": True}, remember=1)[1]
+        model = slower.result() if slower.ready("Computing intervals") else model
+    return Scene(family, source, model, dataset, mode, key, auto, sliders)
+
+
+def _show_settings(family: Family, source: Source, dataset: Dataset, mode: str) -> None:
+    controls = family.controls(dataset)
+    with st.container(gap="xsmall"):
+        show_controls(family.name, (control for control in controls if control.main))
+    # Even hidden widgets are redrawn at each move of a slider, so these exist only while they show.
+    if (more := st.expander("More settings", key=f"{family.name}.more", on_change="rerun")).open:
+        with more:
+            if mode != "Auto":
+                st.toggle("Compute intervals", help="By refitting many times.", **source.kept("intervals"))
+            family.common_controls(source, dataset)
+            show_controls(family.name, (control for control in controls if not control.main))
+
+
+def _start(
+    source: Source, dataset: Dataset, slot: str, settings: dict[str, Any], remember: int
+) -> tuple[str, jobs.Job[Any]]:
+    key = repr([source.version, {name: value for name, value in settings.items() if name != "properties"}])
+    slot, model = f"{source.family}.fit.{slot}", estimator_for(dataset)(**settings)
+    if len(dataset.y) > _WARM_START_ROWS and hasattr(model, "warm_start") and (earlier := jobs.results(slot)):
+        model = copy([*earlier.values()][-1]).set_params(**model.get_params() | {"warm_start": True})
+    return key, jobs.start(slot, key, lambda: _fit(dataset, model), remember)
+
+
+def _fit(dataset: Dataset, model: Any) -> Any:
+    fit_dataset(dataset, model)
+    # A calibrated mean works out its intervals when first asked, which must not happen while a page is drawn.
+    if model.has_intervals_ and not isinstance(model, BagModel):
+        model.weight_intervals()
+    return model
