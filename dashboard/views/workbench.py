@@ -1,6 +1,5 @@
 """The frame of the Bags and the Measures page: controls on the left; the verdict and four tabs on the right."""
 
-
 import streamlit as st
 
 from dashboard import jobs
