@@ -13,7 +13,6 @@ from dashboard.widgets import show_chart, show_error, show_grid, show_table, sho
 from ltacore.errors import InputError
 from ltacore.evaluation.baselines import AVERAGE, LINEAR, MODEL
 from ltacore.evaluation.compare import Comparison, compare, validation_curve
-from ltacore.evaluation.residuals import reliability
 from ltacore.io.dataset import Dataset
 from ltacore.measures.threshold import confusion, threshold_curve
 
@@ -39,7 +38,7 @@ def check_charts(scene: Scene, comparison: Comparison) -> Charts:
         "held-out": charts.predicted_against_observed(held_out, AVERAGE if bags else LINEAR, scene.target),
         "baselines": charts.baselines(comparison.summary(), _metric(scene), scene.target),
         "residuals": charts.residuals(held_out, scene.target),
-        "reliability": charts.reliability(reliability(held_out[MODEL], held_out["observed"]), scene.target),
+        "reliability": charts.reliability(comparison.reliability(), scene.target),
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 from sklearn.base import clone
 
 from ltacore import checks, progress
@@ -37,6 +37,16 @@ class Comparison:
         """Each method's mean and standard deviation over the folds."""
         table = self.scores.drop(columns="fold").groupby("method", sort=False).agg(["mean", "std"])
         return table.set_axis([name if kind == "mean" else f"{name} sd" for name, kind in table.columns], axis=1)
+
+    def reliability(self, level: float = 0.9) -> pd.DataFrame:
+        """Held-out rows in even bins by prediction: the mean `predicted`, and the mean `observed` with its interval."""
+        predicted, count = self.held_out[MODEL], len(self.held_out)
+        bins = (predicted.rank(method="min") - 1) * int(np.clip(count // 8, 2, 10)) // count
+        outcomes = self.held_out["observed"].groupby(bins)
+        reach = ndtri(checks.tails(level)[1]) * outcomes.sem().fillna(0.0)
+        table = pd.DataFrame({"predicted": predicted.groupby(bins).mean(), "observed": outcomes.mean()})
+        table = table.assign(low=table["observed"] - reach, high=table["observed"] + reach, rows=outcomes.size())
+        return table.reset_index(drop=True)
 
     def advantage(self, over: str, metric: str) -> tuple[float, bool]:
         """By what share the model's error is below that method's, and whether the gap exceeds the folds' scatter."""
@@ -111,7 +121,7 @@ def _cross_validate(
     repeats = (2 if count <= _REPEATED_ROWS else 1) if n_repeats is None else n_repeats
     folds = make_folds(rows.X, n_folds, repeats, rows.groups)
     per_repeat = len(folds) // repeats
-    design = f"{per_repeat}-fold cross-validation" + (f", dealt {repeats} times" if repeats > 1 else "")
+    design = f"{per_repeat}-fold cross-validation" + (f", repeated {repeats} times" if repeats > 1 else "")
     if n_repeats is None and count > _ONE_SPLIT_ROWS:
         folds, design = folds[:1], f"one held-out fold of {len(folds[0]):,} rows, as the table is large"
     if count > FOREST_ROWS:

@@ -1,6 +1,7 @@
 """Model files: versioned JSON that holds a model's settings, its fitted state, and how its table was read."""
 
 import hashlib
+import json
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,7 @@ def model_bytes(model: Model[Any]) -> bytes:
     name = next(base.__name__ for base in type(model).__mro__ if base.__name__ in ESTIMATORS)
     content = _Content(name, model._saved_params(), model._roles, model._fitted)
     encoded = msgspec.json.encode(content, enc_hook=_encode)
-    return msgspec.json.encode(_File(FORMAT, VERSION, _checksum(encoded), msgspec.Raw(encoded)))
+    return msgspec.json.encode(_File(FORMAT, VERSION, _checksum(msgspec.json.decode(encoded)), msgspec.Raw(encoded)))
 
 
 def model_from_bytes(content: bytes) -> Any:
@@ -69,8 +70,7 @@ def model_from_bytes(content: bytes) -> Any:
                 "Upgrade ltacore to open it."
             )
         file = msgspec.json.decode(content, type=_File)
-        # Encoding again makes the checksum blind to layout, so a file that was only indented still opens.
-        if _checksum(msgspec.json.encode(file.model)) != file.checksum:
+        if _checksum(file.model) != file.checksum:
             raise ValueError("it has changed since it was saved")
         return _restore(msgspec.convert(file.model, _Content))
     except InputError:
@@ -88,8 +88,9 @@ def _restore(content: _Content) -> Model[Any]:
     return model
 
 
-def _checksum(encoded: bytes) -> str:
-    return hashlib.sha256(encoded).hexdigest()
+def _checksum(content: Any) -> str:
+    """Of the content as the standard library writes it, so that neither layout nor a library's release changes it."""
+    return hashlib.sha256(json.dumps(content, separators=(",", ":")).encode()).hexdigest()
 
 
 def _encode(value: Any) -> Any:

@@ -180,6 +180,12 @@ class CalibratedMean(Model[State]):
         limits = band([draw.generator.shape for draw in self._draws], self._fitted.mean.generator.shape, level)
         return float(limits["low"][0]), float(limits["high"][0])
 
+    def to_sql(self) -> str:
+        """One SELECT that reads a table named `data` and returns `prediction`."""
+        from ltacore.io.sql import model_sql
+
+        return model_sql(self)
+
     @property
     def weights_(self) -> pd.Series:
         return pd.Series(self._fitted.mean.weights, index=self._names, name="weight")

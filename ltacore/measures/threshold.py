@@ -59,8 +59,15 @@ class Classifier:
         return self.model.predict(X) >= self.threshold
 
     def confusion(self, X: Any, y: ArrayLike) -> Confusion:
+        return confusion(*self._cases(X, y), self.threshold)
+
+    def by_threshold(self, X: Any, y: ArrayLike) -> pd.DataFrame:
+        """The `precision`, `recall` and `f` that each other `threshold` would give on these rows."""
+        return threshold_curve(*self._cases(X, y))
+
+    def _cases(self, X: Any, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         predicted = self.model.predict(X)
-        return confusion(predicted, checks.numbers(y, len(predicted), "outcome") >= self.cutoff, self.threshold)
+        return predicted, checks.numbers(y, len(predicted), "outcome") >= self.cutoff
 
 
 def threshold_curve(predicted: ArrayLike, positive: ArrayLike) -> pd.DataFrame:

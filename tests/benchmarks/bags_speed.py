@@ -1,7 +1,5 @@
 """The bag models' speed and memory, each as a ratio to a peer in the same run."""
 
-import tracemalloc
-
 import numpy as np
 from scipy.optimize import minimize
 
@@ -10,7 +8,7 @@ from ltacore.bags.container import as_bags
 from ltacore.bags.owa import owa
 from ltacore.splines import Basis
 from ltacore.studies.simulate import simulate_owa
-from tests.benchmarks.figure import Figure, timed
+from tests.benchmarks.figure import Figure, peak_bytes, timed
 
 GAMMA = 1e-5
 
@@ -54,14 +52,6 @@ def against_finite_differences():
     yield Figure(
         "Default with intervals: times faster than finite differences", slow / default, 10, detail=f"{default:.3f} s"
     )
-
-
-def peak_bytes(work):
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
 
 
 def large_table():

@@ -1,6 +1,7 @@
-"""A measured figure beside its target, and the timer behind the speed ratios."""
+"""A measured figure beside its target, and the gauges behind the ratios."""
 
 import time
+import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -32,3 +33,12 @@ def timed(work: Callable, repeats: int = 1):
         result = work()
         seconds.append(time.perf_counter() - start)
     return min(seconds), result
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

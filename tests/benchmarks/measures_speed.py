@@ -1,13 +1,12 @@
 """The calibrated mean's speed and memory: against the paper's solver, against least squares, and by size."""
 
-import tracemalloc
 import warnings
 
 import numpy as np
 
 from ltacore import CalibratedMean, DataWarning
 from ltacore.studies.simulate import simulate_plagiarism
-from tests.benchmarks.figure import Figure, timed
+from tests.benchmarks.figure import Figure, peak_bytes, timed
 from tests.measures.tables import curved
 
 
@@ -38,15 +37,6 @@ def slider():
         model = CalibratedMean(**settings, warm_start=warm_start)
         seconds, _ = timed(lambda model=model: model.fit(table.X, table.y), 20)
         yield Figure(f"3,000 rows: manual fit in ms, warm_start={warm_start}", 1000 * seconds)
-
-
-def peak_bytes(work):
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 def costs(n_rows):

@@ -27,5 +27,5 @@ def page(browser, address):
     visitor.on("request", lambda request: requested.append(request.url))
     yield visitor
     assert visitor.get_by_test_id("stException").count() == 0
-    assert [url for url in requested if not url.startswith((address, "data:", "blob:"))] == []
+    assert [url for url in requested if not url.startswith((address, "data:", "blob:", "file:"))] == []
     visitor.context.close()

@@ -7,8 +7,8 @@ from sklearn.model_selection import cross_val_score
 from ltacore import CalibratedMean, InputError, LatentOWA, OWARegressor, compare, validation_curve
 from ltacore.bags.container import as_bags
 from ltacore.evaluation.baselines import AVERAGE, GUESS, LINEAR, LOGISTIC, MODEL
+from ltacore.evaluation.compare import Comparison
 from ltacore.evaluation.folds import make_folds
-from ltacore.evaluation.residuals import reliability
 from tests.bags.tables import simulate
 
 QUICK = {"n_folds": 3, "n_repeats": 1}
@@ -83,6 +83,6 @@ def test_a_table_that_cannot_be_split_says_why(rows, groups, cause):
 
 def test_reliability_bins_follow_a_known_bias():
     predicted = pd.Series(np.linspace(0, 1, 200))
-    bins = reliability(predicted, 2 * predicted)
+    bins = Comparison(pd.DataFrame(), pd.DataFrame({"observed": 2 * predicted, MODEL: predicted}), "").reliability()
     assert bins["rows"].tolist() == [20] * 10
     np.testing.assert_allclose(bins["observed"], 2 * bins["predicted"])

@@ -1,0 +1,109 @@
+"""Bags and Measures in Chromium. The `page` fixture also fails a test that shows a traceback or leaves the server."""
+
+import io
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ltacore import load_model
+from tests.bags.tables import simulate
+from tests.browser.driver import after, option, settled, upload, visit
+
+pytestmark = pytest.mark.browser
+
+MARKUP = ["<a href=//x.test>a</a>", "**b** $c$", "![d](//x.test/d)", "=1+1", ":red[e] :smile:", "www.x.test %{y}"]
+HAS_MARKUP = """place => place.querySelectorAll('a[*|href*="x.test"], img').length"""
+
+
+def teams(names=None, target="result"):
+    bags, y, scores = simulate(rows=60, names=6, sizes=(2, 3), noise=0.02)
+    named = dict(zip(scores, names or scores, strict=True))
+    return pd.DataFrame({"team": ["|".join(map(named.get, bag)) for bag in bags], target: y}).to_csv(index=False)
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name, exact=True).click()
+    return settled(page)
+
+
+def download(page, label):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=label).click()
+    return started.value.path()
+
+
+@pytest.mark.parametrize("path", ["/", "/measures"])
+def test_a_page_opens_on_a_fitted_example_whose_charts_fit_the_screen_and_follow_a_slider(page, path):
+    visit(page, path)
+    assert "This predicts" in page.get_by_test_id("stAlert").first.inner_text()
+    boxes = [chart.bounding_box() for chart in page.locator(".js-plotly-plot").all()]
+    assert len(boxes) >= 3 and max(box["y"] + box["height"] for box in boxes) <= 768
+    after(page, lambda: page.get_by_role("slider", name="Spline").press("ArrowLeft"))
+    assert page.get_by_role("radio", name="Manual").is_checked()
+
+
+def test_an_upload_and_its_settings_survive_a_page_switch(page):
+    visit(page, "/")
+    upload(page, "mine.csv", teams())
+    moved = after(page, lambda: page.get_by_role("slider", name="Knots").press("ArrowLeft"))
+    after(page, page.get_by_role("link", name="Measures").click)
+    assert after(page, page.get_by_role("link", name="Bags").click) == moved and "m001" in moved
+
+
+def test_names_like_markup_stay_text(page, tmp_path):
+    visit(page, "/")
+    upload(page, "<b>file**.csv", teams(MARKUP, target="[go](//x.test) <i>"))
+    ticks = page.locator(".st-key-scores .ytick").all_text_contents()
+    assert {tick.rpartition(" (")[0] for tick in ticks} >= {name for name in MARKUP if len(name) < 20}
+    main = page.get_by_test_id("stMain")
+    for name in ("Model", "Check", "Data", "Use"):
+        tab(page, name)
+        assert not main.evaluate(HAS_MARKUP)
+    after(page, option(page, "Best bag").click)
+    assert main.get_by_text("The best bag holds").locator("*").count() == 0
+
+    option(page, "Download").click()
+    assert "'=1+1" in pd.read_csv(download(page, "Scores"))["name"].tolist()
+    page.goto(download(page, "Report").rename(tmp_path / "report.html").as_uri())
+    page.wait_for_selector(".js-plotly-plot .trace")
+    assert not page.locator("body").evaluate(HAS_MARKUP)
+    assert all(page.get_by_role("cell", name=name, exact=True).count() for name in MARKUP)
+
+
+def test_measures_go_from_the_wrong_page_to_a_query_and_a_model_file(page):
+    rows = pd.DataFrame(np.random.default_rng(0).random((80, 2)).round(3), columns=["speed", "cost"])
+    visit(page, "/")
+    upload(page, "mine.csv", rows.assign(grade=rows["speed"] ** 2 - rows["cost"]).to_csv(index=False, sep=";"))
+    after(page, page.get_by_role("button", name="Open it on the Measures page").click)
+    assert "falls as “cost”" in page.get_by_test_id("stAlert").first.inner_text()
+    tab(page, "Use")
+    option(page, "Download").click()
+    saved = download(page, "Model file")
+    with closing(sqlite3.connect(":memory:")) as database:
+        rows.to_sql("data", database)
+        scored = pd.read_sql(download(page, "SQL query").read_text("utf-8"), database)["prediction"]
+    np.testing.assert_allclose(scored, load_model(saved).predict(rows), atol=1e-6)
+    assert "Score" in pd.ExcelFile(io.BytesIO(download(page, "Excel workbook").read_bytes())).sheet_names
+
+
+def test_a_chart_saves_in_the_chosen_format(page):
+    visit(page, "/")
+    tab(page, "Use")
+    option(page, "Download").click()
+    page.get_by_text("SVG", exact=True).click()
+    settled(page)
+    tab(page, "Model")
+    page.locator(".st-key-bum").hover()
+    with page.expect_download() as started:
+        page.locator(".st-key-bum .modebar-btn").first.click()
+    assert "BUM function" in started.value.path().read_text("utf-8")
+
+
+@pytest.mark.parametrize("path", ["/", "/measures", "/learn", "/studies"])
+def test_nothing_is_wider_than_a_phone(page, path):
+    page.set_viewport_size({"width": 390, "height": 800})
+    visit(page, path)
+    assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")

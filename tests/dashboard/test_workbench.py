@@ -1,0 +1,205 @@
+"""The Bags and Measures pages, driven without a browser."""
+
+import json
+from concurrent.futures import CancelledError
+
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from dashboard.views import fitting
+from ltacore import LatentOWA
+from ltacore.io.model_file import model_bytes
+from ltacore.io.templates import template
+from ltacore.progress import steps
+from ltacore.studies.ensembles import SETS
+from ltacore.studies.examples import EXAMPLES
+from tests.bags.tables import simulate
+
+pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
+
+BAGS, Y, _ = simulate(rows=40, names=6, sizes=(2, 3), noise=0.02)
+TEAMS = pd.DataFrame({"team": map("|".join, BAGS), "result": Y.clip(0, 1).round(3)})
+MEASURES = pd.DataFrame({"speed": Y.round(3), "errors": range(40, 0, -1)}).eval("grade = speed * 9 - errors / 20")
+
+
+class Visit:
+    """One visitor on one page. Settings that AppTest cannot click are put in the session, and again for each run."""
+
+    def __init__(self, family):
+        self.family, self.state = family, {}
+        self.app = AppTest.from_string(f"from dashboard.views import {family}; {family}.show()", default_timeout=120)
+        self.run()
+
+    def run(self, **state):
+        self.state |= state
+        for name, value in self.state.items():
+            self.app.session_state[f"{self.family}.{name}"] = value
+        assert not self.app.run().exception
+        return self
+
+    def jobs(self):
+        return [job for slot in self.app.session_state["jobs"].values() for job in slot.values()]
+
+    def finish(self):
+        """Wait for the work in the background, as the page's progress bars do."""
+        while waiting := [job for job in self.jobs() if not job.done]:
+            assert all(job.wait(120) for job in waiting)
+            self.run()
+        return self.run()
+
+    def widget(self, kind, label):
+        return next(widget for widget in self.app.get(kind) if widget.label.startswith(label))
+
+    def set(self, kind, label, value):
+        self.widget(kind, label).set_value(value)
+        return self.run()
+
+    def upload(self, content, name="table.csv", box=0):
+        data = content.to_csv(index=False).encode() if isinstance(content, pd.DataFrame) else content
+        self.app.file_uploader[box].upload(name, data, "text/plain")
+        return self.run()
+
+    def charts(self):
+        specs = [json.loads(chart.proto.spec) for chart in self.app.get("plotly_chart")]
+        return {spec["layout"]["title"]["text"]: spec["data"] for spec in specs}
+
+    def words(self, kind):
+        return " ".join(element.value for element in self.app.get(kind)).replace("\\", "").replace("\u2060", "")
+
+    @property
+    def mode(self):
+        return self.app.session_state[f"{self.family}.mode"]
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    """Wait for Auto however slow the machine is, and leave no job running."""
+    visits, start = [], Visit.__init__
+    monkeypatch.setattr(fitting, "_WAIT_FOR_AUTO", 120)
+    monkeypatch.setattr(Visit, "__init__", lambda visit, family: visits.append(visit) or start(visit, family))
+    yield
+    for job in (job for visit in visits for job in visit.jobs()):
+        job.cancelled = True
+
+
+@pytest.mark.parametrize("key", [key for key in EXAMPLES if key not in SETS])
+def test_every_example_shows_in_every_mode_and_can_be_used(key):
+    visit = Visit(EXAMPLES[key].family).set("selectbox", "Data", key)
+    seen = [visit.charts(), visit.run(mode="Manual", more=True).charts(), visit.run(mode="Paper").charts()]
+    assert min(map(len, seen)) >= 2 and seen[0] != seen[1] != seen[2]
+    assert "How the prediction comes about" in visit.run(tab="Use").charts()
+    assert len(visit.run(use="Download").app.get("download_button")) >= 4
+    assert visit.run(tab="Data").widget("selectbox", "Target").value == EXAMPLES[key].roles["target"]
+    assert not visit.app.error
+
+
+@pytest.mark.parametrize(("family", "table"), [("bags", TEAMS), ("measures", MEASURES)])
+def test_a_slider_goes_to_manual_from_autos_values_and_auto_comes_back(family, table):
+    visit = Visit(family).upload(table)
+    before, chosen = visit.charts(), [slider.value for slider in visit.app.select_slider]
+    assert visit.set("slider", "Spline", 1).mode == "Manual" and visit.charts() != before
+    assert [slider.value for slider in visit.app.select_slider] == chosen
+    assert visit.run(mode="Auto").charts() == before and visit.widget("slider", "Spline").value != 1
+
+
+def test_paper_mode_is_the_papers_preset():
+    visit = Visit("bags").upload(TEAMS).run(mode="Paper")
+    expected = LatentOWA.paper().fit(BAGS, TEAMS["result"]).scores_.sort_values(ascending=False)
+    assert visit.charts()["Members' scores"][0]["x"] == pytest.approx(expected.tolist())
+
+
+def test_further_settings_hold_while_they_are_hidden():
+    visit = Visit("measures").upload(MEASURES).run(more=True).set("multiselect", "Must rise", ["errors"])
+    assert "falls" not in visit.run(more=False).run().words("info")
+    assert "falls as “errors”" in Visit("measures").upload(MEASURES).words("info")
+
+
+@pytest.mark.parametrize(("family", "table"), [("bags", TEAMS), ("measures", MEASURES)])
+def test_the_checks_and_the_intervals_follow_in_the_background(family, table):
+    visit = Visit(family).upload(table).run(tab="Check").finish()
+    assert "This predicts" in visit.words("info") + visit.words("warning")
+    assert {"Predicted against observed", "Against the baselines", "Residuals", "Reliability"} == set(visit.charts())
+    assert len(visit.run(check="Validation curves").finish().charts()) == 4
+    if family == "measures":
+        assert "Confusion matrix" in visit.run(check="Classifier").finish().charts()
+    plain = visit.run(tab="Model", mode="Manual", more=True).charts()
+    assert visit.set("toggle", "Compute intervals", True).finish().charts() != plain
+
+
+def test_a_slow_auto_gives_way_to_a_quick_fit_and_a_newer_fit_cancels_an_older_one(monkeypatch):
+    visit, stopped = Visit("bags"), []
+
+    def endless(problem, rng):
+        try:
+            while True:
+                list(steps(range(10)))
+        except CancelledError:
+            stopped.append(problem)
+            raise
+
+    monkeypatch.setattr(fitting, "_WAIT_FOR_AUTO", 0)
+    monkeypatch.setattr("ltacore.bags.learning._automatic", endless)
+    assert (
+        "BUM function" in visit.upload(TEAMS).charts() and "quick first fit" in visit.app.get("progress")[0].proto.text
+    )
+    assert visit.set("slider", "Spline", 3).mode == "Manual"
+    (running,) = visit.app.session_state["jobs"]["bags.fit.auto"].values()
+    visit.upload(TEAMS[:30])
+    assert running.wait(60) and stopped
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        (TEAMS.assign(result=1), "constant"),
+        (TEAMS[:3], "Too few rows"),
+        (TEAMS.assign(result=[f"note {row}" for row in range(40)]), "holds text"),
+        (b"\x00\x01\x02", "not text"),
+    ],
+)
+def test_a_table_that_cannot_be_fitted_gets_its_cause_and_stays(table, cause):
+    visit = Visit("bags").upload(table).run()
+    assert cause in visit.words("error") and visit.widget("selectbox", "Data").value == "upload"
+    assert not visit.set("selectbox", "Data", "teams").app.error
+    assert cause in visit.set("selectbox", "Data", "upload").words("error")
+
+
+def test_a_wrong_guess_and_unordered_labels_can_be_mended():
+    grades = pd.cut(MEASURES["grade"], 3, labels=["tin", "copper", "brass"])
+    visit = Visit("measures").upload(MEASURES.assign(grade=grades))
+    assert "Give their order" in visit.words("error")
+    visit.set("multiselect", "The target's labels", ["tin", "copper", "brass"])
+    assert list(visit.charts()) == ["Weights", "speed", "errors"]
+    visit.run(tab="Data").set("selectbox", "Target", "speed")
+    assert "speed" not in visit.run(tab="Model").charts()
+
+
+@pytest.mark.parametrize("layout", ["long", "slots", "indicators", "shares"])
+def test_each_template_fits(layout):
+    assert "BUM function" in Visit("bags").upload(template(layout)).charts()
+
+
+def test_the_best_bag_follows_the_wishes_and_new_rows_keep_their_places():
+    visit = Visit("bags").upload(TEAMS).run(tab="Use", use="Best bag").set("multiselect", "Must be in", ["m003"])
+    assert visit.app.dataframe[0].value["members"].str.contains("m003").all()
+    assert "Other sizes are guesses" in visit.set("slider", "Sizes", (2, 5)).words("warning")
+    visit.run(use="Score a file").upload(b"id,team\n1,m001|Zed\n2,\n3,m002|m003\n", box=1)
+    assert visit.app.dataframe[0].value["prediction"].isna().tolist() == [False, True, False]
+    assert "“Zed”" in visit.words("warning")
+
+
+def test_a_saved_model_opens_without_its_data():
+    content = model_bytes(LatentOWA().fit(BAGS, Y))
+    visit = Visit("bags").upload(content, "model.json")
+    assert "BUM function" in visit.charts() and "orness" in visit.words("info")
+    assert (
+        visit.run(tab="Use").app.metric and not visit.run(tab="Check").charts() and visit.run(tab="Data").app.dataframe
+    )
+    assert "damaged" in visit.upload(content[:-9], "model.json").words("error")
+
+
+def test_two_visitors_with_one_file_name_see_their_own_members():
+    first, second = (Visit("bags").upload(TEAMS.replace("m0", mark, regex=True)) for mark in ("first", "second"))
+    assert "second" not in str(first.run().charts()) and "first" not in str(second.run().charts())
+    assert "first01" in str(first.charts())
