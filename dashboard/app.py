@@ -14,6 +14,10 @@ _COMPACT = """<style>
 [data-testid=stElementContainer][data-stale=true] {opacity: 1}
 [data-testid=stFileUploaderDropzone] {padding: 0.4rem; min-height: 0}
 [data-testid=stFileUploaderDropzoneInstructions] {display: none}
+@media (max-width: 640px) {
+    :has(> .st-key-question) {display: none}
+    .st-key-sliders {display: grid; grid-template-columns: 1fr 1fr; column-gap: 1.2rem}
+}
 </style>"""
 _NAME = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 196 24" fill="#2585cf">
 <path d="M0 3h5v17H0zM7 10h5v10H7zM14 15h5v5h-5z"/>

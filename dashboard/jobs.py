@@ -51,6 +51,8 @@ class Job(Generic[T]):
                 place.progress(min(self.share, 1.0), label)
                 self.wait(0.3)
             place.empty()
+        if self.cancelled:
+            st.stop()  # a newer run of the page has taken over
         return self._future.result()
 
     def ready(self, label: str) -> bool:

@@ -15,6 +15,9 @@ from ltacore.io.roles import Roles, guess_roles
 from ltacore.io.tables import Table, read_table
 from ltacore.studies.examples import EXAMPLES, Example
 
+# The visitor's choices that outlast a correction to how the file is read.
+_LASTING = {"generator", "power", "rising", "falling", "intervals", "include", "exclude", "lowest"}
+
 
 @dataclass
 class Source:
@@ -25,7 +28,8 @@ class Source:
     file_options: dict[str, Any] = field(default_factory=dict)
     roles: dict[str, Any] = field(default_factory=dict)
     properties: tuple[str, bytes] | None = None
-    version: str = field(default_factory=lambda: uuid4().hex)
+    identity: str = field(default_factory=lambda: uuid4().hex)
+    corrections: int = 0
 
     @classmethod
     def of_example(cls, key: str) -> "Source":
@@ -37,9 +41,13 @@ class Source:
     def is_model(self) -> bool:
         return self.name.lower().endswith(".json")
 
+    @property
+    def version(self) -> str:
+        return f"{self.identity}.{self.corrections}"
+
     def changed(self) -> None:
         """Call this after any correction."""
-        self.version = uuid4().hex
+        self.corrections += 1
         jobs.drop(f"{self.family}.fit")
 
     def table(self) -> Table:
@@ -63,7 +71,7 @@ class Source:
 
     def key(self, name: str) -> str:
         """The key of a widget that depends on the data, so that it starts afresh when they change."""
-        return f"{self.family}.{name}.{self.version}"
+        return f"{self.family}.{name}.{self.identity if name in _LASTING else self.version}"
 
     def kept(self, name: str, **more: Any) -> dict[str, Any]:
         """The arguments that let such a widget outlast a switch of tab or page."""

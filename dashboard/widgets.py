@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from dashboard.charts.figure import without_dust
 from ltacore.io.spreadsheet import csv_bytes
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
@@ -30,9 +31,13 @@ def show_chart(chart: go.Figure, key: str) -> None:
     st.plotly_chart(chart, key=key, config=config)
 
 
-def show_table(table: pd.DataFrame, key: str, height: int | Literal["auto"] = "auto") -> None:
+def show_table(
+    table: pd.DataFrame, key: str, height: int | Literal["auto"] = "auto", first: Sequence[str] = ()
+) -> None:
     """Show the start of a table, with a download of all of it that a spreadsheet opens safely."""
-    st.dataframe(table.head(1000), hide_index=True, height=height, placeholder="")
+    shown = table.head(1000)[sorted(table.columns, key=lambda name: name not in first)]
+    shown = shown.assign(**{name: without_dust(values) for name, values in shown.select_dtypes(float).items()})
+    st.dataframe(shown, hide_index=True, height=height, placeholder="", column_config={"method": {"width": "medium"}})
     label = "Download CSV" if len(table) <= 1000 else f"Download all {len(table):,} rows (1,000 are shown)"
     download(label, f"{key}.csv", lambda: csv_bytes(table), type="tertiary")
 

@@ -25,7 +25,7 @@ from dashboard.charts.figure import (
 from ltacore.io.summary import weight_table
 
 HEIGHT = 420
-MOST_NAMED = 30
+MOST_NAMED = 26
 _MOST_DOTS = 300
 
 
@@ -89,10 +89,10 @@ def scores(table: pd.DataFrame, target: str, found: Sequence[Any] = ()) -> go.Fi
     shown = others[:: len(others) // _MOST_DOTS + 1]
     colours = np.where(is_found[is_named], ORANGE, BLUE).tolist()
     traces = [marks(named, rows[is_named], colours, 7) | {"error_x": whiskers_of(named, "score")}]
-    note = "In brackets: the bags that each was seen in"
+    note = "In brackets: number of bags"
     if len(others):
         traces.insert(0, marks(table.iloc[shown], rows[shown] + 0.5, GREY, 4))
-        note = f"(Bags seen in.) Grey: {'a sample of ' * (len(shown) < len(others))}{len(others):,} others"
+        note += f". Grey: {'some of ' * (len(shown) < len(others))}{len(others):,} more"
     y_axis = named_rows(_labels(named), rows[is_named])
     return figure(traces, "Members' scores", f"Score ({target})", y_axis, HEIGHT, note, quick=True)
 
@@ -136,7 +136,9 @@ def property_effect(name: str, effect: pd.DataFrame, target: str) -> go.Figure:
 def part_labels(parts: pd.DataFrame) -> list[str]:
     """A label for each row of a bag's contributions."""
     fixed = {"baseline": "Baseline", "size": "The bag's size"}
-    return [fixed.get(row.part) or f"{row.name} (weight {row.weight:.2f})" for row in parts.itertuples()]
+    times = ["" if amount == 1 else f" × {amount:.3g}" for amount in parts["amount"]]
+    rows = zip(parts.itertuples(), times, strict=True)
+    return [fixed.get(row.part) or f"{row.name}{amount} (weight {row.weight:.2f})" for row, amount in rows]
 
 
 def best_by_size(best: pd.DataFrame, trained: tuple[int, int], target: str) -> go.Figure:

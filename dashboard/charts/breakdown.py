@@ -6,14 +6,14 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
-from dashboard.charts.figure import BLUE, GREY, ORANGE, bars, dots, figure, named_rows
+from dashboard.charts.figure import BLUE, GREY, ORANGE, bars, dots, figure, named_rows, without_dust
 
 _MOST_PARTS = 24
 
 
 def breakdown(labels: Sequence[str], parts: ArrayLike, target: str, from_first: bool = False) -> go.Figure:
     """A waterfall. With `from_first`, the first part is a starting level and gets no bar from 0."""
-    labels, values = list(labels), np.asarray(parts, dtype=float)
+    labels, values = list(labels), without_dust(parts)
     if len(values) > _MOST_PARTS:
         kept = np.union1d([0], np.argsort(-np.abs(values))[: _MOST_PARTS - 2])
         labels = [*(labels[row] for row in kept), f"{len(values) - len(kept):,} smaller parts"]

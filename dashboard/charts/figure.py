@@ -30,6 +30,12 @@ def short(text: object, longest: int) -> str:
     return plain(whole if len(whole) <= longest else f"{whole[: half - 1]}…{whole[-half:]}")
 
 
+def without_dust(values: ArrayLike) -> np.ndarray:
+    """A solver's zeros, such as 1.6e-09 beside 0.4, as 0."""
+    sizes = np.abs(values)
+    return np.where(sizes < 1e-7 * min(np.nanmax(sizes, initial=0.0), 1.0), 0.0, values)
+
+
 def faint(colour: str, opacity: float = 0.2) -> str:
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"

@@ -77,5 +77,6 @@ def methods(results: pd.DataFrame) -> Rows:
     for trace in f.data[-2:]:
         trace.update(error_x=spread(table, "f", COLOURS[trace.name]))
     errors = columns("sse").dropna(how="all")
-    shares = errors / errors.drop("Default").min()
+    lowest = errors.min()
+    shares = errors / lowest.mask(lowest.index == "Default", lowest["Our run"])
     return [[f, dot_plot(shares, _TITLES["sse"], "Relative to the lowest, the default aside", rule=1)]]

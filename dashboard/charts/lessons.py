@@ -132,7 +132,11 @@ def bum_sizes(q: BetaBum, n: int, largest: int) -> list[go.Figure]:
             barmode="stack",
         ),
         slide(
-            [limit, line(sizes, leaning, mode="lines+markers"), dots([n], [leaning[n - 1]], colour=RED, size=14)],
+            [
+                limit,
+                line(sizes[1:], leaning[1:], mode="lines+markers"),
+                dots([n], [leaning[n - 1]], colour=RED, size=14),
+            ],
             "The operator keeps its character",
             size_axis,
             {"title": "Orness: 0 is min, 1 is max", "range": UNIT_RANGE},

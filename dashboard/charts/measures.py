@@ -50,7 +50,7 @@ def weights(table: pd.DataFrame, auto: pd.Series | None = None) -> go.Figure:
         traces.append(dots(auto[shown.index], rows, "", ORANGE, **hover))
     note = "With 90% intervals" if "low" in table else "They add up to 100%"
     note = f"The {_MOST_BARS} heaviest" if len(table) > _MOST_BARS else note
-    x_axis = {"tickformat": ".0%", "rangemode": "tozero"}
+    x_axis = {"tickformat": ".0%", "rangemode": "tozero", "nticks": 4}
     return figure(traces, "Weights", x_axis, named_rows(shown.index, longest=22), HEIGHT, note, quick=True)
 
 
@@ -60,11 +60,16 @@ def curve_tables(model: Any, names: Sequence[Any]) -> dict[Any, pd.DataFrame]:
     return {name: model.curve(name) for name in names if weights[name] >= min(_LEAST_WEIGHT, weights[names].max())}
 
 
-def curves(model: Any, names: Sequence[Any], target: str, behind: Mapping[Any, pd.DataFrame]) -> Iterator[go.Figure]:
+def curves(
+    model: Any, names: Sequence[Any], target: str, behind: Mapping[Any, pd.DataFrame], labels: Mapping[float, str]
+) -> Iterator[go.Figure]:
     """One chart for each measure, all on the same vertical scale. `behind` holds Auto's curves, if any."""
     tables, weights, directions = curve_tables(model, names), model.weights_, model.directions_
     values = np.concatenate([table["value"] for table in tables.values()])
     floor, top = np.array([values.min(), values.max()]) + np.array([-1, 1]) * (0.08 * np.ptp(values) + 1e-9)
+    y_axis: dict[str, Any] = {"title": target, "range": [floor, top]}
+    if labels:
+        y_axis |= {"title": "", "tickvals": list(labels), "ticktext": [short(label, 16) for label in labels.values()]}
     for name in names:
         bins, note = model.distribution(name), "No weight, so no curve"
         edges, count = bins[["left", "right"]].to_numpy().ravel(), bins["count"].to_numpy().repeat(2)
@@ -73,11 +78,9 @@ def curves(model: Any, names: Sequence[Any], target: str, behind: Mapping[Any, p
         traces = [band(edges, np.full(len(edges), floor), floor + heights, "", GREY, 0.3)]
         traces += curve(behind[name], behind=True) if name in behind else []
         if name in tables:
-            knots, note = model.knots(name), f"Weight {weights[name]:.0%}, {directions[name]}"
+            knots, note = model.knots(name), f"Weight {weights[name]:.{int(weights[name] < 0.01)}%}, {directions[name]}"
             traces += [*curve(tables[name]), dots(knots["x"], knots["value"], size=4, hoverinfo="skip")]
-        yield figure(
-            traces, short(name, 28), short(name, 32), {"title": target, "range": [floor, top]}, HEIGHT, note, quick=True
-        )
+        yield figure(traces, short(name, 28), short(name, 32), y_axis, HEIGHT, note, quick=True)
 
 
 def generator(model: Any, target: str) -> go.Figure:

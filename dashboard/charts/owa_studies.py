@@ -105,7 +105,7 @@ def pruning(results: pd.DataFrame) -> Rows:
     gains, axis = findings.pruning_gains(results), "Points of accuracy above all 61 members"
     labels = {"orientation": "h", "texttemplate": "%{x:+.1f}", "textposition": "auto"}
     overall = bars(gains.mean(), gains.columns, colour=[COLOURS[name] for name in gains], **labels)
-    each = dot_plot(gains[["Best members", *findings.MODELS]], "Each data set", axis, rule=0)
+    each = dot_plot(gains[["Best seen", "Best members", *findings.MODELS]], "Each data set", axis, rule=0)
     return [
         [
             figure(

@@ -77,10 +77,9 @@ def _model_charts(scene: Scene) -> Charts:
     if isinstance(model, LatentOWA):
         if model.settings_["size_terms"] and model.size_range_[0] < model.size_range_[1]:
             effect = model.size_effect()
-            figures |= {
-                "size": charts.size_outcome(effect, scene.target),
-                "gain": charts.size_gain(effect, model.alpha_),
-            }
+            figures["size"] = charts.size_outcome(effect, scene.target)
+            if model.alpha_ >= 0.05:
+                figures["gain"] = charts.size_gain(effect, model.alpha_)
         for number, (name, effect) in enumerate(model.property_effects().items(), start=1):
             figures[f"property-{number}"] = charts.property_effect(name, effect, scene.target)
     return figures

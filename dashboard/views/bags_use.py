@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from dashboard import jobs
 from dashboard.charts import bags as charts
 from dashboard.charts.breakdown import breakdown
+from dashboard.charts.figure import without_dust
 from dashboard.views.scene import Scene
 from dashboard.views.use_tab import choose_row, show_prediction
 from dashboard.widgets import as_text, show_chart, show_table, show_warnings
@@ -44,7 +46,10 @@ def _compose(scene: Scene) -> Any:
     model = scene.model
     if not hasattr(model, "scores_"):
         typed = st.text_input("Scores, with spaces between them", "3 4 5", **scene.kept("scores"))
-        return [score.strip(",").replace(",", ".") for score in re.split(r"[\s;|]+", typed) if score.strip(",")]
+        # A comma is a decimal mark only between digits, and only once in a number.
+        words = (word.strip(",") for word in re.split(r"[\s;|]+", typed))
+        parts = ([word.replace(",", ".")] if re.fullmatch(r"-?\d+,\d+", word) else word.split(",") for word in words)
+        return [score for part in parts for score in part if score]
     names = model.scores_.index.tolist()
     start = names[: min(usual_size(model), 8)]
     options = scene.kept("members", max_selections=_MOST_BY_HAND, accept_new_options=True)
@@ -77,8 +82,7 @@ def _best_bag(scene: Scene) -> None:
     best = jobs.once("bags.fit.best", key, lambda: model.best_bags(sizes, include, exclude, lowest), "Searching")
     winner = int(best["prediction"].idxmin() if lowest else best["prediction"].idxmax())
     with right:
-        bag, value = best.loc[winner, "members"], best.loc[winner, "prediction"]
-        st.write(as_text(f"The best bag holds {listing(bag, 21)}. Its expected outcome is {value:.4g}."))
+        st.write(as_text(_best_in_words(best, winner)))
         show_chart(charts.best_by_size(best, model.size_range_, scene.target), "best-bags")
         if sizes[0] < smallest or sizes[-1] > largest:
             show_warnings([f"The data hold bags of {smallest} to {largest}. Other sizes are guesses."])
@@ -86,7 +90,22 @@ def _best_bag(scene: Scene) -> None:
     show_table(listed if best["note"].any() else listed.drop(columns="note"), "best-bags")
     size = st.selectbox("Swap one member of the best bag of size", best["size"].tolist(), winner, width=320)
     swaps = model.swaps(best.loc[best["size"] == size, "members"].iloc[0], exclude, lowest)
-    st.caption(
-        "Each member against the best one left outside. Where the interval spans 0, the two cannot be told apart."
-    )
+    swaps = swaps[~swaps["out"].isin(include)]
+    if "low" in swaps:
+        swaps = swaps.assign(
+            clear=(swaps["low"] * swaps["high"] > 0) & without_dust(swaps[["low", "high"]]).all(axis=1)
+        )
+    st.caption("Each member against the best one left outside. A gain is clear if its 90% interval excludes 0.")
     show_table(swaps, "swaps")
+
+
+def _best_in_words(best: pd.DataFrame, winner: int) -> str:
+    top = best.loc[winner]
+    words = f"The best bag holds {top['size']}: {listing(top['members'], 21)}."
+    words += f" Its expected outcome is {top['prediction']:.4g}."
+    if (
+        "low" in best
+        and (smallest := best["size"][best["prediction"].between(top["low"], top["high"])].min()) < top["size"]
+    ):
+        words += f" The best bag of {smallest} lies within its interval, and may do as well."
+    return words

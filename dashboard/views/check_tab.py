@@ -56,7 +56,8 @@ def _warnings(scene: Scene) -> None:
 
 
 def _scores_table(comparison: Comparison, key: str) -> None:
-    st.caption(f"By {comparison.design}. Every automatic setting is learned inside the fold; sd is over the folds.")
+    nlm = " NLM is the OWA paper's normalized linear model." * (AVERAGE in comparison.held_out)
+    st.caption(f"By {comparison.design}. Automatic settings are learned inside each fold; sd is over the folds.{nlm}")
     table = comparison.summary().dropna(axis=1, how="all").reset_index()
     show_table(table, key)
 
@@ -94,8 +95,8 @@ def _cutoff(scene: Scene, data: Dataset) -> float:
         chosen = st.selectbox(label, labels[1:], len(labels) // 2 - 1, **options)
         return labels.index(chosen) / (len(labels) - 1)
     low, high, example = float(data.y.min()), float(data.y.max()), scene.source.example
-    start = (example and example.cutoff) or float(np.quantile(data.y, 0.75, method="higher"))
-    return st.number_input(label, low, high, start if start > low else high, (high - low) / 20, "%g", **options)
+    start = (example and example.cutoff) or float(f"{np.quantile(data.y, 0.75):.3g}")
+    return st.number_input(label, low, high, start if low < start <= high else high, (high - low) / 20, "%g", **options)
 
 
 def _classifier(scene: Scene, data: Dataset) -> None:
@@ -114,8 +115,9 @@ def _classifier(scene: Scene, data: Dataset) -> None:
     predicted, positive = comparison.held_out[MODEL], comparison.held_out["observed"] >= cutoff
     counts = confusion(predicted, positive, threshold)
     st.write(
-        f"A score of {threshold:.4g} or more has the best F on the training rows. On held-out rows that gives "
-        f"precision {counts.precision:.2f}, recall {counts.recall:.2f} and F {counts.f:.2f}."
+        f"A score of {threshold:.4g} or more has the best F on the training rows. On all held-out rows together, "
+        f"that gives precision {counts.precision:.2f}, recall {counts.recall:.2f} and F {counts.f:.2f}. Against the "
+        "baselines, F is a mean over folds that each set their own threshold, so it differs a little."
     )
     figures = {
         "thresholds": charts.thresholds(threshold_curve(predicted, positive), threshold, scene.target),

@@ -13,7 +13,7 @@ from dashboard.views.scene import Scene
 from dashboard.widgets import download, on_upload, show_table, show_warnings
 from ltacore.io.delimited import SEPARATORS
 from ltacore.io.roles import LAYOUTS, Roles, offers_scores, target_labels
-from ltacore.io.tables import SUFFIXES, Table
+from ltacore.io.tables import SUFFIXES, Table, fold
 from ltacore.io.templates import template
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac_roman", "shift_jis", "gb18030")
@@ -135,7 +135,7 @@ def _role_controls(source: Source, table: Table, roles: Roles) -> None:
 
 
 def _label_order(source: Source, order: list[str], labels: list[str]) -> None:
-    options = order or labels
+    options = order + [label for label in labels if fold(label) not in map(fold, order)]
     chosen = st.multiselect(
         "The target's labels: pick them from lowest to highest", options, order, key=source.key("labels")
     )

@@ -35,7 +35,7 @@ def show(scene: Scene) -> None:
     if comparison:
         charts |= check_charts(scene, comparison)
         tables["baselines"] = comparison.summary().reset_index()
-    words = [str(verdict(model, comparison)), *(dataset.describe() if dataset else []), *model.warnings_]
+    notes = [*(dataset.describe() if dataset else []), *model.warnings_]
 
     def offer(label: str, ending: str, make: Callable[[], bytes | str]) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -49,7 +49,9 @@ def show(scene: Scene) -> None:
         offer("SQL query", "model.sql", partial(model_sql, model))
     if measures and dataset:
         offer("Calibrated data", "calibrated.csv", partial(_calibrated, model, dataset))
-    offer("Report", "report.html", partial(report, scene.source.name, words, charts, tables))
+    offer(
+        "Report", "report.html", partial(report, scene.source.name, verdict(model, comparison), notes, charts, tables)
+    )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("Tables:", width="content")
         for name, table in tables.items():

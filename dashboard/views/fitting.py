@@ -54,7 +54,7 @@ def fit_scene(family: Family, source: Source, dataset: Dataset, side: DeltaGener
 
 def _show_settings(family: Family, source: Source, dataset: Dataset, mode: str) -> None:
     controls = family.controls(dataset)
-    with st.container(gap="xsmall"):
+    with st.container(key="sliders", gap="xsmall"):
         show_controls(family.name, (control for control in controls if control.main))
     # Even hidden widgets are redrawn at each move of a slider, so these exist only while they show.
     if (more := st.expander("More settings", key=f"{family.name}.more", on_change="rerun")).open:

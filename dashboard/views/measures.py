@@ -57,9 +57,9 @@ def _usual_generator(source: Source) -> str:
     return (source.example.settings if source.example else {}).get("generator", "arithmetic")
 
 
-def _common_settings(source: Source, _: Dataset) -> dict[str, Any]:
+def _common_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
     generator = source.chosen("generator", _usual_generator(source))
-    directions = {name: way for way in ("falling", "rising") for name in source.chosen(way, [])}
+    directions = {name: way for way in ("falling", "rising") for name in source.chosen(way, []) if name in dataset.X}
     return {"generator": source.chosen("power", 2.0) if generator == "given" else generator, "directions": directions}
 
 
@@ -83,7 +83,7 @@ def _controls(dataset: Dataset) -> list[Control]:
 
 def _paper_settings(dataset: Dataset) -> dict[str, Any]:
     published = CalibratedMean.paper().get_params()
-    return {name: published[name] for name in ("generator", *(control.parameter for control in _controls(dataset)))}
+    return {control.parameter: published[control.parameter] for control in _controls(dataset)}
 
 
 def _manual_settings(values: dict[str, Any], learned: dict[str, Any]) -> dict[str, Any]:
@@ -106,7 +106,7 @@ def _model_charts(scene: Scene) -> Charts:
     figures = {"weights": charts.weights(measure_table(model), auto and auto.weights_)}
     # Auto's bands take longer than the fit behind a slider, so they are worked out once.
     behind = jobs.once("measures.fit.behind", (auto, *names), partial(charts.curve_tables, auto, names)) if auto else {}
-    for number, chart in enumerate(charts.curves(model, names, scene.target, behind), start=1):
+    for number, chart in enumerate(charts.curves(model, names, scene.target, behind, scene.labels), start=1):
         figures[f"curve-{number}"] = chart
     if model.settings_["generator"] != "arithmetic":
         figures["generator"] = charts.generator(model, scene.target)
@@ -125,7 +125,7 @@ def _model_tab(scene: Scene) -> None:
     figures = _model_charts(scene)
     show_grid(figures, 4 if len(figures) > 6 else 3)
     st.caption(
-        "Each curve puts one measure on the target's scale, above the measure's histogram. "
+        "Each curve puts one measure in the target's units, above the measure's histogram. "
         f"The score is their weighted mean.{' Auto is in orange.' * bool(scene.auto)}"
     )
     if len(names := scene.model.weights_.index.tolist()) > _MOST_CURVES:

@@ -32,10 +32,10 @@ def _by_hand(scene: Scene) -> pd.DataFrame:
     with st.container(horizontal=True):
         for name in scene.model.weights_.index:
             bins = scene.model.distribution(name)
-            low, high, usual = bins["left"].min(), bins["right"].max(), bins.loc[bins["count"].idxmax(), "left"]
+            low, high, usual = bins["left"].min(), bins["right"].max(), _middle(bins)
             values[name] = st.number_input(
                 as_text(str(name)),
-                value=float(f"{usual:.4g}") if usual > low else float(low),
+                value=float(min(max(float(f"{usual:.4g}"), low), high)),
                 step=float(f"{(high - low) / 20:.1g}") or 1.0,
                 format="%g",
                 help=f"Trained on {low:.4g} to {high:.4g}.",
@@ -43,3 +43,8 @@ def _by_hand(scene: Scene) -> pd.DataFrame:
                 width=150,
             )
     return pd.DataFrame([values])
+
+
+def _middle(bins: pd.DataFrame) -> float:
+    """The start of the bin that holds the median."""
+    return bins["left"][bins["count"].cumsum() >= bins["count"].sum() / 2].iloc[0]

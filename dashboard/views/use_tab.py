@@ -31,13 +31,18 @@ def choose_row(scene: Scene, by_hand: str) -> int | None:
 
 def show_prediction(scene: Scene, X: object, position: int | None) -> None:
     model = scene.model
-    st.metric(as_text(f"Predicted {scene.target_name}"), f"{model.predict(X)[0]:.4g}")
+
+    def said(value: float) -> str:
+        nearest = min(scene.labels, key=lambda place: abs(place - value), default=None)
+        return f"{value:.4g}" if nearest is None else f"{scene.labels[nearest]} ({value:z.2f})"
+
+    st.metric(as_text(f"Predicted {scene.target_name}"), as_text(said(model.predict(X)[0])))
     if model.has_intervals_:
-        low, high = model.predict_intervals(X).iloc[0]
-        st.write(f"The outcome should fall between {low:.4g} and {high:.4g} nine times in ten.")
+        low, high = map(said, model.predict_intervals(X).iloc[0])
+        st.write(as_text(f"The outcome should fall between {low} and {high} nine times in ten."))
     if scene.dataset is not None and position is not None:
-        st.write(f"Observed: {scene.dataset.y[position]:.4g}.")
-    show_warnings(filter(None, model.flags(X)))
+        st.write(as_text(f"Observed: {said(scene.dataset.y[position])}."))
+    show_warnings(f"This prediction is less certain ({flag})." for flag in model.flags(X) if flag)
 
 
 def _score_file(scene: Scene) -> None:
@@ -57,4 +62,4 @@ def _score_file(scene: Scene) -> None:
     scored, warnings = jobs.once(key, (table, model), partial(predict_table, model, table), "Predicting")
     st.text(f"{name}: {len(scored):,} rows")
     show_warnings(warnings)
-    show_table(scored, "predictions")
+    show_table(scored, "predictions", first=("prediction", "low", "high", "note"))

@@ -20,7 +20,7 @@ from ltacore.io.tables import Table
 def show_workbench(family: Family) -> None:
     side, stage = st.columns([1, 3.9], gap="medium")
     with side:
-        st.markdown(f"**{family.question}**")
+        st.container(key="question").markdown(f"**{family.question}**")
         source = pick_source(family.name)
     with stage:
         headline, body = st.container(key="verdict", gap="xsmall"), st.container()
@@ -54,11 +54,13 @@ def _open_model(family: Family, source: Source) -> Scene:
 
 
 def _offer_other_page(source: Source, table: Table) -> None:
-    """An upload that looks like the other family is read as this one only once the visitor names a layout."""
-    if source.example or source.roles.keys() & {"layout", "columns", "given_scores"}:
+    """An upload that looks like the other family is read as this one only if the visitor insists."""
+    if source.example or source.roles:
         return
-    given, other = dict(source.roles), other_family(source)
-    unaided = jobs.once(f"{source.family}.family", source.version, lambda: guess_roles(table, **given))
+    other, unaided = (
+        other_family(source),
+        jobs.once(f"{source.family}.family", source.version, lambda: guess_roles(table)),
+    )
     if unaided.family == other and unaided.columns and unaided.target:
         show_error(InputError(f"{quote(source.name)} looks like a table of {other}, not of {source.family}."))
         with st.container(horizontal=True):

@@ -61,6 +61,7 @@ class BagFit:
     settings: dict[str, bool | int | float]
     warnings: list[str]
     converged: bool
+    given_range: tuple[float, float] | None = None  # the lowest and the highest of the given scores
 
     def __post_init__(self) -> None:
         present = [draws for draws in (self.point, self.draws) if draws is not None]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ltacore import checks, progress
 from ltacore.bags import diagnostics
+from ltacore.bags.container import Bags
 from ltacore.bags.fit import BagFit, Draws, Noise
 from ltacore.bags.model import BagModel
 from ltacore.bags.ranking import Ranker
@@ -120,8 +121,25 @@ class OWARegressor(BagModel):
             },
             warnings=notes,
             converged=True,
+            given_range=(float(given.min()), float(given.max())),
         )
         return self
+
+    def _beyond(self, bags: Bags) -> tuple[np.ndarray, str]:
+        """The bags with a score well outside those that the model learned from, and that range in words."""
+        given, (low, high) = as_numbers(bags.names), self._fitted.given_range or (-np.inf, np.inf)
+        outside = (given < low - (high - low) / 10) | (given > high + (high - low) / 10)
+        return np.bincount(bags.owners, outside[bags.members], len(bags)) > 0, f"{low:g} to {high:g}"
+
+    def _member_flags(self, bags: Bags) -> list[str]:
+        beyond, span = self._beyond(bags)
+        return [f"scores outside {span}" if each else "" for each in beyond]
+
+    def _caveats(self, bags: Bags) -> Iterator[str]:
+        beyond, span = self._beyond(bags)
+        if beyond.any():
+            yield f"The model learned from scores of {span}, and {beyond.sum():,} of these bags go well beyond that."
+        yield from super()._caveats(bags)
 
     def _scores(self, names: pd.Index, draws: Draws, guess_unseen: bool = False) -> Iterator[np.ndarray]:
         given = as_numbers(names)

@@ -121,9 +121,13 @@ def _cross_validate(
     repeats = (2 if count <= _REPEATED_ROWS else 1) if n_repeats is None else n_repeats
     folds = make_folds(rows.X, n_folds, repeats, rows.groups)
     per_repeat = len(folds) // repeats
-    design = f"{per_repeat}-fold cross-validation" + (f", repeated {repeats} times" if repeats > 1 else "")
+    design = f"{per_repeat}-fold cross-validation" + (
+        {1: "", 2: ", repeated twice"}.get(repeats, f", repeated {repeats} times")
+    )
     if n_repeats is None and count > _ONE_SPLIT_ROWS:
         folds, design = folds[:1], f"one held-out fold of {len(folds[0]):,} rows, as the table is large"
+    if rows.groups is not None:
+        design += "; the rows of a group stay together"
     if count > FOREST_ROWS:
         design += f"; each tree of the forest sees at most {FOREST_ROWS:,} rows"
 

@@ -13,6 +13,8 @@ from ltacore.errors import listing, quote
 from ltacore.evaluation.baselines import AVERAGE, GUESS, LINEAR, LOGISTIC, MODEL
 from ltacore.evaluation.compare import Comparison
 
+_LARGE_GAP = 0.1  # worth stating even where the folds leave it in doubt
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -38,9 +40,11 @@ def verdict(model: Any, comparison: Comparison | None = None) -> Verdict:
         caution = "On held-out rows this does not clearly beat guessing the mean outcome, so do not rely on it."
         return Verdict([caution, *found], True)
     gain, clear = comparison.advantage(peer, metric)
-    lead = f"{abs(gain):.0%} {'better' if gain > 0 else 'worse'} than" if clear else "about as well as"
-    found.append(f"This predicts {lead} {plain}.")
-    doubtful = not model.converged_ or (clear and gain < 0)
+    lead = f"{abs(gain):.0%} {'better' if gain > 0 else 'worse'} than {plain}"
+    if not clear:
+        lead = f"{lead}, though the folds disagree" if abs(gain) >= _LARGE_GAP else f"about as well as {plain}"
+    found.append(f"This predicts {lead}.")
+    doubtful = not model.converged_ or (gain < 0 and (clear or gain <= -_LARGE_GAP))
     best = comparison.summary()[metric].drop([MODEL, LOGISTIC], errors="ignore").idxmin()
     gain, clear = comparison.advantage(best, metric)
     if clear and gain < 0 and best != peer:
@@ -69,7 +73,7 @@ def _operator(model: BagModel) -> Iterator[str]:
         uneven = bool(((intervals["low"] > 1.2 / n) | (intervals["high"] < 0.8 / n)).any())
     if (high < 0.5 or low > 0.5) and abs(orness - 0.5) > 0.03:
         end = "weak" if orness < 0.5 else "strong"
-        lean = f"are about as good as their {end}est" if abs(orness - 0.5) > 0.25 else f"lean towards their {end}er"
+        lean = f"are about as good as their {end}est" if abs(orness - 0.5) > 0.28 else f"lean towards their {end}er"
         yield f"Groups here {lean} members ({figure})."
     elif uneven:
         middle = weights @ inner - inner.mean()

@@ -141,7 +141,8 @@ def _check_roles(table: Table, roles: Roles) -> str:
     if not roles.columns:
         others = [name for name in table.names if name != roles.target]
         needed = "numbers" if roles.family == "measures" else "members"
-        cause = f"none of {listing(others)} was taken to hold {needed}" if others else "it is the only column"
+        misfit = f"read with {LAYOUTS[roles.layout]}, none of {listing(others)} holds {needed}"
+        cause = misfit if others else "it is the only column"
         raise InputError(f"There is nothing to learn {quote(roles.target)} from: {cause}.")
     if roles.layout in ("list", "long") and len(roles.columns) > 1:
         raise InputError(f"With {LAYOUTS[roles.layout]}, one column holds the members, not {listing(roles.columns)}.")

@@ -86,7 +86,7 @@ EXAMPLES: dict[str, Example] = {
     "harvests": Example(
         "Harvests (geometric mean)",
         "measures",
-        "600 simulated fields whose yield is truly a geometric mean, so that no rain makes up for a lack of nitrogen.",
+        "600 simulated fields whose yield is truly a geometric mean, so rain cannot make up for a lack of nitrogen.",
         DATA / "harvests.csv",
         {"target": "yield (t/ha)"},
         settings={"generator": "power"},

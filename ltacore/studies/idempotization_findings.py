@@ -107,8 +107,10 @@ def beside_printed(results: pd.DataFrame) -> pd.DataFrame:
 def baselines(results: pd.DataFrame) -> Findings:
     def summary(table: pd.DataFrame, for_f: str, for_error: str) -> str:
         f, sse = table["f"], table["sse"]
+        usual = f[["Linear regression", "Logistic regression", "Random forest"]]
         return (
-            f"F is {f[for_f]:.3f}, against {f['Linear regression']:.3f} for linear regression, "
+            f"On F it beats {(f[for_f] > usual).sum()} of the 3: {f[for_f]:.3f}, "
+            f"against {f['Linear regression']:.3f} for linear regression, "
             f"{f['Logistic regression']:.3f} for logistic regression and {f['Random forest']:.3f} for a random forest. "
             f"The squared error is {change(sse[for_error], sse['Linear regression'])} linear regression's."
         )

@@ -16,19 +16,20 @@ def noise(results: pd.DataFrame) -> Findings:
     table = averaged(results, ["sigma", "method"], ERRORS)
     errors = table.pivot(index="sigma", columns="method", values=ERRORS).swaplevel(axis=1)
 
-    def against(model: str, rival: str, sigma: float) -> str:
-        at = errors.loc[sigma]
-        parts = [f"{at[model, kind] / at[rival, kind]:.2f} on {kind}" for kind in ERRORS]
-        return f"at σ = {sigma}, {parts[0]}, {parts[1]} and {parts[2]}"
+    def against(model: str, rival: str, name: str) -> str:
+        def at(sigma: float) -> str:
+            ratios = errors.loc[sigma, model] / errors.loc[sigma, rival]
+            return "{:.2f}, {:.2f} and {:.2f}".format(*ratios[ERRORS])
+
+        opening = f"Its errors on outcomes, scores and weights are {at(0.1)} times {name} at σ = 0.1."
+        return f"{opening} At σ = 0.5 the factors are {at(0.5)}."
 
     exact = errors.loc[0.0, "Paper"].max()
     return Findings(
         "Figure 2 is a plot. The text gives the OWA model a slight edge over the linear one (NLM) on outcomes and a "
         "clear one on scores, most of all at high noise, and calls its weights well estimated even then.",
-        f"Without noise it finds the truth to within {exact:.4f}. Its error as a multiple of the NLM's is, "
-        f"{against('Paper', 'NLM', 0.1)}; {against('Paper', 'NLM', 0.5)}.",
-        f"Its error as a multiple of the paper's method's is, {against('Default', 'Paper', 0.1)}; "
-        f"{against('Default', 'Paper', 0.5)}.",
+        f"Without noise it finds the truth to within {exact:.4f}. " + against("Paper", "NLM", "the NLM's"),
+        against("Default", "Paper", "those of the paper's method"),
         "The true weights are random, so they lie close to the NLM's equal weights. A free fit to noisy data strays "
         "further than that, and the paper's penalty is too small to stop it. Our default averages over all plausible "
         "fits instead. On scores, the paper's model is helped by its bounds of 0 and 1, which the NLM lacks. We "
@@ -175,7 +176,8 @@ def pruning(results: pd.DataFrame) -> Findings:
         summary("Default"),
         f"The best choice on average is “{gains.mean().idxmax()}”. The models see only the accuracy of 1,000 random "
         "ensembles, and “Best seen” is the best of those. “Best members” ranks the members by their own accuracy, "
-        "which the models never see, and takes the best number of them. An OWA too ranks members one by one, so it "
-        "cannot see who complements whom. Members are trained, chosen and judged on three separate sets of rows.",
+        "which the models never see, and takes the best number of them; “Best member” takes one. An OWA too ranks "
+        "members one by one, so it cannot see who complements whom. Members are trained, chosen and judged on "
+        "three separate sets of rows.",
         averaged(results, ["data", "method"], ["accuracy", "size"]),
     )

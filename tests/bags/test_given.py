@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import cross_val_score
 
-from ltacore import InputError, OWARegressor
+from ltacore import DataWarning, InputError, OWARegressor
 from ltacore.bags.owa import owa
 from tests.bags.tables import MIN_LIKE, slow_owa
 
@@ -46,3 +46,10 @@ def test_a_weight_of_0_leaves_the_row_out_and_names_are_refused():
     np.testing.assert_array_equal(model.weights(4), OWARegressor().fit(MARKS, FINAL).weights(4))
     with pytest.raises(InputError, match="must be numbers, but one is “ann”"):
         model.predict([[1, "ann"]])
+
+
+def test_scores_far_outside_the_trained_range_are_flagged():
+    model = OWARegressor().fit(MARKS, FINAL)
+    assert model.flags([[1, 2, 3, 10.5], [30, 40, 5, 5]]) == ["", "scores outside 1 to 10"]
+    with pytest.warns(DataWarning, match="scores of 1 to 10"):
+        model.predict([[30, 40, 5, 5]])

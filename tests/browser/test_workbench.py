@@ -65,6 +65,8 @@ def test_names_like_markup_stay_text(page, tmp_path):
     after(page, option(page, "Best bag").click)
     assert main.get_by_text("The best bag holds").locator("*").count() == 0
 
+    page.get_by_test_id("stDataFrame").first.hover()
+    assert page.get_by_role("button", name="Download as CSV").count() == 0
     option(page, "Download").click()
     assert "'=1+1" in pd.read_csv(download(page, "Scores"))["name"].tolist()
     page.goto(download(page, "Report").rename(tmp_path / "report.html").as_uri())

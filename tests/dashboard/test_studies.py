@@ -1,8 +1,10 @@
 import re
 
+import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from dashboard.charts.idempotization_studies import methods
 from dashboard.views.studies import PAPERS
 from ltacore.studies.catalogue import STUDIES, stored
 
@@ -47,3 +49,10 @@ def test_a_small_version_runs_live():
     app.toggle[0].set_value(True).run()
     assert "0.0% for the rest" in app.info[0].value
     assert not app.dataframe[0].value.equals(before)
+
+
+@pytest.mark.parametrize("study", ["baselines", "ablation"])
+def test_the_default_is_drawn_on_both_charts_of_methods(study):
+    results = stored(study)
+    for chart in methods(results[results["data"] == "plagiarism"])[0]:
+        assert np.isfinite(next(trace.x for trace in chart.data if trace.name == "Default")).sum() == 1

@@ -109,9 +109,11 @@ def test_paper_mode_is_the_papers_preset():
     assert visit.charts()["Members' scores"][0]["x"] == pytest.approx(expected.tolist())
 
 
-def test_further_settings_hold_while_they_are_hidden():
+def test_further_settings_hold_while_they_are_hidden_and_through_a_correction():
     visit = Visit("measures").upload(MEASURES).run(more=True).set("multiselect", "Must rise", ["errors"])
     assert "falls" not in visit.run(more=False).run().words("info")
+    visit.run(tab="Data").set("multiselect", "Measures", ["errors"])
+    assert "falls" not in visit.words("info") and not visit.app.error
     assert "falls as “errors”" in Visit("measures").upload(MEASURES).words("info")
 
 
@@ -170,7 +172,10 @@ def test_a_wrong_guess_and_unordered_labels_can_be_mended():
     visit = Visit("measures").upload(MEASURES.assign(grade=grades))
     assert "Give their order" in visit.words("error")
     visit.set("multiselect", "The target's labels", ["tin", "copper", "brass"])
-    assert list(visit.charts()) == ["Weights", "speed", "errors"]
+    assert set(visit.charts()) == {"Weights", "speed", "errors"}
+    assert any(label in visit.run(tab="Use").app.metric[0].value for label in grades.cat.categories)
+    assert "Undo" in visit.run(tab="Data").set("selectbox", "Decimal mark", ",").widget("button", "Undo").label
+    visit.set("selectbox", "Decimal mark", ".")
     visit.run(tab="Data").set("selectbox", "Target", "speed")
     assert "speed" not in visit.run(tab="Model").charts()
 
@@ -183,6 +188,7 @@ def test_each_template_fits(layout):
 def test_the_best_bag_follows_the_wishes_and_new_rows_keep_their_places():
     visit = Visit("bags").upload(TEAMS).run(tab="Use", use="Best bag").set("multiselect", "Must be in", ["m003"])
     assert visit.app.dataframe[0].value["members"].str.contains("m003").all()
+    assert "m003" not in visit.app.dataframe[1].value["out"].tolist()
     assert "Other sizes are guesses" in visit.set("slider", "Sizes", (2, 5)).words("warning")
     visit.run(use="Score a file").upload(b"id,team\n1,m001|Zed\n2,\n3,m002|m003\n", box=1)
     assert visit.app.dataframe[0].value["prediction"].isna().tolist() == [False, True, False]

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 from ltacore import CalibratedMean, LatentOWA, compare, verdict
+from ltacore.evaluation.baselines import GUESS, LINEAR, MODEL
+from ltacore.evaluation.compare import Comparison
 from tests.bags.tables import simulate
 
 
@@ -38,3 +40,11 @@ def test_a_better_baseline_is_named():
     X = pd.DataFrame(np.random.default_rng(0).random((300, 2)), columns=["cost", "arch"])
     found = judged(CalibratedMean(), X, np.sin(np.pi * X["arch"]) - X["cost"])
     assert "Random forest does better" in str(found) and "falls as “cost”" in str(found) and found.doubtful
+
+
+def test_a_large_loss_is_stated_even_if_the_folds_disagree():
+    errors = {MODEL: [0.5, 0.5, 1.4], LINEAR: [0.6, 0.6, 0.6], GUESS: [2.0, 2.0, 2.5]}
+    scores = pd.DataFrame(errors).rename_axis("fold").reset_index().melt("fold", var_name="method", value_name="RMSE")
+    model = CalibratedMean().fit(np.arange(9.0)[:, None], np.arange(9) ** 2)
+    found = verdict(model, Comparison(scores, pd.DataFrame(), ""))
+    assert "33% worse than linear regression, though the folds disagree" in str(found) and found.doubtful

@@ -27,7 +27,7 @@ def show() -> None:
     with controls:
         truth = choice("True operator", TRUTHS, "truth")
         noise = slider("Noise σ", 0.0, 0.3, 0.1, 0.02, "noise")
-        n_bags = st.select_slider("Training bags", AMOUNTS, 60, key="n_bags", bind="query-params")
+        n_bags = st.select_slider("Training bags", AMOUNTS, 100, key="n_bags", bind="query-params")
         seed = slider("Seed", 0, 20, 0, 1, "seed")
     world_key = truth, noise, seed
     world = _world(*world_key)

@@ -16,5 +16,5 @@ def open_lesson(
     controls = left.container(gap="xsmall")
     with left.container(key="lesson_question", gap="xsmall"):
         st.markdown(f":primary[**Try it.**] {question}")
-        st.popover("Answer", type="tertiary").markdown(answer)
+        st.expander("Answer", type="compact").markdown(answer)
     return controls, right.container(gap="xsmall")

@@ -13,7 +13,7 @@ returns x when all its inputs are x, and never leaves their range. So where all 
 **Idempotization** learns a rising curve φ for each measure, together with the weights, so that equal values mean the
 same."""
 _FORMULA = r"F(x) = \sum_i w_i\, \varphi_i(x_i), \quad w_i \ge 0, \quad \sum_i w_i = 1"
-_QUESTION = "Set the bend of B to 0, then to −1.5. Why does the plain mean recover each time?"
+_QUESTION = "Set the bend of B to 0, then to −1.5. Why does the weighted mean recover each time?"
 _ANSWER = """With one true measure, the mean puts most weight on it, and gives up averaging away the noise. With
 opposite bends the truth lies between the readings, so the errors can partly cancel. Calibration needs no such luck."""
 

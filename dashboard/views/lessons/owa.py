@@ -15,7 +15,7 @@ The minimum, median, mean and maximum differ only in their weights. **Orness** s
 on the lowest score) to 1 (all on the highest). **Dispersion** says how evenly it is spread."""
 _FORMULA = r"\mathrm{OWA}(s) = \sum_{j=1}^{n} \lambda_j\, s_{(j)}, \quad s_{(1)} \le \dots \le s_{(n)}"
 _QUESTION = "Raise B from 2 to 10, a point at a time. Why do the later points add less to the sum?"
-_ANSWER = """Each time B passes another member it moves up a rank and takes that rank's weight, and the opening weights
+_ANSWER = """Each time B passes another member it moves up a rank and takes that rank's weight, and the starting weights
 fall with the rank. That is the kink in the OWA's contours. In a weighted mean B keeps one weight, so its contours are
 straight."""
 
