@@ -11,6 +11,7 @@ from threading import Event, Thread
 from typing import Any, Generic, TypeVar
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from ltacore import progress
 
@@ -117,6 +118,20 @@ def drop(prefix: str) -> None:
     for slot in [slot for slot in slots if slot.startswith(prefix)]:
         for job in slots.pop(slot).values():
             job.cancelled = True
+
+
+def by_hand(callback: Callable[[], None]) -> Callable[[], None]:
+    """Every widget's callback passes through here, so that only a visitor sets it off.
+
+    A progress bar's timer sends all widgets' values as they stood when it fired. If a run has replaced or moved a
+    widget since, Streamlit takes the old value for a change.
+    """
+
+    def guarded() -> None:
+        if not ((run := get_script_run_ctx()) and run.fragment_ids_this_run):
+            callback()
+
+    return guarded
 
 
 @st.fragment(run_every=0.5)

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from dashboard import jobs
 from dashboard.charts.figure import without_dust
 from ltacore.io.spreadsheet import csv_bytes
 
@@ -85,7 +86,7 @@ def on_upload(label: str, types: list[str], key: str, take: Callable[[str, bytes
             take(file.name, file.getvalue())
             st.session_state[key] = st.session_state.get(key, 0) + 1
 
-    st.file_uploader(label, types, key=widget, on_change=hand_over, **options)
+    st.file_uploader(label, types, key=widget, on_change=jobs.by_hand(hand_over), **options)
 
 
 def download(label: str, name: str, make: Callable[[], bytes | str], **options: Any) -> None:

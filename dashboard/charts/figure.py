@@ -123,7 +123,7 @@ def figure(
     style: dict[str, Any] = {
         "title": heading,
         "height": height,
-        "margin": {"l": 8, "r": 12, "b": 8, "t": 2.5 * type_size + (1.6 * type_size) * bool(note) + 22 * named},
+        "margin": {"l": 8, "r": 12, "b": 8, "t": 2.5 * type_size + 2 * type_size * bool(note) + 22 * named},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": "rgba(0,0,0,0)"},
         "template": {},
         "xaxis": axis(x),

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from dashboard import jobs
 from dashboard.source import Source
 from dashboard.views.scene import Scene
 from dashboard.widgets import download, on_upload, show_table, show_warnings
@@ -79,7 +80,7 @@ def _correction(source: Source, name: str, file_option: bool = False) -> dict[st
             source.roles[name] = value
         source.changed()
 
-    return {"key": key, "on_change": correct}
+    return {"key": key, "on_change": jobs.by_hand(correct)}
 
 
 def _choose(label: str, options: Sequence[Any], now: Any, words: Callable[[Any], str] = str, **more: Any) -> None:

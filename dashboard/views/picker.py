@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from dashboard import jobs
 from dashboard.navigation import page
 from dashboard.source import Source, current, upload_of, use
 from dashboard.widgets import on_upload
@@ -24,7 +25,7 @@ def pick_source(family: str) -> Source:
         use(upload if upload and chosen == _UPLOAD else Source.of_example(chosen))
 
     shown = next((name for name in titles if EXAMPLES.get(name) is source.example), _UPLOAD)
-    st.selectbox("Data", titles, list(titles).index(shown), titles.__getitem__, key=key, on_change=choose)
+    st.selectbox("Data", titles, list(titles).index(shown), titles.__getitem__, key=key, on_change=jobs.by_hand(choose))
     on_upload(
         "Or your own table or model",
         [*SUFFIXES, "json"],

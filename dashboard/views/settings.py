@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from dashboard import jobs
 from dashboard.widgets import switch
 
 MODES = ("Auto", "Manual", "Paper")
@@ -59,12 +61,14 @@ def control_values(family: str, controls: Sequence[Control], shown: Mapping[str,
 
 
 def show_controls(family: str, controls: Iterable[Control]) -> None:
-    def go_manual() -> None:
-        st.session_state[f"{family}.mode"] = "Manual"
+    def go_manual(key: str, drawn: Any) -> None:
+        if st.session_state[key] != drawn:
+            st.session_state[f"{family}.mode"] = "Manual"
 
     for control in controls:
-        common: dict[str, Any] = {"key": _key(family, control), "help": control.help, "on_change": go_manual}
-        common["persist_state"] = "session"
+        key = _key(family, control)
+        moved = jobs.by_hand(partial(go_manual, key, st.session_state[key]))
+        common: dict[str, Any] = {"key": key, "help": control.help, "on_change": moved, "persist_state": "session"}
         if isinstance(control.values, range):
             st.slider(control.label, control.values[0], control.values[-1], **common)
         elif isinstance(control.start, bool):

@@ -65,7 +65,8 @@ def _operator(model: BagModel) -> Iterator[str]:
     n = usual_size(model)
     orness, weights = model.orness(n), model.weights(n)
     low, high = model.orness_interval(n) if model.has_intervals_ else (orness - 0.03, orness + 0.03)
-    figure = f"orness {orness:.2f}" + (f", 90% interval {low:.2f} to {high:.2f}" if model.has_intervals_ else "")
+    shown = "{:.3f}".format if high - low < 0.02 else "{:.2f}".format
+    figure = f"orness {shown(orness)}" + f", 90% interval {shown(low)} to {shown(high)}" * model.has_intervals_
     inner = 1 - abs(2 * np.linspace(0, 1, n) - 1)
     uneven = bool(owa.dispersion(weights) < 0.9)
     if model.has_intervals_:

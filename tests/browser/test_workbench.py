@@ -31,7 +31,7 @@ def tab(page, name):
 
 def download(page, label):
     with page.expect_download() as started:
-        page.get_by_role("button", name=label).click()
+        page.get_by_test_id("stDownloadButton").get_by_role("button", name=label).click()
     return started.value.path()
 
 
@@ -109,3 +109,16 @@ def test_nothing_is_wider_than_a_phone(page, path):
     page.set_viewport_size({"width": 390, "height": 800})
     visit(page, path)
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+
+
+def test_a_slow_upload_is_not_undone_by_the_progress_bars_timer(page):
+    rng = np.random.default_rng(0)
+    scores, members = rng.random(3000), rng.integers(3000, size=(70_000, 10))
+    table = pd.DataFrame({"team": map("|".join, np.char.add("c", members.astype(str)))})
+    table["result"] = np.median(scores[members], axis=1) + rng.normal(0, 0.05, len(table))
+    page.goto("/")
+    page.get_by_text("Checking on held-out rows").wait_for()
+    file = {"name": "large.csv", "mimeType": "text/csv", "buffer": table.to_csv(index=False).encode()}
+    page.locator("input[type=file]").set_input_files(file)
+    page.get_by_text("shorter chain of draws").wait_for()
+    assert page.get_by_role("radio", name="Auto").is_checked() and "more" in page.locator(".st-key-scores").inner_text()
