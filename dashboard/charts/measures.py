@@ -69,7 +69,7 @@ def curves(
     floor, top = np.array([values.min(), values.max()]) + np.array([-1, 1]) * (0.08 * np.ptp(values) + 1e-9)
     y_axis: dict[str, Any] = {"title": target, "range": [floor, top]}
     if labels:
-        y_axis |= {"title": "", "tickvals": list(labels), "ticktext": [short(label, 16) for label in labels.values()]}
+        y_axis |= {"title": "", "tickvals": list(labels), "ticktext": [short(label, 20) for label in labels.values()]}
     for name in names:
         bins, note = model.distribution(name), "No weight, so no curve"
         edges, count = bins[["left", "right"]].to_numpy().ravel(), bins["count"].to_numpy().repeat(2)
