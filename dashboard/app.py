@@ -8,9 +8,11 @@ from dashboard import jobs
 from dashboard.navigation import PAGES, page
 from ltacore.errors import DataWarning
 
-# Streamlit's own margins would push the main charts below the fold of a laptop's screen.
+# Streamlit's own margins would push the main charts below the fold of a laptop's screen. Its fading of what is
+# about to be redrawn slows a slider.
 _COMPACT = """<style>
 [data-testid=stMainBlockContainer] {padding: 3.9rem 1.6rem 2rem}
+[data-testid=stElementContainer][data-stale=true] {opacity: 1; transition: none}
 [data-testid=stFileUploaderDropzone] {padding: 0.4rem; min-height: 0}
 [data-testid=stFileUploaderDropzoneInstructions] {display: none}
 @media (max-width: 640px) {

@@ -23,7 +23,10 @@ def show_workbench(family: Family) -> None:
         st.container(key="question").markdown(f"**{family.question}**")
         source = pick_source(family.name)
     with stage:
-        headline, body = st.container(key="verdict", gap="xsmall"), st.container()
+        # Placeholders clear another file's results at once. Containers keep them on screen until they are redrawn.
+        fresh = st.session_state.get(f"{family.name}.shown") != source.identity
+        st.session_state[f"{family.name}.shown"] = source.identity
+        headline, body = st.container(key="verdict", gap="xsmall"), st.empty() if fresh else st.container()
     table = roles = None
     try:
         with headline:
@@ -38,11 +41,11 @@ def show_workbench(family: Family) -> None:
     except InputError as error:
         with headline:
             show_error(error)
-        with body:
+        with body.container() if fresh else body:
             if not source.is_model:
                 data_tab.show_reading(source, table, roles)
         return
-    with body:
+    with body.container() if fresh else body:
         _show_tabs(scene)
 
 

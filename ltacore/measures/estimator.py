@@ -21,6 +21,7 @@ from ltacore.measures.settings import DIRECTIONS, Settings, checked_settings
 from ltacore.measures.threshold import Classifier, best_threshold
 from ltacore.model import Model
 from ltacore.progress import part
+from ltacore.threads import one_thread
 
 _GRID = 101
 
@@ -101,9 +102,9 @@ class CalibratedMean(Model[State]):
         rows = Rows(list(columns.values()), outcomes, weights)
         settings = checked_settings(self.get_params(), list(columns), len(kept))
         split = 0.9 if settings.generator == "arithmetic" and settings.convex else 0.1
-        with part(0, split):
+        with part(0, split), one_thread():
             blank, gram = self._summarise(rows, list(columns), settings)
-        with part(split, 1):
+        with part(split, 1), one_thread():
             self._state = fitting.fit(rows, blank, gram, settings, has_names(X))
         if not self.converged_:
             warnings.warn("The solver stopped before it converged.", DataWarning, stacklevel=2)
@@ -250,7 +251,8 @@ class CalibratedMean(Model[State]):
         if not self.has_intervals_:
             raise InputError("This model has no intervals. Fit it with automatic settings or with intervals=True.")
         if self._drawn is None or self._drawn[0] is not self._state:
-            self._drawn = self._state, draw_means(self._state)
+            with one_thread():
+                self._drawn = self._state, draw_means(self._state)
         return self._drawn[1]
 
     def _summarise(self, rows: Rows, names: list[Name], settings: Settings) -> tuple[Mean, np.ndarray]:

@@ -51,20 +51,20 @@ def polynomials(basis: Basis) -> np.ndarray:
 
 def describe(name: Name, column: np.ndarray, degree: int, n_knots: int, *, even: bool, rescale: bool) -> Measure:
     """Find a column's range and place up to `n_knots` internal knots in it."""
-    ordered = np.sort(column)
+    ends = np.array([column.min(), column.max()])
     if not rescale:
-        require_unit_range(ordered, quote(name))
-    low, high = (float(ordered[0]), float(ordered[-1])) if rescale else (0.0, 1.0)
+        require_unit_range(ends, quote(name))
+    low, high = map(float, ends) if rescale else (0.0, 1.0)
     if not np.isfinite(high - low):
         raise InputError(f"The values of {quote(name)} are too far apart to compute with.")
-    unit = (ordered - low) / (high - low or 1.0)
-    counts = np.diff(np.r_[0, np.searchsorted(unit, np.arange(1, BINS) / BINS), len(unit)])
+    unit = (column - low) / (high - low or 1.0)
+    counts = np.bincount(np.minimum((unit * BINS).astype(np.intp), BINS - 1), minlength=BINS)
     if low == high:
         return Measure(name, low, high, Basis.even(1, 2), np.ones(1), counts)
     if even:
         basis = Basis.even(degree, n_knots + 2)
         return Measure(name, low, high, basis, basis.diagonal, counts)
-    values, eased = _eased_scale(unit)
+    values, eased = _eased_scale(np.sort(unit))
     if len(values) <= n_knots + 2:
         # A knot at each value fits any effect exactly, and nothing is known between the values.
         basis = Basis(1, values)

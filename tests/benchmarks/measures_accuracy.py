@@ -1,5 +1,6 @@
 """The calibrated mean's accuracy: against pyGAM, in its intervals, and with a learned generator."""
 
+import os
 import subprocess
 import time
 import warnings
@@ -48,7 +49,9 @@ def pygam(splits):
         np.savez(Path(folder) / "splits.npz", *(np.asarray(part, float) for split in splits for part in split))
         command = ["uv", "run", "--no-project", "--isolated", "--with", "pygam==0.12.0", "python"]
         script = Path(__file__).resolve().with_name("pygam_peer.py")
-        subprocess.run([*command, script, "splits.npz", "results.npz"], cwd=folder, check=True, stdout=subprocess.PIPE)
+        # Idle threads would count as its processor time.
+        options = {"cwd": folder, "env": os.environ | {"OPENBLAS_NUM_THREADS": "1"}, "stdout": subprocess.PIPE}
+        subprocess.run([*command, script, "splits.npz", "results.npz"], check=True, **options)
         with np.load(Path(folder) / "results.npz") as results:
             each = range(len(splits))
             return [results[f"predictions_{i}"] for i in each], sum(results[f"seconds_{i}"] for i in each)

@@ -23,7 +23,9 @@ def solvers():
     X, y = simulate_plagiarism(24_500, 0)
     for what, warm_start in (("solver alone", True), ("whole fit", False)):
         models = [CalibratedMean.paper(solver=solver, warm_start=warm_start) for solver in ("convex", "cma")]
-        convex, cma = (timed(lambda model=model: model.fit(X, y), 7)[0] for model in models)
+        # Taking turns gives both the same machine.
+        turns = [[timed(lambda model=model: model.fit(X, y), 2)[0] for model in models] for _ in range(11)]
+        convex, cma = np.median(turns, axis=0)
         detail = f"{convex * 1000:.1f} ms against {cma * 1000:.0f} ms"
         yield Figure(f"24,500 rows: convex speed relative to CMA-ES, {what}", cma / convex, at_least=20, detail=detail)
     convex, cma = (np.sum((model.predict(X) - y) ** 2) + 33 * np.sum(model.weights_**2) for model in models)

@@ -34,8 +34,8 @@ def run(data: Path | None) -> Iterator[Figure]:
             for count in (rows // 10, rows):
                 (csv.write_csv if suffix == ".csv" else parquet.write_table)(make(count), path)
                 # A new process each time, as freed memory is kept and would hide the peak.
-                child = subprocess.run([sys.executable, "-m", __name__, path], capture_output=True, check=True)
-                costs.append(json.loads(child.stdout))
+                runs = (subprocess.check_output([sys.executable, "-m", __name__, path]) for _ in range(2))
+                costs.append(min(map(json.loads, runs)))
             (few_seconds, few_bytes), (seconds, size) = costs
             about = f"for {rows:,} rows"
             yield Figure(f"Reading, {name}: time", seconds / few_seconds, at_most=13, detail=f"{seconds:.1f} s {about}")
