@@ -16,7 +16,7 @@ _COMPACT = """<style>
 [data-testid=stFileUploaderDropzone] {padding: 0.4rem; min-height: 0}
 [data-testid=stFileUploaderDropzoneInstructions] {display: none}
 @media (max-width: 640px) {
-    :has(> .st-key-question) {display: none}
+    .st-key-question {display: none}
     .st-key-sliders {display: grid; grid-template-columns: 1fr 1fr; column-gap: 1.2rem}
 }
 </style>"""

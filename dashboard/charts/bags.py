@@ -30,7 +30,7 @@ _MOST_DOTS = 300
 
 
 def bum_table(model: Any) -> pd.DataFrame:
-    x = np.union1d(np.linspace(0, 1, 161), model.knots_)
+    x = np.union1d(np.linspace(0, 1, 121), model.knots_)
     table = pd.DataFrame({"x": x, "value": model.bum(x)})
     return table.join(model.bum_intervals(x)) if model.has_intervals_ else table
 

@@ -29,7 +29,7 @@ def measure_table(model: Any) -> pd.DataFrame:
 def score_table(model: Any) -> pd.DataFrame:
     """Each member's score and number of bags, best first."""
     table = _with_intervals(model.scores_, model.score_intervals() if model.has_intervals_ else None)
-    return table.join(model.counts_).sort_values("score", ascending=False, kind="stable")
+    return table.assign(bags=model.counts_.to_numpy()).sort_values("score", ascending=False, kind="stable")
 
 
 def weight_table(model: Any, n: int) -> pd.DataFrame:
