@@ -32,8 +32,8 @@ def short(text: object, longest: int) -> str:
 
 def without_dust(values: ArrayLike) -> np.ndarray:
     """A solver's zeros, such as 1.6e-09 beside 0.4, as 0."""
-    sizes = np.abs(values)
-    return np.where(sizes < 1e-7 * min(np.nanmax(sizes, initial=0.0), 1.0), 0.0, values)
+    sizes = np.abs(np.asarray(values, dtype=float))
+    return np.where(sizes < 1e-7 * min(np.nan_to_num(sizes).max(initial=0.0), 1.0), 0.0, values)
 
 
 def faint(colour: str, opacity: float = 0.2) -> str:

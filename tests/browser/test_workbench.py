@@ -7,6 +7,7 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import load_workbook
 
 from ltacore import load_model
 from tests.bags.tables import simulate
@@ -88,7 +89,7 @@ def test_measures_go_from_the_wrong_page_to_a_query_and_a_model_file(page):
         rows.to_sql("data", database)
         scored = pd.read_sql(download(page, "SQL query").read_text("utf-8"), database)["prediction"]
     np.testing.assert_allclose(scored, load_model(saved).predict(rows), atol=1e-6)
-    assert "Score" in pd.ExcelFile(io.BytesIO(download(page, "Excel workbook").read_bytes())).sheet_names
+    assert "Score" in load_workbook(io.BytesIO(download(page, "Excel workbook").read_bytes())).sheetnames
 
 
 def test_a_chart_saves_in_the_chosen_format(page):
