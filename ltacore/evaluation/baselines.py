@@ -121,7 +121,8 @@ def _logistic(cutoff: float, X: pd.DataFrame, y: np.ndarray, weights: np.ndarray
 
     if np.ptp((y >= cutoff).astype(int)) == 0:
         return _guess(X, y, weights)
-    fitted = LogisticRegression(C=100.0, max_iter=1000).fit(_standardised(X, X), y >= cutoff, sample_weight=weights)
+    # Heavier rows weaken the default penalty, whose own argument changes its name between scikit-learn's releases.
+    fitted = LogisticRegression(max_iter=1000).fit(_standardised(X, X), y >= cutoff, sample_weight=100 * weights)
     return lambda new: fitted.decision_function(_standardised(X, new))
 
 
