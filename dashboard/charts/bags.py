@@ -59,7 +59,7 @@ def weights(model: Any, n: int, auto: Any = None) -> go.Figure:
     ]
     ranks = sorted({1, n, *(range(2, n) if n <= 7 else [(n + 1) // 2])})
     words = [{1: "weakest", n: "best"}.get(rank, str(rank)) for rank in ranks]
-    x_axis = {"title": "Rank in the bag", "tickvals": ranks, "ticktext": words, "tickangle": 0}
+    x_axis = {"title": "Rank in the bag", "tickvals": ranks, "ticktext": words}
     note = f"Orness {model.orness(n):.2f}, dispersion {model.dispersion(n):.2f}. Dotted: a mean."
     return figure(
         traces,

@@ -76,11 +76,11 @@ def whiskers_of(table: pd.DataFrame, column: str, colour: str = GREY) -> dict[st
     return whiskers(table[column], table["low"], table["high"], colour) if "low" in table else {"visible": False}
 
 
-def curve(table: pd.DataFrame, name: str = "", behind: bool = False) -> list[Trace]:
+def curve(table: pd.DataFrame, behind: bool = False) -> list[Trace]:
     """`value` along `x`, in its band if there are `low` and `high`. A curve `behind` another is faint and orange."""
     colour, opacity = (ORANGE, 0.15) if behind else (BLUE, 0.2)
     shade = [band(table["x"], table["low"], table["high"], "", colour, opacity)] if "low" in table else []
-    return [*shade, line(table["x"], table["value"], name, colour, width=1.2 if behind else 2.5)]
+    return [*shade, line(table["x"], table["value"], "", colour, width=1.2 if behind else 2.5)]
 
 
 def named_rows(names: Iterable[object], rows: Iterable[float] | None = None, longest: int = 24) -> dict[str, Any]:

@@ -48,8 +48,8 @@ def _metric(scene: Scene) -> str:
 
 def _warnings(scene: Scene) -> None:
     st.markdown("**What the data cannot show**")
-    show_warnings(scene.model.warnings_)
-    if not scene.model.warnings_:
+    show_warnings(sentences := scene.model.warnings_)
+    if not sentences:
         st.write("Nothing in this table calls for a warning.")
     for sentence in getattr(scene.model, "identifiability_", ()):
         st.caption(sentence)
@@ -62,15 +62,15 @@ def _scores_table(comparison: Comparison, key: str) -> None:
     show_table(table, key)
 
 
-def _baselines(scene: Scene, _: Dataset) -> None:
+def _baselines(scene: Scene, data: Dataset) -> None:
     job = scene.comparison()
     if job.ready("Fitting the model and its baselines to each fold"):
         comparison = job.result()
         show_grid(check_charts(scene, comparison), 2)
         _scores_table(comparison, "baselines")
-        if scene.dataset and st.toggle("Show the held-out predictions"):
+        if st.toggle("Show the held-out predictions"):
             held_out = comparison.held_out
-            show_table(held_out.set_index(scene.dataset.lines[held_out.index]).reset_index(names="line"), "held-out")
+            show_table(held_out.set_index(data.lines[held_out.index]).reset_index(names="line"), "held-out")
 
 
 def _validation(scene: Scene, data: Dataset) -> None:
@@ -91,9 +91,8 @@ def _validation(scene: Scene, data: Dataset) -> None:
 
 def _cutoff(scene: Scene, data: Dataset) -> float:
     label, options = "Count as positive from", scene.kept("cutoff", width=300)
-    if labels := data.roles.labels:
-        chosen = st.selectbox(label, labels[1:], len(labels) // 2 - 1, **options)
-        return labels.index(chosen) / (len(labels) - 1)
+    if places := {name: place for place, name in scene.labels.items()}:
+        return places[st.selectbox(label, list(places)[1:], len(places) // 2 - 1, **options)]
     low, high, example = float(data.y.min()), float(data.y.max()), scene.source.example
     start = (example and example.cutoff) or float(f"{np.quantile(data.y, 0.75):.3g}")
     return st.number_input(label, low, high, start if low < start <= high else high, (high - low) / 20, "%g", **options)

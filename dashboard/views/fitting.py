@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard import jobs
 from dashboard.source import Source
 from dashboard.views.scene import Family, Scene
-from dashboard.views.settings import control_values, mode_control, show_controls
+from dashboard.views.settings import Control, control_values, mode_control, show_controls
 from ltacore.bags.model import BagModel
 from ltacore.io.dataset import Dataset
 from ltacore.io.fitting import estimator_for, fit_dataset
@@ -23,7 +23,8 @@ def fit_scene(family: Family, source: Source, dataset: Dataset, side: DeltaGener
     """Draw the settings in `side`, and fit to them. Auto's fit goes on in every mode, to be drawn behind the others."""
     with side:
         mode = mode_control(family.name)
-    common, paper = family.common_settings(source, dataset), family.paper_settings(dataset)
+    common, controls = family.common_settings(source, dataset), family.controls(dataset)
+    paper = family.paper_settings(dataset) if mode == "Paper" else {}
     auto_key, auto_job = _start(source, dataset, "auto", common, remember=2)
     # Only the first run waits, or every click during a long fit would.
     if mode == "Auto" and st.session_state.get(f"{family.name}.awaited") != auto_key:
@@ -32,9 +33,9 @@ def fit_scene(family: Family, source: Source, dataset: Dataset, side: DeltaGener
     finished, auto = auto_job.done, auto_job.value
     learned = auto.settings_ if auto else {}
 
-    values = control_values(family.name, family.controls(dataset), {"Auto": learned, "Paper": paper}.get(mode, {}))
+    values = control_values(family.name, controls, learned if mode == "Auto" else paper)
     with side:
-        _show_settings(family, source, dataset, mode)
+        _show_settings(family, source, dataset, controls, mode)
     manual = family.manual_settings(values | common, learned)
     sliders = estimator_for(dataset)(**manual)
     if mode == "Auto" and finished:
@@ -52,8 +53,7 @@ def fit_scene(family: Family, source: Source, dataset: Dataset, side: DeltaGener
     return Scene(family, source, model, dataset, mode, key, auto, sliders)
 
 
-def _show_settings(family: Family, source: Source, dataset: Dataset, mode: str) -> None:
-    controls = family.controls(dataset)
+def _show_settings(family: Family, source: Source, dataset: Dataset, controls: list[Control], mode: str) -> None:
     with st.container(key="sliders", gap="xsmall"):
         show_controls(family.name, (control for control in controls if control.main))
     # Even hidden widgets are redrawn at each move of a slider, so these exist only while they show.

@@ -58,7 +58,9 @@ def _score_file(scene: Scene) -> None:
     table = jobs.once(f"{key}.table", (name, content), partial(read_table, content, name), "Reading the file")
     if len(table.sheets) > 1:
         sheet = st.selectbox("Sheet", table.sheets, table.sheets.index(table.sheet or ""), width=300)
-        table = jobs.once(f"{key}.sheet", (content, sheet), partial(read_table, content, name, sheet=sheet), "Reading")
+        if sheet != table.sheet:
+            work = partial(read_table, content, name, sheet=sheet)
+            table = jobs.once(f"{key}.sheet", (content, sheet), work, "Reading")
     scored, warnings = jobs.once(key, (table, model), partial(predict_table, model, table), "Predicting")
     st.text(f"{name}: {len(scored):,} rows")
     show_warnings(warnings)
