@@ -9,10 +9,11 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import jobs
-from ltacore.io.dataset import Dataset, build_dataset
-from ltacore.io.properties import read_properties
-from ltacore.io.roles import Roles, guess_roles
-from ltacore.io.tables import Table, read_table
+from ltacore.reading.dataset import Dataset, build_dataset
+from ltacore.reading.guessing.roles import guess_roles
+from ltacore.reading.properties import read_properties
+from ltacore.reading.roles import Roles
+from ltacore.reading.tables import Table, read_table
 from ltacore.studies.examples import EXAMPLES, Example
 
 # The visitor's choices that outlast a correction to how the file is read.

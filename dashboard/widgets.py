@@ -11,7 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import jobs
 from dashboard.charts.figure import without_dust
-from ltacore.io.spreadsheet import csv_bytes
+from ltacore.export.spreadsheet import csv_bytes
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 # Streamlit finds links, emoji and arrows after it has undone the escapes, so these need breaking apart.

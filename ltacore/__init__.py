@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from ltacore.bags.linear import NormalizedLinear
     from ltacore.evaluation.compare import compare, validation_curve
     from ltacore.evaluation.verdict import verdict
-    from ltacore.io.dataset import read_data
-    from ltacore.io.model_file import load_model
+    from ltacore.export.model_file import load_model
     from ltacore.measures.estimator import CalibratedMean
+    from ltacore.reading.dataset import read_data
 
 __all__ = [
     "CalibratedMean",
@@ -39,8 +39,8 @@ _HOMES = {
     "NormalizedLinear": "bags.linear",
     "OWARegressor": "bags.given",
     "compare": "evaluation.compare",
-    "load_model": "io.model_file",
-    "read_data": "io.dataset",
+    "load_model": "export.model_file",
+    "read_data": "reading.dataset",
     "validation_curve": "evaluation.compare",
     "verdict": "evaluation.verdict",
 }

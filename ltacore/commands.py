@@ -13,17 +13,18 @@ from tqdm import tqdm
 
 import ltacore
 from ltacore.errors import DataWarning, InputError, quote
-from ltacore.io.dataset import FILE_OPTIONS, Dataset, build_dataset
-from ltacore.io.files import write_atomically
-from ltacore.io.fitting import estimator_for, fit_dataset
-from ltacore.io.properties import read_properties
-from ltacore.io.roles import Roles, guess_roles
-from ltacore.io.scoring import predict_table
-from ltacore.io.spreadsheet import csv_bytes
-from ltacore.io.summary import fit_summary
-from ltacore.io.tables import Table, open_table
-from ltacore.io.templates import template
+from ltacore.export.files import write_atomically
+from ltacore.export.spreadsheet import csv_bytes
+from ltacore.export.templates import template
 from ltacore.progress import watch
+from ltacore.reading.dataset import FILE_OPTIONS, Dataset, build_dataset
+from ltacore.reading.guessing.roles import guess_roles
+from ltacore.reading.properties import read_properties
+from ltacore.reading.roles import Roles
+from ltacore.reading.tables import Table, open_table
+from ltacore.workflow.fitting import estimator_for, fit_dataset
+from ltacore.workflow.scoring import predict_table
+from ltacore.workflow.summary import fit_summary
 
 _MOST_LEFT_OUT = 30
 _VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(10, 32), *range(127, 160))}
@@ -122,8 +123,8 @@ def _predict(arguments: Namespace) -> None:
 
 
 def _export(arguments: Namespace) -> None:
-    from ltacore.io.sql import model_sql
-    from ltacore.io.workbook import model_workbook
+    from ltacore.export.sql import model_sql
+    from ltacore.export.workbook import model_workbook
 
     if arguments.to == "xlsx" and not arguments.output:
         raise InputError("A workbook cannot be printed. Add --output FILE.xlsx.")

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ltacore.errors import DataWarning
-from ltacore.io.files import write_atomically
+from ltacore.export.files import write_atomically
 
 if TYPE_CHECKING:
-    from ltacore.io.roles import Roles
+    from ltacore.reading.roles import Roles
 
 State = TypeVar("State")
 
@@ -73,12 +73,12 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
 
     def save(self, path: str | Path) -> None:
         """Write the model to a JSON file that `load_model` opens. The file holds no training rows."""
-        from ltacore.io.model_file import save_model
+        from ltacore.export.model_file import save_model
 
         save_model(self, path)
 
     def to_excel(self, path: str | Path, n_rows: int | None = None) -> None:
         """Write a workbook: for measures, `n_rows` rows of live formulas that predict; for bags, summaries."""
-        from ltacore.io.workbook import model_workbook
+        from ltacore.export.workbook import model_workbook
 
         write_atomically(path, model_workbook(self, n_rows))

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from ltacore import cli, load_model
-from ltacore.io.roles import LAYOUTS
+from ltacore.reading.roles import LAYOUTS
 
 QUICK = ("--gamma", "0.001", "--shrinkage", "0.01")
 

@@ -22,7 +22,7 @@ from dashboard.charts.figure import (
     plain,
     whiskers_of,
 )
-from ltacore.io.summary import weight_table
+from ltacore.workflow.summary import weight_table
 
 HEIGHT = 420
 MOST_NAMED = 26

@@ -16,8 +16,8 @@ from dashboard.widgets import show_chart, show_grid, show_warnings
 from ltacore.bags.latent import LatentOWA
 from ltacore.bags.posterior import FULL_CHAIN_ENTRIES
 from ltacore.evaluation.verdict import usual_size
-from ltacore.io.dataset import Dataset
-from ltacore.io.summary import score_table, weight_table
+from ltacore.reading.dataset import Dataset
+from ltacore.workflow.summary import score_table, weight_table
 
 _OPERATOR = [
     Control("order", "Spline order (k)", "1 is a staircase, 2 straight pieces, 3 and 4 smooth curves.", range(1, 5), 2),

@@ -13,8 +13,8 @@ from dashboard.widgets import show_chart, show_error, show_grid, show_table, sho
 from ltacore.errors import InputError
 from ltacore.evaluation.baselines import AVERAGE, LINEAR, MODEL
 from ltacore.evaluation.compare import Comparison, compare, validation_curve
-from ltacore.io.dataset import Dataset
 from ltacore.measures.threshold import confusion, threshold_curve
+from ltacore.reading.dataset import Dataset
 
 
 def show(scene: Scene) -> None:

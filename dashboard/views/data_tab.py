@@ -12,10 +12,11 @@ from dashboard import jobs
 from dashboard.source import Source
 from dashboard.views.scene import Scene
 from dashboard.widgets import download, on_upload, show_table, show_warnings
-from ltacore.io.delimited import SEPARATORS
-from ltacore.io.roles import LAYOUTS, Roles, offers_scores, target_labels
-from ltacore.io.tables import SUFFIXES, Table, fold
-from ltacore.io.templates import template
+from ltacore.export.templates import template
+from ltacore.reading.delimited import SEPARATORS
+from ltacore.reading.guessing.roles import offers_scores, target_labels
+from ltacore.reading.roles import LAYOUTS, Roles
+from ltacore.reading.tables import SUFFIXES, Table, fold
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac_roman", "shift_jis", "gb18030")
 _OF_THE_LAYOUT = ("columns", "bag_id", "amount", "member_separator", "empty_slot")

@@ -13,11 +13,11 @@ from dashboard.views.check_tab import check_charts
 from dashboard.views.scene import Scene
 from dashboard.widgets import download
 from ltacore.evaluation.verdict import verdict
-from ltacore.io.dataset import Dataset
-from ltacore.io.model_file import model_bytes
-from ltacore.io.spreadsheet import csv_bytes
-from ltacore.io.sql import model_sql
-from ltacore.io.workbook import model_workbook
+from ltacore.export.model_file import model_bytes
+from ltacore.export.spreadsheet import csv_bytes
+from ltacore.export.sql import model_sql
+from ltacore.export.workbook import model_workbook
+from ltacore.reading.dataset import Dataset
 
 _PURPOSES = {
     "Model file": "Opens here, in Python and with `lta predict`. It holds no training rows.",

@@ -11,8 +11,8 @@ from dashboard.source import Source
 from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import Control, control_values, mode_control, show_controls
 from ltacore.bags.model import BagModel
-from ltacore.io.dataset import Dataset
-from ltacore.io.fitting import estimator_for, fit_dataset
+from ltacore.reading.dataset import Dataset
+from ltacore.workflow.fitting import estimator_for, fit_dataset
 
 _WAIT_FOR_AUTO = 1.5  # seconds, after which a quick fit stands in for it
 # Only a large table is worth a warm start, which lets a fit depend a little on the one before it.

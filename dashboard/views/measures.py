@@ -14,9 +14,9 @@ from dashboard.views.scene import Charts, Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
 from dashboard.widgets import show_grid
-from ltacore.io.dataset import Dataset
-from ltacore.io.summary import measure_table
 from ltacore.measures.estimator import CalibratedMean
+from ltacore.reading.dataset import Dataset
+from ltacore.workflow.summary import measure_table
 
 _HELP = {
     "degree": "1 is straight pieces, 3 smooth cubic curves.",

@@ -8,7 +8,7 @@ from dashboard import jobs
 from dashboard.navigation import page
 from dashboard.source import Source, current, upload_of, use
 from dashboard.widgets import on_upload
-from ltacore.io.tables import SUFFIXES
+from ltacore.reading.tables import SUFFIXES
 from ltacore.studies.examples import EXAMPLES
 
 _UPLOAD = "upload"

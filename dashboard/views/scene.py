@@ -12,7 +12,7 @@ from dashboard.charts.figure import plain
 from dashboard.source import Source
 from dashboard.views.settings import Control
 from ltacore.evaluation.compare import Comparison, compare
-from ltacore.io.dataset import Dataset
+from ltacore.reading.dataset import Dataset
 
 Charts = dict[str, go.Figure]
 

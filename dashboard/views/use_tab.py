@@ -8,8 +8,8 @@ from dashboard import jobs
 from dashboard.views import downloads
 from dashboard.views.scene import Scene
 from dashboard.widgets import as_text, on_upload, show_table, show_warnings, switch
-from ltacore.io.scoring import predict_table
-from ltacore.io.tables import SUFFIXES, read_table
+from ltacore.reading.tables import SUFFIXES, read_table
+from ltacore.workflow.scoring import predict_table
 
 
 def show(scene: Scene) -> None:

@@ -12,9 +12,9 @@ from dashboard.widgets import as_text, show_error, show_table
 from ltacore.bags.model import BagModel
 from ltacore.errors import InputError, listing, quote
 from ltacore.evaluation.verdict import verdict
-from ltacore.io.model_file import model_from_bytes
-from ltacore.io.roles import guess_roles
-from ltacore.io.tables import Table
+from ltacore.export.model_file import model_from_bytes
+from ltacore.reading.guessing.roles import guess_roles
+from ltacore.reading.tables import Table
 
 
 def show_workbench(family: Family) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ltacore.bags.properties import Property
 from ltacore.bags.size import Sizes
-from ltacore.splines import Basis
+from ltacore.core.splines import Basis
 
 
 @dataclass(frozen=True)

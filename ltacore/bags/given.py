@@ -16,8 +16,8 @@ from ltacore.bags.model import BagModel
 from ltacore.bags.ranking import Ranker
 from ltacore.bags.scored import training_bags
 from ltacore.bags.size import Sizes
+from ltacore.core.quadratic import solve_convex, solve_nnls
 from ltacore.errors import InputError, quote
-from ltacore.quadratic import solve_convex, solve_nnls
 
 _RESAMPLES = 200
 

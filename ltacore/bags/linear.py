@@ -10,7 +10,7 @@ from ltacore.bags import diagnostics
 from ltacore.bags.fit import BagFit, Draws, Noise
 from ltacore.bags.scored import ScoredModel, training_bags
 from ltacore.bags.size import Sizes
-from ltacore.splines import Basis
+from ltacore.core.splines import Basis
 
 
 class NormalizedLinear(ScoredModel):

@@ -9,7 +9,7 @@ from scipy.linalg.lapack import dposv
 from scipy.sparse.linalg import LinearOperator, cg
 
 from ltacore.bags.problem import Evaluated, Point
-from ltacore.quadratic import solve_nnls
+from ltacore.core.quadratic import solve_nnls
 
 _DENSE_WORK = 1e8  # bags × constituents², above which conjugate gradients beat the normal equations
 _ON_BOUND = 1e-9

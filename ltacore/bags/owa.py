@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr
 
-from ltacore.splines import Basis
+from ltacore.core.splines import Basis
 
 
 def owa(scores: ArrayLike, weights: ArrayLike) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln
 
-from ltacore.splines import Basis
+from ltacore.core.splines import Basis
 
 _SHARPNESS = 3.0  # of the softplus: at the mean it is all but straight
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ltacore import limits
+from ltacore.core.splines import Basis
 from ltacore.errors import InputError, quote
-from ltacore.splines import Basis
 
 _MOST_CATEGORIES = 50
 _FEWEST_FOR_A_CURVE = 8

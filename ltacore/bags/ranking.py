@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from ltacore.bags.container import Bags
-from ltacore.splines import Basis, control_points
+from ltacore.core.splines import Basis, control_points
 
 _DENSE_SLOTS = 1000
 

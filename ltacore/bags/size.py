@@ -6,7 +6,7 @@ import numpy as np
 
 from ltacore import checks
 from ltacore.bags.container import Bags
-from ltacore.splines import Basis
+from ltacore.core.splines import Basis
 
 _MOST_KNOTS = 12
 _MOST_AUTO_INTERVALS = 40

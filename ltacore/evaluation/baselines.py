@@ -13,8 +13,8 @@ from ltacore.bags.container import Bags
 from ltacore.bags.given import OWARegressor, as_numbers
 from ltacore.bags.linear import NormalizedLinear
 from ltacore.bags.ranking import Ranker
+from ltacore.core.splines import Basis
 from ltacore.measures.estimator import CalibratedMean
-from ltacore.splines import Basis
 
 Predictor = Callable[[Any], np.ndarray]
 Method = Callable[[Any, np.ndarray, np.ndarray], Predictor]

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
+from ltacore.core.quadratic import solve_nnls
 from ltacore.progress import steps
-from ltacore.quadratic import solve_nnls
 
 _GENERATIONS = 600
 

@@ -183,7 +183,7 @@ class CalibratedMean(Model[State]):
 
     def to_sql(self) -> str:
         """One SELECT that reads a table named `data` and returns `prediction`."""
-        from ltacore.io.sql import model_sql
+        from ltacore.export.sql import model_sql
 
         return model_sql(self)
 

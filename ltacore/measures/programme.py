@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ltacore.core.quadratic import solve_convex, solve_nnls
 from ltacore.measures.bilevel import Bilevel
 from ltacore.measures.gram import around
 from ltacore.measures.mean import Mean, owners
 from ltacore.measures.penalties import concentration, roughness, slope_floor
 from ltacore.measures.settings import Settings
-from ltacore.quadratic import solve_convex, solve_nnls
 
 
 @dataclass(frozen=True)

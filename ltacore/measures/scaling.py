@@ -6,9 +6,9 @@ from math import factorial
 import numpy as np
 from scipy.interpolate import BSpline
 
+from ltacore.core.splines import Basis, control_points
 from ltacore.errors import InputError, quote
 from ltacore.measures.columns import Name
-from ltacore.splines import Basis, control_points
 
 BINS = 30
 

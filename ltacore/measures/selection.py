@@ -10,12 +10,12 @@ from functools import cache
 
 import numpy as np
 
+from ltacore.core.quadratic import solve_nnls
 from ltacore.measures.gram import around
 from ltacore.measures.mean import owners
 from ltacore.measures.penalties import concentration, roughness
 from ltacore.measures.scaling import Measure
 from ltacore.measures.settings import Settings
-from ltacore.quadratic import solve_nnls
 
 SMOOTHNESS = (1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0, 100.0)
 LAMBDA_W = (0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ltacore.errors import InputError, listing, quote
-from ltacore.io.files import write_atomically
+from ltacore.export.files import write_atomically
 from ltacore.paths import DATA
 from ltacore.progress import steps
 from ltacore.studies import idempotization_trials as measures

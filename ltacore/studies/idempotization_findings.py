@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ltacore.splines import Basis
+from ltacore.core.splines import Basis
 from ltacore.studies import printed
 from ltacore.studies.findings import Findings, averaged, change
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import betainc
 
 from ltacore.bags.owa import owa
-from ltacore.splines import Basis, control_points
+from ltacore.core.splines import Basis, control_points
 
 UNIT = np.linspace(0.0, 1.0, 241)
 # Weights for five scores, lowest first, before rescaling.

@@ -10,7 +10,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from ltacore.errors import InputError
-from ltacore.io.files import write_atomically
+from ltacore.export.files import write_atomically
 from ltacore.paths import DATA
 from ltacore.studies import ensembles, sources, stories
 

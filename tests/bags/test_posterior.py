@@ -8,7 +8,7 @@ from ltacore import LatentOWA
 from ltacore.bags import posterior
 from ltacore.bags.langevin import Curvature, Glider
 from ltacore.bags.priors import NoiseModel, OperatorPrior, SpreadPrior
-from ltacore.splines import Basis
+from ltacore.core.splines import Basis
 from tests.bags.tables import simulate
 
 

@@ -5,7 +5,7 @@ from scipy.optimize import approx_fprime
 from ltacore.bags.container import as_bags
 from ltacore.bags.owa import bum_weights, dispersion, orness, owa
 from ltacore.bags.ranking import Ranker
-from ltacore.splines import Basis
+from ltacore.core.splines import Basis
 from tests.bags.tables import KINDS, mixed_bags, slow_owa
 
 

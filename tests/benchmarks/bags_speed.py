@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from ltacore import LatentOWA
 from ltacore.bags.container import as_bags
 from ltacore.bags.owa import owa
-from ltacore.splines import Basis
+from ltacore.core.splines import Basis
 from ltacore.studies.simulate import simulate_owa
 from tests.benchmarks.figure import Figure, peak_bytes, timed
 

@@ -15,8 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
-from ltacore.io.dataset import read_data
-from ltacore.io.templates import template
+from ltacore.export.templates import template
+from ltacore.reading.dataset import read_data
 from tests.benchmarks.figure import Figure
 
 

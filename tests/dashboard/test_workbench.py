@@ -9,8 +9,8 @@ from streamlit.testing.v1 import AppTest
 
 from dashboard.views import fitting
 from ltacore import LatentOWA
-from ltacore.io.model_file import model_bytes
-from ltacore.io.templates import template
+from ltacore.export.model_file import model_bytes
+from ltacore.export.templates import template
 from ltacore.progress import steps
 from ltacore.studies.ensembles import SETS
 from ltacore.studies.examples import EXAMPLES

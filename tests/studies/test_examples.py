@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from ltacore import CalibratedMean, LatentOWA, OWARegressor
-from ltacore.io.dataset import build_dataset
-from ltacore.io.properties import read_properties
-from ltacore.io.roles import guess_roles
-from ltacore.io.tables import open_table, read_table
+from ltacore.reading.dataset import build_dataset
+from ltacore.reading.guessing.roles import guess_roles
+from ltacore.reading.properties import read_properties
+from ltacore.reading.tables import open_table, read_table
 from ltacore.studies import rebuild, stories
 from ltacore.studies.examples import EXAMPLES
 

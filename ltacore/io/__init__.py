@@ -1,1 +1,0 @@
-"""Tables in; model files, predictions and exports out."""

@@ -1,0 +1,109 @@
+"""Finding names across a row: a list in one cell, or one column a slot."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from ltacore.reading.columns import Column
+from ltacore.reading.grid import NUMBER_LIKE
+from ltacore.reading.guessing.evidence import Evidence, Found, taking
+from ltacore.reading.tables import fold
+
+
+def find_list(evidence: Evidence, sure: bool) -> Found:
+    def is_list(column: Column) -> bool:
+        if column.stem is not None and sum(other.stem == column.stem for other in evidence.free) > 1:
+            return False
+        if (
+            column.names_members
+            and column.words[-1].endswith("s")
+            and (column.separator or member_separator(column) == " ")
+        ):
+            return True
+        if not column.separator or column.is_numeric:
+            return False
+        members = column.members(column.separator)
+        varies = len({cell.count(column.separator) for cell in column.counts}) > 1
+        recurs = len(members) < 0.8 * members.total() or all(map(NUMBER_LIKE.fullmatch, members))
+        short = sum(member.count(" ") for member in members) < 3 * len(members)
+        if column.names_members and not varies and column.separator == ",":  # one "member", written "Smith, Ann"
+            return False
+        # Beside measures, "Smith, Ann" or a few tags are more likely to describe a row than to be a bag.
+        rivals = len(evidence.measures)
+        tolerated = {"|": np.inf, ";": np.inf, ",": 1 + varies, "\n": 1 + varies}.get(column.separator, 0)
+        return recurs and short and rivals <= (0 if column.is_remark and column.separator != "|" else tolerated)
+
+    texts = [column for column in evidence.free if column.is_text or column.names_members or evidence.chosen]
+    columns = [column for column in texts if is_list(column)] if sure else texts
+    if not columns:
+        return None
+    best = max(columns, key=lambda c: (c.names_members, bool(c.separator), not c.is_remark, not c.is_id, len(c.counts)))
+    return {"columns": (best.name,), "member_separator": member_separator(best)}
+
+
+def member_separator(column: Column) -> str:
+    """The mark between members. A space counts only if it explains the cells with far fewer names."""
+    if column.separator:
+        return column.separator
+    rare = [mark for mark in "|;" if any(mark in cell for cell in column.counts)]
+    return rare[0] if rare else " " if len(column.members(" ")) < 0.7 * len(column.counts) else "|"
+
+
+def find_slots(evidence: Evidence, sure: bool) -> Found:
+    if evidence.chosen and not sure:
+        return taking(evidence.free)
+    series = defaultdict(list)
+    for column in evidence.free:
+        series[column.stem].append(column)
+    for column in series.pop(None, []):  # "member", "member (2)", ...
+        series.get(fold(column.name), []).insert(0, column)
+    numbered = [columns for columns in series.values() if len(columns) > 1]
+    for columns in numbered:
+        if _are_slots(columns, rivals=len(set(evidence.measures) - set(columns))):
+            return taking(columns)
+    filled = [column for column in evidence.free if column.counts and not column.is_id and not column.is_date]
+    if gaps_trail(filled, lengths=3) and not any(column.is_remark or column.is_binary for column in filled):
+        shared = set(filled[0].counts) & set(filled[1].counts)
+        if len(shared) > 1 and all(column.is_whole or column.is_text for column in filled):
+            return taking(filled)
+    words = [column for column in evidence.free if column.is_text and not column.is_remark and not column.is_scale]
+    if not words or evidence.given_scores:
+        return None if sure else taking(max(numbered, key=len, default=evidence.measures))
+    seen = Counter(name for column in words for name in column.counts)
+    sharing = [
+        column
+        for column in evidence.free
+        if (column.counts or column.is_rare)
+        and sum(seen[name] > (column in words) for name in column.counts) * 4 >= len(column.counts)
+    ]
+    if sum(bool(column.counts) for column in sharing) > 1 and (
+        len(set(evidence.measures) - set(sharing)) < 2 or not sure
+    ):
+        return taking(sharing)
+    if sure:
+        return None
+    recurring = [column for column in words if len(column.counts) < 0.8 * column.counts.total()]
+    return taking(recurring or max(numbered, key=len, default=words))
+
+
+def _are_slots(series: list[Column], rivals: int) -> bool:
+    """Whether numbered columns hold names. `rivals` counts the measures beside them."""
+    if any(c.is_remark or c.is_date or c.is_scale for c in series) or all(c.is_binary for c in series):
+        return False
+    if not series[0].names_members:
+        return rivals < 2 and sum(c.is_text for c in series) > sum(c.is_numeric for c in series)
+    if any(column.is_text for column in series):
+        return True
+    # Numbers can be names too. A name is rarely twice in a row, unlike a count or a mark.
+    rows = ([cell for cell in row if cell] for row in zip(*(column.cells for column in series), strict=True))
+    repeats = np.mean([len(set(row)) < len(row) for row in rows])
+    return bool(repeats < 0.2) and all(column.is_whole or not column.counts for column in series)
+
+
+def gaps_trail(columns: list[Column], lengths: int = 2) -> bool:
+    """Whether rows are filled from the left, as slots are, and often to this many different lengths."""
+    if len(columns) < 2:
+        return False
+    gaps = np.array([[not cell for cell in column.cells] for column in columns]).T
+    trails = (gaps[:, :-1] <= gaps[:, 1:]).all(axis=1).mean() > 0.95
+    return bool(trails and gaps[:, -1].mean() > 0.2 and len(np.unique(gaps.sum(axis=1))) >= lengths)

@@ -1,0 +1,53 @@
+"""Finding one column a constituent: indicators, counts or shares."""
+
+from collections import Counter
+
+import numpy as np
+
+from ltacore.reading.columns import Column
+from ltacore.reading.guessing.evidence import Evidence, Found, taking
+
+
+def find_indicators(evidence: Evidence, sure: bool) -> Found:
+    ticked = [column for column in evidence.amounts if column.is_binary]
+    if not sure or len(ticked) < 2:
+        return None if sure else taking(evidence.free if evidence.chosen else ticked or evidence.measures)
+    others = _without_sizes([column for column in evidence.measures if not column.is_binary], ticked)
+    counted = any(column.is_whole and np.median(column.numbers) <= 1 for column in others)
+    return taking(ticked) if len(ticked) >= 5 * len(others) and not counted else None
+
+
+def _without_sizes(columns: list[Column], constituents: list[Column]) -> list[Column]:
+    """The columns that are not just a row's total, or its number of members."""
+    amounts = np.nan_to_num(np.column_stack([column.values for column in constituents]))
+    total, present = amounts.sum(axis=1), (amounts > 0).sum(axis=1)
+    sizes = (total / 2, present - 1) if columns is constituents else (total, present)  # it may have counted itself
+    return [column for column in columns if not any(np.allclose(column.values, size) for size in sizes)]
+
+
+def find_counts(evidence: Evidence, sure: bool) -> Found:
+    columns = evidence.free if evidence.chosen else evidence.amounts
+    if not sure:
+        return taking(columns if evidence.chosen or not columns else _without_sizes(columns, columns))
+    amounts = [column for column in columns if (column.numbers >= 0).all()]
+    absent = [column for column in amounts if not np.nan_to_num(column.values).all()]
+    return taking(_without_sizes(amounts, amounts)) if len(absent) > 1 else None
+
+
+def find_shares(evidence: Evidence, sure: bool) -> Found:
+    """Columns that add up to 1 or 100 in each row. Without zeros they are as likely to be measures."""
+    positive = [column for column in evidence.amounts if (column.numbers >= 0).all()]
+    stem = Counter(column.stem for column in positive if column.stem is not None).most_common(1)
+    choices = [
+        [column for column in positive if column.numbers.max(initial=0) <= 1],
+        [column for column in positive if stem and column.stem == stem[0][0]],
+        [column for column in positive if column.numbers.max(initial=0) <= 100],
+        [column for column in positive if not np.nan_to_num(column.values).all()],
+        [column for column in positive if (np.nan_to_num(column.values) == 0).mean() > 0.1],
+    ]
+    for columns in (choice for choice in choices if len(choice) > 1):
+        amounts = np.nan_to_num(np.column_stack([column.values for column in columns]))
+        adds_up = any(np.isclose(amounts.sum(axis=1), whole, rtol=0.03).mean() >= 0.9 for whole in (1, 100))
+        if adds_up and (not sure or (amounts == 0).mean() > 0.1):
+            return taking(columns)
+    return None

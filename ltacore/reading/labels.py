@@ -1,0 +1,47 @@
+"""Targets that are words, and the scales on which their order is known."""
+
+import re
+from collections.abc import Sequence
+
+from ltacore.reading.numbers import NO, YES
+from ltacore.reading.tables import fold
+
+MOST_LABELS = 12
+
+# Lowest first. A slash parts the words for one step.
+_SCALES = (
+    f"{'/'.join(NO)}, maybe/partly/unsure, {'/'.join(YES)}",
+    "f, t",
+    "fail/failed/failure, pass/passed/success",
+    "loss/lose/lost, draw/tie, win/won",
+    "negative, neutral, positive",
+    "strong reject, reject/rejected, weak reject/major revision, borderline, weak accept/minor revision, "
+    "accept/accepted, strong accept",
+    "totally dissimilar/completely dissimilar, very dissimilar, dissimilar/different/not similar, "
+    "somewhat dissimilar/slightly dissimilar, "
+    "hard to say/hard to tell/unsure/neutral, slightly similar, somewhat similar, similar, very similar, identical",
+    "none, very low, low, medium/mid/middle/moderate/normal/average, high, very high",
+    "very small, small, medium, large/big, very large",
+    "none, mild, moderate, severe",
+    "very weak, weak, medium/moderate, strong, very strong",
+    "strongly disagree, disagree, somewhat disagree, neutral/undecided/neither/neither agree nor disagree, "
+    "somewhat agree, agree, strongly agree",
+    "very dissatisfied, dissatisfied/unsatisfied, neutral, satisfied, very satisfied",
+    "very unlikely, unlikely, neutral, likely, very likely",
+    "terrible/awful, very bad/very poor, bad, poor, fair/ok/okay/average/acceptable/medium/neutral, good, "
+    "very good/great, excellent, outstanding",
+    "never, rarely/seldom, sometimes, often, usually, always",
+)
+
+
+def known_order(labels: Sequence[str]) -> tuple[str, ...]:
+    """The labels from lowest to highest if all lie on one known scale, or start with numbers. Otherwise nothing."""
+    ranks = [
+        {word: rank for rank, step in enumerate(scale.split(", ")) for word in step.split("/")} for scale in _SCALES
+    ]
+    words = {label: fold(re.sub("[_-]", " ", label)) for label in labels}
+    numbered = {word: int(start[0]) for word in words.values() if (start := re.match(r"\d{1,6}(?=\W+[^\W\d])", word))}
+    for scale in (*ranks, numbered):
+        if len({scale[word] for word in words.values() if word in scale}) == len(labels):  # each on its own step
+            return tuple(sorted(labels, key=lambda label: scale[words[label]]))
+    return ()

@@ -1,0 +1,63 @@
+"""Parquet files."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import parquet
+
+from ltacore import limits
+from ltacore.reading.grid import Grid, refuse_size
+from ltacore.reading.numbers import to_array
+
+
+def read_parquet(content: bytes) -> Grid:
+    about = parquet.read_metadata(pa.BufferReader(content))
+    refuse_size(about.num_rows, about.num_columns)
+    leaves = [about.schema.column(position) for position in range(about.num_columns)]
+    size = sum(
+        max(chunk.total_uncompressed_size, chunk.num_values * max(8, leaf.length))
+        for group in map(about.row_group, range(about.num_row_groups))
+        for leaf, chunk in zip(leaves, map(group.column, range(len(leaves))), strict=True)
+    )
+    limits.refuse_above(size, limits.UNPACKED_BYTES, "bytes once unpacked")
+    # Text stays a dictionary until its full size is known: one long value may be repeated in every row.
+    texts = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
+    table = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=texts).read(use_threads=False)
+    size = sum(_text_bytes(chunk) for column in table.columns for chunk in column.chunks)
+    limits.refuse_above(size, limits.UNPACKED_BYTES, "bytes of text once unpacked")
+    columns = [pa.chunked_array(map(_text, column.chunks), pa.string()).combine_chunks() for column in table.columns]
+    stored = {
+        position: to_array(column.combine_chunks().cast(pa.float64(), safe=False))
+        for position, column in enumerate(table.columns)
+        if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
+    }
+    return Grid(table.column_names, 0, columns, np.arange(1, len(table) + 1), stored)
+
+
+def _is_list(values: pa.Array) -> bool:
+    return isinstance(values, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray) and not isinstance(
+        values, pa.MapArray
+    )
+
+
+def _text_bytes(values: pa.Array) -> int:
+    if _is_list(values):
+        return _text_bytes(values.flatten())
+    if pa.types.is_dictionary(values.type):
+        return pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0
+    return 0
+
+
+def _text(values: pa.Array) -> pa.Array:
+    """The values as text. A list becomes a list in one cell, and what has no text becomes gaps."""
+    if _is_list(values):
+        members = _text(values.flatten())
+        starts = np.cumsum(np.r_[0, to_array(values.value_lengths().fill_null(0))], dtype=np.int32)
+        mark = "\n" if pc.any(pc.match_substring(members, "|")).as_py() else "|"
+        return pc.binary_join(pa.ListArray.from_arrays(starts, members), mark)
+    if pa.types.is_floating(values.type):
+        values = pc.if_else(np.isnan(to_array(values)), None, values)
+    try:
+        return values.cast(pa.string()).fill_null("")
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return pa.repeat("", len(values))

@@ -1,0 +1,21 @@
+"""Fitting the right estimator to a dataset."""
+
+from typing import Any
+
+import ltacore
+from ltacore.reading.dataset import Dataset
+
+ESTIMATORS = {"bags": "LatentOWA", "scores": "OWARegressor", "measures": "CalibratedMean"}
+
+
+def estimator_for(dataset: Dataset) -> Any:
+    """The class of the default estimator for this kind of data."""
+    return getattr(ltacore, ESTIMATORS[dataset.kind])
+
+
+def fit_dataset(dataset: Dataset, model: Any = None) -> Any:
+    """Fit `model`, or the default estimator, and let it remember how the table was read."""
+    model = estimator_for(dataset)() if model is None else model
+    model.fit(dataset.X, dataset.y, sample_weight=dataset.sample_weight)
+    model._roles = dataset.roles
+    return model

@@ -1,0 +1,137 @@
+"""Model files. `samples/` holds files of each released format version. They must open for good, so never edit them."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+from ltacore import CalibratedMean, InputError, LatentOWA, NormalizedLinear, OWARegressor, load_model
+from ltacore.export import model_file
+from ltacore.reading.dataset import build_dataset
+from ltacore.reading.guessing.roles import guess_roles
+from ltacore.reading.tables import read_table
+from ltacore.workflow.fitting import fit_dataset
+
+pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
+
+SAMPLES = Path(__file__).with_name("samples")
+BAGS = [["a", "b"], ["c", "c", "007"], {"a": 1, "new": 2}]
+ROWS = pd.DataFrame({"größe": [0.2, 0.9, 7.0], "cost": [0.5, 0.1, 0.3]})
+NEW_INPUT = {
+    "automatic": BAGS,
+    "properties": [*BAGS, ["spare", "a"]],
+    "paper": BAGS,
+    "linear": BAGS,
+    "given": [[1, 5], [2, 2, 4]],
+    "measures": ROWS,
+    "generator": ROWS,
+}
+
+
+@cache
+def models():
+    """One of each kind, fitted to simulated data, with input to try it on."""
+    rng, scores = np.random.default_rng(0), {"a": 0.1, "b": 0.3, "c": 0.6, "007": 0.8}
+    bags = [rng.choice(list(scores), rng.integers(1, 4)).tolist() for _ in range(40)]
+    marks = [[scores[name] for name in bag] for bag in bags]
+    y = np.array([min(held) + 0.04 * len(held) for held in marks]) + rng.normal(0, 0.02, 40)
+    properties = pd.DataFrame({"age": [1, 2, np.nan, 5, 4], "kind": list("xxyyx")}, [*scores, "spare"])
+    rows = pd.DataFrame(rng.random((40, 2)), columns=ROWS.columns)
+    grade = np.sqrt(rows["größe"] * (1.1 - rows["cost"])) + rng.normal(0, 0.02, 40)
+    table = read_table(rows.assign(grade=grade).to_csv(index=False, sep=";", decimal=",").encode(), "table.csv")
+    fitted = {
+        "automatic": LatentOWA(n_knots=3).fit(bags, y),
+        "properties": LatentOWA(n_knots=3, gamma=0.01, properties=properties).fit(bags, y),
+        "paper": LatentOWA.paper().fit(bags, y),
+        "linear": NormalizedLinear().fit(bags, y),
+        "given": OWARegressor(n_knots=3).fit(marks, 10 * y),
+        "measures": fit_dataset(build_dataset(table, guess_roles(table)), CalibratedMean(n_knots=1)),
+        "generator": CalibratedMean(n_knots=1, generator="power", directions={"cost": "falling"}).fit(rows, grade),
+    }
+    return {name: (model, NEW_INPUT[name]) for name, model in fitted.items()}
+
+
+def results(model, X):
+    spans = model.predict_intervals(X).to_numpy().ravel() if model.has_intervals_ else []
+    return np.r_[model.predict(X), spans]
+
+
+@pytest.mark.parametrize("name", NEW_INPUT)
+def test_a_saved_model_comes_back_whole(name, tmp_path):
+    model, X = models()[name]
+    model.save(tmp_path / "model.json")
+    loaded = load_model(tmp_path / "model.json")
+    np.testing.assert_allclose(results(loaded, X), results(model, X), rtol=1e-9)
+    assert (loaded.settings_, loaded.warnings_, loaded._roles) == (model.settings_, model.warnings_, model._roles)
+    assert type(clone(loaded)) is type(model) and model_file.model_bytes(loaded) == model_file.model_bytes(model)
+
+
+@pytest.mark.parametrize("version", range(1, model_file.VERSION + 1))
+@pytest.mark.parametrize("name", NEW_INPUT)
+def test_the_samples_of_every_format_version_predict_as_they_did(version, name):
+    folder, X = SAMPLES / f"v{version}", NEW_INPUT[name]
+    lines = {words[0]: words[1:] for words in map(str.split, (folder / "expected.txt").read_text().splitlines())}
+    found, expected = results(load_model(folder / f"{name}.json"), X), np.array(lines[name], float)
+    np.testing.assert_allclose(found[: len(X)], expected[: len(X)], atol=1e-7)
+    # Some intervals are drawn when they are asked for, and another machine's rounding gives other draws.
+    np.testing.assert_allclose(found, expected, atol=0.02)
+
+
+def test_a_file_does_not_grow_with_the_rows():
+    rng = np.random.default_rng(0)
+    for model, X in (
+        (LatentOWA.paper(), rng.integers(9, size=(5000, 3))),
+        (CalibratedMean(n_knots=2), rng.random((5000, 3))),
+    ):
+        y = rng.random(5000)
+        small, large = (len(model_file.model_bytes(model.fit(X[:rows], y[:rows]))) for rows in (500, 5000))
+        assert large < 1.1 * small
+
+
+def test_a_file_that_another_program_laid_out_anew_still_opens():
+    content = json.dumps(json.loads((SAMPLES / "v1" / "measures.json").read_bytes()), indent=2).encode()
+    assert list(model_file.model_from_bytes(content).weights_.index) == list(ROWS)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda text: text[: len(text) // 2], "damaged"),
+        (lambda text: text.replace('"b"', '"z"'), "changed since it was saved"),
+        (lambda text: text.replace('"version":1', '"version":99'), "version 99.*Upgrade"),
+        (lambda text: '{"format": "other", "version": 1}', "not a model file"),
+        (lambda text: "[" * 100_000, "not a model file"),
+        (lambda text: "team,result\na|b,1\n", "not a model file"),
+        (lambda text: "", "not a model file"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_refused(change, cause):
+    with pytest.raises(InputError, match=cause):
+        model_file.model_from_bytes(change((SAMPLES / "v1" / "paper.json").read_text("utf-8")).encode())
+
+
+@pytest.mark.parametrize("edit", [{"estimator": "load_model"}, {"state": {}}, {"settings": {"colour": 1}}])
+def test_a_right_checksum_does_not_excuse_wrong_content(edit):
+    file = json.loads((SAMPLES / "v1" / "paper.json").read_bytes())
+    file["model"] |= edit
+    file["checksum"] = model_file._checksum(file["model"])
+    with pytest.raises(InputError, match="damaged"):
+        model_file.model_from_bytes(json.dumps(file).encode())
+
+
+def test_a_failed_save_leaves_the_old_file_and_no_litter(tmp_path, monkeypatch):
+    def disk_full(path, content):
+        path.touch()
+        raise OSError(28, "No space left on device")
+
+    (path := tmp_path / "model.json").write_text("old")
+    monkeypatch.setattr(Path, "write_bytes", disk_full)
+    with pytest.raises(InputError, match="No space left"):
+        models()["paper"][0].save(path)
+    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+    with pytest.raises(InputError, match="Cannot read"):
+        load_model(tmp_path / "missing.json")

@@ -1,0 +1,82 @@
+import io
+import os
+import shutil
+import subprocess
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import ltacore
+from ltacore.export.workbook import model_workbook
+from tests.measures.tables import EXPORTED, awkward_export
+
+pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
+
+
+def sheets(content):
+    return pd.read_excel(io.BytesIO(content), sheet_name=None, engine="calamine")
+
+
+@pytest.fixture(scope="module")
+def recalculated(tmp_path_factory):
+    """Each model, its new rows, and its Score sheet after LibreOffice has calculated it with those rows pasted in."""
+    if not shutil.which("soffice"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("LibreOffice (soffice) is not installed")
+    folder, cases = tmp_path_factory.mktemp("workbooks"), [awkward_export(**settings) for settings in EXPORTED]
+    for index, (model, new) in enumerate(cases):
+        book = openpyxl.load_workbook(io.BytesIO(model_workbook(model, n_rows=len(new) + 1)))
+        for (row, place), value in np.ndenumerate(new.to_numpy(float)):
+            book["Score"].cell(row + 2, place + 1).value = value if np.isfinite(value) else [None, "n/a"][row % 2]
+        book.save(folder / f"{index}.xlsx")
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "done"]
+    subprocess.run([*command, *folder.glob("*.xlsx")], cwd=folder, check=True, capture_output=True, timeout=240)
+    return [(*case, sheets((folder / "done" / f"{i}.xlsx").read_bytes())["Score"]) for i, case in enumerate(cases)]
+
+
+@pytest.mark.parametrize("index", range(len(EXPORTED)), ids=map(str, EXPORTED))
+def test_the_formulas_match_predict(recalculated, index):
+    model, new, sheet = recalculated[index]
+    assert sheet["prediction"][len(new) :].isna().all()
+    sheet = sheet.head(len(new))
+    np.testing.assert_allclose(sheet["prediction"].astype(float), model.predict(new), rtol=0, atol=1e-6)
+    np.testing.assert_allclose(sheet.iloc[:, 7:12].astype(float), model.transform(new), rtol=0, atol=1e-6)
+    assert sheet["note"].notna().tolist() == [bool(flag) for flag in model.flags(new)]
+
+
+def test_names_stay_text_and_the_stored_examples_are_right():
+    model, new = awkward_export()
+    content = model_workbook(model, n_rows=5)
+    cells = [cell for sheet in openpyxl.load_workbook(io.BytesIO(content)) for row in sheet.rows for cell in row]
+    assert {cell.parent.title for cell in cells if cell.data_type == "f" and cell.row > 1} == {"Score"}
+    assert all(cell.data_type == "s" for cell in cells if cell.row == 1)
+    book = sheets(content)
+    assert book["Weights"]["measure"].tolist() == book["Curves"]["measure"].unique().tolist() == list(new.columns)
+    examples = book["Score"].head(3)
+    np.testing.assert_allclose(examples["prediction"].astype(float), model.predict(examples))
+
+
+@pytest.mark.parametrize(
+    ("kind", "summaries"),
+    [
+        ("LatentOWA", ["Scores", "Weights by size"]),
+        ("NormalizedLinear", ["Scores"]),
+        ("OWARegressor", ["Weights by size"]),
+    ],
+)
+def test_a_bag_model_gives_summaries(kind, summaries):
+    rng = np.random.default_rng(0)
+    numbers = [rng.integers(4, size=rng.integers(2, 5)) for _ in range(40)]
+    names = np.array(["=1+1", "007", "http://example.org", "{=A1}"])
+    bags = [(bag if kind == "OWARegressor" else names[bag]).tolist() for bag in numbers]
+    model = getattr(ltacore, kind)().fit(bags, [bag.min() + 0.1 * rng.random() for bag in numbers])
+    book = sheets(model_workbook(model))
+    assert list(book) == ["How to use", *(f"{title} (summary)" for title in summaries)]
+    if "Scores" in summaries:
+        scores = book["Scores (summary)"].set_index("constituent")["score"]
+        assert scores.to_dict() == pytest.approx(model.scores_.to_dict())
+    if "Weights by size" in summaries:
+        weights = book["Weights by size (summary)"]
+        np.testing.assert_allclose(weights["weight"], np.concatenate([model.weights(n) for n in (2, 3, 4)]))
