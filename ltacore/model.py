@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -11,9 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ltacore.errors import DataWarning
 from ltacore.export.files import write_atomically
-
-if TYPE_CHECKING:
-    from ltacore.reading.roles import Roles
+from ltacore.reading.roles import Roles
 
 State = TypeVar("State")
 
@@ -25,10 +23,26 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     lists, dicts and further dataclasses. Learned attributes are properties that read it.
     """
 
+    kind: ClassVar[Literal["bags", "scores", "measures"]]  # what it is fitted to, as in `Dataset.kind`
     _state_type: ClassVar[type]
     _state: State
-    # How the training table was read. It is None for a model that was fitted on arrays.
-    _roles: "Roles | None" = None
+    _reading: tuple[State, Roles | None] | None = None
+
+    @property
+    def family(self) -> str:
+        """The page that shows it: "bags" or "measures"."""
+        return "bags" if self.kind == "scores" else self.kind
+
+    @property
+    def roles(self) -> Roles | None:
+        """How the table behind the present fit was read. None after a fit to arrays."""
+        state, roles = self._reading or (None, None)
+        return roles if state is getattr(self, "_state", None) else None
+
+    def read_as(self, roles: Roles | None) -> Self:
+        """Remember how the table behind the present fit was read, so that new tables are read alike."""
+        self._reading = self._fitted, roles
+        return self
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_state")

@@ -72,10 +72,10 @@ def _model_charts(scene: Scene) -> Charts:
     model, n = scene.model, _bag_size(scene)
     behind = scene.auto and jobs.once("bags.fit.behind", scene.auto, lambda: charts.bum_table(scene.auto))
     figures = {"bum": charts.bum(model, behind), "weights": charts.weights(model, n, scene.auto)}
-    if hasattr(model, "scores_"):
+    if model.kind == "bags":
         figures["scores"] = charts.scores(score_table(model), scene.target, scene.source.chosen("find", []))
-    if isinstance(model, LatentOWA):
-        if model.settings_["size_terms"] and model.size_range_[0] < model.size_range_[1]:
+    if model.kind == "bags":
+        if model.settings_.get("size_terms") and model.size_range_[0] < model.size_range_[1]:
             effect = model.size_effect()
             figures["size"] = charts.size_outcome(effect, scene.target)
             if model.alpha_ >= 0.05:
@@ -88,11 +88,11 @@ def _model_charts(scene: Scene) -> Charts:
 def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
     model = scene.model
     tables = {"weights": weight_table(model, _bag_size(scene)).reset_index()}
-    if hasattr(model, "scores_"):
+    if model.kind == "bags":
         tables["scores"] = score_table(model).reset_index()
     if model.settings_.get("size_terms"):
         tables["sizes"] = model.size_effect()
-    if isinstance(model, LatentOWA) and (effects := model.property_effects()):
+    if model.kind == "bags" and (effects := model.property_effects()):
         tables["properties"] = pd.concat(effects, names=["property"]).reset_index(0).astype({"value": str})
     return tables
 

@@ -22,7 +22,7 @@ _MOST_BY_HAND = 100
 
 
 def uses(scene: Scene) -> dict[str, Callable[[Scene], None]]:
-    return {"Try one bag": _try_one} | ({"Best bag": _best_bag} if hasattr(scene.model, "scores_") else {})
+    return {"Try one bag": _try_one} | ({"Best bag": _best_bag} if scene.model.kind == "bags" else {})
 
 
 def _try_one(scene: Scene) -> None:
@@ -44,7 +44,7 @@ def _try_one(scene: Scene) -> None:
 
 def _compose(scene: Scene) -> Any:
     model = scene.model
-    if not hasattr(model, "scores_"):
+    if model.kind != "bags":
         typed = st.text_input("Scores, with spaces between them", "3 4 5", **scene.kept("scores"))
         # A comma is a decimal mark only between digits, and only once in a number.
         words = (word.strip(",") for word in re.split(r"[\s;|]+", typed))

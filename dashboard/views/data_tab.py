@@ -28,7 +28,7 @@ def show(scene: Scene) -> None:
     dataset = scene.dataset
     if dataset is None:
         st.write("A model file holds no rows. This is how its table was read.")
-        roles = asdict(scene.model._roles) if scene.model._roles else {"table": "none: it was fitted in Python"}
+        roles = asdict(scene.model.roles) if scene.model.roles else {"table": "none: it was fitted in Python"}
         shown = {
             role: ", ".join(value) if isinstance(value, tuple) else str(value) for role, value in roles.items() if value
         }

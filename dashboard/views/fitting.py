@@ -10,7 +10,6 @@ from dashboard import jobs
 from dashboard.source import Source
 from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import Control, control_values, mode_control, show_controls
-from ltacore.bags.model import BagModel
 from ltacore.reading.dataset import Dataset
 from ltacore.workflow.fitting import estimator_for, fit_dataset
 
@@ -70,7 +69,7 @@ def _start(
 ) -> tuple[str, jobs.Job[Any]]:
     key = repr([source.version, {name: value for name, value in settings.items() if name != "properties"}])
     slot, model = f"{source.family}.fit.{slot}", estimator_for(dataset)(**settings)
-    if len(dataset.y) > _WARM_START_ROWS and hasattr(model, "warm_start") and (earlier := jobs.results(slot)):
+    if len(dataset.y) > _WARM_START_ROWS and "warm_start" in model.get_params() and (earlier := jobs.results(slot)):
         model = copy([*earlier.values()][-1]).set_params(**model.get_params() | {"warm_start": True})
     return key, jobs.start(slot, key, lambda: _fit(dataset, model), remember)
 
@@ -78,6 +77,6 @@ def _start(
 def _fit(dataset: Dataset, model: Any) -> Any:
     fit_dataset(dataset, model)
     # A calibrated mean works out its intervals when first asked, which must not happen while a page is drawn.
-    if model.has_intervals_ and not isinstance(model, BagModel):
+    if model.has_intervals_ and model.kind == "measures":
         model.weight_intervals()
     return model

@@ -54,12 +54,12 @@ class Scene:
 
     @property
     def target_name(self) -> str:
-        return self.model._roles.target if self.model._roles else "outcome"
+        return self.model.roles.target if self.model.roles else "outcome"
 
     @property
     def labels(self) -> dict[float, str]:
         """Where each label of a target in words stands on the outcome's scale."""
-        labels = self.model._roles.labels if self.model._roles else ()
+        labels = self.model.roles.labels if self.model.roles else ()
         return {rank / (len(labels) - 1): label for rank, label in enumerate(labels)}
 
     def kept(self, name: str, **more: Any) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from dashboard.views.fitting import fit_scene
 from dashboard.views.picker import move_to_other_page, other_family, pick_source
 from dashboard.views.scene import Family, Scene
 from dashboard.widgets import as_text, show_error, show_table
-from ltacore.bags.model import BagModel
 from ltacore.errors import InputError, listing, quote
 from ltacore.evaluation.verdict import verdict
 from ltacore.export.model_file import model_from_bytes
@@ -51,7 +50,7 @@ def show_workbench(family: Family) -> None:
 
 def _open_model(family: Family, source: Source) -> Scene:
     model = jobs.once(f"{family.name}.model", source.version, lambda: model_from_bytes(source.content), "Opening")
-    if isinstance(model, BagModel) != (family.name == "bags"):
+    if model.family != family.name:
         move_to_other_page(source)
     return Scene(family, source, model)
 

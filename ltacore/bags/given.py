@@ -41,6 +41,8 @@ class OWARegressor(BagModel):
         where it clearly fits better.
     """
 
+    kind = "scores"
+
     def __init__(
         self,
         *,

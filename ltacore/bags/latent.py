@@ -123,18 +123,6 @@ class LatentOWA(ScoredModel):
                     table[name] = drawn.mean(axis=0)
         return table
 
-    def property_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
-        """For each property, how far each `value` moves a score from the average: `effect`, and `low` and `high`."""
-        fit, tables, first = self._fitted, {}, 0
-        for each in fit.properties:
-            grid, own = each.grid(), slice(first, first + len(each.centre))
-            columns, first = each.columns(grid), own.stop
-            table = pd.DataFrame({"value": grid, "effect": columns @ fit.estimate.effects[:, own].mean(axis=0)})
-            tables[each.name] = (
-                table.join(interval_frame(fit.draws.effects[:, own] @ columns.T, level)) if fit.draws else table
-            )
-        return tables
-
     def _checked_bounds(self, outcomes: np.ndarray) -> tuple[float, float] | None:
         if self.bounds is None:
             return None

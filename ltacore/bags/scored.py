@@ -18,6 +18,8 @@ from ltacore.errors import listing
 class ScoredModel(BagModel):
     """A name that the model has never met counts as a typical member."""
 
+    kind = "bags"
+
     @property
     def scores_(self) -> pd.Series:
         """Each member's score: the outcome of a bag of typical size that holds only its equals."""
@@ -30,6 +32,18 @@ class ScoredModel(BagModel):
 
     def score_intervals(self, level: float = 0.9) -> pd.DataFrame:
         return interval_frame(self._draws.scores, level, self._names)
+
+    def property_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
+        """For each property, how far each `value` moves a score from the average: `effect`, and `low` and `high`."""
+        fit, tables, first = self._fitted, {}, 0
+        for each in fit.properties:
+            grid, own = each.grid(), slice(first, first + len(each.centre))
+            columns, first = each.columns(grid), own.stop
+            table = pd.DataFrame({"value": grid, "effect": columns @ fit.estimate.effects[:, own].mean(axis=0)})
+            tables[each.name] = (
+                table.join(interval_frame(fit.draws.effects[:, own] @ columns.T, level)) if fit.draws else table
+            )
+        return tables
 
     def best_bags(
         self,

@@ -54,7 +54,7 @@ def load_model(path: str | Path) -> Any:
 
 def model_bytes(model: Model[Any]) -> bytes:
     name = next(base.__name__ for base in type(model).__mro__ if base.__name__ in ESTIMATORS)
-    content = _Content(name, model._saved_params(), model._roles, model._fitted)
+    content = _Content(name, model._saved_params(), model.roles, model._fitted)
     encoded = msgspec.json.encode(content, enc_hook=_encode)
     return msgspec.json.encode(_File(FORMAT, VERSION, _checksum(msgspec.json.decode(encoded)), msgspec.Raw(encoded)))
 
@@ -84,8 +84,7 @@ def _restore(content: _Content) -> Model[Any]:
         raise ValueError(f"there is no estimator {quote(content.estimator)}")
     model = getattr(ltacore, content.estimator)._from_saved_params(content.settings)
     model._state = msgspec.convert(content.state, model._state_type, dec_hook=_decode, str_keys=True)
-    model._roles = content.reading
-    return model
+    return model.read_as(content.reading)
 
 
 def _checksum(content: Any) -> str:

@@ -155,7 +155,7 @@ def _write_curves(book: "Workbook", model: CalibratedMean) -> None:
 
 def _write_bags(book: "Workbook", model: Any) -> None:
     _write_guide(book, _BAGS_GUIDE)
-    if hasattr(model, "scores_"):
+    if model.kind == "bags":
         scores = pd.DataFrame({"score": model.scores_, "bags": model.counts_})
         if model.has_intervals_:
             scores = scores.join(model.score_intervals(0.9).add_prefix("90% "))

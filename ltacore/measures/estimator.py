@@ -38,6 +38,7 @@ class CalibratedMean(Model[State]):
     >>> model.weights_, model.transform(frame), model.predict(frame)
     """
 
+    kind = "measures"
     _state_type = State
     # What is worked out once, beside what it was worked out from.
     _summary: tuple[tuple, tuple[Mean, np.ndarray]] | None = None

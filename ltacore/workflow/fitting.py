@@ -17,5 +17,4 @@ def fit_dataset(dataset: Dataset, model: Any = None) -> Any:
     """Fit `model`, or the default estimator, and let it remember how the table was read."""
     model = estimator_for(dataset)() if model is None else model
     model.fit(dataset.X, dataset.y, sample_weight=dataset.sample_weight)
-    model._roles = dataset.roles
-    return model
+    return model.read_as(dataset.roles)

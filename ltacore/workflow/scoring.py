@@ -28,12 +28,12 @@ def read_new(model: Any, table: Table, **overrides: Any) -> NewRows:
     overrides = {name: value for name, value in overrides.items() if value is not None}
     faults, messages = Faults(table), []
     decimal = overrides.pop("decimal", None) or table.decimal
-    if decimal is None and model._roles and model._roles.decimal:
-        decimal = model._roles.decimal
+    if decimal is None and model.roles and model.roles.decimal:
+        decimal = model.roles.decimal
         messages.append(
             f"Numbers such as 1,234 or 1.234 were read as in training, with {quote(decimal)} as the decimal mark."
         )
-    if hasattr(model, "feature_names_in_"):
+    if model.kind == "measures":
         columns = measure_columns(model, table)
         X = pd.DataFrame({name: faults.numbers(column, decimal) for name, column in columns.items()})
         owners = np.arange(len(table))
@@ -41,11 +41,11 @@ def read_new(model: Any, table: Table, **overrides: Any) -> NewRows:
         named, roles = bag_roles(model, table, decimal, overrides)
         faults = Faults(named)
         X, owners = read_bags(named, roles, faults)
-        if roles.layout in ("long", "slots") and roles.layout != getattr(model._roles, "layout", None):
+        if roles.layout in ("long", "slots") and roles.layout != getattr(model.roles, "layout", None):
             bag = f", and one bag for each {quote(roles.bag_id)}" if roles.bag_id else ""
             messages.append(f"The table was read with {LAYOUTS[roles.layout]}, in {listing(roles.columns)}{bag}.")
-        if roles.layout == "long" and not roles.amount and model._roles and model._roles.amount:
-            messages.append(f"The table lacks {quote(model._roles.amount)}, so each row counts as an amount of 1.")
+        if roles.layout == "long" and not roles.amount and model.roles and model.roles.amount:
+            messages.append(f"The table lacks {quote(model.roles.amount)}, so each row counts as an amount of 1.")
     faults.spread(owners)
     kept, entries = np.unique(owners[~faults.found], return_inverse=True)
     positions = np.full(len(table), -1)

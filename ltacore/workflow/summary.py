@@ -12,7 +12,7 @@ _MOST_WEIGHTS = 12
 
 def fit_summary(model: Any, in_full: bool = False) -> list[str]:
     """What the model has learned, as lines. Intervals are at 90%."""
-    lines = _measures(model) if hasattr(model, "feature_names_in_") else _bags(model, in_full)
+    lines = _measures(model) if model.kind == "measures" else _bags(model, in_full)
     settings = {name: value for name, value in model.settings_.items() if isinstance(value, int | float | str)}
     shown = (
         f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}" for name, value in settings.items()
@@ -54,7 +54,7 @@ def _measures(model: Any) -> list[str]:
 
 def _bags(model: Any, in_full: bool) -> list[str]:
     lines, size = [], usual_size(model)
-    if hasattr(model, "scores_"):
+    if model.kind == "bags":
         lines += ["Scores, best first:", *_aligned(score_table(model), None if in_full else _MOST_SCORES), ""]
     weights = weight_table(model, size).set_axis(["lowest", *(f"rank {rank}" for rank in range(2, size)), "highest"])
     span = ", 90% interval {:.2f} to {:.2f}".format(*model.orness_interval(size)) if model.has_intervals_ else ""

@@ -66,7 +66,7 @@ def test_a_saved_model_comes_back_whole(name, tmp_path):
     model.save(tmp_path / "model.json")
     loaded = load_model(tmp_path / "model.json")
     np.testing.assert_allclose(results(loaded, X), results(model, X), rtol=1e-9)
-    assert (loaded.settings_, loaded.warnings_, loaded._roles) == (model.settings_, model.warnings_, model._roles)
+    assert (loaded.settings_, loaded.warnings_, loaded.roles) == (model.settings_, model.warnings_, model.roles)
     assert type(clone(loaded)) is type(model) and model_file.model_bytes(loaded) == model_file.model_bytes(model)
 
 
@@ -79,6 +79,12 @@ def test_the_samples_of_every_format_version_predict_as_they_did(version, name):
     np.testing.assert_allclose(found[: len(X)], expected[: len(X)], atol=1e-7)
     # Some intervals are drawn when they are asked for, and another machine's rounding gives other draws.
     np.testing.assert_allclose(found, expected, atol=0.02)
+
+
+def test_a_refit_forgets_how_the_old_table_was_read():
+    model = load_model(SAMPLES / "v1" / "measures.json")
+    assert model.roles.target == "grade"
+    assert model.fit(np.arange(9.0)[:, None], np.arange(9)).roles is None
 
 
 def test_a_file_does_not_grow_with_the_rows():

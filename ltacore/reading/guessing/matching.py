@@ -30,8 +30,8 @@ def bag_roles(model: Any, table: Table, decimal: str | None, overrides: dict[str
 
     Columns that are named after constituents take the model's spelling.
     """
-    trained: Roles = model._roles or Roles("list", None, ())
-    known = set(model.scores_.index) if hasattr(model, "scores_") else set()
+    trained: Roles = model.roles or Roles("list", None, ())
+    known = set(model.scores_.index) if model.kind == "bags" else set()
     given: dict[str, Any] = {"decimal": decimal, "given_scores": not known}
     given |= {role: table.find(getattr(trained, role) or "") or "" for role in ("target", "sample_weight")}
     aside = set(map(fold, filter(None, (trained.target, trained.sample_weight, trained.group, *trained.ignored))))
