@@ -49,7 +49,7 @@ def measures():
 @pytest.mark.parametrize("layout", ["list", "long", "slots", "indicators", "counts", None])
 def test_new_bags_may_come_in_any_layout(layout):
     model = fitted(template(layout or "list").decode(), quick(), layout=layout)
-    model._roles = model.roles if layout else None
+    model.read_as(model.roles if layout else None)
     for text, bags in NEW_IN_EACH_LAYOUT.items():
         frame, messages = predict_table(model, table_of(text))
         assert frame["prediction"].tolist() == pytest.approx(model.predict(NEW)[bags]), text
