@@ -14,7 +14,6 @@ from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
 from dashboard.widgets import show_chart, show_grid, show_warnings
 from ltacore.bags.latent import LatentOWA
-from ltacore.bags.posterior import FULL_CHAIN_ENTRIES
 from ltacore.evaluation.verdict import usual_size
 from ltacore.reading.dataset import Dataset
 from ltacore.workflow.summary import score_table, weight_table
@@ -115,13 +114,8 @@ def _model_tab(scene: Scene) -> None:
                 names = model.counts_.index.tolist()
                 st.multiselect("Find members", names, max_selections=8, **scene.kept("find"))
     show_grid(figures, 3)
-    if scene.dataset is not None:
-        if scene.mode == "Auto" and scene.dataset.kind == "bags" and len(scene.dataset.X.members) > FULL_CHAIN_ENTRIES:
-            st.caption(
-                "This table is large, so Auto averages over a shorter chain of draws, and intervals are rougher."
-            )
-        if (properties := scene.source.properties_table(scene.dataset)) is not None:
-            show_warnings(properties.attrs["notes"])
+    if scene.dataset is not None and (properties := scene.source.properties_table(scene.dataset)) is not None:
+        show_warnings(properties.attrs["notes"])
 
 
 _BAGS = Family(

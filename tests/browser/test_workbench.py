@@ -121,5 +121,5 @@ def test_a_slow_upload_is_not_undone_by_the_progress_bars_timer(page):
     page.get_by_text("Checking on held-out rows").wait_for()
     file = {"name": "large.csv", "mimeType": "text/csv", "buffer": table.to_csv(index=False).encode()}
     page.locator("input[type=file]").set_input_files(file)
-    page.get_by_text("shorter chain of draws").wait_for()
+    page.get_by_text("Find members").wait_for()
     assert page.get_by_role("radio", name="Auto").is_checked() and "more" in page.locator(".st-key-scores").inner_text()

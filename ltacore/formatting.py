@@ -1,0 +1,27 @@
+"""Numbers as people read them. Sentences, labels and printed tables all pass through here; files keep every digit."""
+
+import math
+
+# Outside this range, a row of zeros is harder to read than a power of ten.
+_SMALLEST, _LARGEST = 1e-6, 1e15
+# Four digits need no separator, and may be a year.
+_GROUPED_FROM = 10_000
+
+
+def number(value: float, digits: int = 4, signed: bool = False) -> str:
+    """`value` to `digits` significant digits, with its whole part in full. A gap is the empty string.
+
+    >>> number(477412.3), number(0.000123456), number(2.5, signed=True)
+    ('477,412', '0.0001235', '+2.5')
+    """
+    if math.isnan(value):
+        return ""
+    if value == 0:
+        return "0"
+    size, sign = abs(value), "+" * signed
+    if not _SMALLEST <= size < _LARGEST:
+        return f"{value:{sign}.{digits}g}"
+    decimals = max(digits - 1 - math.floor(math.log10(size)), 0)
+    grouping = "," * (round(float(size), decimals) >= _GROUPED_FROM)
+    text = f"{value:{sign}{grouping}.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
