@@ -5,13 +5,14 @@
 G is a Gram matrix with its penalties added, and m holds the columns' products with the outcome.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 from threading import Lock
 from typing import Any
 
 import numpy as np
 from scipy.linalg import LinAlgError
-from scipy.linalg.lapack import dpotrf, dtrtrs
+from scipy.linalg.lapack import dposv, dpotrf, dtrtrs
 from scipy.optimize import nnls
 
 from ltacore.errors import InputError
@@ -43,6 +44,24 @@ def solve_nnls(gram: np.ndarray, moment: np.ndarray, *, simplex: bool) -> np.nda
         factor[:-1], target[-1] = centred / max(np.abs(centred).max(), 1e-300), 1.0
     solution = nnls(factor, target, maxiter=50 * len(moment))[0]
     return solution / solution.sum() if simplex else solution
+
+
+def solve_partly_free(
+    gram: np.ndarray, moment: np.ndarray, free: int, solve: Callable[[np.ndarray, np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """The same programme where the first `free` unknowns have no constraint. `solve` takes what is left.
+
+    The free unknowns are a linear function of the others, so their Schur complement eliminates them.
+    """
+    if not free:
+        return solve(gram, moment)
+    border = gram[:free, free:]
+    follow = dposv(gram[:free, :free], np.column_stack([moment[:free], border]))[1]
+    if free == len(moment):
+        return follow[:, 0]
+    eliminated = border.T @ follow
+    rest = solve(gram[free:, free:] - eliminated[:, 1:], moment[free:] - eliminated[:, 0])
+    return np.concatenate([follow[:, 0] - follow[:, 1:] @ rest, rest])
 
 
 @lru_cache(maxsize=16)

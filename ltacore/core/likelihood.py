@@ -1,0 +1,37 @@
+"""What the solvers need of a likelihood: how each row's outcome depends on its linear predictor η."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ltacore.core.terms import Values
+
+
+class Loss(NamedTuple):
+    """Minus the weighted log-likelihood, and its gradient."""
+
+    total: float
+    by_eta: np.ndarray
+    by_block: Values  # in the likelihood's own blocks
+
+
+class Working(NamedTuple):
+    """The loss's curvature, as for iteratively reweighted least squares:
+
+    Σ_rows weight × (dη + Σ_blocks columns · d block)²  +  Σ_blocks d blockᵀ extra d block
+    """
+
+    weights: np.ndarray
+    columns: Values
+    extra: Values
+
+
+class Likelihood(Protocol):
+    """The training rows' outcomes and weights, with their distribution."""
+
+    @property
+    def weights(self) -> np.ndarray: ...
+
+    def loss(self, eta: np.ndarray, values: Values) -> Loss: ...
+
+    def working(self, eta: np.ndarray, values: Values) -> Working: ...

@@ -1,0 +1,89 @@
+"""Draws of the parameters, from a chain or from perturbed refits, and the intervals that they give."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, stdtrit
+
+from ltacore import checks, progress
+from ltacore.core.terms import Values
+
+T = TypeVar("T")
+_MOST_ALIKE = 0.9  # a higher autocorrelation cannot be estimated from a few hundred draws
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """By block, an array with one row a draw. A block of one row is the same in every draw."""
+
+    blocks: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, draws: Sequence[Values]) -> "Posterior":
+        return cls({name: np.array([draw[name] for draw in draws]) for name in draws[0]})
+
+    def __len__(self) -> int:
+        return max(map(len, self.blocks.values()))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.blocks
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return np.broadcast_to(self.blocks[name], (len(self), self.blocks[name].shape[1]))
+
+    def __iter__(self) -> Iterator[Values]:
+        for row in range(len(self)):
+            yield {name: drawn[row % len(drawn)] for name, drawn in self.blocks.items()}
+
+    def mean(self, name: str) -> np.ndarray:
+        return self.blocks[name].mean(axis=0)
+
+    def map(self, function: Callable[[Values], np.ndarray]) -> np.ndarray:
+        """A function of the parameters under each draw: one row a draw."""
+        return np.array([function(values) for values in self])
+
+    def thinned(self, most: int) -> "Posterior":
+        """At most so many draws, evenly spaced."""
+        if len(self) <= most:
+            return self
+        rows = np.linspace(0, len(self) - 1, most).round().astype(int)
+        return Posterior({name: drawn[rows] if len(drawn) > 1 else drawn for name, drawn in self.blocks.items()})
+
+
+def perturbed_refits(refit: Callable[[np.ndarray], T], noise: Sequence[np.ndarray] | np.ndarray) -> list[T]:
+    """One refit for each row of noise.
+
+    Penalties are a normal prior. Adding noise to both the data and that prior, and solving again, draws exactly from
+    the posterior of a linear model. Solving under the constraints keeps every draw a valid model.
+    """
+    return [refit(row) for row in progress.steps(noise)]
+
+
+def interval(drawn: np.ndarray, level: float, *, independent: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """The ends of the central interval of each column of draws, allowing for how few the draws are.
+
+    Neighbouring draws of a chain are alike, so they span too little. The tails allow for that as Student's t allows
+    for a small sample. Of n `independent` draws, the k-th lies above a new one with probability k / (n + 1).
+    """
+    if independent:
+        low, high = np.quantile(drawn, checks.tails(level), axis=0, method="weibull")
+    else:
+        worth = _worth(drawn)
+        low, high = np.quantile(drawn, ndtr(stdtrit(worth, checks.tails(level)) * np.sqrt(1 + 2 / worth)), axis=0)
+    return low, high
+
+
+def interval_frame(drawn: np.ndarray, level: float, index: pd.Index | None = None) -> pd.DataFrame:
+    """The same as a table with the columns `low` and `high`."""
+    low, high = interval(drawn, level)
+    return pd.DataFrame({"low": low, "high": high}, index=index)
+
+
+def _worth(drawn: np.ndarray) -> float:
+    """How many independent draws these rows are worth, judged by how alike neighbouring ones are."""
+    centred = drawn - drawn.mean(axis=0)
+    alike = np.clip(np.vdot(centred[1:], centred[:-1]) / max(np.vdot(centred, centred), 1e-300), 0.0, _MOST_ALIKE)
+    return float(len(drawn) * (1 - alike) / (1 + alike))
