@@ -89,6 +89,9 @@ def _parser() -> argparse.ArgumentParser:
     add("model", type=Path, metavar="MODEL.json", help="a saved model")
     add("--to", choices=("sql", "xlsx"), required=True, help="sql is for measures only")
     add("--output", type=Path, metavar="FILE", help="needed for xlsx; sql is printed without it")
+    add("--dialect", type=str.lower, metavar="NAME", help="of SQL, such as postgres, mysql, bigquery or snowflake")
+    add("--table", metavar="NAME", help="the table that the query reads; data by default")
+    add("--keys", type=_names, action="extend", metavar="A,B", help="columns that the query returns as well")
 
     add = command("template", "print a small table in one layout, to fill in", "long --output teams.csv").add_argument
     add("layout", choices=LAYOUTS)

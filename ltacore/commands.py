@@ -123,13 +123,20 @@ def _predict(arguments: Namespace) -> None:
 
 
 def _export(arguments: Namespace) -> None:
-    from ltacore.export.sql import model_sql
+    from ltacore.export.sql import state_sql
     from ltacore.export.workbook import model_workbook
 
     if arguments.to == "xlsx" and not arguments.output:
         raise InputError("A workbook cannot be printed. Add --output FILE.xlsx.")
     model = ltacore.load_model(arguments.model)
-    _deliver(model_sql(model).encode() if arguments.to == "sql" else model_workbook(model), arguments.output)
+    options = {name: value for name in ("dialect", "table", "keys") if (value := getattr(arguments, name)) is not None}
+    if arguments.to == "xlsx":
+        if options:
+            raise InputError(f"--{next(iter(options))} applies only to SQL.")
+        return _deliver(model_workbook(model), arguments.output)
+    if model.kind != "measures":
+        raise InputError("Only a model of measures can be exported as SQL. For bags, export a workbook (xlsx).")
+    _deliver(state_sql(model._fitted, **options).encode(), arguments.output)
 
 
 def _template(arguments: Namespace) -> None:
