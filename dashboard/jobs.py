@@ -1,32 +1,41 @@
 """Work that may take long runs in a thread, so that a slider never waits for it.
 
 Jobs live in the visitor's own session, never in a shared cache. Each slot runs one job at a time: asking for other
-work there cancels it. Finished jobs are remembered for a while, so going back to earlier settings costs nothing.
+work there cancels it, and so does leaving the page for good. Finished jobs are remembered for a while, so going back
+to earlier settings costs nothing.
 """
 
 import time
 from collections.abc import Callable, Hashable
-from concurrent.futures import CancelledError, Future, wait
-from threading import Event, Thread
-from typing import Any, Generic, TypeVar
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from threading import Event
+from typing import Any, Generic, Literal, TypeVar
 
 import streamlit as st
+from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from ltacore import progress
+from ltacore.errors import InputError
 
 T = TypeVar("T")
+Lane = Literal["page", "fit", "check"]
+# Threads for all visitors together. In separate lanes, what a page waits for never queues behind a long automatic fit,
+# nor such a fit behind cross-validations. docs/serving.md states the numbers.
+WORKERS: dict[Lane, int] = {"page": 8, "fit": 4, "check": 4}
+_GRACE_SECONDS = 5.0  # a connection that is back within this time has lost no work
 _QUIET_SECONDS = 0.4
 _TURN_SECONDS = 0.15  # the least that a job runs between pauses, so that a busy class cannot starve it
+_lanes = {lane: ThreadPoolExecutor(count, f"job-{lane}") for lane, count in WORKERS.items()}
 _quiet_until = 0.0
 
 
 class Job(Generic[T]):
-    def __init__(self, work: Callable[[], T]) -> None:
+    def __init__(self, work: Callable[[], T], lane: Lane, is_wanted: Callable[[], bool]) -> None:
         self.share, self.cancelled = 0.0, False
-        self._future: Future[T] = Future()
+        self._is_wanted = is_wanted
         self._awaited, self._resumed = Event(), 0.0
-        Thread(target=self._run, args=(work,), daemon=True).start()
+        self._future = _lanes[lane].submit(self._run, work)
 
     @property
     def done(self) -> bool:
@@ -35,12 +44,18 @@ class Job(Generic[T]):
     @property
     def value(self) -> T | None:
         """The result, if the work has succeeded."""
-        return self._future.result() if self.done and not self._future.exception() else None
+        return self._future.result() if self.done and not self.cancelled and not self._future.exception() else None
+
+    def cancel(self) -> None:
+        """Work that has begun stops when it next reports its progress."""
+        self.cancelled = True
+        self._future.cancel()
 
     def wait(self, seconds: float) -> bool:
         """Let the work run at full speed for at most so long, and say whether it is done."""
         self._awaited.set()
-        wait([self._future], seconds)
+        if not self.done:
+            wait([self._future], seconds)
         self._awaited.clear()
         return self.done
 
@@ -66,12 +81,16 @@ class Job(Generic[T]):
         """Show its progress without holding up the page, and draw the page again once it is done."""
         _follow(self, label)
 
-    def _run(self, work: Callable[[], T]) -> None:
+    def _run(self, work: Callable[[], T]) -> T:
         try:
+            self._stop_if_unwanted()
             with progress.watch(self._listen):
-                self._future.set_result(work())
-        except Exception as error:
-            self._future.set_exception(error)
+                return work()
+        except Exception:
+            raise
+        except BaseException as error:
+            # Such as a panic in a compiled library. Raised in the page's thread, it would end that without a word.
+            raise InputError(f"The work broke off ({type(error).__name__}). The file may be damaged.") from error
 
     def _listen(self, share: float) -> None:
         self.share = share
@@ -79,8 +98,26 @@ class Job(Generic[T]):
         now = time.monotonic()
         if now < _quiet_until and now > self._resumed + _TURN_SECONDS and not self._awaited.wait(_quiet_until - now):
             self._resumed = time.monotonic()
-        if self.cancelled:
+        self._stop_if_unwanted()
+
+    def _stop_if_unwanted(self) -> None:
+        if self.cancelled or not self._is_wanted():
+            self.cancelled = True
             raise CancelledError
+
+
+def _presence() -> Callable[[], bool]:
+    """A test of whether this run's visitor is still there, which another thread can make later."""
+    server, run, last_seen = runtime.get_instance(), get_script_run_ctx(), time.monotonic()
+    session = run.session_id if run else ""
+
+    def is_there() -> bool:
+        nonlocal last_seen
+        if server.is_active_session(session):
+            last_seen = time.monotonic()
+        return time.monotonic() - last_seen < _GRACE_SECONDS
+
+    return is_there
 
 
 def make_way() -> None:
@@ -89,14 +126,16 @@ def make_way() -> None:
     _quiet_until = time.monotonic() + _QUIET_SECONDS
 
 
-def start(slot: str, key: Hashable, work: Callable[[], T], remember: int = 1) -> Job[T]:
+def start(slot: str, key: Hashable, work: Callable[[], T], remember: int = 1, lane: Lane = "page") -> Job[T]:
     """The job that does the work identified by `key`, started now unless the slot holds it."""
     held: dict[Hashable, Job[T]] = st.session_state.setdefault("jobs", {}).setdefault(slot, {})
-    job = held.pop(key, None) or Job(work)
+    job = held.pop(key, None)
+    if job is None or job.cancelled:
+        job = Job(work, lane, _presence())
     others = list(held)
     for age, other in enumerate(reversed(others), start=1):
         if age >= remember or not held[other].done:
-            held.pop(other).cancelled = True
+            held.pop(other).cancel()
     held[key] = job
     return job
 
@@ -117,21 +156,7 @@ def drop(prefix: str) -> None:
     slots = st.session_state.get("jobs", {})
     for slot in [slot for slot in slots if slot.startswith(prefix)]:
         for job in slots.pop(slot).values():
-            job.cancelled = True
-
-
-def by_hand(callback: Callable[[], None]) -> Callable[[], None]:
-    """Every widget's callback passes through here, so that only a visitor sets it off.
-
-    A progress bar's timer sends all widgets' values as they stood when it fired. If a run has replaced or moved a
-    widget since, Streamlit takes the old value for a change.
-    """
-
-    def guarded() -> None:
-        if not ((run := get_script_run_ctx()) and run.fragment_ids_this_run):
-            callback()
-
-    return guarded
+            job.cancel()
 
 
 @st.fragment(run_every=0.5)

@@ -1,4 +1,4 @@
-"""The file that a page works on, and the visitor's corrections to how it is read."""
+"""The files that a page works on, the visitor's corrections to how they are read, and their settings."""
 
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,27 +20,71 @@ from ltacore.studies.examples import EXAMPLES, Example
 _LASTING = {"generator", "power", "rising", "falling", "intervals", "include", "exclude", "lowest"}
 
 
-@dataclass
-class Source:
-    family: str
+@dataclass(eq=False)
+class File:
+    """A table as it came, and the corrections to the guesses about it."""
+
     name: str
-    content: bytes
-    example: Example | None = None
+    content: bytes = field(repr=False)
     file_options: dict[str, Any] = field(default_factory=dict)
     roles: dict[str, Any] = field(default_factory=dict)
-    properties: tuple[str, bytes] | None = None
     identity: str = field(default_factory=lambda: uuid4().hex)
+
+    @property
+    def usual_roles(self) -> dict[str, Any]:
+        """The roles that are given before any correction."""
+        return {}
+
+    @property
+    def is_corrected(self) -> bool:
+        return bool(self.file_options) or self.roles != self.usual_roles
+
+    def undo_corrections(self) -> None:
+        self.file_options, self.roles = {}, self.usual_roles
+
+    def read(self, slot: str) -> Table:
+        work = partial(read_table, self.content, self.name, **self.file_options)
+        return jobs.once(slot, (self.identity, repr(self.file_options)), work, "Reading the file")
+
+
+@dataclass(eq=False, kw_only=True)
+class Source(File):
+    """The table or saved model of a page, with all that goes when another takes its place."""
+
+    family: str
+    example_key: str | None = None
+    properties: File | None = None
+    new_rows: File | None = None
     corrections: int = 0
+    mode: str = "Auto"
+    sliders: dict[str, Any] = field(default_factory=dict)  # as last shown, in any mode
+    hand_set: dict[str, Any] = field(default_factory=dict)  # as last shown in Manual
+    tab: str = "Model"
 
     @classmethod
     def of_example(cls, key: str) -> "Source":
         example = EXAMPLES[key]
-        properties = (example.properties.name, example.properties.read_bytes()) if example.properties else None
-        return cls(example.family, f"{key}.csv", example.content(), example, {}, dict(example.roles), properties)
+        properties = File(example.properties.name, example.properties.read_bytes()) if example.properties else None
+        roles = dict(example.roles)
+        return cls(
+            f"{key}.csv", example.content(), roles=roles, family=example.family, example_key=key, properties=properties
+        )
+
+    @property
+    def example(self) -> Example | None:
+        return EXAMPLES[self.example_key] if self.example_key else None
+
+    @property
+    def usual_roles(self) -> dict[str, Any]:
+        return dict(self.example.roles) if self.example else {}
 
     @property
     def is_model(self) -> bool:
         return self.name.lower().endswith(".json")
+
+    @property
+    def size(self) -> int:
+        return sum(len(file.content) for file in (self, self.properties, self.new_rows) if file)
 
     @property
     def version(self) -> str:
@@ -52,8 +96,7 @@ class Source:
         jobs.drop(f"{self.family}.fit")
 
     def table(self) -> Table:
-        work = partial(read_table, self.content, self.name, **self.file_options)
-        return jobs.once(f"{self.family}.table", repr(self.file_options), work, "Reading the file")
+        return self.read(f"{self.family}.table")
 
     def guessed_roles(self, table: Table) -> Roles:
         work = partial(guess_roles, table, family=self.family, **self.roles)
@@ -63,11 +106,14 @@ class Source:
         work = partial(build_dataset, table, roles)
         return jobs.once(f"{self.family}.dataset", self.version, work, "Reading the rows")
 
+    def properties_as_read(self) -> Table:
+        assert self.properties is not None
+        return self.properties.read(f"{self.family}.properties.table")
+
     def properties_table(self, dataset: Dataset) -> pd.DataFrame | None:
         if self.properties is None or dataset.kind != "bags":
             return None
-        name, content = self.properties
-        work = lambda: read_properties(read_table(content, name), members=dataset.X.names)  # noqa: E731
+        work = partial(read_properties, self.properties_as_read(), members=dataset.X.names, **self.properties.roles)
         return jobs.once(f"{self.family}.properties", self.version, work, "Reading the properties")
 
     def key(self, name: str) -> str:
@@ -75,7 +121,7 @@ class Source:
         return f"{self.family}.{name}.{self.identity if name in _LASTING else self.version}"
 
     def kept(self, name: str, **more: Any) -> dict[str, Any]:
-        """The arguments that let such a widget outlast a switch of tab or page."""
+        """The arguments that let such a widget outlast a switch of tab or page, and a reload."""
         return {"key": self.key(name), "persist_state": "session", **more}
 
     def chosen(self, name: str, otherwise: Any) -> Any:
@@ -98,6 +144,5 @@ def upload_of(family: str) -> Source | None:
 def use(source: Source) -> None:
     jobs.drop(f"{source.family}.")
     st.session_state[f"{source.family}.source"] = source
-    st.session_state[f"{source.family}.mode"] = "Auto"
     if source.example is None:
         st.session_state[f"{source.family}.upload"] = source

@@ -1,7 +1,7 @@
 """Small pieces that every page uses."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import pandas as pd
@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from dashboard import jobs
-from dashboard.charts.figure import without_dust
+from dashboard.charts.figure import dusted
+from dashboard.transfers import download
 from ltacore.export.spreadsheet import csv_bytes
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
@@ -36,8 +36,7 @@ def show_table(
     table: pd.DataFrame, key: str, height: int | Literal["auto"] = "auto", first: Sequence[str] = ()
 ) -> None:
     """Show the start of a table, with a download of all of it that a spreadsheet opens safely."""
-    shown = table.head(1000)[sorted(table.columns, key=lambda name: name not in first)]
-    shown = shown.assign(**{name: without_dust(values) for name, values in shown.select_dtypes(float).items()})
+    shown = dusted(table.head(1000)[sorted(table.columns, key=lambda name: name not in first)])
     st.dataframe(shown, hide_index=True, height=height, placeholder="", column_config={"method": {"width": "medium"}})
     label = "Download CSV" if len(table) <= 1000 else f"Download all {len(table):,} rows (1,000 are shown)"
     download(label, f"{key}.csv", lambda: csv_bytes(table), type="tertiary")
@@ -75,22 +74,3 @@ def show_warnings(sentences: Iterable[str]) -> None:
 
 def show_error(error: Exception) -> None:
     st.error(as_text(str(error)), icon=":material/error:")
-
-
-def on_upload(label: str, types: list[str], key: str, take: Callable[[str, bytes], None], **options: Any) -> None:
-    """An upload box that hands over the file and empties itself. Its own memory would not survive a page switch."""
-    widget = f"{key}.{st.session_state.get(key, 0)}"
-
-    def hand_over() -> None:
-        if file := st.session_state[widget]:
-            take(file.name, file.getvalue())
-            st.session_state[key] = st.session_state.get(key, 0) + 1
-
-    st.file_uploader(label, types, key=widget, on_change=jobs.by_hand(hand_over), **options)
-
-
-def download(label: str, name: str, make: Callable[[], bytes | str], **options: Any) -> None:
-    """A file that is made only when its button is pressed."""
-    st.download_button(
-        label, make, name, key=f"download.{name}", on_click="ignore", icon=":material/download:", **options
-    )

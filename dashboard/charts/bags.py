@@ -22,6 +22,7 @@ from dashboard.charts.figure import (
     plain,
     whiskers_of,
 )
+from ltacore.formatting import number
 from ltacore.workflow.summary import weight_table
 
 HEIGHT = 420
@@ -77,7 +78,7 @@ def scores(table: pd.DataFrame, target: str, found: Sequence[Any] = ()) -> go.Fi
 
     def marks(rows: pd.DataFrame, y: Any, colour: Any, size: float) -> Trace:
         hover = [f"{plain(name)}<br>in {count:,} bags" for name, count in rows["bags"].items()]
-        template = "%{hovertext}<br>%{x:.4g}<extra></extra>"
+        template = "%{hovertext}<br>%{x:,.4~r}<extra></extra>"
         return dots(rows["score"], y, "", colour, size, hovertext=hover, hovertemplate=template)
 
     ranks, is_found = np.arange(len(table)), table.index.isin(found)
@@ -136,7 +137,7 @@ def property_effect(name: str, effect: pd.DataFrame, target: str) -> go.Figure:
 def part_labels(parts: pd.DataFrame) -> list[str]:
     """A label for each row of a bag's contributions."""
     fixed = {"baseline": "Baseline", "size": "The bag's size"}
-    times = ["" if amount == 1 else f" × {amount:.3g}" for amount in parts["amount"]]
+    times = ["" if amount == 1 else f" × {number(amount, 3)}" for amount in parts["amount"]]
     rows = zip(parts.itertuples(), times, strict=True)
     return [fixed.get(row.part) or f"{row.name}{amount} (weight {row.weight:.2f})" for row, amount in rows]
 

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from dashboard.charts.figure import BLUE, GREY, ORANGE, bars, dots, figure, named_rows, without_dust
+from ltacore.formatting import number
 
 _MOST_PARTS = 24
 
@@ -25,7 +26,7 @@ def breakdown(labels: Sequence[str], parts: ArrayLike, target: str, from_first: 
     )
     steps |= {
         "base": (ends - values)[moving].tolist(),
-        "text": [f"{value:+.3g}" for value in values[moving]],
+        "text": [number(value, 3, signed=True) for value in values[moving]],
         "hoverinfo": "text",
     }
     steps |= {"textposition": "outside", "cliponaxis": False}
@@ -37,7 +38,7 @@ def breakdown(labels: Sequence[str], parts: ArrayLike, target: str, from_first: 
         GREY,
         12,
         mode="markers+text",
-        text=[f"{value:.4g}" for value in reached],
+        text=list(map(number, reached)),
         textposition="middle right",
         cliponaxis=False,
     )

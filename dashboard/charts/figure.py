@@ -36,6 +36,11 @@ def without_dust(values: ArrayLike) -> np.ndarray:
     return np.where(sizes < 1e-7 * min(np.nan_to_num(sizes).max(initial=0.0), 1.0), 0.0, values)
 
 
+def dusted(table: pd.DataFrame) -> pd.DataFrame:
+    """The same for each column of a table."""
+    return table.assign(**{name: without_dust(values) for name, values in table.select_dtypes(float).items()})
+
+
 def faint(colour: str, opacity: float = 0.2) -> str:
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"

@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard import jobs
 from dashboard.charts import bags as charts
 from dashboard.source import Source
-from dashboard.views.bags_use import uses
+from dashboard.views.bags_use import chosen_bag, uses
 from dashboard.views.scene import Charts, Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
@@ -127,7 +127,8 @@ _BAGS = Family(
     paper_settings=_paper_settings,
     manual_settings=_manual_settings,
     model_tab=_model_tab,
-    model_charts=_model_charts,
+    report_charts=_model_charts,
+    chosen_case=chosen_bag,
     result_tables=_result_tables,
     uses=uses,
 )

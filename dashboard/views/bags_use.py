@@ -11,57 +11,75 @@ from dashboard import jobs
 from dashboard.charts import bags as charts
 from dashboard.charts.breakdown import breakdown
 from dashboard.charts.figure import without_dust
-from dashboard.views.scene import Scene
-from dashboard.views.use_tab import choose_row, show_prediction
+from dashboard.views.case import choose_row, chosen_position, show_breakdown, show_prediction
+from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_chart, show_table, show_warnings
 from ltacore.errors import listing
 from ltacore.evaluation.verdict import usual_size
+from ltacore.formatting import number
 
 _MOST_SIZES = 40
 _MOST_BY_HAND = 100
+_FIRST_SCORES = "3 4 5"
 
 
 def uses(scene: Scene) -> dict[str, Callable[[Scene], None]]:
     return {"Try one bag": _try_one} | ({"Best bag": _best_bag} if scene.model.kind == "bags" else {})
 
 
+def chosen_bag(scene: Scene) -> Case | None:
+    position = chosen_position(scene)
+    bag = scene.dataset.X[position] if scene.dataset and position is not None else _composed(scene)
+    if not bag:
+        return None
+    parts = scene.model.contributions(bag)
+    chart = breakdown(charts.part_labels(parts), parts["contribution"], scene.target, from_first=True)
+    return Case([bag], position, chart, parts.astype({"name": "string"}))
+
+
 def _try_one(scene: Scene) -> None:
     left, right = st.columns([1, 2], gap="medium")
     with left:
-        position = choose_row(scene, "Compose one")
-        bag = scene.dataset.X[position] if scene.dataset and position is not None else _compose(scene)
-        if not bag:
+        if not choose_row(scene, "Compose one"):
+            _compose(scene)
+        if (case := chosen_bag(scene)) is None:
             st.write("Add a member to see a prediction.")
             return
-        show_prediction(scene, [bag], position)
+        show_prediction(scene, case)
     with right:
-        parts = scene.model.contributions(bag)
-        show_chart(
-            breakdown(charts.part_labels(parts), parts["contribution"], scene.target, from_first=True), "breakdown"
-        )
-        show_table(parts.astype({"name": "string"}), "breakdown")
+        show_breakdown(case)
 
 
-def _compose(scene: Scene) -> Any:
+def _first_members(model: Any) -> list[Any]:
+    return model.scores_.index[: min(usual_size(model), 8)].tolist()
+
+
+def _compose(scene: Scene) -> None:
+    """The controls behind `_composed`."""
     model = scene.model
     if model.kind != "bags":
-        typed = st.text_input("Scores, with spaces between them", "3 4 5", **scene.kept("scores"))
+        st.text_input("Scores, with spaces between them", _FIRST_SCORES, **scene.kept("scores"))
+        return
+    options = scene.kept("members", max_selections=_MOST_BY_HAND, accept_new_options=True)
+    members = st.multiselect("Members", model.scores_.index.tolist(), _first_members(model), **options)
+    if st.toggle("Set amounts", **scene.kept("amounts")):
+        with st.container(horizontal=True):
+            for name in members:
+                options = scene.kept(f"amount.{name}", width=130)
+                st.number_input(as_text(str(name)), 0.0, value=1.0, step=1.0, format="%g", **options)
+
+
+def _composed(scene: Scene) -> Any:
+    chosen = scene.source.chosen
+    if scene.model.kind != "bags":
         # A comma is a decimal mark only between digits, and only once in a number.
-        words = (word.strip(",") for word in re.split(r"[\s;|]+", typed))
+        words = (word.strip(",") for word in re.split(r"[\s;|]+", chosen("scores", _FIRST_SCORES)))
         parts = ([word.replace(",", ".")] if re.fullmatch(r"-?\d+,\d+", word) else word.split(",") for word in words)
         return [score for part in parts for score in part if score]
-    names = model.scores_.index.tolist()
-    start = names[: min(usual_size(model), 8)]
-    options = scene.kept("members", max_selections=_MOST_BY_HAND, accept_new_options=True)
-    members = st.multiselect("Members", names, start, **options)
-    if not st.toggle("Set amounts", **scene.kept("amounts")):
+    members = chosen("members", _first_members(scene.model))
+    if not chosen("amounts", False):
         return members
-    with st.container(horizontal=True):
-        amounts = {
-            name: st.number_input(as_text(str(name)), 0.0, value=1.0, step=1.0, format="%g", width=130)
-            for name in members
-        }
-    return {name: amount for name, amount in amounts.items() if amount}
+    return {name: amount for name in members if (amount := chosen(f"amount.{name}", 1.0))}
 
 
 def _best_bag(scene: Scene) -> None:
@@ -102,7 +120,7 @@ def _best_bag(scene: Scene) -> None:
 def _best_in_words(best: pd.DataFrame, winner: int) -> str:
     top = best.loc[winner]
     words = f"The best bag holds {top['size']}: {listing(top['members'], 21)}."
-    words += f" Its expected outcome is {top['prediction']:.4g}."
+    words += f" Its expected outcome is {number(top['prediction'])}."
     if (
         "low" in best
         and (smallest := best["size"][best["prediction"].between(top["low"], top["high"])].min()) < top["size"]

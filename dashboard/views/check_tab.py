@@ -13,6 +13,7 @@ from dashboard.widgets import show_chart, show_error, show_grid, show_table, sho
 from ltacore.errors import InputError
 from ltacore.evaluation.baselines import AVERAGE, LINEAR, MODEL
 from ltacore.evaluation.compare import Comparison, compare, validation_curve
+from ltacore.formatting import number
 from ltacore.measures.threshold import confusion, threshold_curve
 from ltacore.reading.dataset import Dataset
 
@@ -68,7 +69,7 @@ def _baselines(scene: Scene, data: Dataset) -> None:
         comparison = job.result()
         show_grid(check_charts(scene, comparison), 2)
         _scores_table(comparison, "baselines")
-        if st.toggle("Show the held-out predictions"):
+        if st.toggle("Show the held-out predictions", **scene.kept("held-out")):
             held_out = comparison.held_out
             show_table(held_out.set_index(data.lines[held_out.index]).reset_index(names="line"), "held-out")
 
@@ -82,7 +83,7 @@ def _validation(scene: Scene, data: Dataset) -> None:
         for column, control in zip(st.columns(2), controls[first : first + 2], strict=False):
             name, value = control.parameter, present[control.parameter]
             work = partial(validation_curve, estimator, data.X, data.y, name, control.samples(value), **rows)
-            job = jobs.start(f"{scene.family.name}.fit.curve.{name}", repr(present), work)
+            job = jobs.start(f"{scene.family.name}.fit.curve.{name}", repr(present), work, lane="check")
             with column:
                 if job.ready(control.label):
                     chart = charts.validation(job.result(), _metric(scene), control.label, value, scene.target)
@@ -107,6 +108,7 @@ def _classifier(scene: Scene, data: Dataset) -> None:
             model.classifier(data.X, data.y, cutoff).threshold,
             compare(model, data.X, data.y, sample_weight=data.sample_weight, groups=data.groups, cutoff=cutoff),
         ),
+        lane="check",
     )
     if not job.ready("Finding each method's best threshold in each fold"):
         return
@@ -114,7 +116,7 @@ def _classifier(scene: Scene, data: Dataset) -> None:
     predicted, positive = comparison.held_out[MODEL], comparison.held_out["observed"] >= cutoff
     counts = confusion(predicted, positive, threshold)
     st.write(
-        f"A score of {threshold:.4g} or more has the best F on the training rows. On all held-out rows together, "
+        f"A score of {number(threshold)} or more has the best F on the training rows. On all held-out rows together, "
         f"that gives precision {counts.precision:.2f}, recall {counts.recall:.2f} and F {counts.f:.2f}. Against the "
         "baselines, F is a mean over folds that each set their own threshold, so it differs a little."
     )

@@ -9,9 +9,9 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.report import report
-from dashboard.views.check_tab import check_charts
+from dashboard.transfers import download
+from dashboard.views.report_contents import sections
 from dashboard.views.scene import Scene
-from dashboard.widgets import download
 from ltacore.evaluation.verdict import verdict
 from ltacore.export.model_file import model_bytes
 from ltacore.export.spreadsheet import csv_bytes
@@ -25,17 +25,16 @@ _PURPOSES = {
     "Excel summary": "The scores, and the weights by bag size. To score new bags, use the model file.",
     "SQL query": "One `SELECT` that reads a table named `data` and returns `prediction`.",
     "Calibrated data": "Each row's measures on the target's scale, and its score.",
-    "Report": "One HTML file with the verdict, the charts and the tables. It needs no network.",
+    "Report": "One HTML file with the verdict, charts, tables, settings and your chosen case. It needs no network.",
 }
 
 
 def show(scene: Scene) -> None:
     model, dataset, comparison = scene.model, scene.dataset, scene.known_comparison()
-    charts, tables = scene.family.model_charts(scene), scene.family.result_tables(scene)
+    tables = scene.family.result_tables(scene)
+    make_report = partial(report, scene.source.name, verdict(model, comparison), sections(scene, tables))
     if comparison:
-        charts |= check_charts(scene, comparison)
-        tables["baselines"] = comparison.summary().reset_index()
-    notes = [*(dataset.describe() if dataset else []), *model.warnings_]
+        tables = tables | {"baselines": comparison.summary().reset_index()}
 
     def offer(label: str, ending: str, make: Callable[[], bytes | str]) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -49,9 +48,7 @@ def show(scene: Scene) -> None:
         offer("SQL query", "model.sql", partial(model_sql, model))
     if measures and dataset:
         offer("Calibrated data", "calibrated.csv", partial(_calibrated, model, dataset))
-    offer(
-        "Report", "report.html", partial(report, scene.source.name, verdict(model, comparison), notes, charts, tables)
-    )
+    offer("Report", "report.html", make_report)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("Tables:", width="content")
         for name, table in tables.items():

@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard import jobs
 from dashboard.charts import measures as charts
 from dashboard.source import Source
-from dashboard.views.measures_use import try_one
+from dashboard.views.measures_use import chosen_row, try_one
 from dashboard.views.scene import Charts, Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
@@ -58,7 +58,8 @@ def _usual_generator(source: Source) -> str:
 
 
 def _common_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
-    generator = source.chosen("generator", _usual_generator(source))
+    generator = source.chosen("generator", None)
+    generator = generator if generator in _GENERATORS else _usual_generator(source)
     directions = {name: way for way in ("falling", "rising") for name in source.chosen(way, []) if name in dataset.X}
     return {"generator": source.chosen("power", 2.0) if generator == "given" else generator, "directions": directions}
 
@@ -94,15 +95,19 @@ def _manual_settings(values: dict[str, Any], learned: dict[str, Any]) -> dict[st
     return values | {"directions": directions | values["directions"], "solver": "nnls"}
 
 
-def _shown_measures(scene: Scene) -> list[str]:
+def _by_weight(scene: Scene) -> list[str]:
     """By Auto's weights, so that charts keep their places while a slider moves the weights."""
-    names = (scene.auto or scene.model).weights_.sort_values(ascending=False, kind="stable").index.tolist()
+    return (scene.auto or scene.model).weights_.sort_values(ascending=False, kind="stable").index.tolist()
+
+
+def _shown_measures(scene: Scene) -> list[str]:
+    names = _by_weight(scene)
     chosen = scene.source.chosen("curves", []) or names[:_MOST_CURVES]
     return [name for name in names if name in chosen]
 
 
-def _model_charts(scene: Scene) -> Charts:
-    model, auto, names = scene.model, scene.auto, _shown_measures(scene)
+def _model_charts(scene: Scene, names: list[str]) -> Charts:
+    model, auto = scene.model, scene.auto
     figures = {"weights": charts.weights(measure_table(model), auto and auto.weights_)}
     # Auto's bands take longer than the fit behind a slider, so they are worked out once.
     behind = jobs.once("measures.fit.behind", (auto, *names), partial(charts.curve_tables, auto, names)) if auto else {}
@@ -122,7 +127,7 @@ def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
 
 
 def _model_tab(scene: Scene) -> None:
-    figures = _model_charts(scene)
+    figures = _model_charts(scene, _shown_measures(scene))
     show_grid(figures, 4 if len(figures) > 6 else 3)
     st.caption(
         "Each curve puts one measure in the target's units, above the measure's histogram. "
@@ -142,7 +147,8 @@ _MEASURES = Family(
     paper_settings=_paper_settings,
     manual_settings=_manual_settings,
     model_tab=_model_tab,
-    model_charts=_model_charts,
+    report_charts=lambda scene: _model_charts(scene, _by_weight(scene)),
+    chosen_case=chosen_row,
     result_tables=_result_tables,
     uses=lambda scene: {"Try one row": try_one},
 )

@@ -1,13 +1,15 @@
 """Choosing an example, or uploading a table or a saved model."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
-from dashboard import jobs
+from dashboard import memory
 from dashboard.navigation import page
 from dashboard.source import Source, current, upload_of, use
-from dashboard.widgets import on_upload
+from dashboard.steering import steer
+from dashboard.transfers import on_upload
 from ltacore.reading.tables import SUFFIXES
 from ltacore.studies.examples import EXAMPLES
 
@@ -18,19 +20,18 @@ def pick_source(family: str) -> Source:
     source, upload = current(family), upload_of(family)
     titles = {_UPLOAD: upload.name} if upload else {}
     titles |= {key: example.title for key, example in EXAMPLES.items() if example.family == family}
-    key = source.key("choice")
 
-    def choose() -> None:
-        chosen = st.session_state[key]
+    def choose(chosen: str) -> None:
         use(upload if upload and chosen == _UPLOAD else Source.of_example(chosen))
 
-    shown = next((name for name in titles if EXAMPLES.get(name) is source.example), _UPLOAD)
-    st.selectbox("Data", titles, list(titles).index(shown), titles.__getitem__, key=key, on_change=jobs.by_hand(choose))
+    shown = source.example_key or _UPLOAD
+    draw = partial(st.selectbox, "Data", titles, list(titles).index(shown), titles.__getitem__)
+    steer(f"{family}.choice.{upload and upload.identity}", shown, draw, choose)
     on_upload(
         "Or your own table or model",
         [*SUFFIXES, "json"],
         f"{family}.file",
-        lambda name, content: use(Source(family, name, content)),
+        lambda name, content: use(Source(name, content, family=family)),
         help="CSV, Excel or Parquet of up to 200 MB, or a model file. The Data tab has templates.",
     )
     return source
@@ -43,5 +44,6 @@ def other_family(source: Source) -> str:
 def move_to_other_page(source: Source) -> None:
     """Open an upload on the page that suits it, and put this page back on its example."""
     del st.session_state[f"{source.family}.source"], st.session_state[f"{source.family}.upload"]
+    memory.keep(source.family)
     use(replace(source, family=other_family(source), roles={}))
     st.switch_page(page(other_family(source)))

@@ -18,6 +18,16 @@ Charts = dict[str, go.Figure]
 
 
 @dataclass(frozen=True)
+class Case:
+    """One row or bag, from the table or made by hand, with its prediction broken down."""
+
+    X: Any
+    position: int | None  # among the training rows
+    chart: go.Figure
+    parts: pd.DataFrame
+
+
+@dataclass(frozen=True)
 class Family:
     name: str
     question: str
@@ -29,7 +39,8 @@ class Family:
     # Turns the controls' values into arguments of the estimator, given Auto's settings so far.
     manual_settings: Callable[[dict[str, Any], dict[str, Any]], dict[str, Any]]
     model_tab: Callable[["Scene"], None]
-    model_charts: Callable[["Scene"], Charts]
+    report_charts: Callable[["Scene"], Charts]
+    chosen_case: Callable[["Scene"], Case | None]
     result_tables: Callable[["Scene"], dict[str, pd.DataFrame]]
     uses: Callable[["Scene"], Mapping[str, Callable[["Scene"], None]]]
 
@@ -75,6 +86,7 @@ class Scene:
             self.key,
             lambda: compare(model, data.X, data.y, sample_weight=data.sample_weight, groups=data.groups),
             remember=4,
+            lane="check",
         )
 
     def known_comparison(self) -> Comparison | None:

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import streamlit as st
 
-from dashboard import jobs
-from dashboard.widgets import switch
+from dashboard.source import Source
+from dashboard.steering import steer
 
 MODES = ("Auto", "Manual", "Paper")
 
@@ -27,6 +28,8 @@ class Control:
     def nearest(self, value: Any) -> Any:
         if value in self.values:
             return self.values[self.values.index(value)]
+        if isinstance(self.start, str) or not isinstance(value, Real):
+            return self.start
         return min(self.values, key=lambda option: abs(option - value))
 
     def samples(self, present: Any) -> list[Any]:
@@ -40,44 +43,45 @@ def ladder(lowest: int, highest: int) -> list[float]:
     return [0.0, *steps, float(f"1e{highest}")]
 
 
-def mode_control(family: str) -> str:
+def mode_control(source: Source) -> str:
     help = (
         "Auto learns the settings and gives intervals. Moving a slider switches to Manual, which is the quick "
         "penalised fit. Paper sets the published values and turns our additions off."
     )
-    return switch("Settings", MODES, f"{family}.mode", label_visibility="visible", width="stretch", help=help)
+    draw = partial(st.segmented_control, "Settings", MODES, default=source.mode, required=True, width="stretch")
+    steer(f"{source.family}.mode", source.mode, partial(draw, help=help), partial(setattr, source, "mode"))
+    return source.mode
 
 
-def control_values(family: str, controls: Sequence[Control], shown: Mapping[str, Any]) -> dict[str, Any]:
-    """Move the controls to the values in `shown`, and return where they all stand. Call this before drawing them."""
-    values = {}
+def place_controls(source: Source, controls: Sequence[Control], wanted: Mapping[str, Any]) -> None:
+    """Move the controls to the values in `wanted`, and leave the others. Call this before drawing them."""
+    values = source.sliders | dict(wanted)
+    source.sliders = {
+        control.parameter: control.nearest(values.get(control.parameter, control.start)) for control in controls
+    }
+    if source.mode == "Manual":
+        source.hand_set = source.sliders
+
+
+def show_controls(source: Source, controls: Iterable[Control]) -> None:
+    """Moving one switches to Manual, from the values on screen."""
+
+    def move(parameter: str, value: Any) -> None:
+        source.sliders = source.hand_set = source.sliders | {parameter: value}
+        source.mode = "Manual"
+
     for control in controls:
-        key = _key(family, control)
-        value = control.nearest(shown.get(control.parameter, st.session_state.get(key, control.start)))
-        if st.session_state.get(key) != value:
-            st.session_state[key] = value
-        values[control.parameter] = value
-    return values
+        value = source.sliders[control.parameter]
+        draw = partial(_draw, control, value)
+        steer(f"{source.family}.setting.{control.parameter}", value, draw, partial(move, control.parameter))
 
 
-def show_controls(family: str, controls: Iterable[Control]) -> None:
-    def go_manual(key: str, drawn: Any) -> None:
-        if st.session_state[key] != drawn:
-            st.session_state[f"{family}.mode"] = "Manual"
-
-    for control in controls:
-        key = _key(family, control)
-        moved = jobs.by_hand(partial(go_manual, key, st.session_state[key]))
-        common: dict[str, Any] = {"key": key, "help": control.help, "on_change": moved, "persist_state": "session"}
-        if isinstance(control.values, range):
-            st.slider(control.label, control.values[0], control.values[-1], **common)
-        elif isinstance(control.start, bool):
-            st.toggle(control.label, **common)
-        elif isinstance(control.start, str):
-            st.selectbox(control.label, control.values, **common)
-        else:
-            st.select_slider(control.label, control.values, format_func="{:g}".format, **common)
-
-
-def _key(family: str, control: Control) -> str:
-    return f"{family}.setting.{control.parameter}"
+def _draw(control: Control, value: Any, key: str) -> Any:
+    label, values = control.label, control.values
+    if isinstance(values, range):
+        return st.slider(label, values[0], values[-1], value, key=key, help=control.help)
+    if isinstance(control.start, bool):
+        return st.toggle(label, value, key=key, help=control.help)
+    if isinstance(control.start, str):
+        return st.selectbox(label, values, values.index(value), key=key, help=control.help)
+    return st.select_slider(label, values, value, "{:g}".format, key=key, help=control.help)

@@ -130,7 +130,9 @@ def _small_run(name: str, place: DeltaGenerator) -> pd.DataFrame:
     """Run a slice of the study once for this visitor, and say how well it agrees with what is stored."""
     study = STUDIES[name]
     with place:
-        results = jobs.start("study", name, lambda: study.run(study.small), len(STUDIES)).result("Running here")
+        results = jobs.start("study", name, lambda: study.run(study.small), len(STUDIES), "check").result(
+            "Running here"
+        )
     gaps = study.drift(results, stored(name))
     place.info(
         "Computed here, on a slice of the study. The largest gap to the same slice of the stored results is "

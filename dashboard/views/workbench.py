@@ -1,10 +1,14 @@
 """The frame of the Bags and the Measures page: controls on the left; the verdict and four tabs on the right."""
 
+from functools import partial
+
 import streamlit as st
 
-from dashboard import jobs
+from dashboard import jobs, memory
 from dashboard.source import Source
-from dashboard.views import check_tab, data_tab, use_tab
+from dashboard.steering import take_changes
+from dashboard.views import address, check_tab, data_tab, use_tab
+from dashboard.views.corrections import Corrections
 from dashboard.views.fitting import fit_scene
 from dashboard.views.picker import move_to_other_page, other_family, pick_source
 from dashboard.views.scene import Family, Scene
@@ -15,16 +19,30 @@ from ltacore.export.model_file import model_from_bytes
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.tables import Table
 
+_TABS = ("Model", "Check", "Use", "Data")
+
 
 def show_workbench(family: Family) -> None:
+    memory.restore(family.name)
+    address.open_address(family.name)
+    take_changes()
     side, stage = st.columns([1, 3.9], gap="medium")
     with side:
         st.container(key="question").markdown(f"**{family.question}**")
         source = pick_source(family.name)
+        settings = st.container()
+        help = "The server keeps this browser's tables and settings for two hours. This clears them now."
+        st.button("Forget my data", help=help, on_click=memory.forget, type="tertiary", icon=":material/delete:")
+        with st.container(key="unseen"):
+            memory.stay_in_touch()
+            address.keep_history_short()
+    # Before any long work, which a reload may cut short.
+    memory.keep(family.name)
+    address.write_address(source)
     with stage:
         # Placeholders clear another file's results at once. Containers keep them on screen until they are redrawn.
-        fresh = st.session_state.get(f"{family.name}.shown") != source.identity
-        st.session_state[f"{family.name}.shown"] = source.identity
+        fresh = st.session_state.get(f"shown.{family.name}") != source.identity
+        st.session_state[f"shown.{family.name}"] = source.identity
         headline, body = st.container(key="verdict", gap="xsmall"), st.empty() if fresh else st.container()
     table = roles = None
     try:
@@ -35,13 +53,15 @@ def show_workbench(family: Family) -> None:
                 table = source.table()
                 roles = source.guessed_roles(table)
                 _offer_other_page(source, table)
-                scene = fit_scene(family, source, source.dataset(table, roles), side)
+                scene = fit_scene(family, source, source.dataset(table, roles), settings)
             _show_verdict(scene)
     except InputError as error:
         with headline:
             show_error(error)
         with body.container() if fresh else body:
             if not source.is_model:
+                # Once the reading is mended, the visitor is still among the same controls.
+                source.tab = "Data"
                 data_tab.show_reading(source, table, roles)
         return
     with body.container() if fresh else body:
@@ -65,13 +85,12 @@ def _offer_other_page(source: Source, table: Table) -> None:
     )
     if unaided.family == other and unaided.columns and unaided.target:
         show_error(InputError(f"{quote(source.name)} looks like a table of {other}, not of {source.family}."))
+        layout = source.guessed_roles(table).layout
         with st.container(horizontal=True):
             if st.button(f"Open it on the {other.capitalize()} page", type="primary"):
                 move_to_other_page(source)
-            if st.button(f"Read it as {source.family} all the same"):
-                source.roles["layout"] = source.guessed_roles(table).layout
-                source.changed()
-                st.rerun()
+            insist = partial(Corrections(source, source.changed).set_roles, layout=layout)
+            st.button(f"Read it as {source.family} all the same", on_click=insist)
         st.stop()
 
 
@@ -103,7 +122,12 @@ def _small_print(scene: Scene) -> str:
 
 
 def _show_tabs(scene: Scene) -> None:
-    tabs = st.tabs(["Model", "Check", "Use", "Data"], key=f"{scene.family.name}.tab", on_change="rerun")
+    source, key = scene.source, f"tab.{scene.family.name}"
+    # Streamlit forgets the open tab whenever a run does not get as far as the tabs.
+    if key not in st.session_state:
+        st.session_state[key] = source.tab
+    tabs = st.tabs(_TABS, key=key, on_change="rerun")
+    source.tab = st.session_state[key]
     for tab, show in zip(tabs, (_model_tab, check_tab.show, use_tab.show, data_tab.show), strict=True):
         if tab.open:
             with tab:

@@ -7,7 +7,10 @@ import sys
 import time
 from contextlib import contextmanager
 
+import pandas as pd
 from playwright.sync_api import sync_playwright
+
+from tests.bags.tables import simulate
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 LTA = (sys.executable, "-c", "from ltacore.cli import main; main()", "serve", "--no-browser", "--port")
@@ -96,6 +99,28 @@ def option(page, name):
     return page.get_by_test_id("stButtonGroup").get_by_text(name, exact=True)
 
 
-def upload(page, name, content):
+def tab(page, name):
+    page.get_by_role("tab", name=name, exact=True).click()
+    return settled(page)
+
+
+def send_file(page, name, content, box=0):
     file = {"name": name, "mimeType": "text/plain", "buffer": content.encode() if isinstance(content, str) else content}
-    return after(page, lambda: page.locator("input[type=file]").first.set_input_files(file))
+    page.locator("input[type=file]").nth(box).set_input_files(file)
+
+
+def upload(page, name, content):
+    return after(page, lambda: send_file(page, name, content))
+
+
+def download(page, label):
+    with page.expect_download() as started:
+        page.get_by_test_id("stDownloadButton").get_by_role("button", name=label).click()
+    return started.value.path()
+
+
+def teams(names=None, target="result", rows=60):
+    """A simulated table of six members, as CSV."""
+    bags, y, scores = simulate(rows=rows, names=6, sizes=(2, 3), noise=0.02)
+    named = dict(zip(scores, names or scores, strict=True))
+    return pd.DataFrame({"team": ["|".join(map(named.get, bag)) for bag in bags], target: y}).to_csv(index=False)

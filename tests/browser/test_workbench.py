@@ -10,30 +10,12 @@ import pytest
 from openpyxl import load_workbook
 
 from ltacore import load_model
-from tests.bags.tables import simulate
-from tests.browser.driver import after, option, settled, upload, visit
+from tests.browser.driver import after, download, option, settled, tab, teams, upload, visit
 
 pytestmark = pytest.mark.browser
 
 MARKUP = ["<a href=//x.test>a</a>", "**b** $c$", "![d](//x.test/d)", "=1+1", ":red[e] :smile:", "www.x.test %{y}"]
 HAS_MARKUP = """place => place.querySelectorAll('a[*|href*="x.test"], img').length"""
-
-
-def teams(names=None, target="result"):
-    bags, y, scores = simulate(rows=60, names=6, sizes=(2, 3), noise=0.02)
-    named = dict(zip(scores, names or scores, strict=True))
-    return pd.DataFrame({"team": ["|".join(map(named.get, bag)) for bag in bags], target: y}).to_csv(index=False)
-
-
-def tab(page, name):
-    page.get_by_role("tab", name=name, exact=True).click()
-    return settled(page)
-
-
-def download(page, label):
-    with page.expect_download() as started:
-        page.get_by_test_id("stDownloadButton").get_by_role("button", name=label).click()
-    return started.value.path()
 
 
 @pytest.mark.parametrize("path", ["/", "/measures"])

@@ -1,11 +1,9 @@
 """The Bags and Measures pages, driven without a browser."""
 
-import json
 from concurrent.futures import CancelledError
 
 import pandas as pd
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from dashboard.views import fitting
 from ltacore import LatentOWA
@@ -14,73 +12,9 @@ from ltacore.export.templates import template
 from ltacore.progress import steps
 from ltacore.studies.ensembles import SETS
 from ltacore.studies.examples import EXAMPLES
-from tests.bags.tables import simulate
+from tests.dashboard.visit import BAGS, MEASURES, TEAMS, Visit, Y
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
-
-BAGS, Y, _ = simulate(rows=40, names=6, sizes=(2, 3), noise=0.02)
-TEAMS = pd.DataFrame({"team": map("|".join, BAGS), "result": Y.clip(0, 1).round(3)})
-MEASURES = pd.DataFrame({"speed": Y.round(3), "errors": range(40, 0, -1)}).eval("grade = speed * 9 - errors / 20")
-
-
-class Visit:
-    """One visitor on one page. Settings that AppTest cannot click are put in the session, and again for each run."""
-
-    def __init__(self, family):
-        self.family, self.state = family, {}
-        self.app = AppTest.from_string(f"from dashboard.views import {family}; {family}.show()", default_timeout=120)
-        self.run()
-
-    def run(self, **state):
-        self.state |= state
-        for name, value in self.state.items():
-            self.app.session_state[f"{self.family}.{name}"] = value
-        assert not self.app.run().exception
-        return self
-
-    def jobs(self):
-        return [job for slot in self.app.session_state["jobs"].values() for job in slot.values()]
-
-    def finish(self):
-        """Wait for the work in the background, as the page's progress bars do."""
-        while waiting := [job for job in self.jobs() if not job.done]:
-            assert all(job.wait(120) for job in waiting)
-            self.run()
-        return self.run()
-
-    def widget(self, kind, label):
-        return next(widget for widget in self.app.get(kind) if widget.label.startswith(label))
-
-    def set(self, kind, label, value):
-        self.widget(kind, label).set_value(value)
-        return self.run()
-
-    def upload(self, content, name="table.csv", box=0):
-        data = content.to_csv(index=False).encode() if isinstance(content, pd.DataFrame) else content
-        self.app.file_uploader[box].upload(name, data, "text/plain")
-        return self.run()
-
-    def charts(self):
-        specs = [json.loads(chart.proto.spec) for chart in self.app.get("plotly_chart")]
-        return {spec["layout"]["title"]["text"]: spec["data"] for spec in specs}
-
-    def words(self, kind):
-        return " ".join(element.value for element in self.app.get(kind)).replace("\\", "").replace("\u2060", "")
-
-    @property
-    def mode(self):
-        return self.app.session_state[f"{self.family}.mode"]
-
-
-@pytest.fixture(autouse=True)
-def patient(monkeypatch):
-    """Wait for Auto however slow the machine is, and leave no job running."""
-    visits, start = [], Visit.__init__
-    monkeypatch.setattr(fitting, "_WAIT_FOR_AUTO", 120)
-    monkeypatch.setattr(Visit, "__init__", lambda visit, family: visits.append(visit) or start(visit, family))
-    yield
-    for job in (job for visit in visits for job in visit.jobs()):
-        job.cancelled = True
 
 
 @pytest.mark.parametrize("key", [key for key in EXAMPLES if key not in SETS])
@@ -130,18 +64,20 @@ def test_the_checks_and_the_intervals_follow_in_the_background(family, table):
 
 
 def test_a_slow_auto_gives_way_to_a_quick_fit_and_a_newer_fit_cancels_an_older_one(monkeypatch):
-    visit, stopped = Visit("bags"), []
+    visit, stopped, fit = Visit("bags"), [], fitting._fit
 
-    def endless(problem, rng):
+    def endless(dataset, model):
+        if model.get_params() != LatentOWA().get_params():
+            return fit(dataset, model)
         try:
             while True:
                 list(steps(range(10)))
         except CancelledError:
-            stopped.append(problem)
+            stopped.append(dataset)
             raise
 
     monkeypatch.setattr(fitting, "_WAIT_FOR_AUTO", 0)
-    monkeypatch.setattr("ltacore.bags.learning._automatic", endless)
+    monkeypatch.setattr(fitting, "_fit", endless)
     assert (
         "BUM function" in visit.upload(TEAMS).charts() and "quick first fit" in visit.app.get("progress")[0].proto.text
     )
@@ -172,7 +108,7 @@ def test_a_wrong_guess_and_unordered_labels_can_be_mended():
     visit = Visit("measures").upload(MEASURES.assign(grade=grades))
     assert "Give their order" in visit.words("error")
     visit.set("multiselect", "The target's labels", ["tin", "copper", "brass"])
-    assert set(visit.charts()) == {"Weights", "speed", "errors"}
+    assert visit.source.tab == "Data" and set(visit.run(tab="Model").charts()) == {"Weights", "speed", "errors"}
     assert any(label in visit.run(tab="Use").app.metric[0].value for label in grades.cat.categories)
     assert "Undo" in visit.run(tab="Data").set("selectbox", "Decimal mark", ",").widget("button", "Undo").label
     visit.set("selectbox", "Decimal mark", ".")

@@ -33,8 +33,10 @@ def show() -> None:
     world = _world(*world_key)
     # The paper's fit is quick and is drawn at once. The slower ones follow.
     fits = {"Paper": jobs.once("lesson.paper", (world_key, n_bags), lambda: recover(world, n_bags, paper=True))}
-    default = jobs.start("lesson.default", (world_key, n_bags), lambda: recover(world, n_bags, paper=False), 8)
-    curve = jobs.start("lesson.curve", world_key, lambda: {n: recover(world, n, paper=True) for n in steps(AMOUNTS)})
+    default = jobs.start("lesson.default", (world_key, n_bags), lambda: recover(world, n_bags, paper=False), 8, "fit")
+    curve = jobs.start(
+        "lesson.curve", world_key, lambda: {n: recover(world, n, paper=True) for n in steps(AMOUNTS)}, lane="check"
+    )
     waiting = [job for job in (default, curve) if not job.done]
     fits |= {"Default": default.result()} if default not in waiting else {}
     papers = curve.result() if curve not in waiting else {n_bags: fits["Paper"]}

@@ -1,0 +1,87 @@
+"""A shipped example and its settings in the page's address. With an upload on screen, the address holds nothing."""
+
+from contextlib import suppress
+from dataclasses import fields
+from typing import Annotated, Any, Literal
+
+import msgspec
+import streamlit as st
+
+from dashboard.source import Source, current, use
+from ltacore.reading.roles import Roles
+from ltacore.studies.examples import EXAMPLES
+
+# The choices under "More settings" that hold in every mode, and what an address may say for each.
+_CHOICES: dict[str, Any] = {
+    "intervals": bool,
+    "generator": str,
+    "power": Annotated[float, msgspec.Meta(ge=-6, le=6)],
+    "rising": list[str],
+    "falling": list[str],
+}
+_ROLES: dict[str, Any] = {role.name: role.type for role in fields(Roles)}
+_ROLE_PREFIX = "read."
+
+# Streamlit adds an entry to the browser's history for each new query, so Back would have to undo every slider's move.
+_NO_HISTORY = """<script>
+history.pushState = (state, title, url) => History.prototype[
+    new URL(url, location).pathname === location.pathname ? "replaceState" : "pushState"
+].call(history, state, title, url)
+</script>"""
+
+
+def open_address(family: str) -> None:
+    """Show the example that a new session's address names. A value that makes no sense is passed over."""
+    if st.session_state.get("address_read"):
+        return
+    query = st.query_params.to_dict()
+    example = EXAMPLES.get(query.get("example", ""))
+    # After a reload the address names what was just restored, which holds more than the address does.
+    if example and example.family == family and query != _query(current(family)):
+        use(_source_of(query))
+    st.session_state["address_read"] = True
+
+
+def write_address(source: Source) -> None:
+    if (query := _query(source)) != st.query_params.to_dict():
+        st.query_params.from_dict(query)
+
+
+def keep_history_short() -> None:
+    st.html(_NO_HISTORY, unsafe_allow_javascript=True)
+
+
+def _query(source: Source) -> dict[str, str]:
+    if source.example_key is None:
+        return {}
+    values: dict[str, Any] = {"example": source.example_key}
+    values |= {"mode": source.mode} if source.mode != "Auto" else {}
+    values |= source.hand_set if source.mode == "Manual" else {}
+    values |= {name: value for name in _CHOICES if (value := source.chosen(name, None)) not in (None, [])}
+    usual = source.usual_roles
+    values |= {_ROLE_PREFIX + role: value for role, value in source.roles.items() if value != usual.get(role)}
+    return {name: v if isinstance(v, str) else msgspec.json.encode(v).decode() for name, v in values.items()}
+
+
+def _source_of(query: dict[str, str]) -> Source:
+    source = Source.of_example(query["example"])
+    source.mode = _valid(query, {"mode": Literal["Manual", "Paper"]}).get("mode", "Auto")
+    roles = _valid({name.removeprefix(_ROLE_PREFIX): text for name, text in query.items() if "." in name}, _ROLES)
+    if "target" in roles:
+        source.roles.pop("labels", None)
+    source.roles |= roles
+    # The page's controls pick their own values from these, and check them.
+    source.hand_set = query | _valid(query, dict.fromkeys(query, bool | float)) if source.mode == "Manual" else {}
+    st.session_state.update({source.key(name): value for name, value in _valid(query, _CHOICES).items()})
+    return source
+
+
+def _valid(query: dict[str, str], types: dict[str, Any]) -> dict[str, Any]:
+    """The values that have their type, as JSON or else as plain text."""
+    found = {}
+    for name in query.keys() & types.keys():
+        with suppress(msgspec.MsgspecError):
+            found[name] = msgspec.convert(query[name], types[name])
+        with suppress(msgspec.MsgspecError):
+            found.setdefault(name, msgspec.json.decode(query[name], type=types[name]))
+    return found

@@ -1,0 +1,123 @@
+"""A control for every guess about a file. The page's table, its properties and new rows to score all use these."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from dashboard.source import File
+from dashboard.steering import steer
+from ltacore.reading.delimited import SEPARATORS
+from ltacore.reading.roles import LAYOUTS, Roles
+from ltacore.reading.tables import Table
+
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac_roman", "shift_jis", "gb18030")
+_OF_THE_LAYOUT = ("columns", "bag_id", "amount", "member_separator", "empty_slot")
+# A correction outdates the earlier ones that depended on it.
+_OUTDATES = {"layout": _OF_THE_LAYOUT, "target": ("labels",)}
+# A column can have only one of these roles.
+_EXCLUSIVE = ("target", "sample_weight", "bag_id", "amount")
+_NARROW = 200
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """Draws the controls for one file. `changed` is called after each correction."""
+
+    file: File
+    changed: Callable[[], None] = lambda: None
+
+    def set_roles(self, **roles: Any) -> None:
+        given = self.file.roles
+        for name, value in roles.items():
+            for outdated in _OUTDATES.get(name, ()):
+                given.pop(outdated, None)
+            if name in _EXCLUSIVE and value:
+                given |= {other: "" for other in _EXCLUSIVE if given.get(other) == value}
+                if value in given.get("columns", ()):
+                    given["columns"] = [column for column in given["columns"] if column != value]
+            given[name] = value
+        self.changed()
+
+    def control(self, role: str, now: Any, draw: Callable[..., Any], **held: Any) -> None:
+        """A widget for one role. The roles in `held` are not guessed anew when it is corrected."""
+        self._steer(role, now, draw, lambda value: self.set_roles(**held, **{role: value}))
+
+    def choose(self, label: str, role: str, options: Sequence[Any], now: Any, words: Any = str, **more: Any) -> None:
+        self.control(role, now, _selectbox(label, options, now, words, **more))
+
+    def column(self, label: str, role: str, table: Table, roles: Roles, help: str) -> None:
+        """An optional role for one column. It never takes the target, and never makes another column the target."""
+        now, names = getattr(roles, role) or "", ["", *(name for name in table.names if name != roles.target)]
+        draw = _selectbox(label, names, now, lambda name: name or "(none)", help=help)
+        self.control(role, now, draw, **({} if "target" in self.file.roles else {"target": roles.target or ""}))
+
+    def layout(self, now: str | None) -> None:
+        self.choose("Layout", "layout", [layout for layout in LAYOUTS if layout != "measures"], now, LAYOUTS.get)
+
+    def columns(self, label: str, names: Sequence[str], now: Sequence[str]) -> None:
+        self.control("columns", list(now), partial(st.multiselect, label, list(dict.fromkeys([*names, *now])), now))
+
+    def layout_details(self, table: Table, roles: Roles) -> None:
+        if roles.layout == "long":
+            self.column("Bag id", "bag_id", table, roles, "Rows with the same id form one bag.")
+            self.column("Amount", "amount", table, roles, "How much of the member the bag holds.")
+        if roles.layout == "list":
+            marks, now = ["|", ",", ";", "+", "/", " ", "\n"], roles.member_separator
+            self.choose(
+                "Between members", "member_separator", marks, now, _mark_name, accept_new_options=True, width=_NARROW
+            )
+        if roles.layout == "slots":
+            word = roles.empty_slot or ""
+            self.control("empty_slot", word, partial(st.text_input, "Word in unused slots", word, width=_NARROW))
+
+    def decimal_mark(self, now: str | None) -> None:
+        marks = {".": "point: 1.5", ",": "comma: 1,5"}
+        self.choose("Decimal mark", "decimal", list(marks), now, marks.get, width=_NARROW)
+
+    def file_options(self, table: Table | None) -> None:
+        """`table` is None if the file could not be read."""
+
+        def now(name: str) -> Any:
+            return getattr(table, name, self.file.file_options.get(name))
+
+        def choose(label: str, name: str, options: Sequence[Any], words: Any = str, **more: Any) -> None:
+            draw = _selectbox(label, options, now(name), words, **more)
+            self._steer(name, now(name), draw, partial(self._set_file_option, name))
+
+        with st.container(horizontal=True):
+            if table is not None and table.sheets:
+                choose("Sheet", "sheet", table.sheets)
+            if table is None or table.format == "text":
+                choose("Encoding", "encoding", _ENCODINGS, accept_new_options=True)
+                choose("Between columns", "separator", list(SEPARATORS), _mark_name)
+            if table is None or table.format != "Parquet":
+                draw = partial(st.number_input, "Header's line (0 for none)", 0, None, now("header_line"), 1)
+                self._steer("header_line", now("header_line"), draw, partial(self._set_file_option, "header_line"))
+
+    def undo(self) -> None:
+        def undo() -> None:
+            self.file.undo_corrections()
+            self.changed()
+
+        if self.file.is_corrected:
+            st.button("Undo my corrections", f"undo.{self.file.identity}", on_click=undo)
+
+    def _set_file_option(self, name: str, value: Any) -> None:
+        self.file.file_options[name] = value
+        self.file.roles = self.file.usual_roles
+        self.changed()
+
+    def _steer(self, name: str, now: Any, draw: Callable[..., Any], take: Callable[[Any], None]) -> None:
+        steer(f"{self.file.identity}.{name}", now, draw, take)
+
+
+def _selectbox(label: str, options: Sequence[Any], now: Any, words: Any, **more: Any) -> Callable[..., Any]:
+    options = list(dict.fromkeys([*options, *[now] * (now is not None)]))
+    return partial(st.selectbox, label, options, None if now is None else options.index(now), words, **more)
+
+
+def _mark_name(mark: str) -> str:
+    return {**SEPARATORS, " ": "space", "\n": "line break"}.get(mark, mark)

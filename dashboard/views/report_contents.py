@@ -1,0 +1,69 @@
+"""What the report says, so that it can be read without the dashboard."""
+
+import pandas as pd
+
+from dashboard.report import Section
+from dashboard.views.case import case_in_words
+from dashboard.views.check_tab import check_charts
+from dashboard.views.scene import Scene
+from ltacore.errors import InputError, quote
+
+_MODES = {
+    "Auto": "Auto. The settings were learned from the data.",
+    "Preview": "A quick first fit. Auto had not finished, so these settings were not learned from the data.",
+    "Manual": "Manual. The settings were chosen by hand.",
+    "Paper": "Paper. The settings are the published ones.",
+    "Saved": "A saved model, shown without its data.",
+}
+
+
+def sections(scene: Scene, tables: dict[str, pd.DataFrame]) -> list[Section]:
+    """`tables` are the model's results."""
+    charts = scene.family.report_charts(scene).values()
+    legend = (f"This model ({scene.mode})", "Auto, for comparison") if scene.auto else None
+    bands = ["Bands and whiskers are 90% intervals."] * bool(scene.model.has_intervals_ or scene.auto)
+    model = Section("The model", bands, charts, tables, legend)
+    return [model, *_case(scene), _check(scene), _settings(scene), *_data(scene)]
+
+
+def _case(scene: Scene) -> list[Section]:
+    title = "One prediction, broken down"
+    try:
+        case = scene.family.chosen_case(scene)
+        return [Section(title, case_in_words(scene, case), [case.chart], {"parts": case.parts})] if case else []
+    except InputError as error:  # a slip in a case made by hand must not cost the visitor their downloads
+        return [Section(title, [str(error)])]
+
+
+def _check(scene: Scene) -> Section:
+    title, warnings = "Checks and warnings", scene.model.warnings_
+    if (comparison := scene.known_comparison()) is None:
+        return Section(title, ["This report holds no check on held-out rows.", *warnings])
+    charts, table = check_charts(scene, comparison).values(), comparison.summary().dropna(axis=1, how="all")
+    return Section(title, [f"By {comparison.design}.", *warnings], charts, {"baselines": table.reset_index()})
+
+
+def _settings(scene: Scene) -> Section:
+    controls = scene.family.controls(scene.dataset) if scene.dataset else []
+    labels = {control.parameter: control.label for control in controls}
+    rows = [(labels.get(name, ""), name, _setting(value)) for name, value in scene.model.settings_.items()]
+    table = pd.DataFrame(rows, columns=["control", "argument", "value"], dtype=object)
+    return Section("Settings", [f"Mode: {_MODES[scene.mode]}"], tables={"settings": table})
+
+
+def _setting(value: object) -> object:
+    if isinstance(value, dict):
+        return ", ".join(f"{name}: {entry}" for name, entry in value.items())
+    return "none" if value is None else value
+
+
+def _data(scene: Scene) -> list[Section]:
+    source, dataset = scene.source, scene.dataset
+    if dataset is None:
+        return []
+    sentences = [*([source.example.description] if source.example else []), *dataset.describe(), *dataset.notes]
+    if source.properties and scene.mode != "Paper" and (properties := source.properties_table(dataset)) is not None:
+        sentences += [f"The members' properties come from {quote(source.properties.name)}.", *properties.attrs["notes"]]
+    if dataset.left_out.empty:
+        return [Section("The data", [*sentences, "Nothing was left out."])]
+    return [Section("The data", sentences, tables={"left out": dataset.left_out})]

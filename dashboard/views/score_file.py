@@ -1,0 +1,90 @@
+"""Predictions for a file of new rows, with the controls for how it is read."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard import jobs
+from dashboard.source import File
+from dashboard.transfers import on_upload
+from dashboard.views.corrections import Corrections
+from dashboard.views.scene import Scene
+from dashboard.widgets import show_error, show_table, show_warnings
+from ltacore.errors import InputError, listing
+from ltacore.reading.guessing.matching import bag_roles
+from ltacore.reading.roles import LAYOUTS, Roles
+from ltacore.reading.tables import SUFFIXES, Table
+from ltacore.workflow.scoring import NewRows, predict_table, read_new
+
+
+def show(scene: Scene) -> None:
+    source, model, slot = scene.source, scene.model, f"{scene.family.name}.new_rows"
+
+    def take(name: str, content: bytes) -> None:
+        source.new_rows = File(name, content)
+
+    def remove() -> None:
+        source.new_rows = None
+        jobs.drop(slot)
+
+    on_upload("New rows, with the same columns. They need no target.", list(SUFFIXES), slot, take)
+    if (file := source.new_rows) is None:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        account = st.empty()
+        st.button("Remove this file", on_click=remove, type="tertiary", icon=":material/close:")
+    messages, controls = st.container(), st.container()
+    table = roles = None
+    try:
+        table = file.read(f"{slot}.table")
+        key = table, model, repr(file.roles)
+        new = jobs.once(f"{slot}.rows", key, partial(read_new, model, table, **file.roles), "Reading the rows")
+        if model.family == "bags":
+            work = partial(bag_roles, model, table, file.roles.get("decimal") or table.decimal, file.roles)
+            roles = jobs.once(f"{slot}.roles", key, work)[1]
+        scored, warnings = jobs.once(slot, key, partial(predict_table, model, table, **file.roles), "Predicting")
+    except InputError as error:
+        account.text(file.name)
+        with messages:
+            show_error(error)
+    else:
+        account.text(f"{file.name}: {_account(new, roles, scored)}")
+        with messages:
+            show_warnings(warnings)
+        show_table(scored, "predictions", first=("prediction", "low", "high", "note"))
+    with controls:
+        _controls(file, model, table, roles)
+
+
+def _account(new: NewRows, roles: Roles | None, scored: pd.DataFrame) -> str:
+    """How the rows became the cases that the warnings count."""
+    rows, predicted, cases = len(scored), int((new.positions >= 0).sum()), len(new.X)
+    words = _count(rows, "row")
+    if predicted < rows:
+        words += f", of which {predicted:,} can be scored"
+    if roles is None or roles.family == "measures":
+        return f"{words}."
+    return f"{words}, as {_count(cases, 'bag')} with {LAYOUTS[roles.layout]}: {listing(roles.columns)}."
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _controls(file: File, model: Any, table: Table | None, roles: Roles | None) -> None:
+    """As far as the reading got. Without `roles`, they show what the visitor has said so far."""
+    correct = Corrections(file)
+    if table is not None:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            if model.family == "bags":
+                correct.layout(roles.layout if roles else file.roles.get("layout"))
+                columns = roles.columns if roles else file.roles.get("columns", ())
+                correct.columns("Columns that hold the members", table.names, columns)
+            if roles:
+                correct.layout_details(table, roles)
+            correct.decimal_mark(roles.decimal if roles else file.roles.get("decimal", table.decimal))
+    with st.expander("File options", expanded=table is None or len(table.sheets) > 1):
+        correct.file_options(table)
+    correct.undo()

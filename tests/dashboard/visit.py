@@ -1,0 +1,78 @@
+"""Driving Bags and Measures without a browser, and two small simulated tables to upload."""
+
+import json
+
+import pandas as pd
+from streamlit.testing.v1 import AppTest
+
+from tests.bags.tables import simulate
+
+BAGS, Y, _ = simulate(rows=40, names=6, sizes=(2, 3), noise=0.02)
+TEAMS = pd.DataFrame({"team": map("|".join, BAGS), "result": Y.clip(0, 1).round(3)})
+MEASURES = pd.DataFrame({"speed": Y.round(3), "errors": range(40, 0, -1)}).eval("grade = speed * 9 - errors / 20")
+
+
+class Visit:
+    """One session on one page. Settings that AppTest cannot click are put in the session, and again for each run."""
+
+    def __init__(self, family, address=None, after=None):
+        """With `after`, it is a new session of that visit's browser."""
+        self.family, self.state = family, {}
+        self.app = AppTest.from_string(f"from dashboard.views import {family}; {family}.show()", default_timeout=120)
+        self.app.query_params.update(address or {})
+        if after:
+            self.app.session_state["browser"] = after.app.session_state["browser"]
+        self.run()
+
+    def run(self, mode=None, **state):
+        self.state |= state
+        if mode:
+            self.widget("button_group", "Settings").set_value(mode)
+        for name, value in self.state.items():
+            self.app.session_state[f"tab.{self.family}" if name == "tab" else f"{self.family}.{name}"] = value
+        assert not self.app.run().exception
+        return self
+
+    def jobs(self):
+        return [job for slot in self.app.session_state.get("jobs", {}).values() for job in slot.values()]
+
+    def finish(self):
+        """Wait for the work in the background, as the page's progress bars do."""
+        while waiting := [job for job in self.jobs() if not job.done]:
+            assert all(job.wait(120) for job in waiting)
+            self.run()
+        return self.run()
+
+    def widget(self, kind, label):
+        return next(widget for widget in self.app.get(kind) if widget.label.startswith(label))
+
+    def set(self, kind, label, value):
+        self.widget(kind, label).set_value(value)
+        return self.run()
+
+    def press(self, label):
+        return self.set("button", label, True)
+
+    def upload(self, content, name="table.csv", box=0):
+        data = content.to_csv(index=False).encode() if isinstance(content, pd.DataFrame) else content
+        self.app.file_uploader[box].upload(name, data, "text/plain")
+        return self.run()
+
+    def charts(self):
+        specs = [json.loads(chart.proto.spec) for chart in self.app.get("plotly_chart")]
+        return {spec["layout"]["title"]["text"]: spec["data"] for spec in specs}
+
+    def words(self, kind):
+        return " ".join(element.value for element in self.app.get(kind)).replace("\\", "").replace("\u2060", "")
+
+    @property
+    def source(self):
+        return self.app.session_state[f"{self.family}.source"]
+
+    @property
+    def mode(self):
+        return self.source.mode
+
+    @property
+    def address(self):
+        return dict(self.app.query_params)
