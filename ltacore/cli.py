@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ltacore.errors import InputError
+from ltacore.errors import VISIBLE, InputError, MostRowsLeftOut, quote
 from ltacore.serve import LOOPBACK, serve
 
 LAYOUTS = ("list", "long", "slots", "indicators", "counts", "shares", "measures")
@@ -24,22 +24,39 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(errors="backslashreplace")  # for a terminal that cannot show a name
     try:
-        arguments = _parser().parse_args(words)
-        if arguments.command == "serve":
-            serve(arguments.port, arguments.address, not arguments.no_browser)
-        else:
-            from ltacore.commands import run
-
-            run(arguments)
-        sys.stdout.flush()
+        _run(words)
     except InputError as error:
-        print(f"lta: {error}", file=sys.stderr)
+        flag = " The flag for that is --allow-drops." * isinstance(error, MostRowsLeftOut)
+        print(f"lta: {error}{flag}".translate(VISIBLE), file=sys.stderr)
         return 2
-    except BrokenPipeError:  # as after `| head`; Python would fail again when it flushes at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # as after `| head`
+        _abandon_output()
+    except OSError as error:
+        subject = quote(error.filename, 200) if error.filename else "the output"
+        print(f"lta: Cannot use {subject}: {error.strerror or error}.", file=sys.stderr)
+        if not error.filename:
+            _abandon_output()
+        return 2
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _run(words: list[str]) -> None:
+    try:
+        arguments = _parser().parse_args(words)
+        if arguments.command == "serve":
+            return serve(arguments.port, arguments.address, not arguments.no_browser)
+        from ltacore.commands import run
+
+        run(arguments)
+    finally:
+        sys.stdout.flush()
+
+
+def _abandon_output() -> None:
+    """Python would fail a second time when it flushes the output at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 class _Parser(argparse.ArgumentParser):
@@ -63,7 +80,7 @@ def _parser() -> argparse.ArgumentParser:
 
     fit = command("fit", "fit a model to a table", "teams.csv --target result --output model.json")
     fit.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, Excel or Parquet")
-    fit.add_argument("--target", metavar="COLUMN", help="what to predict: numbers, yes and no, or ordered labels")
+    fit.add_argument("--target", metavar="COLUMN", help="what to predict: numbers, times, yes and no, or labels")
     fit.add_argument("--output", type=Path, metavar="MODEL.json", help="where to save the model")
     fit.add_argument("--check", action="store_true", help="also cross-validate the model against its baselines")
     fit.add_argument("--all", action="store_true", help="print long lists in full: scores, and what was left out")
@@ -72,7 +89,15 @@ def _parser() -> argparse.ArgumentParser:
     add("--labels", type=_names, metavar="LOW,…,HIGH", help="the order of a target in words")
     add("--given-scores", action="store_true", default=None, help="the members are scores: learn only the operator")
     add("--sample-weight", metavar="COLUMN", help="how much each row counts")
-    add("--group", metavar="COLUMN", help="rows of one group stay in one fold of --check")
+    add("--group", metavar="COLUMN", help="rows of one group share an effect, and stay in one fold of --check")
+    add("--context", type=_names, action="extend", metavar="A,B", help="columns such as a batch or a season")
+    add("--repeats", type=_names, action="extend", metavar="A,B", help="replicate columns of the target")
+    add("--gaps", action=argparse.BooleanOptionalAction, help="use rows that lack a measure; on by default")
+    add("--categories", action=argparse.BooleanOptionalAction, help="use words as measures; on by default")
+    add("--as-category", type=_names, action="extend", metavar="A,B", help="columns whose numbers are only codes")
+    add("--ordered", dest="orders", type=_order, action="append", metavar="A=LOW,…,HIGH", help="a measure's words")
+    add("--drop-wild", action="store_true", default=None, help="leave out the rows with wild cells, such as -999")
+    add("--allow-drops", action="store_true", default=None, help="fit even if most rows are left out")
     _add_settings(fit)
 
     predict = command("predict", "print a table with the model's predictions, as CSV", "model.json new.csv")
@@ -116,6 +141,8 @@ def _add_reading(parser: argparse.ArgumentParser) -> Callable[..., Any]:
     add("--member-separator", type=_mark, metavar="MARK", help="list layout: between members")
     add("--bag-id", metavar="COLUMN", help="long layout: which bag a row belongs to")
     add("--amount", metavar="COLUMN", help='long layout: how much of the member; "" for no such column')
+    add("--amount-kind", choices=("counts", "shares"), help="whether 50 is fifty members, or a part of the whole")
+    add("--missing", type=_codes, action="append", metavar="[A=]CODES", help="what stands for a gap, such as -999")
     add("--empty-slot", metavar="WORD", help='slots layout: what stands in unused slots; "" for nothing')
     return add
 
@@ -138,6 +165,7 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     add("--size-terms", action=argparse.BooleanOptionalAction, help="whether a bag's size may matter")
     add("--bounds", type=float, nargs=2, metavar=("LOW", "HIGH"), help="the ends of the scores' scale")
     add("--properties", type=Path, metavar="FILE", help="a table of the constituents' properties")
+    add("--properties-sheet", metavar="NAME", help="if that table is in a workbook")
     add("--property-names", metavar="COLUMN", help="the column of that table that names the constituents")
     add = parser.add_argument_group("for measures").add_argument
     add("--degree", type=int, metavar="P", help="of the calibration curves")
@@ -154,6 +182,18 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
 def _names(text: str) -> list[str]:
     """Names parted by commas. One that holds a comma goes in double quotes."""
     return [name.strip() for name in next(csv.reader([text], skipinitialspace=True), []) if name.strip()]
+
+
+def _codes(text: str) -> tuple[str, list[str]]:
+    """A column, or "" for all, and the words after its equals sign."""
+    name, _, words = text.partition("=") if "=" in text else ("", "", text)
+    return name.strip(), _names(words)
+
+
+def _order(text: str) -> tuple[str, list[str]]:
+    if not _codes(text)[0]:
+        raise argparse.ArgumentTypeError("must name the column and its words, as in size=small,medium,large")
+    return _codes(text)
 
 
 def _mark(text: str) -> str:

@@ -1,5 +1,6 @@
 """What each subcommand of `lta` does. Results go to standard output; warnings and progress to standard error."""
 
+import shlex
 import sys
 import warnings
 from argparse import Namespace
@@ -12,12 +13,14 @@ from typing import Any
 from tqdm import tqdm
 
 import ltacore
-from ltacore.errors import DataWarning, InputError, quote
+from ltacore.errors import VISIBLE, DataWarning, InputError, quote
 from ltacore.export.files import write_atomically
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.export.templates import template
+from ltacore.formatting import number
 from ltacore.progress import watch
 from ltacore.reading.dataset import FILE_OPTIONS, Dataset, build_dataset
+from ltacore.reading.guessing.offers import offered_context, offered_repeats, offered_target
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.properties import read_properties
 from ltacore.reading.roles import Roles
@@ -27,7 +30,7 @@ from ltacore.workflow.scoring import predict_table
 from ltacore.workflow.summary import fit_summary
 
 _MOST_LEFT_OUT = 30
-_VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(10, 32), *range(127, 160))}
+_MOST_OFFERED = 5
 _SETTINGS = (
     *("n_knots", "intervals", "order", "gamma", "shrinkage", "size_terms", "bounds", "properties", "degree"),
     *("smoothness", "lambda_w", "lambda_c", "generator", "solver", "rescale", "free_ends"),
@@ -56,6 +59,7 @@ def _fit(arguments: Namespace) -> None:
         *dataset.describe(),
         *_left_out(dataset, arguments.all),
         *(f"Note: {note}" for note in dataset.notes),
+        *_flags_on_offer(dataset),
         "",
         *fit_summary(model, arguments.all),
     )
@@ -68,7 +72,7 @@ def _fit(arguments: Namespace) -> None:
             comparison = compare(
                 model, dataset.X, dataset.y, sample_weight=dataset.sample_weight, groups=dataset.groups
             )
-        _say("", "Cross-validation:", *comparison.summary().to_string(float_format="{:.4g}".format).splitlines())
+        _say("", "Cross-validation:", *comparison.summary().to_string(float_format=number).splitlines())
     from ltacore.evaluation.verdict import verdict
 
     saved = f"Saved to {arguments.output}" if arguments.output else "Not saved. Add --output MODEL.json to keep it."
@@ -90,7 +94,7 @@ def _estimator(dataset: Dataset, arguments: Namespace) -> Any:
     if arguments.bounds:
         settings["bounds"] = tuple(arguments.bounds)
     if arguments.properties:
-        table = open_table(arguments.properties)
+        table = open_table(arguments.properties, sheet=arguments.properties_sheet)
         decimal = table.decimal or arguments.decimal
         settings["properties"] = read_properties(table, arguments.property_names, decimal, dataset.X.names)
         _warn(settings["properties"].attrs["notes"])
@@ -101,6 +105,19 @@ def _estimator(dataset: Dataset, arguments: Namespace) -> Any:
     if arguments.paper and dataset.kind == "measures":
         return estimator.paper(**settings)  # its solver and directions follow from the settings
     return (estimator.paper() if arguments.paper else estimator()).set_params(**settings)
+
+
+def _flags_on_offer(dataset: Dataset) -> list[str]:
+    """The flags that take up what the notes offer."""
+    table, roles = dataset.table, dataset.roles
+    flags = ["--drop-wild"] if len(dataset.wild) and not roles.drop_wild else []
+    if target := offered_target(table, roles):
+        flags.append(f"--target {shlex.quote(target)}")
+    context = [name for name in offered_context(table, roles) if name != target]
+    for flag, names in (("--repeats", offered_repeats(table, roles)), ("--context", context[:_MOST_OFFERED])):
+        listed = ",".join('"' + name.replace('"', '""') + '"' if "," in name else name for name in names)
+        flags += [f"{flag} {shlex.quote(listed)}"] * bool(names)
+    return [f"Flags for these notes: {'  '.join(flags)}"] * bool(flags)
 
 
 def _left_out(dataset: Dataset, in_full: bool) -> list[str]:
@@ -165,12 +182,12 @@ def _given_roles(arguments: Namespace) -> dict[str, Any]:
 def _check_output(arguments: Namespace) -> None:
     """Refuse before the work is done."""
     output: Path = arguments.output
-    if output.is_dir() or not output.resolve().parent.is_dir():
+    if output.is_dir() or not output.absolute().parent.is_dir():
         raise InputError(f"Cannot write {quote(output, 200)}: it must be a file in a folder that exists.")
     inputs = filter(None, (getattr(arguments, name, None) for name in ("file", "model", "properties")))
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+    if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"The output {quote(output, 200)} is also an input. Choose another name.")
-    if arguments.command == "template" and output.exists():
+    if arguments.command == "template" and output.is_file():
         raise InputError(f"{quote(output, 200)} exists, and may hold your data. Choose another name.")
 
 
@@ -183,9 +200,8 @@ def _deliver(content: bytes, output: Path | None) -> None:
 
 
 def _say(*lines: str, file: Any = None) -> None:
-    """Print lines. Control characters in a user's text must not reach the terminal."""
     for line in lines:
-        print(line.translate(_VISIBLE), file=file or sys.stdout)
+        print(line.translate(VISIBLE), file=file or sys.stdout)
 
 
 def _warn(messages: list[str]) -> None:

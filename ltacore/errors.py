@@ -2,9 +2,16 @@
 
 from collections.abc import Iterable
 
+# For `str.translate`: control characters in a user's text must not reach a terminal.
+VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(10, 32), *range(127, 160))}
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message is one line, and names the cause and the place."""
+
+
+class MostRowsLeftOut(InputError):
+    """A reading that leaves out most of a table, and so is more likely wrong than the table. The user may insist."""
 
 
 class DataWarning(UserWarning):

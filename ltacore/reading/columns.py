@@ -6,18 +6,56 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
-from ltacore.reading.grid import DATE_LIKE
-from ltacore.reading.labels import MOST_LABELS, known_order
-from ltacore.reading.numbers import GAPS, is_among, is_empty
+from ltacore.errors import quote
+from ltacore.reading.labels import MOST_LABELS, NO_LABEL, known_order
+from ltacore.reading.numbers import DATE_LIKE, EXCEL_ERRORS, GAPS, are_picks, is_among, is_empty
 from ltacore.reading.tables import Table, fold
+from ltacore.reading.times import parse_times
 
-MEMBER_SEPARATORS = ("|", ";", "\n", ",", "+", "&", "/")  # the surest first
+MEMBER_SEPARATORS = ("|", ";", "\n", " - ", " – ", ",", "+", "&", "/")  # the surest first
+_DASHES = (" - ", " – ")
+_MOST_LEVELS = 100  # of a category that is taken unasked
 
 _ID_WORDS = {"id", "uuid", "rowname", "rownames", "rowid", "unnamed"}
 _ID_NAMES = {"#", "index", "idx", "row", "no", "no.", "nr", "nr.", "ref", "key", "zip", "zip code", "postcode", "phone"}
+_NUMBERING_WORDS = {"no", "nr", "number", "code", "respondent", "participant", "subject"}
 _MEMBER_WORDS = {"member", "player", "constituent", "ingredient", "component", "species", "slot", "person", "lineup"}
-_MARGIN_WORDS = {"ci", "sd", "sem", "std", "stdev", "stderr"}
+_MARGIN_WORDS = {
+    "ci",
+    "sd",
+    "sem",
+    "std",
+    "stdev",
+    "stderr",
+    "se",
+    "standard",
+    "error",
+    "err",
+    "deviation",
+    "dev",
+    "margin",
+}
+_SURE_MARGINS = re.compile(r"\b(ci|sd|se|sem|std|stdev|stderr|standard (error|deviation)|margin of error)\b")
+_BOUND = re.compile(r"upper|lower|whisker|\b(high|low|hi|lo|max|min|ci|bound|limit|ucl|lcl)\b")
+_REPEAT_WORDS = {"rep", "replicate", "repeat", "repetition", "run", "trial", "measurement", "result", "outcome"}
+_CODE_WORDS = {
+    "batch",
+    "lot",
+    "plate",
+    "block",
+    "site",
+    "lab",
+    "code",
+    "group",
+    "treatment",
+    "region",
+    "operator",
+    "no",
+    "nr",
+}
+_TIME_OF_DAY = re.compile(r"([01]?\d|2[0-4]):\d\d(:\d\d)?")
 _REMARK_WORDS = {"note", "comment", "remark", "description", "text", "address", "title"}
 
 
@@ -26,6 +64,7 @@ class Column:
     table: Table
     name: str
     decimal: str
+    missing: tuple[str, ...] = ()  # further words for a gap, in lower case
 
     @cached_property
     def words(self) -> list[str]:
@@ -66,8 +105,15 @@ class Column:
     def is_numeric(self) -> bool:
         """Whether numbers outnumber the other cells, gaps aside, so that a typo does not make a column text."""
         rest = self.table.columns[self.name].take(self.table.sample[np.isnan(self.values)])
-        odd = int((~is_among(rest, GAPS)).sum()) if len(rest) else 0
+        odd = int((~is_among(rest, (*GAPS, *EXCEL_ERRORS, *self.missing))).sum()) if len(rest) else 0
+        if self.holds_picks and self.decimal != ",":
+            return False
         return len(self.numbers) > odd * (3 if np.isin(self.numbers, (0, 1)).all() else 1)  # x and y may be names
+
+    @cached_property
+    def holds_picks(self) -> bool:
+        """Whether its cells are lists such as 1,3, which could also be numbers with a decimal comma."""
+        return "," in "".join(self.counts) and are_picks(pa.array(self.counts))
 
     @cached_property
     def is_binary(self) -> bool:
@@ -94,12 +140,43 @@ class Column:
         return sum(map(bool, map(DATE_LIKE.fullmatch, self.counts))) * 2 > len(self.counts)
 
     @cached_property
+    def is_time(self) -> bool:
+        """Whether it holds times such as 7:44.2."""
+        if self.is_numeric or ":" not in "".join(self.counts):
+            return False
+        return bool(np.isfinite(parse_times(pa.array(self.counts))).mean() > 0.5)
+
+    @cached_property
+    def is_duration(self) -> bool:
+        """Whether it holds times that no clock on a wall shows."""
+        return self.is_time and not all(map(_TIME_OF_DAY.fullmatch, (cell for cell in self.counts if ":" in cell)))
+
+    @cached_property
+    def recurs(self) -> bool:
+        """Whether its values come back often enough to be the levels of a category."""
+        return 0 < 2 * len(self.counts) <= self.counts.total()
+
+    @cached_property
+    def is_category(self) -> bool:
+        """Whether it holds words that may be taken as a measure unasked."""
+        is_free = self.is_text and not (self.is_id or self.is_remark or self.names_members)
+        return is_free and (self.is_scale or (self.recurs and 1 < len(self.counts) <= _MOST_LEVELS))
+
+    @cached_property
+    def is_code(self) -> bool:
+        """Whether its name says that its numbers only tell batches, sites or the like apart."""
+        is_named = self.is_id or bool(_CODE_WORDS.intersection(self.words[-1:]))
+        return self.is_whole and is_named
+
+    @cached_property
     def is_text(self) -> bool:
-        return bool(self.counts) and not self.is_numeric and not self.is_date
+        return bool(self.counts) and not (self.is_numeric or self.is_date or self.is_time)
 
     @cached_property
     def is_id(self) -> bool:
         """Whether the name says so, or the cells count up row by row."""
+        if self.name in self.table.keys:
+            return True
         if self.is_numeric and (not self.is_whole or self.is_binary):
             return False
         if fold(self.name) in _ID_NAMES or _ID_WORDS & {*self.words[:1], *self.words[-1:]}:
@@ -108,7 +185,7 @@ class Column:
             return False
         if self.name == "column 1" and self.table.header_line:  # an index, which pandas writes without a name
             return True
-        named = self.words[-1:] in (["no"], ["nr"], ["number"], ["code"]) or self.name.endswith("#")
+        named = bool(_NUMBERING_WORDS.intersection(self.words[-1:])) or self.name.endswith("#")
         placed = self.numbers[0] in (0, 1) or self.name == self.table.names[0]
         return named or (placed and (np.diff(self.numbers) == 1).mean() > 0.8)
 
@@ -128,7 +205,8 @@ class Column:
         if len(self.counts) > 5 * MOST_LABELS:
             return []
         cells = self.table.columns[self.name].unique()[: 100 * MOST_LABELS].to_pylist()  # a rare label counts too
-        spellings = {fold(cell): cell for cell in reversed(cells) if fold(cell) not in set(GAPS) - {"none"}}
+        gaps = {*NO_LABEL, *EXCEL_ERRORS, *self.missing}
+        spellings = {fold(cell): cell for cell in reversed(cells) if fold(cell) not in gaps}
         return sorted(spellings.values(), key=fold) if len(spellings) <= MOST_LABELS else []
 
     @cached_property
@@ -140,8 +218,14 @@ class Column:
         """What parts the members, if the cells are lists: the surest of the marks that are common in them."""
         share = {mark: sum(n for cell, n in self.counts.items() if mark in cell) for mark in MEMBER_SEPARATORS}
         marks = [mark for mark in MEMBER_SEPARATORS if share[mark] > 0.15 * self.counts.total()]
+        marks = [mark for mark in marks if mark not in _DASHES or self._changes_places(mark)]
         best = max(marks, key=lambda mark: (share[mark] * 2 > max(share.values()), -marks.index(mark)), default=None)
         return None if self.is_date else best
+
+    def _changes_places(self, mark: str) -> bool:
+        """Whether the same names stand before and after the mark. In "Ana - lead", a dash is part of one name."""
+        lists = [cell.split(mark) for cell in self.counts if mark in cell]
+        return bool({parts[0] for parts in lists} & {part for parts in lists for part in parts[1:]})
 
     def members(self, separator: str | None) -> Counter[str]:
         """In how many of the distinct cells each member occurs."""
@@ -149,16 +233,40 @@ class Column:
         return Counter(filter(None, (part.strip(" \t\n[]'\"") for part in parts)))
 
     def is_margin_of(self, target: "Column | None") -> bool:
-        """Whether it states the target's uncertainty, as "CI" does just after it, or "grade SD" anywhere."""
-        own = [word for word in self.words if word not in _MARGIN_WORDS]
-        if target is None or own == self.words:
+        """Whether it states the target's uncertainty: "CI" just after it, "SD of grade", or a bound around it."""
+        if target is None or not self.is_numeric:
             return False
+        name = " ".join(self.words)
+        if _BOUND.search(name) and self._hugs(target):
+            return True
+        if not _SURE_MARGINS.search(name):
+            return False
+        own = [word for word in self.words if word not in _MARGIN_WORDS and word != "of"]
         names = self.table.names
-        return own == target.words or (not own and names.index(self.name) == names.index(target.name) + 1)
+        follows = names.index(self.name) == names.index(target.name) + 1
+        return own == [word for word in target.words if word != "of"] or (not own and follows)
+
+    def _hugs(self, target: "Column") -> bool:
+        """Whether it keeps to one side of the target, and closer to it than the target's values are to each other."""
+        gaps = (self.values - target.values)[~np.isnan(self.values - target.values)]
+        one_sided = len(gaps) > 1 and ((gaps >= 0).all() or (gaps <= 0).all())
+        return bool(one_sided and np.abs(gaps).mean() < target.numbers.std() / 2)
+
+    def is_repeat_of(self, target: "Column | None") -> bool:
+        """Whether both belong to one series such as rep1, rep2 and rep3."""
+        if target is None or target.stem is None or not target.mentions(_REPEAT_WORDS):
+            return False
+        return self.name != target.name and self.stem == target.stem
+
+    def what_it_holds(self) -> str:
+        """For a column that should hold numbers. It continues a sentence about the column."""
+        if self.holds_picks:
+            return "holds lists such as “1,3”, unless the comma is chosen as the decimal mark"
+        return f"holds text such as {quote(next(iter(self.counts)))}" if self.counts else "is empty"
 
     def why_no_measure(self) -> str | None:
         if not self.counts:
             return "nearly empty" if self.is_rare else "empty"
         if self.is_id:
             return "an id"
-        return "dates" if self.is_date else None if self.is_numeric else "text"
+        return "times" if self.is_time else "dates" if self.is_date else None if self.is_numeric else "text"

@@ -6,22 +6,26 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from ltacore import limits
 from ltacore.checks import FEWEST_ROWS
-from ltacore.errors import InputError, listing, quote
+from ltacore.core.wild import wild
+from ltacore.errors import InputError, MostRowsLeftOut, listing, quote
+from ltacore.formatting import number
 from ltacore.reading.columns import Column
+from ltacore.reading.description import describe
 from ltacore.reading.faults import Faults
-from ltacore.reading.guessing.roles import guess_roles, target_labels
+from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.members import read_bags
 from ltacore.reading.notes import reading_notes
-from ltacore.reading.numbers import is_among, is_empty, parse_ticks, to_array
+from ltacore.reading.numbers import is_empty
 from ltacore.reading.roles import LAYOUTS, Roles
-from ltacore.reading.tables import Table, fold, open_table
+from ltacore.reading.tables import Table, open_table
+from ltacore.reading.target import as_stated, read_outcomes
+from ltacore.reading.variables import is_levelled, one_per_bag, read_context, read_levels, read_numbers
 
 FILE_OPTIONS = ("sheet", "encoding", "separator", "header_line")
-_TOTALS = ("total", "totals", "total:", "grand total", "sum", "average", "mean")
+_WEIGHTLESS = "its sample weight is 0"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,50 +33,29 @@ class Dataset:
     """What to fit, with one entry for each bag or row that is used, and an account of all that is not."""
 
     kind: Literal["bags", "scores", "measures"]
-    X: Any  # Bags, or a DataFrame of measures
+    X: Any  # Bags, or a DataFrame of measures: floats with NaN for gaps, and Categoricals
     y: np.ndarray  # labels are evenly spaced from 0 to 1
+    outcomes: np.ndarray | pd.Categorical  # as `y`, but labels and yes and no are an ordered Categorical
     sample_weight: np.ndarray | None
     groups: np.ndarray | None
+    context: pd.DataFrame | None
     lines: np.ndarray  # where each row, or a bag's first row, stands in the file
     roles: Roles
     left_out: pd.DataFrame  # place, reason: columns first
+    wild: pd.DataFrame  # place, column, cell: the wild cells, whether their rows are used or left out
     notes: list[str]
     table: Table
 
     def describe(self) -> list[str]:
         """How the file was read, in a few plain lines."""
-        roles = self.roles
-        if self.kind == "measures":
-            used = f"{len(self.y):,} rows, {LAYOUTS[roles.layout]}: {listing(self.X.columns, 12)}."
-        else:
-            sizes = self.X.sizes()
-            of = "given scores" if self.kind == "scores" else f"members from {len(self.X.names):,} constituents"
-            span = f"{sizes.min():g}" + (f" to {sizes.max():g}" if np.ptp(sizes) else "")
-            used = f"{len(self.y):,} bags of {span} {of}, with {LAYOUTS[roles.layout]}: {listing(roles.columns)}."
-        order = f", ordered {' < '.join(map(quote, roles.labels))} as 0 to 1" if roles.labels else ""
-        if not order and parse_ticks(self.table.columns[roles.target or ""].take(self.table.sample)).tolist().count(1):
-            order = ", with no as 0 and yes as 1"
-        further = {
-            "Bag id": roles.bag_id,
-            "Amount": roles.amount,
-            "Between members": (roles.member_separator or "").replace("\n", "line break"),
-            "Unused slots": roles.empty_slot,
-            "Sample weight": roles.sample_weight,
-            "Group": roles.group,
-            "Decimal mark": roles.decimal,
-        }
-        return [
-            self.table.describe(),
-            used,
-            f"Target: {quote(roles.target)}{order}.",
-            " ".join(f"{role}: {quote(value)}." for role, value in further.items() if value),
-        ][: 4 if any(further.values()) else 3]
+        return describe(self.table, self.roles, self.X, self.outcomes, self.context)
 
 
 def read_data(path: str | Path, target: str | None = None, **overrides: Any) -> Dataset:
     """Read a CSV, Excel or Parquet file as `lta fit` does. Whatever is not given is guessed.
 
-    `overrides` are `sheet`, `encoding`, `separator`, `header_line`, `family`, and the fields of `Roles`.
+    `overrides` are `sheet`, `encoding`, `separator`, `header_line`, `family`, and the fields of `Roles`. Unlike the
+    command, it puts gaps and categories into `X` only with `gaps=True` and `categories=True`.
 
     >>> data = read_data("teams.csv", target="result")
     >>> model = LatentOWA().fit(data.X, data.y)
@@ -83,64 +66,75 @@ def read_data(path: str | Path, target: str | None = None, **overrides: Any) -> 
 
 def build_dataset(table: Table, roles: Roles) -> Dataset:
     """The rows that can be used. A table that cannot be fitted is refused with the cause."""
-    target = _check_roles(table, roles)
+    with table.naming_the_sheet():
+        _check_roles(table, roles)
+        return _build(table, roles)
+
+
+def _build(table: Table, roles: Roles) -> Dataset:
     faults = Faults(table)
-    _mark_totals(table, faults)
-    outcomes = _outcomes(table, roles, target)
-    wanted = "one of the labels" if roles.labels else "a number"
-    per_bag = [(target, outcomes, wanted)]
-    if roles.sample_weight:
-        weights = table.numbers(roles.sample_weight, roles.decimal)
-        per_bag.append((roles.sample_weight, np.where(weights >= 0, weights, np.nan), "a weight of 0 or more"))
-    if roles.group:
-        cells = table.columns[roles.group]
-        per_bag.append((roles.group, np.where(is_empty(cells), np.nan, cells.dictionary_encode().indices), "a group"))
-    unused = _unused_columns(table, roles)
+    faults.add_totals(exempt=[*roles.labels, *(word for _, words in roles.orders for word in words)])
     if roles.family == "measures":
-        owners, X = np.arange(len(table)), _read_measures(table, roles, faults)
+        owners, X = np.arange(len(table)), _read_measures(faults, roles)
     else:
         X, owners = read_bags(table, roles, faults)
-    values = {name: _one_per_bag(faults, owners, name, values, wanted) for name, values, wanted in per_bag}
-    if roles.sample_weight:
-        faults.add(np.append(values[roles.sample_weight], 1)[owners] == 0, "its sample weight is 0")
+        _check_totals(X)
+    outcomes = read_outcomes(faults, roles, owners)
+    weights = _read_weights(faults, roles, owners)
+    groups = _read_groups(faults, roles, owners)
+    context = read_context(faults, roles, owners)
     faults.spread(owners)
-    kept, first_rows = np.unique(owners[~faults.found], return_index=True)
-    y = values[target][kept]
+    wild_cells = _wild_cells(faults, roles, owners, X, outcomes)
+    faults.spread(owners)
+
+    bags, first_rows = np.unique(owners[~faults.found], return_index=True)
+    entries, repeats = np.nonzero(~np.isnan(outcomes[bags]))
+    kept = bags[entries]
+    y = outcomes[kept, repeats]
     _check_enough(faults, roles, y)
-    if roles.family == "measures":
-        X = _without_constants(X.take(kept).reset_index(drop=True) if len(kept) < len(X) else X, unused)
-    else:
-        X = X.take(kept)
-    left_out = [(f"column {quote(name)}", reason) for name, reason in unused.items()] + table.skipped
+    if groups is None and roles.repeats and roles.family == "measures":
+        groups = owners  # bag models see for themselves which rows repeat a bag
+    constant: dict[str, str] = {}
+    X = _varying(X, kept, constant) if roles.family == "measures" else X.take(kept)
+    if roles.family == "measures" and not X.shape[1]:
+        raise InputError(f"Every measure is constant ({listing(constant)}), so there is nothing to learn from.")
+    context = _varying(context, kept, constant) if roles.context else context
+
+    left_out = [(f"column {quote(name)}", reason) for name, reason in (_unused(table, roles) | constant).items()]
+    left_out += table.skipped
     left_out += [(table.place(row), faults.reasons[row]) for row in np.flatnonzero(faults.found).tolist()]
+    rows = np.flatnonzero(~faults.found)[first_rows][entries]
     return Dataset(
         kind="measures" if roles.family == "measures" else "scores" if roles.given_scores else "bags",
         X=X,
         y=y,
-        sample_weight=values[roles.sample_weight][kept] if roles.sample_weight else None,
-        groups=values[roles.group][kept].astype(np.int64) if roles.group else None,
-        lines=table.lines[~faults.found][first_rows],
+        outcomes=as_stated(table, roles, y),
+        sample_weight=None if weights is None else weights[kept],
+        groups=None if groups is None else groups[kept].astype(np.int64),
+        context=context if context.shape[1] else None,
+        lines=table.lines[rows],
         roles=roles,
         left_out=pd.DataFrame(left_out, columns=["place", "reason"]),
-        notes=reading_notes(table, roles, X, unused, faults),
+        wild=wild_cells,
+        notes=reading_notes(faults, roles, X, y, rows, list(constant), wild_cells),
         table=table,
     )
 
 
-def _check_roles(table: Table, roles: Roles) -> str:
-    """The target, once it is sure that there is one and that no column has two roles."""
+def _check_roles(table: Table, roles: Roles) -> None:
+    """Make sure that there is a target, something to learn it from, and no column with two roles."""
     if not roles.target:
         cause = "one column only" if len(table.names) == 1 else "no column of numbers or labels"
         hint = " If it should have more, name the separator." * (table.separator == "")
         raise InputError(f"There is no target to learn: the table has {cause} ({listing(table.names)}).{hint}")
-    used = [roles.target, *roles.columns, *filter(None, (roles.bag_id, roles.amount, roles.sample_weight))]
-    for name in [*used, *filter(None, [roles.group])]:
+    for name in roles.used:
         table.require(name)
-    if len(set(used)) < len(used):
-        twice = next(name for name in used if used.count(name) > 1)
-        raise InputError(f"The column {quote(twice)} has two roles. Give it only one.")
+    single = filter(None, (roles.bag_id, roles.amount, roles.sample_weight))
+    used = pd.Index([*roles.targets, *roles.columns, *roles.context, *single])
+    if used.has_duplicates:
+        raise InputError(f"The column {quote(used[used.duplicated()][0])} has two roles. Give it only one.")
     if not roles.columns:
-        others = [name for name in table.names if name != roles.target]
+        others = [name for name in table.names if name not in roles.targets]
         needed = "numbers" if roles.family == "measures" else "members"
         misfit = f"read with {LAYOUTS[roles.layout]}, none of {listing(others)} holds {needed}"
         cause = misfit if others else "it is the only column"
@@ -149,81 +143,105 @@ def _check_roles(table: Table, roles: Roles) -> str:
         raise InputError(f"With {LAYOUTS[roles.layout]}, one column holds the members, not {listing(roles.columns)}.")
     if roles.given_scores and roles.family == "measures":
         raise InputError("Given scores need a layout of bags, not of measures.")
-    return roles.target
+    limits.refuse_above(len(roles.context), limits.MEASURES, "context columns")
 
 
-def _mark_totals(table: Table, faults: Faults) -> None:
-    """Mark last rows that a word such as Total heads, unless the word is also used further up."""
-    rows = np.flatnonzero(~table.empty)[-3:]
-    for cells in list(table.columns.values())[:3]:
-        for row in rows[is_among(cells.take(rows), _TOTALS)]:
-            if not pc.any(pc.match_substring(cells[:row], cells[row].as_py())).as_py():
-                faults.add(np.array([row]), f"a summary row: {quote(cells[row])}")
-
-
-def _outcomes(table: Table, roles: Roles, target: str) -> np.ndarray:
-    if roles.labels:
-        ranks = {fold(label): rank for rank, label in enumerate(roles.labels)}
-        if len(ranks) < len(roles.labels):
-            raise InputError(f"The order of the labels names one twice: {listing(roles.labels, 12)}.")
-        cells = table.columns[target].dictionary_encode()
-        distinct = np.array([ranks.get(fold(cell), np.nan) for cell in cells.dictionary.to_pylist()], float)
-        return distinct[to_array(cells.indices)] / max(len(ranks) - 1, 1)
-    column = Column(table, target, roles.decimal or ".")
-    if column.is_numeric or table.broken:
-        return table.numbers(target, roles.decimal)
-    labels = target_labels(table, roles)
-    if len(labels) == 1:
-        raise InputError(f"The target {quote(target)} is always {quote(labels[0])}, so there is nothing to learn.")
-    if labels:
-        raise InputError(
-            f"The target {quote(target)} holds the labels {listing(labels, 12)}, not numbers. "
-            "Give their order, from lowest to highest."
-        )
-    cause = f"holds text such as {quote(next(iter(column.counts)))}" if column.counts else "is empty"
-    raise InputError(f"The target {quote(target)} {cause}. It must hold numbers, yes and no, or a few ordered labels.")
-
-
-def _one_per_bag(faults: Faults, owners: np.ndarray, name: str, values: np.ndarray, wanted: str) -> np.ndarray:
-    """Each bag's value. A bag of several rows may state it on any of them, but they must agree."""
-    low, high = np.full((2, owners.max() + 2), np.nan)
-    np.fmin.at(low, owners, values)
-    np.fmax.at(high, owners, values)
-    stated = ~is_empty(faults.table.columns[name])
-    faults.add_cells(np.isnan(values) & stated, name, wanted)
-    faults.add_cells(np.isnan(low)[owners], name, wanted)
-    faults.add((low < high)[owners], f"the rows of its bag differ in {quote(name)}")
-    return low[:-1]
-
-
-def _read_measures(table: Table, roles: Roles, faults: Faults) -> pd.DataFrame:
+def _read_measures(faults: Faults, roles: Roles) -> pd.DataFrame:
     limits.refuse_above(len(roles.columns), limits.MEASURES, "measures")
+    table, measures = faults.table, {}
     for name in roles.columns:
-        column = Column(table, name, roles.decimal or ".")
-        if not column.is_numeric and not table.broken:
-            cause = f"holds text such as {quote(next(iter(column.counts)))}" if column.counts else "is empty"
-            raise InputError(f"The measure {quote(name)} {cause}, and measures must be numbers.")
-    values = np.empty((len(table), len(roles.columns)), order="F")
-    for position, name in enumerate(roles.columns):
-        values[:, position] = faults.numbers(name, roles.decimal)
-    return pd.DataFrame(values, columns=list(roles.columns), copy=False)
+        column = Column(table, name, roles.decimal or ".", roles.missing_in(name))
+        levelled = is_levelled(table, roles, name)
+        is_asked = name in roles.as_category or name in dict(roles.orders)
+        if levelled and (is_asked or (roles.categories and column.recurs)):
+            measures[name] = read_levels(faults, roles, name, gaps=roles.gaps)
+        elif (levelled or column.why_no_measure() == "empty") and not table.broken:
+            allowed = "numbers, or categories that recur" if roles.categories else "numbers unless categories are on"
+            raise InputError(f"The measure {quote(name)} {column.what_it_holds()}, and measures must be {allowed}.")
+        else:
+            measures[name] = read_numbers(faults, roles, name, gaps=roles.gaps)
+    frame = pd.DataFrame(measures, copy=False)
+    if roles.gaps:
+        faults.add(frame.isna().all(axis=1).to_numpy(), "none of its measures has a value")
+    return frame
 
 
-def _without_constants(frame: pd.DataFrame, unused: dict[str, str]) -> pd.DataFrame:
-    constant = [name for name in frame if frame[name].min() == frame[name].max()]
-    if len(constant) == frame.shape[1]:
-        raise InputError(f"Every measure is constant ({listing(constant)}), so there is nothing to learn from.")
-    unused |= {name: f"constant (always {frame[name].iloc[0]:g})" for name in constant}
-    return frame.drop(columns=constant) if constant else frame
+def _check_totals(bags: Any) -> None:
+    if bags.whole and bags.totals.max(initial=0) > limits.BAG_MEMBERS:
+        raise InputError(
+            f"The amounts of one bag add up to {number(bags.totals.max())}, and as counts the limit is "
+            f"{limits.BAG_MEMBERS:,} members. If they are grams or the like, read them as shares."
+        )
 
 
-def _unused_columns(table: Table, roles: Roles) -> dict[str, str]:
-    used = {roles.target, *roles.columns, roles.bag_id, roles.amount, roles.sample_weight, roles.group}
-    target = Column(table, roles.target or "", roles.decimal or ".")
+def _read_weights(faults: Faults, roles: Roles, owners: np.ndarray) -> np.ndarray | None:
+    if not (name := roles.sample_weight):
+        return None
+    wanted = "a weight of 0 or more"
+    stated = faults.table.numbers(name, roles.decimal)
+    faults.add_cells(~(stated >= 0) & ~is_empty(faults.table.columns[name]), name, wanted)
+    weights = one_per_bag(faults, owners, name, stated)
+    faults.add_cells(np.isnan(np.append(weights, 1))[owners], name, wanted)
+    faults.add(np.append(weights, 1)[owners] == 0, _WEIGHTLESS)
+    return weights
+
+
+def _read_groups(faults: Faults, roles: Roles, owners: np.ndarray) -> np.ndarray | None:
+    if not (name := roles.group):
+        return None
+    cells = faults.table.columns[name]
+    groups = one_per_bag(faults, owners, name, np.where(is_empty(cells), np.nan, cells.dictionary_encode().indices))
+    faults.add_cells(np.isnan(np.append(groups, 0))[owners], name, "a group")
+    return groups
+
+
+def _wild_cells(faults: Faults, roles: Roles, owners: np.ndarray, X: Any, outcomes: np.ndarray) -> pd.DataFrame:
+    """The wild cells of the target and the measures, in the order of the file. On request their rows are marked."""
+    table = faults.table
+    usable = np.bincount(owners[~faults.found], minlength=len(outcomes)) > 0
+    in_target = np.zeros(outcomes.shape, bool)
+    in_target[usable] = wild(outcomes[usable].ravel()).reshape(-1, outcomes.shape[1])
+    bags = {name: np.flatnonzero(mask) for name, mask in zip(roles.targets, in_target.T, strict=True)}
+    if roles.family == "measures":
+        numbers = X.select_dtypes(float).items()
+        bags |= {name: np.flatnonzero(usable)[wild(values.to_numpy()[usable])] for name, values in numbers}
+    found = []
+    for name, cells in ((name, table.columns[name]) for name in bags if len(bags[name])):
+        stating = np.flatnonzero(np.isin(owners, bags[name]) & ~is_empty(cells))
+        rows = stating[np.unique(owners[stating], return_index=True)[1]]
+        found += [(row, name, cell) for row, cell in zip(rows.tolist(), cells.take(rows).to_pylist(), strict=True)]
+        if roles.drop_wild:
+            faults.add_cells(rows, name, "anywhere near the other values")
+    places = [(table.place(row), name, cell) for row, name, cell in sorted(found)]
+    return pd.DataFrame(places, columns=["place", "column", "cell"])
+
+
+def _varying(frame: pd.DataFrame, kept: np.ndarray, constant: dict[str, str]) -> pd.DataFrame:
+    """The kept rows of the columns that vary in them. `constant` gains the others, each with its reason."""
+    is_whole = len(kept) == len(frame) and np.array_equal(kept, np.arange(len(frame)))
+    frame, varying = frame if is_whole else frame.take(kept).reset_index(drop=True), {}
+    for name, column in frame.items():
+        column = column.cat.remove_unused_categories() if column.dtype == "category" else column
+        values = column.cat.categories if column.dtype == "category" else column.agg(["min", "max"]).dropna().unique()
+        if len(values) > 1:
+            varying[name] = column
+        elif len(values):
+            constant[name] = (
+                f"constant (always {quote(values[0]) if column.dtype == 'category' else number(values[0])})"
+            )
+        else:
+            constant[name] = "empty in the rows that are used"
+    return pd.DataFrame(varying, copy=False)
+
+
+def _unused(table: Table, roles: Roles) -> dict[str, str]:
+    target, used = Column(table, roles.targets[0], roles.decimal or "."), set(roles.used)
 
     def reason(column: Column) -> str:
-        if roles.family == "measures" and column.is_margin_of(target):
+        if column.is_margin_of(target):
             return "the target's margin of error"
+        if column.is_repeat_of(target):
+            return "a repeat of the target"
         otherwise = "not chosen as a measure" if roles.family == "measures" else "no part of the bags"
         return column.why_no_measure() or ("mostly gaps" if column.is_sparse else otherwise)
 
@@ -231,12 +249,22 @@ def _unused_columns(table: Table, roles: Roles) -> dict[str, str]:
 
 
 def _check_enough(faults: Faults, roles: Roles, y: np.ndarray) -> None:
+    has_gaps = roles.family == "measures" and not roles.gaps
+    has_gaps = has_gaps and any(reason.endswith("” is empty") for reason in faults.reasons[faults.found][:100])
+    account = f"{faults.summary('Left out')}{' To use rows that lack a measure, turn gaps on.' * has_gaps}"
     if len(y) < FEWEST_ROWS:
         rows = "bags" if roles.layout == "long" else "rows"
         cause = f"Too few {rows} to fit: {len(y)} can be used, and at least {FEWEST_ROWS} are needed."
-        raise InputError(f"{cause} {faults.summary('Left out')}".strip())
+        raise InputError(f"{cause} {account}".strip())
+    used = int((~faults.found).sum())
+    lost = int((faults.reasons[faults.found & ~faults.table.empty] != _WEIGHTLESS).sum())
+    if lost > used and not roles.allow_drops:
+        raise MostRowsLeftOut(
+            f"Read with {LAYOUTS[roles.layout]} and the target {quote(roles.target)}, only {used:,} of "
+            f"{used + lost:,} rows can be used. {account} Correct the reading, or allow the drops."
+        )
     if np.ptp(y) == 0:
-        value = quote(roles.labels[round(y[0] * (len(roles.labels) - 1))]) if roles.labels else f"{y[0]:g}"
+        value = quote(roles.labels[round(y[0] * (len(roles.labels) - 1))]) if roles.labels else number(y[0])
         raise InputError(
             f"The target {quote(roles.target)} is constant (always {value}), so there is nothing to learn."
         )

@@ -14,35 +14,42 @@ from pyarrow import csv as arrow_csv
 
 from ltacore import limits
 from ltacore.errors import InputError, quote
-from ltacore.reading.grid import HEAD_ROWS, NUMBER_LIKE, Grid, refuse_size, split_head
-from ltacore.reading.numbers import to_array
+from ltacore.reading.grid import Grid, refuse_size
+from ltacore.reading.header import HEAD_ROWS, find_header
+from ltacore.reading.numbers import NUMBER_LIKE, to_array
 
 # Further code pages are not candidates: a name with an accent is too often taken for one of them.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = ["utf-8", "windows-1252"]
+_ANY_BYTES = "latin-1"  # it decodes everything, so it is the answer only for what is no known text
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space", "": "none"}
+NOT_TEXT = "The file is not text, Excel or Parquet. Save it as “CSV UTF-8”, or name its encoding."
 _USUAL = ",;\t|"
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text, with one kind of line end and one spelling of each accent, and its encoding."""
-    if encoding is None:
-        import chardet
+    """The text and its encoding, which is the one given, that of a byte-order mark, or the first that fits."""
+    from bs4 import UnicodeDammit
 
-        encoding = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)["encoding"]
-        if encoding is None:
-            raise InputError("The file is not text, Excel or Parquet. Save it as “CSV UTF-8”, or name its encoding.")
-        encoding = encoding.lower()
+    if encoding is None:
+        found = UnicodeDammit(content, user_encodings=[*_ENCODINGS, _ANY_BYTES])
+        if found.original_encoding == _ANY_BYTES:
+            raise InputError(NOT_TEXT)
+        return found.unicode_markup or "", found.original_encoding or "utf-8"
     try:
-        text = content.decode(encoding)
+        return content.decode(encoding), encoding
     except LookupError:
         raise InputError(f"There is no encoding named {quote(encoding)}.") from None
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(f"Line {line} is not in the encoding {quote(encoding)}. Name the right one.") from None
+
+
+def plain_lines(text: str) -> str:
+    """The text with one kind of line end and one spelling of each accent."""
     text = text.removeprefix("\ufeff").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
     if "\n " in text or "```" in text:  # lines of spaces, and the fence around a table copied from a chat
         text = re.sub(r"(?m)^( +|```\w*)$", "", text)
-    return unicodedata.normalize("NFC", text.rstrip("\n\x1a")), encoding
+    return unicodedata.normalize("NFC", text.rstrip("\n\x1a"))
 
 
 def find_separator(text: str) -> str:
@@ -80,18 +87,19 @@ def read_delimited(text: str, separator: str, header_line: int | None) -> Grid:
     refuse_size(text.count("\n") - text.count("\n\n"), 1)
     content = text.encode(errors="replace") + b"\n"
     head = _records(content, separator, HEAD_ROWS + (header_line or 0))
-    header_line, header, above = split_head(head, header_line)
-    below = {line: row for line, row in head.items() if line > header_line}
+    header = find_header(head, header_line)
+    names, below = header.names, {line: row for line, row in head.items() if line > header.end}
     usual = Counter(len(row) for row in below.values() if row).most_common(1)
-    width = max(len(header), usual[0][0] if usual else 0)
-    if header and width == len(header) + 1 and all(row[:1] == [str(i)] for i, row in enumerate(below.values(), 1)):
-        header = ["", *header] if any(row[-1].strip() for row in below.values()) else header  # as R writes row numbers
+    width = max(len(names), usual[0][0] if usual else 0)
+    numbered = all(row[:1] == [str(i)] for i, row in enumerate(below.values(), 1))
+    if names and width == len(names) + 1 and numbered and any(row[-1].strip() for row in below.values()):
+        header = header._replace(names=["", *names])  # as R writes row numbers
     refuse_size(0, width)
     limits.refuse_above(content.count(b"\n") * width, limits.UNPACKED_BYTES // 8, "cells")
     ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
     first = min(below, default=len(ends) + 1)
     if first > len(ends):
-        return Grid(header, header_line, [pa.array([], pa.string())] * width, np.arange(0), above=above)
+        return Grid(header, [pa.array([], pa.string())] * width, np.arange(0))
     body = pa.py_buffer(content)[int(ends[first - 2]) + 1 if first > 1 else 0 :]
     columns, spans, counts = _parse(body, separator, width, len(ends) - first + 1)
     lines = first + np.cumsum(spans) - spans
@@ -99,7 +107,7 @@ def read_delimited(text: str, separator: str, header_line: int | None) -> Grid:
         raise InputError(f"A quotation mark that opens on line {lines[-1]} is never closed.")
     if f'{separator} "' in text:  # Arrow takes a quotation mark after a space for part of the cell
         columns = [pc.replace_substring_regex(column, r'^ +"(.*)" *$', r"\1") for column in columns]
-    named = len(header) or width
+    named = len(header.names) or width
     for position in range(named, width):
         counts = np.maximum(counts, (position + 1) * to_array(pc.not_equal(pc.utf8_trim(columns[position], " "), "")))
     broken = {
@@ -111,7 +119,7 @@ def read_delimited(text: str, separator: str, header_line: int | None) -> Grid:
     rows = np.flatnonzero((np.diff(ends, prepend=-1)[lines - 1] > 1) | (named == 1))
     if len(rows) < len(lines):
         columns, lines = [column.take(rows) for column in columns], lines[rows]
-    return Grid(header, header_line, columns[:named], lines, above=above, broken=broken)
+    return Grid(header, columns[:named], lines, broken=broken)
 
 
 def _records(content: bytes, separator: str, count: int) -> dict[int, list[str]]:

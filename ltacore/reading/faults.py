@@ -1,11 +1,15 @@
 """Why rows of a table cannot be used."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
+import pyarrow.compute as pc
 
 from ltacore.errors import quote
-from ltacore.reading.tables import Table
+from ltacore.reading.numbers import is_among
+from ltacore.reading.tables import Table, fold
+
+TOTALS = ("total", "totals", "total:", "grand total", "sum", "average", "mean")
 
 
 class Faults:
@@ -36,11 +40,14 @@ class Faults:
 
         self.add(rows, reason)
 
-    def numbers(self, name: str, decimal: str | None) -> np.ndarray:
-        """A column's numbers. The rows without one are marked."""
-        values = self.table.numbers(name, decimal)
-        self.add_cells(np.isnan(values), name, "a number")
-        return values
+    def add_totals(self, exempt: Collection[object]) -> None:
+        """Mark last rows that a word such as Total heads, unless it is `exempt` or is also used further up."""
+        rows = np.flatnonzero(~self.table.empty)[-3:]
+        for cells in list(self.table.columns.values())[:3]:
+            for row in rows[is_among(cells.take(rows), TOTALS)]:
+                word = cells[row].as_py()
+                if fold(word) not in map(fold, exempt) and not pc.any(pc.match_substring(cells[:row], word)).as_py():
+                    self.add(np.array([row]), f"a summary row: {quote(word)}")
 
     def spread(self, owners: np.ndarray) -> None:
         """A bag that lacks one of its rows would be another bag, so its other rows go with it."""

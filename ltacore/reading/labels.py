@@ -3,17 +3,18 @@
 import re
 from collections.abc import Sequence
 
-from ltacore.reading.numbers import NO, YES
+from ltacore.reading.numbers import GAPS, NO, YES
 from ltacore.reading.tables import fold
 
 MOST_LABELS = 12
+NO_LABEL = frozenset(GAPS) - {"none"}  # among words, "none" is an answer
 
 # Lowest first. A slash parts the words for one step.
 _SCALES = (
     f"{'/'.join(NO)}, maybe/partly/unsure, {'/'.join(YES)}",
     "f, t",
     "fail/failed/failure, pass/passed/success",
-    "loss/lose/lost, draw/tie, win/won",
+    "loss/lose/lost/l, draw/drawn/tie/tied/d/t, win/won/w",
     "negative, neutral, positive",
     "strong reject, reject/rejected, weak reject/major revision, borderline, weak accept/minor revision, "
     "accept/accepted, strong accept",

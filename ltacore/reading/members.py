@@ -9,12 +9,23 @@ from ltacore import limits
 from ltacore.bags.container import Bags
 from ltacore.errors import InputError, quote
 from ltacore.reading.faults import Faults
-from ltacore.reading.numbers import GAPS, is_among, is_empty, mark_evidence, parse_numbers, to_array
+from ltacore.reading.numbers import (
+    EXCEL_ERRORS,
+    GAPS,
+    is_among,
+    is_empty,
+    mark_evidence,
+    parse_numbers,
+    to_array,
+    without_zero_fraction,
+)
 from ltacore.reading.roles import Roles
 from ltacore.reading.tables import Table
 
 # For each member of each row: the row, the member's name and its amount, where amounts are given.
 Entries = tuple[np.ndarray, pa.DictionaryArray, np.ndarray | None]
+
+_BRACKETED = r"(?s)^[\[{]([^\[\]{}]*)[\]}]$"  # Python and JSON write a list as ['Ana', 'Bo']
 
 
 def bag_codes(table: Table, name: str) -> np.ndarray:
@@ -30,26 +41,35 @@ def bag_codes(table: Table, name: str) -> np.ndarray:
     return codes
 
 
-def read_bags(table: Table, roles: Roles, faults: Faults) -> tuple[Bags, np.ndarray]:
-    """The bags, and the bag of each row or -1. A bag may be empty, and then its rows are marked as faulty."""
+def read_bags(table: Table, roles: Roles, faults: Faults, known: set[str] | None = None) -> tuple[Bags, np.ndarray]:
+    """The bags, and the bag of each row or -1. A bag may be empty, and then its rows are marked as faulty.
+
+    `known` are the members of the model that will score them. With these, each cell is read on its own.
+    """
     owners = np.arange(len(table))
     if roles.layout == "long":
         if not roles.bag_id:
             raise InputError("With one row a member, a column must say which bag each row belongs to. Choose it.")
         owners = bag_codes(table, roles.bag_id)
         faults.add_cells(owners < 0, roles.bag_id, "an id")
-    reader = {"list": _from_list, "slots": _from_slots, "long": _from_long}.get(roles.layout, _from_amounts)
-    rows, names, amounts = reader(table, roles, faults)
-    codes, distinct = to_array(names.indices), names.dictionary
+    reader = {"slots": _from_slots, "long": _from_long}.get(roles.layout, _from_amounts)
+    rows, names, amounts = _from_list(table, roles, known) if roles.layout == "list" else reader(table, roles, faults)
+    spelled = (names.dictionary if roles.given_scores else one_spelling(names.dictionary, known)).dictionary_encode()
+    codes, distinct = to_array(spelled.indices)[to_array(names.indices)], spelled.dictionary
     named = ~is_empty(distinct)
     if roles.empty_slot:
-        named &= to_array(pc.not_equal(distinct, roles.empty_slot))
+        named &= to_array(pc.not_equal(without_zero_fraction(distinct), without_zero_fraction(roles.empty_slot)))
+
+    def mark(faulty: np.ndarray, reason: str) -> None:
+        entries = (named & faulty)[codes]
+        culprits = dict(zip(rows[entries].tolist(), codes[entries].tolist(), strict=True))
+        faults.add(rows[entries], lambda row: reason.format(quote(distinct[culprits[row]])))
+
+    mark(is_among(distinct, EXCEL_ERRORS), "{} is a spreadsheet's error, not a member")
     if roles.given_scores:
         named &= ~is_among(distinct, GAPS)
         scores = _scores(distinct, roles)
-        typos = (named & np.isnan(scores))[codes]
-        culprits = dict(zip(rows[typos].tolist(), codes[typos].tolist(), strict=True))
-        faults.add(rows[typos], lambda row: f"the score {quote(distinct[culprits[row]])} is not a number")
+        mark(np.isnan(scores), "the score {} is not a number")
     else:
         limits.refuse_above(int(named.sum()), limits.CONSTITUENTS, "constituents")
     kept = named[codes] & ~faults.found[rows]
@@ -57,9 +77,23 @@ def read_bags(table: Table, roles: Roles, faults: Faults) -> tuple[Bags, np.ndar
     members = scores[codes] if roles.given_scores else pd.Categorical.from_codes(codes, distinct.to_pylist())
     count = int(owners.max()) + 1
     limits.refuse_above(np.bincount(owners[rows]).max(initial=0), limits.BAG_MEMBERS, "members in one bag")
+    if amounts is not None and "shares" in (roles.layout, roles.amount_kind):  # so that 50 grams are not 50 members
+        amounts = amounts / np.maximum(np.bincount(owners[rows], amounts), np.finfo(float).tiny)[owners[rows]]
     bags = Bags.from_entries(owners[rows], members, amounts, count)
     faults.add(np.append(bags.lengths, 0)[owners] == 0, "the bag is empty")
     return bags, owners
+
+
+def one_spelling(names: pa.Array, known: set[str] | None) -> pa.Array:
+    """7 and 7.0 are one member. It is called as the model calls it, or else 7, unless it stands among 7.1 and 7.2."""
+    plain = without_zero_fraction(names)
+    if known is not None:
+        twins = dict(zip(without_zero_fraction(pa.array(known, pa.string())).to_pylist(), known, strict=True))
+        pairs = zip(names.to_pylist(), plain.to_pylist(), strict=True)
+        return pa.array([name if name in known else twins.get(twin, twin) for name, twin in pairs], pa.string())
+    if not pc.any(pc.match_substring_regex(plain, r"^\d+\.\d+$")).as_py():
+        return plain
+    return pc.if_else(pc.is_in(plain, names), plain, names)
 
 
 def _scores(names: pa.Array, roles: Roles) -> np.ndarray:
@@ -70,14 +104,13 @@ def _scores(names: pa.Array, roles: Roles) -> np.ndarray:
     return parse_numbers(names, "," if commas > points else "." if points else roles.decimal or ".")
 
 
-def _from_list(table: Table, roles: Roles, faults: Faults) -> Entries:
-    cells, mark = table.columns[roles.columns[0]], roles.member_separator or "|"
-    # Python and JSON write a list as ['Ana', 'Bo'].
-    bracketed = (
-        to_array(pc.match_substring_regex(cells.take(table.sample), r"(?s)^([\[{][^\[\]{}]*[\]}]|)$")).mean() > 0.9
-    )
+def _from_list(table: Table, roles: Roles, known: set[str] | None) -> Entries:
+    cells = table.columns[roles.columns[0]]
+    mark = "|" if roles.member_separator is None else roles.member_separator or "\0"  # no cell holds that one
+    sample = cells.take(table.sample)
+    bracketed = known is not None or (is_empty(sample) | pc.match_substring_regex(sample, _BRACKETED)).mean() > 0.9
     if bracketed:
-        cells = pc.replace_substring_regex(cells, r"(?s)^[\[{](.*)[\]}]$", r"\1")
+        cells = _unwrapped(cells, _BRACKETED, known)
     longest = pc.max(pc.count_substring(cells, mark)).as_py()
     if longest > limits.BAG_MEMBERS:
         limits.refuse_above(longest + 1, limits.BAG_MEMBERS, "members in one bag")
@@ -85,8 +118,13 @@ def _from_list(table: Table, roles: Roles, faults: Faults) -> Entries:
     spelled = lists.flatten().dictionary_encode()
     names = pc.utf8_trim_whitespace(spelled.dictionary)
     if bracketed:
-        names = pc.replace_substring_regex(names, """^['"](.*)['"]$""", r"\1")
+        names = _unwrapped(names, """^['"](.*)['"]$""", known)
     return to_array(lists.value_parent_indices()), names.dictionary_encode().take(spelled.indices), None
+
+
+def _unwrapped(texts: pa.Array, wrapping: str, known: set[str] | None) -> pa.Array:
+    is_name = pc.is_in(texts, pa.array(known or (), pa.string()))
+    return pc.if_else(is_name, texts, pc.replace_substring_regex(texts, wrapping, r"\1"))
 
 
 def _from_slots(table: Table, roles: Roles, faults: Faults) -> Entries:
@@ -98,7 +136,8 @@ def _from_long(table: Table, roles: Roles, faults: Faults) -> Entries:
     cells, amounts = table.columns[roles.columns[0]], None
     faults.add_cells(is_empty(cells), roles.columns[0], "a member")
     if roles.amount:
-        amounts = faults.numbers(roles.amount, roles.decimal)
+        amounts = table.numbers(roles.amount, roles.decimal, ticks=True)
+        faults.add_cells(np.isnan(amounts), roles.amount, "a number")
         faults.add_cells(amounts < 0, roles.amount, "an amount of 0 or more")
     return np.arange(len(table)), cells.dictionary_encode(), amounts
 
@@ -107,7 +146,7 @@ def _from_amounts(table: Table, roles: Roles, faults: Faults) -> Entries:
     """One column a constituent, where an empty cell means that it is absent."""
     rows, amounts = [], []
     for name in roles.columns:
-        values = table.numbers(name, roles.decimal)
+        values = table.numbers(name, roles.decimal, ticks=True)
         gaps = np.flatnonzero(np.isnan(values))
         if len(gaps):
             values[gaps[is_among(table.columns[name].take(gaps), ("", "-", "–", "—"))]] = 0
@@ -118,7 +157,4 @@ def _from_amounts(table: Table, roles: Roles, faults: Faults) -> Entries:
         rows.append(np.flatnonzero(values > 0))
         amounts.append(values[rows[-1]])
     codes = np.repeat(np.arange(len(rows)), list(map(len, rows)))
-    row, amount = np.concatenate(rows), np.concatenate(amounts)
-    if roles.layout == "shares":  # so that whole percentages are not taken for counts
-        amount /= np.bincount(row, amount)[row]
-    return row, pa.DictionaryArray.from_arrays(codes, roles.columns), amount
+    return np.concatenate(rows), pa.DictionaryArray.from_arrays(codes, roles.columns), np.concatenate(amounts)

@@ -4,6 +4,7 @@ import unicodedata
 from collections import defaultdict
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,28 +12,118 @@ import pyarrow.compute as pc
 from ltacore.errors import listing, quote
 from ltacore.reading.columns import Column
 from ltacore.reading.faults import Faults
-from ltacore.reading.guessing.roles import offers_scores
-from ltacore.reading.numbers import GAPS
+from ltacore.reading.guessing.offers import offered_context, offered_repeats, offered_target, offers_scores
+from ltacore.reading.numbers import GAPS, to_array
 from ltacore.reading.roles import Roles
 from ltacore.reading.tables import Table, fold
 
+_MOST_NAMED = 5
+_NEAR_COPY = 0.995  # a correlation with the target that no measure taken on its own is likely to reach
+_FEWEST_TO_CORRELATE = 10
 
-def reading_notes(table: Table, roles: Roles, X: Any, unused: dict[str, str], faults: Faults) -> list[str]:
-    notes = list(table.notes)
-    if constant := [name for name in roles.columns if name in unused]:
-        notes.append(f"Left out for being constant: {listing(constant)}.")
-    if summary := faults.summary("Left out"):
-        notes.append(summary)
+
+def reading_notes(
+    faults: Faults, roles: Roles, X: Any, y: np.ndarray, rows: np.ndarray, constant: list[str], wild: pd.DataFrame
+) -> list[str]:
+    """`rows` holds the row of the table behind each entry of `X` and `y`."""
+    table = faults.table
+    notes = [
+        *table.notes,
+        f"Left out for being constant: {listing(constant)}." * bool(constant),
+        faults.summary("Left out"),
+        _wild_note(wild) if len(wild) and not roles.drop_wild else "",
+        *_file_notes(table, roles),
+    ]
+    if roles.family == "measures":
+        notes += [_gaps_note(table, X, rows), _near_copies_note(X, y), *_percent_notes(table, [*roles.targets, *X])]
+    else:
+        notes += _percent_notes(table, list(roles.targets))
+        notes += [] if roles.given_scores else _name_notes(table, roles, X.names.tolist())
+    return list(filter(None, [*notes, *_offers(table, roles)]))
+
+
+def _wild_note(wild: pd.DataFrame) -> str:
+    cells = [f"{quote(cell)} in {quote(name)} on {place}" for place, name, cell in wild.to_numpy()]
+    return (
+        f"Wild cells, far from the rest of their column: {listing(cells, _MOST_NAMED, quoted=False)}. "
+        "If they are typos or codes for a gap, correct them or leave them out."
+    )
+
+
+def _duplicates_note(table: Table, roles: Roles, rows: np.ndarray) -> str:
+    """Rows are told apart one column at a time, so that most are out of the running after a few."""
+    kinds = np.zeros(len(rows), np.int64)
+    for name in dict.fromkeys([*roles.targets, *table.names]):
+        cells = table.columns[name].take(rows).dictionary_encode()
+        kinds = pd.factorize(kinds * len(cells.dictionary) + to_array(cells.indices))[0]
+        alike = np.bincount(kinds)[kinds] > 1
+        if not alike.any():
+            return ""
+        rows, kinds = rows[alike], kinds[alike]
+    copies = np.flatnonzero(pd.Index(kinds).duplicated())
+    first = f"{table.place(rows[copies[0]])} equals {table.place(rows[np.argmax(kinds == kinds[copies[0]])])}"
+    more = f", and {len(copies) - 1:,} more equal an earlier one" * (len(copies) > 1)
+    return f"Exact duplicates: {first} in every cell{more}. All are used. Delete any that were pasted twice."
+
+
+def _gaps_note(table: Table, X: pd.DataFrame, rows: np.ndarray) -> str:
+    gaps = X.isna()
+    lacking = np.unique(rows[gaps.any(axis=1).to_numpy()])
+    if not len(lacking):
+        return ""
+    count = "1 row" if len(lacking) == 1 else f"{len(lacking):,} rows"
+    places = listing(map(table.place, lacking[:_MOST_NAMED]), quoted=False)
+    which = f", first {places}" if len(lacking) > _MOST_NAMED else f" ({places})"
+    return f"Used with gaps in {listing(X.columns[gaps.any()])}: {count}{which}."
+
+
+def _near_copies_note(X: pd.DataFrame, y: np.ndarray) -> str:
+    if X.shape[1] < 2 or len(y) < _FEWEST_TO_CORRELATE:
+        return ""
+    step = len(y) // 1000 + 1
+    sample = X[::step].select_dtypes(float)
+    sample = sample.loc[:, sample.count() >= _FEWEST_TO_CORRELATE]
+    with np.errstate(all="ignore"):  # a column may be constant in these rows
+        closeness = sample.corrwith(pd.Series(y[::step], sample.index)).abs()
+    if not len(copies := closeness.index[closeness > _NEAR_COPY]):
+        return ""
+    return f"Nearly a copy of the target: {listing(copies)}. Leave out a column that is computed from the target."
+
+
+def _offers(table: Table, roles: Roles) -> list[str]:
+    notes = []
+    if target := offered_target(table, roles):
+        holds = "times" if Column(table, target, ".").is_time else "labels"
+        notes.append(
+            f"{quote(roles.target)} was guessed to be the target, but the last column, {quote(target)}, holds "
+            f"{holds}. If that is the outcome, choose it as the target."
+        )
+    if repeats := offered_repeats(table, roles):
+        notes.append(f"{listing(repeats)} look like replicates. To use them all, choose them as repeats of the target.")
+    if context := [name for name in offered_context(table, roles) if name != target]:
+        notes.append(
+            f"Not used: {listing(context)}. Choose as context any that may shift the outcome, as a batch does."
+        )
+    return notes
+
+
+def _file_notes(table: Table, roles: Roles) -> list[str]:
+    notes = []
     if table.encoding == "windows-1252":
         notes.append("The text was read as Western European. If names look wrong, choose another encoding.")
     if roles.bag_id and _differ_in_case(table.columns[roles.bag_id]):
         notes.append(f"Some ids in {quote(roles.bag_id)} differ only in case, and count as different bags.")
     if table.separator == "\t" and table.decimal is None and roles.decimal == ".":
         notes.append("Numbers such as 1.234 were read with a decimal point. If it parts thousands, choose the comma.")
-    if isinstance(X, pd.DataFrame):
-        return notes + _percent_notes(table, [roles.target or "", *X.columns])
-    notes += _percent_notes(table, [roles.target or ""])
-    return notes if roles.given_scores else notes + _name_notes(table, roles, X.names.tolist())
+    short = roles.columns if roles.layout in ("list", "measures") else ()
+    if picks := [name for name in short if Column(table, name, ".").holds_picks]:
+        as_lists = "lists of picks. If they are numbers, choose the comma as the decimal mark"
+        as_numbers = "numbers. If they are lists of picks, choose the comma as the mark between members"
+        how = as_numbers if roles.family == "measures" and roles.decimal == "," else as_lists
+        notes.append(f"Cells like “1,3” in {listing(picks)} were read as {how}.")
+    if roles.layout == "shares" and (Column(table, roles.columns[0], roles.decimal or ".").numbers > 100).any():
+        notes.append("The columns were read as the amounts in a blend, of which only the proportions count.")
+    return notes
 
 
 def _differ_in_case(cells: pa.Array) -> bool:

@@ -1,5 +1,7 @@
 """Numbers as people type them: decimal commas, thousands separators, percent and currency signs."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,6 +10,11 @@ import pyarrow.compute as pc
 GAPS = ("", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none")
 YES = ("yes", "y", "true", "x", "✓", "✔", "ja", "oui", "sí", "wahr", "vrai")
 NO = ("no", "n", "false", "nein", "non", "falsch", "faux")
+UNSAVED = "#no saved value"  # stands for a formula that no spreadsheet has computed yet
+EXCEL_ERRORS = ("#ref!", "#n/a", "#div/0!", "#value!", "#name?", "#num!", "#null!", "#spill!", "#calc!", UNSAVED)
+
+NUMBER_LIKE = re.compile(r"[-+−(]?[$€£¥]? ?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s?[-%$€£¥)]?")
+DATE_LIKE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d)|\d\d?:\d\d)([ T:].*)?")
 
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _THOUSANDS = "[,'’ \u00a0\u2009\u202f]"
@@ -44,6 +51,11 @@ def is_empty(cells: pa.Array) -> np.ndarray:
     return to_array(pc.equal(cells, ""))
 
 
+def without_zero_fraction(cells: pa.Array) -> pa.Array:
+    """7.0 as 7. pandas writes whole numbers so in a column that has gaps."""
+    return pc.replace_substring_regex(cells, r"^(0|-?[1-9]\d*)\.0+$", r"\1")
+
+
 def to_array(values: pa.Array) -> np.ndarray:
     return values.to_numpy(zero_copy_only=False, writable=True)
 
@@ -57,6 +69,20 @@ def mark_evidence(cells: pa.Array) -> tuple[int, int, np.ndarray]:
     if (point | comma).mean() < 0.8:  # text or lists, where "4,5" is chance
         return 0, 0, marked[:0]
     return int((point & ~comma).sum()), int((comma & ~point).sum()), marked[point & comma]
+
+
+def are_picks(cells: pa.Array) -> bool:
+    """Whether cells such as 1,3 and 2 read best as the ticked options of a question, and not as decimals.
+
+    Options come in rising order, and the same ones stand first and later. Half stars, as in 3,5, end alike.
+    """
+    distinct = cells.unique()
+    if not pc.all(pc.match_substring_regex(distinct, r"^(([1-9]\d?,)*[1-9]\d?)?$")).as_py():
+        return False
+    picks = [list(map(int, cell.split(","))) for cell in distinct.to_pylist() if cell]
+    first, later = {each[0] for each in picks}, {pick for each in picks for pick in each[1:]}
+    rising = all(each == sorted(set(each)) for each in picks)
+    return rising and len(later) > 1 and 2 * len(later & first) >= len(later)
 
 
 def _cast(cells: pa.Array, usable: pa.Array) -> np.ndarray:

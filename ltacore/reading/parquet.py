@@ -7,7 +7,9 @@ from pyarrow import parquet
 
 from ltacore import limits
 from ltacore.reading.grid import Grid, refuse_size
+from ltacore.reading.header import Header
 from ltacore.reading.numbers import to_array
+from ltacore.reading.times import clock
 
 
 def read_parquet(content: bytes) -> Grid:
@@ -22,16 +24,25 @@ def read_parquet(content: bytes) -> Grid:
     limits.refuse_above(size, limits.UNPACKED_BYTES, "bytes once unpacked")
     # Text stays a dictionary until its full size is known: one long value may be repeated in every row.
     texts = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
-    table = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=texts).read(use_threads=False)
+    file = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=texts)
+    # Arrow cannot read nested dictionaries across row groups in one call.
+    groups = [file.read_row_group(group, use_threads=False) for group in range(about.num_row_groups)]
+    table = pa.concat_tables(groups) if groups else file.read()
     size = sum(_text_bytes(chunk) for column in table.columns for chunk in column.chunks)
     limits.refuse_above(size, limits.UNPACKED_BYTES, "bytes of text once unpacked")
+    # pandas stores a DataFrame's index after its columns, where it would pass for the target.
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    order = sorted(range(table.num_columns), key=lambda position: table.field(position).name not in index)
+    table = table.select(order)
+    names = ["index" if name.startswith("__index_level_") else name for name in table.column_names]
     columns = [pa.chunked_array(map(_text, column.chunks), pa.string()).combine_chunks() for column in table.columns]
     stored = {
         position: to_array(column.combine_chunks().cast(pa.float64(), safe=False))
         for position, column in enumerate(table.columns)
         if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
     }
-    return Grid(table.column_names, 0, columns, np.arange(1, len(table) + 1), stored)
+    keys = sum(name in index for name in table.column_names)
+    return Grid(Header(names, 0, 0, {}), columns, np.arange(1, len(table) + 1), stored, keys=keys)
 
 
 def _is_list(values: pa.Array) -> bool:
@@ -55,6 +66,8 @@ def _text(values: pa.Array) -> pa.Array:
         starts = np.cumsum(np.r_[0, to_array(values.value_lengths().fill_null(0))], dtype=np.int32)
         mark = "\n" if pc.any(pc.match_substring(members, "|")).as_py() else "|"
         return pc.binary_join(pa.ListArray.from_arrays(starts, members), mark)
+    if pa.types.is_duration(values.type):
+        return pa.array([clock(seconds, 6) for seconds in (to_array(values) / np.timedelta64(1, "s")).tolist()])
     if pa.types.is_floating(values.type):
         values = pc.if_else(np.isnan(to_array(values)), None, values)
     try:

@@ -8,6 +8,7 @@ import pandas as pd
 from ltacore import limits
 from ltacore.errors import InputError, listing, quote
 from ltacore.reading.columns import Column
+from ltacore.reading.members import one_spelling
 from ltacore.reading.numbers import GAPS, is_among, is_empty
 from ltacore.reading.tables import Table, fold
 
@@ -20,16 +21,20 @@ def read_properties(
     By default `names` is the column with most of the bags' `members`, or else the one that looks most like names.
     Ids, dates and text that never recurs are no properties. `frame.attrs["notes"]` says what was left out.
     """
+    with table.naming_the_sheet():
+        return _read(table, names, decimal, set(members))
+
+
+def _read(table: Table, names: str | None, decimal: str | None, known: set[str]) -> pd.DataFrame:
     decimal = decimal or table.decimal or ("." if table.separator == "\t" else None)
     columns = [Column(table, name, decimal or ".") for name in table.names]
-    known = set(members)
     key = table.require(names or max(columns, key=lambda column: _likeness_to_names(column, known)).name)
     if table.broken:
         line, reason = next(iter(table.broken.items()))
         raise InputError(f"Line {line} of the properties {reason}.")
     rows = np.flatnonzero(~is_empty(table.columns[key]))
     limits.refuse_above(len(rows), limits.CONSTITUENTS, "constituents")
-    index = pd.Index(table.columns[key].take(rows).to_pylist(), dtype=object, name=key)
+    index = pd.Index(one_spelling(table.columns[key].take(rows), known or None).to_pylist(), dtype=object, name=key)
     if index.has_duplicates:
         again = int(np.argmax(index.duplicated()))
         raise InputError(f"The properties name {quote(index[again])} a second time on {table.place(rows[again])}.")
@@ -52,6 +57,12 @@ def read_properties(
             unused.append(column.name)
     if not properties:
         raise InputError(f"The properties need a column of numbers or categories beside the names in {quote(key)}.")
+    spelled = {fold(name): name for name in index if name not in known}
+    if near := [(name, spelled[fold(name)]) for name in sorted(known.difference(index)) if fold(name) in spelled]:
+        pairs = (f"{quote(name)} is {quote(other)}" for name, other in near)
+        notes.append(
+            f"Some members get no properties, as that table differs in case or spacing: {listing(pairs, quoted=False)}."
+        )
     frame = pd.DataFrame(properties, index=index)
     frame.attrs["notes"] = notes + [f"Left out of the properties: {listing(unused)}."] * bool(unused)
     return frame

@@ -26,13 +26,40 @@ class Roles:
     bag_id: str | None = None  # in the long layout
     amount: str | None = None  # in the long layout
     sample_weight: str | None = None
-    group: str | None = None  # rows of one group stay in one fold
-    member_separator: str | None = None  # in the list layout
+    group: str | None = None  # rows of one group share an effect, and stay in one fold
+    member_separator: str | None = None  # in the list layout; "" if each cell is one member
     empty_slot: str | None = None  # a word such as NA that stands in the slots that are not used
     decimal: Literal[".", ","] | None = "."  # None if the file leaves it open
     labels: tuple[str, ...] = ()  # of a target in words, from lowest to highest
     given_scores: bool = False  # whether the members are scores, not names
     ignored: tuple[str, ...] = ()  # the columns with no role; in a new table they are no members either
+    amount_kind: Literal["counts", "shares"] | None = None  # in the long layout; None takes whole numbers as counts
+    context: tuple[str, ...] = ()
+    repeats: tuple[str, ...] = ()  # replicate columns of the target, which is one of them
+    times: tuple[str, ...] = ()  # the columns that hold times such as 7:44.2
+    gaps: bool = False  # whether a row that lacks a measure is used
+    categories: bool = False  # whether columns of words are measures
+    as_category: tuple[str, ...] = ()  # columns of codes, or of words whose order should not count
+    orders: tuple[tuple[str, tuple[str, ...]], ...] = ()  # measures in ordered words, each from lowest to highest
+    missing: tuple[tuple[str, str], ...] = ()  # a column, or "" for all, and a code that stands for a gap in it
+    drop_wild: bool = False  # whether the rows with wild cells are left out
+    allow_drops: bool = False  # whether most rows may be left out
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """The columns that hold outcomes."""
+        return self.repeats or ((self.target,) if self.target else ())
+
+    @property
+    def used(self) -> tuple[str, ...]:
+        """All columns that have a role."""
+        single = filter(None, (self.bag_id, self.amount, self.sample_weight, self.group))
+        return (*self.targets, *self.columns, *self.context, *single)
+
+    def missing_in(self, name: str) -> tuple[str, ...]:
+        """The codes for a gap in one column, in lower case. A target's 0 is one only if it was named for it."""
+        spared = ("", "0") if name in self.targets else None
+        return tuple(pair[1].lower() for pair in self.missing if pair[0] in ("", name) and pair != spared)
 
     @property
     def family(self) -> Literal["bags", "measures"]:

@@ -2,6 +2,8 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +18,7 @@ from ltacore import limits
 from ltacore.errors import InputError, listing, quote
 from ltacore.reading import delimited
 from ltacore.reading.grid import SPARE, Grid
-from ltacore.reading.numbers import is_empty, mark_evidence, parse_numbers, parse_ticks, to_array
+from ltacore.reading.numbers import are_picks, is_empty, mark_evidence, parse_numbers, parse_ticks, to_array
 
 SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xlsm", "xls", "parquet")
 _SAMPLE_ROWS = 1_000
@@ -45,6 +47,7 @@ class Table:
     notes: list[str]
     broken: dict[int, str]  # by line: why the row does not fit the header
     stored: dict[str, np.ndarray]  # by column: the cells that the file stores as numbers, and NaN for the others
+    keys: tuple[str, ...] = ()  # the columns that the file marks as its index
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
@@ -69,6 +72,18 @@ class Table:
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}"
+
+    @contextmanager
+    def naming_the_sheet(self) -> Iterator[None]:
+        """Add to an error which sheet was read, since the cause may be that the table is on another."""
+        try:
+            yield
+        except InputError as error:
+            others = [sheet for sheet in self.sheets if sheet != self.sheet]
+            hint = f" The sheet {quote(self.sheet)} was read. The workbook also has {listing(others, 10)}."
+            if others and hint not in str(error):
+                error.args = (f"{error}{hint}",)
+            raise
 
     def find(self, name: str) -> str | None:
         """The column of this name, in any letter case and spacing."""
@@ -95,8 +110,10 @@ class Table:
         starts = np.linspace(0, len(rows) - 50, _SAMPLE_ROWS // 50).astype(int)
         return rows[(starts[:, None] + np.arange(50)).ravel()]
 
-    def numbers(self, name: str, decimal: str | None, rows: np.ndarray | None = None) -> np.ndarray:
-        """A column's numbers, or NaN. Yes counts as 1 and no as 0, unless other cells hold other numbers.
+    def numbers(
+        self, name: str, decimal: str | None, rows: np.ndarray | None = None, ticks: bool | None = None
+    ) -> np.ndarray:
+        """A column's numbers, or NaN. With `ticks`, yes is 1 and no is 0: by default, if there are no other numbers.
 
         Without a decimal mark, a cell that depends on it is refused.
         """
@@ -116,7 +133,7 @@ class Table:
             own, other = (commas, points) if decimal == "," else (points, commas)
             if other > own:  # the column goes against the file, so its 1.234 may too
                 values[typed[doubtful]] = np.nan
-        if gaps.any() and np.isin(values[~gaps], (0, 1)).all():
+        if gaps.any() and (np.isin(values[~gaps], (0, 1)).all() if ticks is None else ticks):
             values[gaps] = parse_ticks(self.columns[name].take(rows[gaps]))
         return values
 
@@ -129,6 +146,7 @@ class Table:
             for name, cells in self.columns.items():
                 cells = cells.take(rows[np.isnan(self.stored[name][rows])] if name in self.stored else rows)
                 point, comma, both = mark_evidence(cells)
+                comma = 0 if comma and are_picks(cells) else comma
                 points, commas = points + point, commas + comma
                 doubtful += cells[both[0]].as_py() if len(both) else ""
             if points or commas:
@@ -180,6 +198,7 @@ def read_table(
     is_parquet = content.startswith(b"PAR1") and not content[4:5].decode("latin-1").isprintable()
     if not is_parquet and not content.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         text, encoding = delimited.decode(content, encoding)
+        text = delimited.plain_lines(text)
         separator = delimited.find_separator(text) if separator is None else separator
         grid = delimited.read_delimited(text, separator, header_line)
         return _tidy(grid, name, "text", encoding=encoding, separator=separator)
@@ -190,9 +209,9 @@ def read_table(
         if is_parquet:
             return _tidy(read_parquet(content), name, "Parquet")
         grid, sheets, sheet = read_workbook(content, sheet, header_line)
-    except InputError:
+    except (InputError, KeyboardInterrupt):
         raise
-    except Exception as error:  # each layer of these formats has errors of its own
+    except BaseException as error:  # each layer has errors of its own, and calamine's panics are no `Exception`
         cause = quote(error, 120)
         raise InputError(f"Cannot open {quote(name)}. It may be damaged or have a password: {cause}.") from error
     return _tidy(grid, name, "workbook", sheet=sheet, sheets=sheets)
@@ -201,10 +220,10 @@ def read_table(
 def _tidy(grid: Grid, name: str, format: str, **options: Any) -> Table:
     """Trim the cells, name each column once, and drop what is empty around the table."""
     unit = "line" if format == "text" else "row"
-    skipped = [(f"{unit} {line}", f"above the header: {quote(text)}") for line, text in grid.above.items()]
+    skipped = [(f"{unit} {line}", reason) for line, reason in grid.header.skipped.items()]
     columns, stored, notes = {}, {}, []
     empty = np.ones(len(grid.lines), bool)
-    headers = [unicodedata.normalize("NFC", " ".join(header.split())) for header in grid.header]
+    headers = [unicodedata.normalize("NFC", " ".join(header.split())) for header in grid.header.names]
     taken, copies = set(headers), Counter[str]()
     for position, cells in enumerate(grid.columns):
         cells = pc.utf8_trim_whitespace(cells)
@@ -229,8 +248,11 @@ def _tidy(grid: Grid, name: str, format: str, **options: Any) -> Table:
         if position in grid.stored:
             stored[title] = grid.stored[position]
     empty &= ~np.isin(grid.lines, list(grid.broken))
+    if empty.all() and not "".join(headers).isprintable():
+        raise InputError(delimited.NOT_TEXT)
     if empty.all():
-        raise InputError("The table has a header but no rows.")
+        sheet = options.get("sheet")
+        raise InputError(f"The {f'sheet {quote(sheet)}' if sheet else 'table'} has a header but no rows.")
     limits.refuse_above(int((~empty).sum()), limits.ROWS, "rows")
     end = len(empty) - int(np.argmin(empty[::-1]))
     skipped += [(f"{unit} {line}", "empty") for line in grid.lines[end : end + 1]]
@@ -238,7 +260,10 @@ def _tidy(grid: Grid, name: str, format: str, **options: Any) -> Table:
         skipped[-1] = (f"{unit}s {grid.lines[end]} to {grid.lines[-1]}", "empty")
     columns = {title: cells[:end] for title, cells in columns.items()}
     stored = {title: values[:end] for title, values in stored.items()}
+    if len(hidden := np.intersect1d(grid.hidden, grid.lines[~empty])):
+        rows = listing(map(int, hidden), quoted=False)
+        notes.append(f"Rows that the sheet hides or filters out were read like the others: {rows}.")
     return Table(
-        name, format, columns, grid.lines[:end], empty[:end], grid.header_line, skipped, notes, grid.broken, stored,
-        **options,
+        name, format, columns, grid.lines[:end], empty[:end], grid.header.line, skipped, notes, grid.broken, stored,
+        tuple(columns)[: grid.keys], **options,
     )  # fmt: skip

@@ -1,6 +1,6 @@
 """Predictions for a table of new rows, each row in its place."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,50 +9,96 @@ import pandas as pd
 from ltacore.errors import listing, quote
 from ltacore.progress import part
 from ltacore.reading.faults import Faults
+from ltacore.reading.guessing.given import checked_roles
 from ltacore.reading.guessing.matching import bag_roles, measure_columns
 from ltacore.reading.members import read_bags
-from ltacore.reading.roles import LAYOUTS
+from ltacore.reading.roles import LAYOUTS, Roles
 from ltacore.reading.tables import Table
+from ltacore.reading.times import clock
+from ltacore.reading.variables import read_context, read_levels, read_numbers
 
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
     X: Any  # what can be scored: Bags, or a DataFrame of measures
+    context: pd.DataFrame | None  # one row for each entry of X, if the model has context
     positions: np.ndarray  # for each row of the table, its entry in X, or -1
     reasons: np.ndarray  # for each row of the table, why it cannot be scored, or ""
     warnings: list[str]
+    table: Table  # in the model's spelling
+    roles: Roles  # how that table was read
 
 
 def read_new(model: Any, table: Table, **overrides: Any) -> NewRows:
-    """The table as the model takes it. `overrides` are fields of `Roles`; measures use only `decimal`."""
-    overrides = {name: value for name, value in overrides.items() if value is not None}
-    faults, messages = Faults(table), []
+    """The table as the model takes it. `overrides` are fields of `Roles`; measures use `decimal` and `missing`."""
+    with table.naming_the_sheet():
+        return _read_new(model, table, {name: value for name, value in overrides.items() if value is not None})
+
+
+def _read_new(model: Any, table: Table, overrides: dict[str, Any]) -> NewRows:
+    trained: Roles = model.roles or Roles("measures", None, (), decimal=None)
+    messages = []
     decimal = overrides.pop("decimal", None) or table.decimal
-    if decimal is None and model.roles and model.roles.decimal:
-        decimal = model.roles.decimal
+    if decimal is None and trained.decimal:
+        decimal = trained.decimal
         messages.append(
             f"Numbers such as 1,234 or 1.234 were read as in training, with {quote(decimal)} as the decimal mark."
         )
+    levels = getattr(model, "context_levels_", {})
+    context = {name: column for name in levels if (column := table.find(name))}
+    if absent := [name for name in levels if name not in context]:
+        messages.append(f"The table lacks the context {listing(absent)}, so its rows get the average effect.")
+    codes = checked_roles(table, None, {"missing": overrides.pop("missing", ())})["missing"]
+    codes += tuple((name and table.find(name), code) for name, code in trained.missing if not name or table.find(name))
+    shared: dict[str, Any] = {
+        "context": tuple(context.values()),
+        "times": tuple(filter(None, map(table.find, trained.times))),
+        "missing": codes,
+    }
     if model.kind == "measures":
         columns = measure_columns(model, table)
-        X = pd.DataFrame({name: faults.numbers(column, decimal) for name, column in columns.items()})
-        owners = np.arange(len(table))
+        roles, faults = Roles("measures", None, tuple(columns.values()), decimal=decimal, **shared), Faults(table)  # type: ignore[arg-type]
+        faults.add_totals(exempt=[level for each in getattr(model, "levels_", {}).values() for level in each])
+        X, owners = _read_measures(model, columns, roles, faults), np.arange(len(table))
     else:
-        named, roles = bag_roles(model, table, decimal, overrides)
-        faults = Faults(named)
-        X, owners = read_bags(named, roles, faults)
-        if roles.layout in ("long", "slots") and roles.layout != getattr(model.roles, "layout", None):
-            bag = f", and one bag for each {quote(roles.bag_id)}" if roles.bag_id else ""
-            messages.append(f"The table was read with {LAYOUTS[roles.layout]}, in {listing(roles.columns)}{bag}.")
-        if roles.layout == "long" and not roles.amount and model.roles and model.roles.amount:
-            messages.append(f"The table lacks {quote(model.roles.amount)}, so each row counts as an amount of 1.")
+        known = set(model.scores_.index) if model.kind == "bags" else set()
+        table, roles = bag_roles(model, table, decimal, overrides, context.values())
+        roles, faults = replace(roles, **shared), Faults(table)
+        faults.add_totals(exempt=known)
+        X, owners = read_bags(table, roles, faults, known)
+        messages += _layout_warnings(roles, model.roles)
+    around = read_context(faults, roles, owners, {column: levels[name] for name, column in context.items()})
     faults.spread(owners)
     kept, entries = np.unique(owners[~faults.found], return_inverse=True)
     positions = np.full(len(table), -1)
     positions[~faults.found] = entries
     if summary := faults.summary("Without a prediction"):
         messages.append(summary)
-    return NewRows(X.take(kept), positions, faults.reasons, messages)
+    around = around.set_axis(list(context), axis=1).reindex(index=kept, columns=list(levels)).reset_index(drop=True)
+    return NewRows(X.take(kept), around if levels else None, positions, faults.reasons, messages, table, roles)
+
+
+def _read_measures(model: Any, columns: dict[Any, str], roles: Roles, faults: Faults) -> pd.DataFrame:
+    """Gaps are passed on, as the model knows in which measures it can fill them."""
+    measures, levels = {}, getattr(model, "levels_", {})
+    for name, column in columns.items():
+        if name in levels:
+            measures[name] = read_levels(faults, roles, column, gaps=True, trained=levels[name])
+        else:
+            knots = model.knots(name)["x"]
+            measures[name] = read_numbers(faults, roles, column, gaps=False, ticks=(knots.min(), knots.max()) == (0, 1))
+    return pd.DataFrame(measures)
+
+
+def _layout_warnings(roles: Roles, trained: Roles | None) -> list[str]:
+    """Where the reading is a new guess."""
+    messages = []
+    if roles.layout in ("long", "slots") and (not trained or roles.layout != trained.layout):
+        bag = f", and one bag for each {quote(roles.bag_id)}" if roles.bag_id else ""
+        messages.append(f"The table was read with {LAYOUTS[roles.layout]}, in {listing(roles.columns)}{bag}.")
+    if roles.layout == "long" and not roles.amount and trained and trained.amount:
+        messages.append(f"The table lacks {quote(trained.amount)}, so each row counts as an amount of 1.")
+    return messages
 
 
 def predict_table(
@@ -77,6 +123,8 @@ def predict_table(
             results |= dict(model.predict_intervals(new.X, level).items()) if "low" in results else {}
         flags = model.flags(new.X) if details else []
     added = {name: np.append(values, np.nan)[new.positions] for name, values in results.items()}
+    if model.roles and model.roles.target in model.roles.times:
+        added |= {f"{name} (time)": list(map(clock, seconds)) for name, seconds in added.items()}
     if details:
         added["note"] = np.where(new.positions < 0, new.reasons, np.array([*flags, ""], object)[new.positions])
     # An earlier run's columns stay, under other names.

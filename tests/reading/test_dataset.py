@@ -10,7 +10,8 @@ import pytest
 from ltacore import InputError, limits
 from ltacore.export.templates import template
 from ltacore.reading.dataset import build_dataset, read_data
-from ltacore.reading.guessing.roles import guess_roles, offers_scores, target_labels
+from ltacore.reading.guessing.offers import offers_scores, target_labels
+from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.properties import read_properties
 from ltacore.reading.roles import LAYOUTS
 from ltacore.reading.tables import read_table

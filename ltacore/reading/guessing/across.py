@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from ltacore.reading.columns import Column
-from ltacore.reading.grid import NUMBER_LIKE
 from ltacore.reading.guessing.evidence import Evidence, Found, taking
+from ltacore.reading.numbers import NUMBER_LIKE
 from ltacore.reading.tables import fold
 
 
@@ -33,12 +33,21 @@ def find_list(evidence: Evidence, sure: bool) -> Found:
         tolerated = {"|": np.inf, ";": np.inf, ",": 1 + varies, "\n": 1 + varies}.get(column.separator, 0)
         return recurs and short and rivals <= (0 if column.is_remark and column.separator != "|" else tolerated)
 
+    mark = evidence.member_separator
+    if mark and (holding := [column for column in evidence.free if any(mark in cell for cell in column.counts)]):
+        return taking([max(holding, key=lambda column: (column.names_members, _likeness_to_lists(column, mark)))])
     texts = [column for column in evidence.free if column.is_text or column.names_members or evidence.chosen]
     columns = [column for column in texts if is_list(column)] if sure else texts
     if not columns:
         return None
     best = max(columns, key=lambda c: (c.names_members, bool(c.separator), not c.is_remark, not c.is_id, len(c.counts)))
     return {"columns": (best.name,), "member_separator": member_separator(best)}
+
+
+def _likeness_to_lists(column: Column, mark: str) -> float:
+    """How often each name recurs once the cells are parted at this mark."""
+    members = column.members(mark)
+    return members.total() / max(len(members), 1)
 
 
 def member_separator(column: Column) -> str:
@@ -61,7 +70,9 @@ def find_slots(evidence: Evidence, sure: bool) -> Found:
     for columns in numbered:
         if _are_slots(columns, rivals=len(set(evidence.measures) - set(columns))):
             return taking(columns)
-    filled = [column for column in evidence.free if column.counts and not column.is_id and not column.is_date]
+    filled = [
+        column for column in evidence.free if column.counts and not (column.is_id or column.is_date or column.is_time)
+    ]
     if gaps_trail(filled, lengths=3) and not any(column.is_remark or column.is_binary for column in filled):
         shared = set(filled[0].counts) & set(filled[1].counts)
         if len(shared) > 1 and all(column.is_whole or column.is_text for column in filled):
@@ -88,7 +99,7 @@ def find_slots(evidence: Evidence, sure: bool) -> Found:
 
 def _are_slots(series: list[Column], rivals: int) -> bool:
     """Whether numbered columns hold names. `rivals` counts the measures beside them."""
-    if any(c.is_remark or c.is_date or c.is_scale for c in series) or all(c.is_binary for c in series):
+    if any(c.is_remark or c.is_date or c.is_time or c.is_scale for c in series) or all(c.is_binary for c in series):
         return False
     if not series[0].names_members:
         return rivals < 2 and sum(c.is_text for c in series) > sum(c.is_numeric for c in series)

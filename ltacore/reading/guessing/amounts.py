@@ -1,11 +1,40 @@
-"""Finding one column a constituent: indicators, counts or shares."""
+"""Finding one column a constituent: indicators, counts or shares. And telling counts from shares."""
 
 from collections import Counter
 
 import numpy as np
 
+from ltacore import limits
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.evidence import Evidence, Found, taking
+
+COUNT_WORDS = {"count", "copies"}
+SHARE_WORDS = {
+    *("share", "proportion", "fraction", "percent", "dose", "gram", "g", "mg", "kg", "ml"),
+    *("weight", "mass", "volume", "abundance", "concentration"),
+}
+_MOST_COPIES = 20  # a bag rarely holds one member more often, whereas grams are rarely fewer
+
+
+def amount_kind(amounts: np.ndarray, totals: np.ndarray, counted: bool = False) -> str:
+    """Whether these amounts are "counts" or "shares". `counted` says that their name speaks for counts."""
+    amounts = amounts[amounts > 0]
+    if (amounts % 1).any() or totals.max(initial=0) > limits.BAG_MEMBERS:
+        return "shares"
+    return "counts" if counted or not len(amounts) or np.median(amounts) <= _MOST_COPIES else "shares"
+
+
+def find_blends(evidence: Evidence, sure: bool) -> Found:
+    """Grams or the like: each row has some of the columns and lacks others, and all are on one scale."""
+    columns = evidence.amounts
+    if len(columns) < 3 or any((column.numbers < 0).any() for column in columns):
+        return None
+    amounts = np.column_stack([column.values for column in columns])
+    absent, present = amounts == 0, amounts > 0
+    if absent.mean(axis=0).min() < 0.2 or present.any(axis=1).mean() < 0.98 or not present.any(axis=0).all():
+        return None
+    usual = [np.median(column[column > 0]) for column in amounts.T]
+    return taking(columns) if min(usual) > _MOST_COPIES and max(usual) < 10 * min(usual) else None
 
 
 def find_indicators(evidence: Evidence, sure: bool) -> Found:

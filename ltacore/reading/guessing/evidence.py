@@ -21,10 +21,21 @@ class Evidence:
     member: str | None = None  # the column of members, if the layout is long
     chosen: bool = False  # whether `free` is the user's own choice of columns
     given_scores: bool = False
+    member_separator: str | None = None
+    gaps: bool = False
+    categories: bool = False
+    marked: frozenset[str] = frozenset()  # the columns that the user has made categories, ordered words or times
 
     @cached_property
     def measures(self) -> list[Column]:
         return [column for column in self.free if column.is_numeric and (self.chosen or not column.why_no_measure())]
+
+    @cached_property
+    def worded(self) -> list[Column]:
+        """The columns that would be measures by their levels."""
+        return [
+            column for column in self.free if column.name in self.marked or (self.categories and column.is_category)
+        ]
 
     @cached_property
     def amounts(self) -> list[Column]:

@@ -7,11 +7,12 @@ bags, and it makes the best of what is there.
 from collections.abc import Callable
 from typing import Any
 
-from ltacore.reading.grid import NUMBER_LIKE
+from ltacore.checks import FEWEST_ROWS
 from ltacore.reading.guessing.across import find_list, find_slots, gaps_trail
-from ltacore.reading.guessing.amounts import find_counts, find_indicators, find_shares
+from ltacore.reading.guessing.amounts import find_blends, find_counts, find_indicators, find_shares
 from ltacore.reading.guessing.evidence import Evidence, Found, taking
 from ltacore.reading.guessing.long import find_long
+from ltacore.reading.numbers import NUMBER_LIKE
 
 
 def find_layout(evidence: Evidence, layout: str | None, family: str | None) -> tuple[str, dict[str, Any]]:
@@ -27,7 +28,7 @@ def find_layout(evidence: Evidence, layout: str | None, family: str | None) -> t
         tallies = all(NUMBER_LIKE.fullmatch(column.name) for column in evidence.measures)  # one column a mark
         tries += [("slots", False)] if (evidence.given_scores and not tallies) or gaps_trail(evidence.measures) else []
         tries += [("shares", False)] if find_shares(evidence, False) else [("counts", True)]
-    elif evidence.measures:
+    elif evidence.measures or any(column.is_scale or column.name in evidence.marked for column in evidence.worded):
         tries += [("measures", True)]
     texts = [column for column in evidence.free if column.is_text]
     lone = len(texts) == 1 or any(column.separator and not column.is_remark for column in texts)
@@ -38,11 +39,17 @@ def find_layout(evidence: Evidence, layout: str | None, family: str | None) -> t
 
 
 def _find_measures(evidence: Evidence, sure: bool) -> Found:
-    # A column that is mostly gaps would take most rows with it.
-    dense = [column for column in evidence.measures if not column.is_sparse]
+    # A column that is mostly gaps would take most rows with it, unless gaps are used.
+    fewest = FEWEST_ROWS if evidence.gaps else len(evidence.table.sample) / 2
+    dense = [column for column in evidence.measures if len(column.numbers) >= fewest]
     # The target's own margin of error is not known before the target is.
     usable = [column for column in dense if evidence.chosen or not column.is_margin_of(evidence.target)]
-    return taking(usable or evidence.measures)
+    usable += [c for c in evidence.worded if c.counts.total() >= fewest or c.name in evidence.marked]
+    return taking([column for column in evidence.free if column in usable] or evidence.measures)
+
+
+def _find_shares(evidence: Evidence, sure: bool) -> Found:
+    return find_shares(evidence, sure) or (find_blends if sure else find_counts)(evidence, sure)
 
 
 _FINDERS: dict[str, Callable[[Evidence, bool], Found]] = {
@@ -51,6 +58,6 @@ _FINDERS: dict[str, Callable[[Evidence, bool], Found]] = {
     "slots": find_slots,
     "indicators": find_indicators,
     "counts": find_counts,
-    "shares": lambda evidence, sure: find_shares(evidence, sure) or (None if sure else find_counts(evidence, sure)),
+    "shares": _find_shares,
     "measures": _find_measures,
 }

@@ -4,15 +4,13 @@ import numpy as np
 import pandas as pd
 
 from ltacore.reading.columns import Column
+from ltacore.reading.guessing.amounts import COUNT_WORDS, SHARE_WORDS
 from ltacore.reading.guessing.evidence import Evidence, Found
 from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import is_empty
 from ltacore.reading.tables import Table
 
-_AMOUNT_WORDS = {
-    *("amount", "quantity", "qty", "count", "copies", "share", "proportion", "fraction", "percent", "part"),
-    *("dose", "gram", "g", "mg", "kg", "ml", "unit", "weight", "mass", "volume", "abundance", "concentration"),
-}
+_AMOUNT_WORDS = {"amount", "quantity", "qty", "part", "unit", *COUNT_WORDS, *SHARE_WORDS}
 
 
 def find_long(evidence: Evidence, sure: bool) -> Found:
@@ -24,7 +22,7 @@ def find_long(evidence: Evidence, sure: bool) -> Found:
         return None if sure or member is None else {"columns": (member.name,), "bag_id": None}
     codes = bag_codes(evidence.table, name)
     others = [column for column in evidence.free if column.name != name and column.counts]
-    varying = [column for column in others if _share_constant(evidence.table, codes, column.name) < 0.9]
+    varying = [column for column in others if share_constant(evidence.table, codes, column.name) < 0.9]
     amounts = [c for c in others if c.is_numeric and c.mentions(_AMOUNT_WORDS) and c.name != evidence.member]
     amounts = [column for column in amounts if column in varying or not column.mentions({"weight", "count"})]
     rest = [column for column in varying if column not in amounts and not column.is_date] or others[: not sure]
@@ -61,7 +59,7 @@ def _bag_id(evidence: Evidence) -> str | None:
             continue
         if evidence.target is None or not evidence.target.counts:
             options.append((_stand_together(codes) and bags > 1, bags, column.name))
-        elif bags > 1 and _share_constant(evidence.table, codes, evidence.target.name) >= 0.8:
+        elif bags > 1 and share_constant(evidence.table, codes, evidence.target.name) >= 0.8:
             options.append((True, bags, column.name))
     return max(options, key=lambda option: option[:2])[2] if options else None
 
@@ -70,7 +68,7 @@ def _stand_together(codes: np.ndarray) -> bool:
     return bool(codes.max() + 1 > 0.8 * (1 + np.count_nonzero(np.diff(codes[codes >= 0]))))
 
 
-def _share_constant(table: Table, codes: np.ndarray, name: str) -> float:
+def share_constant(table: Table, codes: np.ndarray, name: str) -> float:
     """Among the bags of several rows, the share in which a column has at most one value."""
     cells = table.columns[name]
     rows = (codes >= 0) & ~is_empty(cells)

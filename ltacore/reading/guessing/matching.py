@@ -1,13 +1,22 @@
 """How a table of new rows is read for a fitted model."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
+import pyarrow as pa
+
 from ltacore.errors import InputError, listing
 from ltacore.reading.columns import MEMBER_SEPARATORS, Column
+from ltacore.reading.faults import TOTALS
 from ltacore.reading.guessing.roles import guess_roles
+from ltacore.reading.numbers import EXCEL_ERRORS, GAPS, NUMBER_LIKE
 from ltacore.reading.roles import AMOUNT_LAYOUTS, Roles
 from ltacore.reading.tables import Table, fold
+
+_SIGNS = {"layout", "columns", "member_separator"}  # by which a user says that a table of numbers holds bags
+_NEVER_MEMBERS = ("prediction", "low", "high", "note", "label", *TOTALS)  # what an earlier scoring may have added
+_SURE_MARKS = ("|", ";", "\n", ",")
 
 
 def measure_columns(model: Any, table: Table) -> dict[Any, str]:
@@ -25,31 +34,39 @@ def measure_columns(model: Any, table: Table) -> dict[Any, str]:
     return {name: table.require(str(name)) for name in names}
 
 
-def bag_roles(model: Any, table: Table, decimal: str | None, overrides: dict[str, Any]) -> tuple[Table, Roles]:
+def bag_roles(
+    model: Any, table: Table, decimal: str | None, overrides: dict[str, Any], context: Iterable[str]
+) -> tuple[Table, Roles]:
     """The roles for new bags in any layout, found by the training table's columns and by the names the model knows.
 
-    Columns that are named after constituents take the model's spelling.
+    The table comes back in the model's spelling. Once the columns are found, no row's reading depends on another row.
     """
     trained: Roles = model.roles or Roles("list", None, ())
     known = set(model.scores_.index) if model.kind == "bags" else set()
     given: dict[str, Any] = {"decimal": decimal, "given_scores": not known}
     given |= {role: table.find(getattr(trained, role) or "") or "" for role in ("target", "sample_weight")}
-    aside = set(map(fold, filter(None, (trained.target, trained.sample_weight, trained.group, *trained.ignored))))
+    aside = set(map(fold, filter(None, (*trained.targets, *trained.context, trained.sample_weight, trained.group))))
+    aside |= set(map(fold, (*trained.ignored, *context, *_NEVER_MEMBERS))) - set(map(fold, (*trained.columns, *known)))
     free = [Column(table, name, decimal or ".") for name in table.names if fold(name) not in aside]
-    signs = overrides.keys() & {"layout", "columns"}
-    found = {} if signs else _as_trained(table, trained, free) or _by_known_names(table, known, free, given)
+    found = _as_trained(table, trained, free) or _by_known_names(table, known, free, given, bool(trained.amount))
+    if "columns" in overrides or overrides.get("layout", found.get("layout")) != found.get("layout"):
+        found = {}
+    if "member_separator" in overrides and found.get("layout") != "list":
+        found = {}
+    if not found and "columns" not in overrides and len(free) < len(table.names):
+        found["ignored"] = [name for name in table.names if fold(name) in aside - {fold(trained.group)}]
     roles = guess_roles(table, family="bags", **given | found | overrides)
     # With no known column and no known name, a table of numbers is most likely the wrong file.
     numeric = all(Column(table, name, decimal or ".").is_numeric for name in roles.columns)
-    if not roles.columns or (known and numeric and not signs and not found):
+    if not roles.columns or (known and numeric and not overrides.keys() & _SIGNS and "columns" not in found):
         wanted = f", such as {listing(trained.columns)}" if trained.columns else ""
         raise InputError(f"No column holds members{wanted}. The columns are {listing(table.names, 12)}.")
+    if "amount_kind" not in overrides and "layout" not in overrides:
+        roles = _with_trained_amounts(roles, trained)
     if roles.layout == "list" and "member_separator" not in overrides:
-        roles = replace(roles, member_separator=_separator(Column(table, roles.columns[0], "."), known, trained, roles))
-    if roles.layout == "slots" and trained.layout == "slots" and "empty_slot" not in overrides:
-        roles = replace(roles, empty_slot=trained.empty_slot or roles.empty_slot)
-    if roles.empty_slot in known:
-        roles = replace(roles, empty_slot=None)
+        return _with_one_separator(table, roles, trained, known)
+    if roles.layout == "slots" and "empty_slot" not in overrides:
+        return _with_empty_slots(table, roles, trained, known)
     if roles.layout not in AMOUNT_LAYOUTS:
         return table, roles
     spelled = {column: name for name in known if (column := table.find(name)) and column not in known}
@@ -73,18 +90,19 @@ def _as_trained(table: Table, trained: Roles, free: list[Column]) -> dict[str, A
         "list": lambda column: False,
         "slots": lambda column: column.stem in stems,
         "indicators": lambda column: column.is_binary,
-    }.get(trained.layout, lambda column: column.is_numeric and not column.is_id and not column.numbers.all())
+    }.get(trained.layout, lambda column: column.is_numeric and not column.is_id)
     columns = [column.name for column in free if column.name in found or further(column)]
     return {"layout": "counts" if trained.layout == "indicators" else trained.layout, "columns": columns or found}
 
 
-def _by_known_names(table: Table, known: set[str], free: list[Column], given: dict[str, Any]) -> dict[str, Any]:
+def _by_known_names(
+    table: Table, known: set[str], free: list[Column], given: dict[str, Any], blended: bool
+) -> dict[str, Any]:
+    """`blended` says that the model was trained on amounts, so that any new column of numbers is a new member."""
     headed = {table.find(name) for name in known}
-    amounts = [c for c in free if c.is_binary or (c.is_numeric and c.name in headed)]
+    amounts = [c for c in free if c.is_binary or (c.is_numeric and (c.name in headed or (blended and not c.is_id)))]
     if any(column.name in headed for column in amounts):
-        columns = [column.name for column in amounts]
-        layout = guess_roles(table, family="bags", columns=columns, **given).layout
-        return {"layout": "shares" if layout == "shares" else "counts", "columns": columns}
+        return {"layout": "counts", "columns": [column.name for column in amounts]}
     holding = [c for c in free if not c.is_id or c.names_members]
     holding = [c for c in holding if max(_share_known(c, mark, known) for mark in (None, c.separator, " ")) >= 0.25]
     lists = [
@@ -108,11 +126,51 @@ def _share_known(column: Column, mark: str | None, known: set[str]) -> float:
     return sum(count for name, count in members.items() if name in known) / max(members.total(), 1)
 
 
-def _separator(column: Column, known: set[str], trained: Roles, guessed: Roles) -> str | None:
-    """The mark that gives the most known names. The training table's comes first, if it is in use here."""
+def _with_trained_amounts(roles: Roles, trained: Roles) -> Roles:
+    """Counts or shares as in training. A guess would let one row's amounts change the size of another's bag."""
+    kind: Any = "shares" if "shares" in (trained.layout, trained.amount_kind) else "counts"
+    if roles.layout in AMOUNT_LAYOUTS:
+        return replace(roles, layout=kind)
+    return replace(roles, amount_kind=kind if roles.amount else None)
+
+
+def _with_empty_slots(table: Table, roles: Roles, trained: Roles, known: set[str]) -> tuple[Table, Roles]:
+    """A word such as NA marks an unused slot, unless the model has a member of that name."""
+    words = set(GAPS) - set(EXCEL_ERRORS)
+    emptied = _rewritten(table, roles.columns, lambda cell: "" if cell.lower() in words and cell not in known else cell)
+    return emptied, replace(roles, empty_slot=trained.empty_slot)
+
+
+def _with_one_separator(table: Table, roles: Roles, trained: Roles, known: set[str]) -> tuple[Table, Roles]:
+    """Each list with the training table's mark between its members, whichever mark it was typed with."""
     usual = trained.member_separator
-    if usual and any(usual in cell for cell in column.counts):
-        return usual
-    marks = [guessed.member_separator, usual, *MEMBER_SEPARATORS, " "]
-    # "Ana Smith" is more likely a new name than Ana and a new Smith.
-    return max(marks, key=lambda mark: _share_known(column, mark, known) - 0.5 * (mark == " "))
+    if usual == "":
+        return table, replace(roles, member_separator="")
+    # "Ana Smith" is more likely a new name than Ana and a new Smith, and so is "R&D" where neither R nor D is known.
+    inside = "\0".join(known) if known else trained.decimal or "."
+    sure = [usual, *(mark for mark in _SURE_MARKS if mark not in inside)]
+    marks = [mark for mark in MEMBER_SEPARATORS if known or mark != inside] + [" "]
+    common = usual if usual and usual != " " else "|"
+
+    def is_member(part: str) -> bool:
+        name = part.strip(" []'\"")
+        return name in known if known else bool(NUMBER_LIKE.fullmatch(name))
+
+    def rewrite(cell: str) -> str:
+        if common in cell or cell in known:
+            return cell
+        for mark in (mark for mark in marks if mark in cell):
+            parts = cell.split(mark)
+            if mark in sure or sum(map(is_member, parts)) > (len(parts) / 2 if mark == " " else 0):
+                return common.join(parts)
+        return cell
+
+    return _rewritten(table, roles.columns, rewrite), replace(roles, member_separator=common)
+
+
+def _rewritten(table: Table, names: Iterable[str], rewrite: Callable[[str], str]) -> Table:
+    columns = dict(table.columns)
+    for name in names:
+        cells = columns[name].dictionary_encode()
+        columns[name] = pa.array(map(rewrite, cells.dictionary.to_pylist()), pa.string()).take(cells.indices)
+    return replace(table, columns=columns)

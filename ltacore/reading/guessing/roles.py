@@ -1,26 +1,28 @@
 """Guessing the roles that the user has not given."""
 
-from collections import Counter
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ltacore.errors import InputError, listing, quote
 from ltacore.reading.columns import Column
-from ltacore.reading.grid import NUMBER_LIKE
 from ltacore.reading.guessing.across import member_separator
+from ltacore.reading.guessing.amounts import COUNT_WORDS, SHARE_WORDS, amount_kind
 from ltacore.reading.guessing.evidence import Evidence
+from ltacore.reading.guessing.given import checked_roles
 from ltacore.reading.guessing.layouts import find_layout
+from ltacore.reading.guessing.offers import offers_scores, target_labels
+from ltacore.reading.guessing.target import guess_target
 from ltacore.reading.labels import known_order
+from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import GAPS
-from ltacore.reading.roles import AMOUNT_LAYOUTS, LAYOUTS, Roles
-from ltacore.reading.tables import Table, fold
+from ltacore.reading.roles import Roles
+from ltacore.reading.tables import Table
 
-_COLUMN_ROLES = ("target", "bag_id", "amount", "sample_weight", "group")
+__all__ = ["guess_roles", "offers_scores", "target_labels"]
+
+_OPTIONAL = ("target", "bag_id", "amount", "sample_weight", "group", "empty_slot")
 _ONLY_IN = {"bag_id": "long", "amount": "long", "member_separator": "list", "empty_slot": "slots"}
-_TARGET_WORDS = ({"target", "outcome"}, {"result", "label", "decision", "overall", "final", "mos", "grade"})
-_LIKELY_NAMES = {"rating", "score", "response"}
 
 
 def guess_roles(table: Table, *, family: str | None = None, **overrides: Any) -> Roles:
@@ -29,75 +31,45 @@ def guess_roles(table: Table, *, family: str | None = None, **overrides: Any) ->
     A field that is None is guessed, and "" says that no column has that role. `family` is "bags" or "measures".
     Only a wrong option or an unknown column is refused: whether the roles can be used is left to `build_dataset`.
     """
-    given = _checked(table, family, {name: value for name, value in overrides.items() if value is not None})
+    with table.naming_the_sheet():
+        given = checked_roles(table, family, overrides)
     if "decimal" not in given:
         # Tabs, unlike semicolons, go with decimal points often enough to read 1.234 so, with a note.
         given["decimal"] = table.decimal or ("." if table.separator == "\t" and not _has_commas(table) else None)
-    if given.get("bag_id") or given.get("amount"):
-        given.setdefault("layout", "long")
-    if given.get("given_scores") or given.get("member_separator"):
+    if given.get("given_scores") or given.get("amount_kind"):
         family = "bags"
-    columns = {name: Column(table, name, given["decimal"] or ".") for name in table.names}
-    taken = {*map(given.get, _COLUMN_ROLES), *given.get("ignored", ())}
+    stated = replace(Roles("measures", None, ()), **given)
+    columns = {name: Column(table, name, stated.decimal or ".", stated.missing_in(name)) for name in table.names}
     if "target" not in given:
-        taken |= set(given.get("columns", ()))
-        given["target"] = _guess_target([column for name, column in columns.items() if name not in taken])
-    target = columns.get(given["target"] or "")
-    # A group may also be the bags' id.
-    taken = {*map(given.get, ("target", "bag_id", "amount", "sample_weight")), *given.get("ignored", ())}
-    free = [column for name, column in columns.items() if name not in taken]
-    around = Evidence(table, free, target, given.get("bag_id"), given_scores=given.get("given_scores", False))
-    layout, found = _find(around, given, family, columns)
-    roles: dict[str, Any] = {"layout": layout, **found, **given}
-    if layout == "list" and roles["columns"] and not given.get("member_separator"):
-        roles["member_separator"] = member_separator(columns[roles["columns"][0]])
+        taken = {*stated.used, *stated.ignored, *stated.as_category, *dict(stated.orders)}
+        given["target"] = guess_target([column for name, column in columns.items() if name not in taken])
+    layout, found = _find(_evidence(table, replace(stated, target=given["target"]), columns), given, family, columns)
+    fields = {"layout": layout, **found, **given}
+    if layout == "list" and fields["columns"] and "member_separator" not in given:
+        fields["member_separator"] = member_separator(columns[fields["columns"][0]])
     if layout == "slots" and "empty_slot" not in given:
-        roles["empty_slot"] = _guess_empty_slot([columns[name] for name in roles["columns"]])
-    if target is not None and not roles.get("labels"):
-        roles["labels"] = known_order(_labels(target))
-    roles = {
-        role: None if value == "" or _ONLY_IN.get(role, layout) != layout else value for role, value in roles.items()
-    }
-    used = {*roles["columns"], *map(roles.get, _COLUMN_ROLES)}
-    roles["ignored"] = tuple(name for name in columns if name not in used)
-    return Roles(**roles)
+        fields["empty_slot"] = _guess_empty_slot([columns[name] for name in fields["columns"]])
+    fields |= {role: None for role in _OPTIONAL if fields.get(role) == ""}
+    fields |= {role: None for role, only in _ONLY_IN.items() if only != layout}
+    roles = _with_amounts(table, Roles(**fields), columns, is_guess="layout" not in given)
+    return _with_values(table, roles, columns, given)
 
 
-def target_labels(table: Table, roles: Roles) -> list[str]:
-    """The distinct words of the target, for the user to order. Nothing if it holds numbers or free text."""
-    return _labels(Column(table, roles.target, roles.decimal or ".")) if roles.target else []
-
-
-def offers_scores(table: Table, roles: Roles) -> bool:
-    """Whether the members are numbers, so that they could be taken as given scores."""
-    if roles.family == "measures" or not roles.columns:
-        return False
-    if roles.layout in AMOUNT_LAYOUTS:
-        return all(map(NUMBER_LIKE.fullmatch, roles.columns))
-    members: Counter[str] = Counter()
-    for name in roles.columns:
-        members += Column(table, name, ".").members(roles.member_separator)
-    members.pop(roles.empty_slot or "", None)
-    return sum(count for member, count in members.items() if NUMBER_LIKE.fullmatch(member)) > 0.9 * members.total()
-
-
-def _checked(table: Table, family: str | None, given: dict[str, Any]) -> dict[str, Any]:
-    if unknown := given.keys() - {field.name for field in fields(Roles)}:
-        raise InputError(f"There is no option named {listing(sorted(unknown))}.")
-    for name, value, allowed in (
-        ("family", family, ("bags", "measures")),
-        ("layout", given.get("layout"), LAYOUTS),
-        ("decimal mark", given.get("decimal"), (".", ",")),
-    ):
-        if value is not None and value not in allowed:
-            raise InputError(f"The {name} must be one of {listing(allowed, 7)}, not {quote(value)}.")
-    for role in _COLUMN_ROLES:
-        if given.get(role):
-            given[role] = table.require(given[role])
-    for role in given.keys() & {"columns", "ignored", "labels"}:
-        names = [given[role]] if isinstance(given[role], str) else given[role]
-        given[role] = tuple(names if role == "labels" else dict.fromkeys(map(table.require, names)))
-    return given
+def _evidence(table: Table, stated: Roles, columns: dict[str, Column]) -> Evidence:
+    target = columns.get(stated.target or "")
+    # A group may also be the bags' id.
+    taken = {*stated.targets, stated.bag_id, stated.amount, stated.sample_weight, *stated.context, *stated.ignored}
+    return Evidence(
+        table,
+        [column for name, column in columns.items() if name not in taken and not column.is_repeat_of(target)],
+        target,
+        stated.bag_id,
+        given_scores=stated.given_scores,
+        member_separator=stated.member_separator,
+        gaps=stated.gaps,
+        categories=stated.categories,
+        marked=frozenset({*stated.as_category, *dict(stated.orders), *stated.times}),
+    )
 
 
 def _find(around: Evidence, given: dict[str, Any], family: str | None, columns: dict[str, Column]) -> tuple[str, Any]:
@@ -114,38 +86,37 @@ def _find(around: Evidence, given: dict[str, Any], family: str | None, columns: 
     return find_layout(replace(around, free=free, chosen=bool(chosen)), layout, family)
 
 
-def _guess_target(columns: list[Column]) -> str | None:
-    """The column that is named like a target; or else the odd one out, at either end of the table."""
-    usable = [column for column in columns if not column.why_no_measure() or column.is_scale]
-    usable = [column for column in usable if not _counts_up(column)] or usable
-    worded = [column for column in columns if column.is_text and len(column.labels) > 1 and not column.separator]
-    for words in _TARGET_WORDS:
-        named = [column for column in usable + worded if column.mentions(words) and column.stem is None]
-        # One that cannot be used is still the target, so that the message says what is wrong with it.
-        named = named or [column for column in columns if fold(column.name) in words - {"label"}]
-        if named:
-            return max(reversed(named), key=lambda column: len(column.words) == 1).name
-    likely = [column for column in usable if fold(column.name) in _LIKELY_NAMES]
-    if len(likely) == 1:
-        return likely[0].name
-    stems = Counter(column.stem for column in usable)
-    odd = [column for column in usable if column.stem is None or stems[column.stem] == 1] or usable
-    if sum(column.is_binary for column in odd) > max(1, len(odd) / 2):
-        odd = [column for column in odd if not column.is_binary] or odd
-    if not odd:
-        return worded[-1].name if worded and len(columns) > 1 else None
-    # Where text follows, a last column of few values is more likely a code than the outcome.
-    is_code = odd[-1] is not columns[-1] and 2 < odd[-1].distinct <= 4 < odd[0].distinct
-    return odd[0 if is_code else -1].name
+def _with_amounts(table: Table, roles: Roles, columns: dict[str, Column], is_guess: bool) -> Roles:
+    """Counts or shares. With one column a constituent, the layout says which."""
+    kind: Any = roles.amount_kind
+    if roles.layout in ("counts", "shares") and roles.columns:
+        if not kind and is_guess and roles.layout == "counts":
+            amounts = np.nan_to_num(np.column_stack([columns[name].values for name in roles.columns]))
+            kind = amount_kind(amounts, amounts.sum(axis=1), counted=roles.given_scores)
+        return replace(roles, layout=kind or roles.layout, amount_kind=None)
+    if not kind and roles.amount and roles.bag_id:
+        column, amounts = columns[roles.amount], np.nan_to_num(table.numbers(roles.amount, roles.decimal or "."))
+        totals = np.bincount(bag_codes(table, roles.bag_id) + 1, amounts)[1:]
+        kind = "shares" if column.mentions(SHARE_WORDS) else amount_kind(amounts, totals, column.mentions(COUNT_WORDS))
+    return replace(roles, amount_kind=kind if roles.amount else None)
 
 
-def _counts_up(column: Column) -> bool:
-    """Whether it looks like the numbers of bags, each on a few rows."""
-    return column.distinct > 10 and np.isin(np.diff(column.numbers), (0, 1)).mean() > 0.95
-
-
-def _labels(target: Column) -> list[str]:
-    return [] if target.is_numeric else target.labels
+def _with_values(table: Table, roles: Roles, columns: dict[str, Column], given: dict[str, Any]) -> Roles:
+    """What the cells of the target, the measures and the context stand for, and which columns are left."""
+    measures = roles.columns if roles.family == "measures" else ()
+    times = tuple(name for name in (*roles.targets, *measures, *roles.context) if columns[name].is_time)
+    as_category = given.get("as_category", tuple(name for name in roles.context if columns[name].is_code))
+    scales = [name for name in measures if roles.categories and name not in as_category and columns[name].is_scale]
+    orders = {name: known_order(columns[name].labels) for name in scales} | dict(roles.orders)
+    used = set(roles.used)
+    return replace(
+        roles,
+        labels=roles.labels or known_order(target_labels(table, roles)),
+        times=given.get("times", times),
+        as_category=as_category,
+        orders=tuple(orders.items()),
+        ignored=tuple(name for name in columns if name not in used),
+    )
 
 
 def _has_commas(table: Table) -> bool:

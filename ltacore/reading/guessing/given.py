@@ -1,0 +1,80 @@
+"""The roles that the user gives, checked and in the form that `Roles` holds."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from typing import Any
+
+from ltacore.errors import InputError, listing, quote
+from ltacore.reading.roles import LAYOUTS, Roles
+from ltacore.reading.tables import Table, fold
+
+_ONE_COLUMN = ("target", "bag_id", "amount", "sample_weight", "group")
+_SEVERAL_COLUMNS = ("columns", "ignored", "context", "repeats", "as_category", "times")
+
+
+def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -> dict[str, Any]:
+    """The given fields of `Roles` in the table's own spelling, and those that follow from them."""
+    given = {name: value for name, value in overrides.items() if value is not None}
+    if unknown := given.keys() - {field.name for field in fields(Roles)}:
+        raise InputError(f"There is no option named {listing(sorted(unknown))}.")
+    for name, value, allowed in (
+        ("family", family, ("bags", "measures")),
+        ("layout", given.get("layout"), LAYOUTS),
+        ("decimal mark", given.get("decimal"), (".", ",")),
+        ("kind of amounts", given.get("amount_kind"), ("counts", "shares")),
+    ):
+        if value is not None and value not in allowed:
+            raise InputError(f"The {name} must be one of {listing(allowed, 7)}, not {quote(value)}.")
+    for role in _ONE_COLUMN:
+        if given.get(role):
+            given[role] = table.require(given[role])
+    for role in given.keys() & _SEVERAL_COLUMNS:
+        given[role] = tuple(dict.fromkeys(map(table.require, _texts(given[role]))))
+    for role in given.keys() & {"given_scores", "gaps", "categories", "drop_wild", "allow_drops"}:
+        given[role] = bool(given[role])
+    if "labels" in given:
+        given["labels"] = _texts(given["labels"])
+    if "missing" in given:
+        given["missing"] = _missing(table, given["missing"])
+    if "orders" in given:
+        given["orders"] = _orders(table, given["orders"])
+    return given | _implied(given)
+
+
+def _implied(given: dict[str, Any]) -> dict[str, Any]:
+    implied: dict[str, Any] = {}
+    if repeats := given.get("repeats"):
+        implied["target"] = target = given.get("target") or repeats[0]
+        implied["repeats"] = repeats if target in repeats else (target, *repeats)
+    if given.get("bag_id") or given.get("amount"):
+        implied["layout"] = given.get("layout", "long")
+    if "member_separator" in given:
+        implied["layout"] = layout = (given | implied).get("layout", "list")
+        if layout != "list":
+            raise InputError(f"A mark between members applies to {LAYOUTS['list']}, not to {LAYOUTS[layout]}.")
+    return implied
+
+
+def _texts(values: Any) -> tuple[str, ...]:
+    """One value or several, as text. −999.0 is written −999, as a file would have it."""
+    values = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    return tuple(f"{value:.15g}" if isinstance(value, float) else str(value) for value in values)
+
+
+def _missing(table: Table, codes: Any) -> tuple[tuple[str, str], ...]:
+    """From codes for all columns, a mapping from column to codes, or pairs of a column and its codes."""
+    entries = codes.items() if isinstance(codes, Mapping) else codes if isinstance(codes, list | tuple) else [codes]
+    pairs = (entry if isinstance(entry, list | tuple) and len(entry) == 2 else ("", entry) for entry in entries)
+    return tuple((name and table.require(name), code.strip()) for name, each in pairs for code in _texts(each))
+
+
+def _orders(table: Table, orders: Any) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    try:
+        orders = dict(orders)
+    except (TypeError, ValueError):
+        raise InputError("orders must map each column to its words, from lowest to highest.") from None
+    checked = {table.require(name): _texts(words) for name, words in orders.items()}
+    for name, words in checked.items():
+        if len(set(map(fold, words))) < max(len(words), 2):
+            raise InputError(f"The order of {quote(name)} needs two words or more, and each only once.")
+    return tuple(checked.items())

@@ -1,0 +1,71 @@
+"""Readings that are too doubtful to be guessed, and are offered to the user."""
+
+from collections import Counter
+
+from ltacore.reading.columns import Column
+from ltacore.reading.guessing.long import share_constant
+from ltacore.reading.guessing.target import guess_target, is_named_as_target, replicates
+from ltacore.reading.members import bag_codes
+from ltacore.reading.numbers import NUMBER_LIKE
+from ltacore.reading.roles import AMOUNT_LAYOUTS, Roles
+from ltacore.reading.tables import Table
+
+_MOST_WEIGHED = 200  # unused columns that are looked at as context
+
+
+def offered_context(table: Table, roles: Roles) -> list[str]:
+    """The unused columns that could be context: numbers that vary, and codes or words that recur."""
+    if not roles.target:
+        return []
+    target, *unused = _columns(table, roles, [roles.target, *roles.ignored[:_MOST_WEIGHED]])
+    varied = [c for c in unused if len(c.counts) > 1 and not c.is_margin_of(target) and not c.is_repeat_of(target)]
+    names = [c.name for c in varied if not c.is_remark and (c.recurs or not c.why_no_measure())]
+    if roles.bag_id and names:
+        codes = bag_codes(table, roles.bag_id)
+        return [name for name in names if share_constant(table, codes, name) > 0.9]
+    return names
+
+
+def offered_repeats(table: Table, roles: Roles) -> list[str]:
+    """Columns such as rep1, rep2 and rep3, of which the target is one."""
+    if not roles.target or roles.repeats:
+        return []
+    return [column.name for column in replicates(_columns(table, roles, table.names), roles.target)]
+
+
+def offered_target(table: Table, roles: Roles) -> str | None:
+    """A last column of labels or times that the guess of the target passed over."""
+    columns = _columns(table, roles, table.names)
+    last = columns[-1]
+    is_spare = last.name in roles.ignored or (roles.family == "measures" and last.name in roles.columns)
+    if not roles.target or not is_spare or last.is_remark:
+        return None
+    if not last.is_time and not (last.is_text and last.recurs and len(last.labels) > 1):
+        return None
+    is_doubtful = not is_named_as_target(columns[table.names.index(roles.target)])
+    return last.name if is_doubtful and guess_target(columns) == roles.target else None
+
+
+def target_labels(table: Table, roles: Roles) -> list[str]:
+    """The distinct words of the target, for the user to order. Nothing if it holds numbers or free text."""
+    columns = _columns(table, roles, list(roles.targets))
+    if not columns or columns[0].is_numeric or columns[0].is_time:
+        return []
+    return list({label.casefold(): label for column in columns for label in column.labels}.values())
+
+
+def offers_scores(table: Table, roles: Roles) -> bool:
+    """Whether the members are numbers, so that they could be taken as given scores."""
+    if roles.family == "measures" or not roles.columns:
+        return False
+    if roles.layout in AMOUNT_LAYOUTS:
+        return all(map(NUMBER_LIKE.fullmatch, roles.columns))
+    members: Counter[str] = Counter()
+    for name in roles.columns:
+        members += Column(table, name, ".").members(roles.member_separator)
+    members.pop(roles.empty_slot or "", None)
+    return sum(count for member, count in members.items() if NUMBER_LIKE.fullmatch(member)) > 0.9 * members.total()
+
+
+def _columns(table: Table, roles: Roles, names: list[str]) -> list[Column]:
+    return [Column(table, name, roles.decimal or ".", roles.missing_in(name)) for name in names]
