@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 import streamlit as st
 
 from dashboard import jobs
-from dashboard.source import Source
+from dashboard.source import Source, without_orphans
 
 # docs/serving.md states these two.
 KEPT_SECONDS = 2 * 3600
@@ -100,12 +100,16 @@ def restore(family: str) -> None:
         st.session_state.update(deepcopy(browser.pages.get(family, {})))
 
 
-def keep(family: str) -> None:
-    """Put the page's state on the shelf: all keys that start with its family's name."""
+def keep(family: str, afresh: bool = False) -> None:
+    """Put the page's state on the shelf: all keys that start with its family's name.
+
+    Unless it is kept `afresh`, it goes on top of what is there, so that a tab with no upload does not erase another's.
+    """
     browser = _browser()
-    state = {key: st.session_state[key] for key in map(str, st.session_state) if key.startswith(f"{family}.")}
+    state = {} if afresh else dict(browser.pages.get(family, {}))
+    state |= {key: st.session_state[key] for key in map(str, st.session_state) if key.startswith(f"{family}.")}
     if st.session_state["times_forgotten"] == browser.times_forgotten:
-        _shelf.put(browser, **{family: state})
+        _shelf.put(browser, **{family: without_orphans(state)})
     if (size := browser.size) != st.session_state.get("kept_size"):
         st.session_state["kept_size"] = size
         _shelf.sweep()

@@ -1,5 +1,6 @@
 """The files that a page works on, the visitor's corrections to how they are read, and their settings."""
 
+import re
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -18,6 +19,7 @@ from ltacore.studies.examples import EXAMPLES, Example
 
 # The visitor's choices that outlast a correction to how the file is read.
 _LASTING = {"generator", "power", "rising", "falling", "intervals", "include", "exclude", "lowest"}
+_IDENTITY = re.compile("[0-9a-f]{32}")
 
 
 @dataclass(eq=False)
@@ -127,6 +129,12 @@ class Source(File):
     def chosen(self, name: str, otherwise: Any) -> Any:
         """The value of such a widget, which may be drawn later or not be on screen at all."""
         return st.session_state.get(self.key(name), otherwise)
+
+
+def without_orphans(state: dict[str, Any]) -> dict[str, Any]:
+    """A session's state without the keys of those sources that are no longer in it."""
+    present = {value.identity for value in state.values() if isinstance(value, Source)}
+    return {key: value for key, value in state.items() if present.issuperset(_IDENTITY.findall(key)[-1:])}
 
 
 def current(family: str) -> Source:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 import streamlit as st
 
-from dashboard.source import Source, current, use
+from dashboard.source import Source, current, upload_of, use
 from ltacore.reading.roles import Roles
 from ltacore.studies.examples import EXAMPLES
 
@@ -31,7 +31,7 @@ history.pushState = (state, title, url) => History.prototype[
 
 
 def open_address(family: str) -> None:
-    """Show the example that a new session's address names. A value that makes no sense is passed over."""
+    """Show the example that a new session's address names, or else the upload. What makes no sense is passed over."""
     if st.session_state.get("address_read"):
         return
     query = st.query_params.to_dict()
@@ -39,6 +39,8 @@ def open_address(family: str) -> None:
     # After a reload the address names what was just restored, which holds more than the address does.
     if example and example.family == family and query != _query(current(family)):
         use(_source_of(query))
+    elif not example and (upload := upload_of(family)):
+        use(upload)
     st.session_state["address_read"] = True
 
 

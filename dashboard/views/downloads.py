@@ -15,7 +15,7 @@ from dashboard.views.scene import Scene
 from ltacore.evaluation.verdict import verdict
 from ltacore.export.model_file import model_bytes
 from ltacore.export.spreadsheet import csv_bytes
-from ltacore.export.sql import model_sql
+from ltacore.export.sql import DIALECTS, state_sql
 from ltacore.export.workbook import model_workbook
 from ltacore.reading.dataset import Dataset
 
@@ -23,7 +23,7 @@ _PURPOSES = {
     "Model file": "Opens here, in Python and with `lta predict`. It holds no training rows.",
     "Excel workbook": "Paste in new rows, and live formulas score them.",
     "Excel summary": "The scores, and the weights by bag size. To score new bags, use the model file.",
-    "SQL query": "One `SELECT` that reads a table named `data` and returns `prediction`.",
+    "SQL query": "One `SELECT` that reads your table and returns `prediction`.",
     "Calibrated data": "Each row's measures on the target's scale, and its score.",
     "Report": "One HTML file with the verdict, charts, tables, settings and your chosen case. It needs no network.",
 }
@@ -45,7 +45,10 @@ def show(scene: Scene) -> None:
     offer("Model file", "model.json", partial(model_bytes, model))
     offer("Excel workbook" if measures else "Excel summary", "model.xlsx", partial(model_workbook, model))
     if measures:
-        offer("SQL query", "model.sql", partial(model_sql, model))
+        place = st.container()
+        query = _query(scene)
+        with place:
+            offer("SQL query", "model.sql", query)
     if measures and dataset:
         offer("Calibrated data", "calibrated.csv", partial(_calibrated, model, dataset))
     offer("Report", "report.html", make_report)
@@ -55,6 +58,17 @@ def show(scene: Scene) -> None:
             download(name.capitalize(), f"{name}.csv", partial(csv_bytes, table), type="tertiary")
     label = "Each chart's camera button saves it as"
     st.radio(label, ["PNG", "SVG"], key="image_format", horizontal=True, persist_state="session")
+
+
+def _query(scene: Scene) -> Callable[[], str]:
+    """Draws the options of the SQL query, and returns what writes it."""
+    with st.expander("Options of the SQL query"), st.container(horizontal=True):
+        plain = "SQLite, DuckDB and PostgreSQL alike"
+        dialect = st.selectbox("Dialect", DIALECTS, None, placeholder=plain, **scene.kept("dialect"))
+        table = st.text_input("Table", "data", **scene.kept("sql-table")).strip() or "data"
+        names = [name for name in scene.dataset.table.names if name.lower() != "prediction"] if scene.dataset else []
+        keys = st.multiselect("Key columns to return", names, accept_new_options=True, **scene.kept("sql-keys"))
+    return partial(state_sql, scene.model._fitted, dialect, table, keys)
 
 
 def _calibrated(model: Any, data: Dataset) -> bytes:

@@ -44,6 +44,6 @@ def other_family(source: Source) -> str:
 def move_to_other_page(source: Source) -> None:
     """Open an upload on the page that suits it, and put this page back on its example."""
     del st.session_state[f"{source.family}.source"], st.session_state[f"{source.family}.upload"]
-    memory.keep(source.family)
+    memory.keep(source.family, afresh=True)
     use(replace(source, family=other_family(source), roles={}))
     st.switch_page(page(other_family(source)))

@@ -37,6 +37,14 @@ def test_a_new_session_of_the_browser_gets_it_all_back_until_any_tab_forgets():
         assert "mine.csv" not in visit.widget("selectbox", "Data").options and visit.mode == "Auto"
 
 
+def test_a_tab_on_an_example_does_not_erase_another_tabs_upload():
+    looking = Visit("bags")
+    Visit("bags", after=looking).upload(TEAMS, "mine.csv").set("slider", "Bag size", 7).set("slider", "Knots", 5)
+    again = Visit("bags", after=looking.set("slider", "Knots", 9))
+    assert again.source.name == "mine.csv"
+    assert [again.widget("slider", label).value for label in ("Knots", "Bag size")] == [5, 7]
+
+
 def test_an_examples_address_opens_the_same_scene_for_anyone():
     visit = Visit("measures").run(more=True).set("selectbox", "Kind of mean", "geometric")
     visit.set("slider", "Inner knots", 2).set("toggle", "Free ends", False)

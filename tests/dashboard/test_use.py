@@ -16,12 +16,24 @@ def scoring(family, table, new_rows):
     return Visit(family).upload(table).run(tab="Use", use="Score a file").upload(new_rows, "new.csv", box=1)
 
 
-def report_of(visit, monkeypatch):
-    """The report without Plotly's library."""
+def downloaded(visit, label, monkeypatch):
     files = {}
     monkeypatch.setattr(downloads, "download", lambda label, name, make, **_: files.update({label: make}))
     visit.run(tab="Use", use="Download")
-    return re.sub("<script>.*?</script>", "", files["Report"](), count=1, flags=re.DOTALL)
+    return files[label]()
+
+
+def report_of(visit, monkeypatch):
+    """The report without Plotly's library."""
+    return re.sub("<script>.*?</script>", "", downloaded(visit, "Report", monkeypatch), count=1, flags=re.DOTALL)
+
+
+def test_the_query_follows_its_options(monkeypatch):
+    visit = Visit("measures").upload(MEASURES).run(tab="Use", use="Download").set("selectbox", "Dialect", "mysql")
+    query = downloaded(
+        visit.set("text_input", "Table", "runs").set("multiselect", "Key", ["grade"]), "SQL query", monkeypatch
+    )
+    assert "`runs`" in query and "`grade`" in query
 
 
 def test_new_rows_can_be_removed_and_go_with_their_model():
@@ -32,7 +44,8 @@ def test_new_rows_can_be_removed_and_go_with_their_model():
 
 def test_the_column_of_members_in_new_rows_can_be_chosen():
     visit = scoring("bags", TEAMS, b"team,members\nRed,m001|m002\nBlue,m003|m004\n")
-    visit.set("multiselect", "Columns that hold", ["members"])
+    for columns in (["team", "members"], [], ["members"]):
+        visit.set("multiselect", "Columns that hold", columns)
     assert "“members”" in visit.words("text") and "Red" not in visit.words("warning")
     assert visit.app.dataframe[0].value["prediction"].nunique() == 2
 
