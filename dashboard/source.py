@@ -18,7 +18,7 @@ from ltacore.reading.tables import Table, read_table
 from ltacore.studies.examples import EXAMPLES, Example
 
 # The visitor's choices that outlast a correction to how the file is read.
-_LASTING = {"generator", "power", "rising", "falling", "intervals", "include", "exclude", "lowest"}
+_LASTING = {"generator", "power", "rising", "falling", "intervals", "include", "exclude", "lowest", "worded"}
 _IDENTITY = re.compile("[0-9a-f]{32}")
 
 

@@ -14,11 +14,13 @@ from ltacore.reading.roles import LAYOUTS, Roles
 from ltacore.reading.tables import Table
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac_roman", "shift_jis", "gb18030")
-_OF_THE_LAYOUT = ("columns", "bag_id", "amount", "member_separator", "empty_slot")
+_OF_THE_LAYOUT = ("columns", "bag_id", "amount", "amount_kind", "member_separator", "empty_slot")
 # A correction outdates the earlier ones that depended on it.
-_OUTDATES = {"layout": _OF_THE_LAYOUT, "target": ("labels",)}
+_OUTDATES = {"layout": (*_OF_THE_LAYOUT, "allow_drops"), "target": ("labels", "repeats", "allow_drops")}
 # A column can have only one of these roles.
-_EXCLUSIVE = ("target", "sample_weight", "bag_id", "amount")
+_OF_ONE_COLUMN = ("target", "sample_weight", "bag_id", "amount")
+_OF_SEVERAL_COLUMNS = ("columns", "context", "repeats")
+_USUAL_CODES = ("-999", "-99", "-1", "0", "99", "999", "9999")
 _NARROW = 200
 
 
@@ -34,10 +36,8 @@ class Corrections:
         for name, value in roles.items():
             for outdated in _OUTDATES.get(name, ()):
                 given.pop(outdated, None)
-            if name in _EXCLUSIVE and value:
-                given |= {other: "" for other in _EXCLUSIVE if given.get(other) == value}
-                if value in given.get("columns", ()):
-                    given["columns"] = [column for column in given["columns"] if column != value]
+            if name in (*_OF_ONE_COLUMN, *_OF_SEVERAL_COLUMNS) and value:
+                self._release([value] if name in _OF_ONE_COLUMN else value)
             given[name] = value
         self.changed()
 
@@ -52,18 +52,48 @@ class Corrections:
         """An optional role for one column. It never takes the target, and never makes another column the target."""
         now, names = getattr(roles, role) or "", ["", *(name for name in table.names if name != roles.target)]
         draw = _selectbox(label, names, now, lambda name: name or "(none)", help=help)
-        self.control(role, now, draw, **({} if "target" in self.file.roles else {"target": roles.target or ""}))
+        self.control(role, now, draw, **self.holding_target(roles))
+
+    def holding_target(self, roles: Roles) -> dict[str, str]:
+        return {} if "target" in self.file.roles else {"target": roles.target or ""}
 
     def layout(self, now: str | None) -> None:
         self.choose("Layout", "layout", [layout for layout in LAYOUTS if layout != "measures"], now, LAYOUTS.get)
 
-    def columns(self, label: str, names: Sequence[str], now: Sequence[str]) -> None:
-        self.control("columns", list(now), partial(st.multiselect, label, list(dict.fromkeys([*names, *now])), now))
+    def several(
+        self, label: str, role: str, names: Sequence[str], now: Sequence[str], held: Any = None, **more: Any
+    ) -> None:
+        draw = partial(st.multiselect, label, list(dict.fromkeys([*names, *now])), now, **more)
+        self.control(role, list(now), draw, **held or {})
+
+    def toggle(self, label: str, role: str, roles: Roles, help: str | None = None) -> None:
+        self.control(role, getattr(roles, role), partial(st.toggle, label, getattr(roles, role), help=help))
+
+    def missing_codes(self, names: Sequence[str], now: Sequence[Sequence[str]]) -> None:
+        """`now` holds pairs of a column, or "" for all, and a code. One column's codes are edited at a time."""
+
+        def words(name: str) -> str:
+            codes = [code for column, code in now if column == name]
+            return (name or "All columns") + f" ({', '.join(codes)})" * bool(codes)
+
+        with st.container(horizontal=True):
+            name = st.selectbox(
+                "Codes for a gap in", ["", *names], key=f"coded.{self.file.identity}", format_func=words
+            )
+            own, others = [code for column, code in now if column == name], [pair for pair in now if pair[0] != name]
+            options = list(dict.fromkeys([*own, *_USUAL_CODES]))
+            draw = partial(st.multiselect, "Codes", options, own, accept_new_options=True, placeholder="Choose or type")
+            take = lambda codes: self.set_roles(missing=[*others, *((name, code) for code in codes)])  # noqa: E731
+            self._steer(f"missing.{name}", own, draw, take)
 
     def layout_details(self, table: Table, roles: Roles) -> None:
         if roles.layout == "long":
             self.column("Bag id", "bag_id", table, roles, "Rows with the same id form one bag.")
             self.column("Amount", "amount", table, roles, "How much of the member the bag holds.")
+        if roles.amount:
+            kinds = {"counts": "counts of members", "shares": "shares of a blend"}
+            help = "As counts, 3 is three members. As shares, such as grams, only the proportions count."
+            self.choose("Amounts are", "amount_kind", list(kinds), roles.amount_kind, kinds.get, help=help)
         if roles.layout == "list":
             marks, now = ["|", ",", ";", "+", "/", " ", "\n"], roles.member_separator
             self.choose(
@@ -104,6 +134,13 @@ class Corrections:
 
         if self.file.is_corrected:
             st.button("Undo my corrections", f"undo.{self.file.identity}", on_click=undo)
+
+    def _release(self, columns: Sequence[str]) -> None:
+        """Take these columns out of the roles that they were given."""
+        given = self.file.roles
+        given |= {role: "" for role in _OF_ONE_COLUMN if role != "target" and given.get(role) in columns}
+        for role in given.keys() & _OF_SEVERAL_COLUMNS:
+            given[role] = [column for column in given[role] if column not in columns]
 
     def _set_file_option(self, name: str, value: Any) -> None:
         self.file.file_options[name] = value

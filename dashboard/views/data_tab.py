@@ -9,14 +9,16 @@ import streamlit as st
 
 from dashboard.source import File, Source
 from dashboard.transfers import download, on_upload
+from dashboard.views.cell_controls import cell_controls, label_order
 from dashboard.views.corrections import Corrections
+from dashboard.views.offers import show_offers
 from dashboard.views.scene import Scene
 from dashboard.widgets import show_table, show_warnings
 from ltacore.errors import InputError
 from ltacore.export.templates import template
-from ltacore.reading.guessing.roles import offers_scores, target_labels
+from ltacore.reading.guessing.offers import offers_scores
 from ltacore.reading.roles import LAYOUTS, Roles
-from ltacore.reading.tables import SUFFIXES, Table, fold
+from ltacore.reading.tables import SUFFIXES, Table
 
 
 def show(scene: Scene) -> None:
@@ -31,6 +33,7 @@ def show(scene: Scene) -> None:
         return
     st.text("\n".join(dataset.describe()))
     show_warnings(dataset.notes)
+    show_offers(scene.source, dataset, with_context=True)
     if len(dataset.left_out):
         st.markdown("**Left out**")
         show_table(dataset.left_out, "left-out", height=min(38 + 35 * len(dataset.left_out), 180))
@@ -63,30 +66,27 @@ def _role_controls(source: Source, correct: Corrections, table: Table, roles: Ro
         if source.family == "bags":
             correct.layout(roles.layout)
         correct.column("Sample weight", "sample_weight", table, roles, "How much each row counts. 0 leaves it out.")
-        correct.column("Group", "group", table, roles, "Rows of one group are held out together.")
-    label = "Measures" if source.family == "measures" else "Columns that hold the members"
-    correct.columns(label, [name for name in table.names if name != roles.target], roles.columns)
+        help = "Rows of one group share an effect, so intervals widen. They are also held out together."
+        correct.column("Group", "group", table, roles, help)
+    others = [name for name in table.names if name not in roles.targets]
+    label = "Measures" if roles.family == "measures" else "Columns that hold the members"
+    correct.several(label, "columns", others, roles.columns)
+    with st.container(horizontal=True):
+        held = correct.holding_target(roles)
+        help = "Columns such as batch or season, which move the outcome but are no part of the score."
+        names = [name for name in others if roles.family == "measures" or name not in roles.columns]
+        correct.several("Context", "context", names, roles.context, held, help=help, placeholder="None")
+        help = "Replicate columns, such as rep1, rep2 and rep3. Each cell becomes a row of its own."
+        repeats = [name for name in roles.repeats if name != roles.target]
+        correct.several("Repeats of the target", "repeats", names, repeats, held, help=help, placeholder="None")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         correct.layout_details(table, roles)
         correct.decimal_mark(roles.decimal)
         if roles.given_scores or offers_scores(table, roles):
-            draw = partial(st.toggle, "The members are scores, not names", roles.given_scores)
-            correct.control("given_scores", roles.given_scores, draw)
-    if labels := target_labels(table, roles):
-        _label_order(source, correct, list(roles.labels), labels)
-
-
-def _label_order(source: Source, correct: Corrections, order: list[str], labels: list[str]) -> None:
-    options = order + [label for label in labels if fold(label) not in map(fold, order)]
-    label = "The target's labels: pick them from lowest to highest"
-    chosen = st.multiselect(label, options, order, **source.kept("labels"))
-    # A half-made order would leave rows out, so it counts only once the visitor says so, or it is whole.
-    if chosen == order or len(chosen) < 2:
-        return
-    if len(chosen) == len(options):
-        correct.set_roles(labels=chosen)
-        st.rerun()
-    st.button("Use only these labels", on_click=partial(correct.set_roles, labels=chosen))
+            correct.toggle("The members are scores, not names", "given_scores", roles)
+    label_order(source, correct, table, roles)
+    with st.expander("Gaps, categories and wild cells"):
+        cell_controls(source, correct, table, roles)
 
 
 def _properties_control(source: Source) -> None:

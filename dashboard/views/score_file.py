@@ -81,10 +81,12 @@ def _controls(file: File, model: Any, table: Table | None, roles: Roles | None) 
             if model.family == "bags":
                 correct.layout(roles.layout if roles else file.roles.get("layout"))
                 columns = roles.columns if roles else file.roles.get("columns", ())
-                correct.columns("Columns that hold the members", table.names, columns)
+                correct.several("Columns that hold the members", "columns", table.names, columns)
             if roles:
                 correct.layout_details(table, roles)
             correct.decimal_mark(roles.decimal if roles else file.roles.get("decimal", table.decimal))
     with st.expander("File options", expanded=table is None or len(table.sheets) > 1):
         correct.file_options(table)
+        if table is not None:
+            correct.missing_codes(table.names, file.roles.get("missing", ()))
     correct.undo()

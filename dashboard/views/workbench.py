@@ -10,6 +10,7 @@ from dashboard.steering import take_changes
 from dashboard.views import address, check_tab, data_tab, use_tab
 from dashboard.views.corrections import Corrections
 from dashboard.views.fitting import fit_scene
+from dashboard.views.offers import offer_to_insist, show_offers
 from dashboard.views.picker import move_to_other_page, other_family, pick_source
 from dashboard.views.scene import Family, Scene
 from dashboard.widgets import as_text, show_error, show_table
@@ -55,9 +56,12 @@ def show_workbench(family: Family) -> None:
                 _offer_other_page(source, table)
                 scene = fit_scene(family, source, source.dataset(table, roles), settings)
             _show_verdict(scene)
+            if scene.dataset and not source.example:
+                show_offers(source, scene.dataset)
     except InputError as error:
         with headline:
             show_error(error)
+            offer_to_insist(source, error)
         with body.container() if fresh else body:
             if not source.is_model:
                 # Once the reading is mended, the visitor is still among the same controls.

@@ -54,6 +54,12 @@ def target_labels(table: Table, roles: Roles) -> list[str]:
     return list({label.casefold(): label for column in columns for label in column.labels}.values())
 
 
+def words_of(table: Table, roles: Roles, name: str) -> list[str]:
+    """The distinct words of a measure, for the user to order. Nothing if it holds numbers or too many words."""
+    (column,) = _columns(table, roles, [name])
+    return column.labels if column.is_text else []
+
+
 def offers_scores(table: Table, roles: Roles) -> bool:
     """Whether the members are numbers, so that they could be taken as given scores."""
     if roles.family == "measures" or not roles.columns:

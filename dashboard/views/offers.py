@@ -1,0 +1,51 @@
+"""Doubts about how a table was read, each with a button that settles it."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from dashboard import jobs
+from dashboard.source import Source
+from dashboard.views.corrections import Corrections
+from dashboard.widgets import as_text
+from ltacore.errors import InputError, MostRowsLeftOut, listing, quote
+from ltacore.reading.dataset import Dataset
+from ltacore.reading.guessing.offers import offered_context, offered_repeats, offered_target
+
+_MOST_CONTEXT_BUTTONS = 3  # the Data tab's control has the others
+Offers = dict[str, dict[str, Any]]  # by a button's label, the roles that it sets
+
+
+def show_offers(source: Source, dataset: Dataset, with_context: bool = False) -> None:
+    """Most tables have some unused column, so context is offered only on request."""
+    offers = jobs.once(f"{source.family}.offers", source.version, partial(_offers, dataset, set(source.roles)))
+    if shown := {label: roles for label, roles in offers.items() if ("context" in roles) == with_context}:
+        with st.container(horizontal=True):
+            for label, roles in shown.items():
+                _button(source, label, roles)
+
+
+def offer_to_insist(source: Source, error: InputError) -> None:
+    if isinstance(error, MostRowsLeftOut):
+        _button(source, "Leave those rows out, and fit the rest", {"allow_drops": True})
+
+
+def _offers(dataset: Dataset, given: set[str]) -> Offers:
+    table, roles, offers = dataset.table, dataset.roles, Offers()
+    if target := "target" not in given and offered_target(table, roles):
+        offers[f"Make {quote(target, 30)} the target"] = {"target": target}
+    if repeats := offered_repeats(table, roles):
+        offers[f"Read {listing(repeats, 3)} as repeats"] = {"repeats": repeats}
+    if len(dataset.wild) and not roles.drop_wild:
+        place, _, cell = dataset.wild.iloc[0]
+        more = f" and {len(dataset.wild) - 1:,} more" * (len(dataset.wild) > 1)
+        offers[f"Leave out the wild cell {quote(cell, 20)} on {place}{more}"] = {"drop_wild": True}
+    for name in offered_context(table, roles)[:_MOST_CONTEXT_BUTTONS]:
+        offers[f"Use {quote(name, 30)} as context"] = {"context": [*roles.context, name]}
+    return offers
+
+
+def _button(source: Source, label: str, roles: dict[str, Any]) -> None:
+    accept = partial(Corrections(source, source.changed).set_roles, **roles)
+    st.button(as_text(label), f"offer.{roles}", on_click=accept, icon=":material/build:")
