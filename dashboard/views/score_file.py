@@ -13,7 +13,6 @@ from dashboard.views.corrections import Corrections
 from dashboard.views.scene import Scene
 from dashboard.widgets import show_error, show_table, show_warnings
 from ltacore.errors import InputError, listing
-from ltacore.reading.guessing.matching import bag_roles
 from ltacore.reading.roles import LAYOUTS, Roles
 from ltacore.reading.tables import SUFFIXES, Table
 from ltacore.workflow.scoring import NewRows, predict_table, read_new
@@ -41,9 +40,7 @@ def show(scene: Scene) -> None:
         table = file.read(f"{slot}.table")
         key = table, model, repr(file.roles)
         new = jobs.once(f"{slot}.rows", key, partial(read_new, model, table, **file.roles), "Reading the rows")
-        if model.family == "bags":
-            work = partial(bag_roles, model, table, file.roles.get("decimal") or table.decimal, file.roles)
-            roles = jobs.once(f"{slot}.roles", key, work)[1]
+        roles = new.roles if model.family == "bags" else None
         scored, warnings = jobs.once(slot, key, partial(predict_table, model, table, **file.roles), "Predicting")
     except InputError as error:
         account.text(file.name)
