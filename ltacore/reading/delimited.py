@@ -20,19 +20,18 @@ from ltacore.reading.numbers import NUMBER_LIKE, to_array
 
 # Further code pages are not candidates: a name with an accent is too often taken for one of them.
 _ENCODINGS = ["utf-8", "windows-1252"]
-_ANY_BYTES = "latin-1"  # it decodes everything, so it is the answer only for what is no known text
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space", "": "none"}
 NOT_TEXT = "The file is not text, Excel or Parquet. Save it as “CSV UTF-8”, or name its encoding."
 _USUAL = ",;\t|"
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text and its encoding, which is the one given, that of a byte-order mark, or the first that fits."""
+    """The text and its encoding, which is the one given or else the one that the library finds."""
     from bs4 import UnicodeDammit
 
     if encoding is None:
-        found = UnicodeDammit(content, user_encodings=[*_ENCODINGS, _ANY_BYTES])
-        if found.original_encoding == _ANY_BYTES:
+        found = UnicodeDammit(content, user_encodings=_ENCODINGS)
+        if found.contains_replacement_characters:
             raise InputError(NOT_TEXT)
         return found.unicode_markup or "", found.original_encoding or "utf-8"
     try:
