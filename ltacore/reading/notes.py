@@ -32,6 +32,7 @@ def reading_notes(
         f"Left out for being constant: {listing(constant)}." * bool(constant),
         faults.summary("Left out"),
         _wild_note(wild) if len(wild) and not roles.drop_wild else "",
+        "" if roles.layout == "long" else _duplicates_note(table, roles, np.unique(rows)),
         *_file_notes(table, roles),
     ]
     if roles.family == "measures":
@@ -109,8 +110,9 @@ def _offers(table: Table, roles: Roles) -> list[str]:
 
 def _file_notes(table: Table, roles: Roles) -> list[str]:
     notes = []
-    if table.encoding == "windows-1252":
-        notes.append("The text was read as Western European. If names look wrong, choose another encoding.")
+    if table.encoding and not table.encoding.lower().startswith("utf"):
+        script = "Western European" if table.encoding == "windows-1252" else table.encoding
+        notes.append(f"The text was read as {script}. If names look wrong, choose another encoding.")
     if roles.bag_id and _differ_in_case(table.columns[roles.bag_id]):
         notes.append(f"Some ids in {quote(roles.bag_id)} differ only in case, and count as different bags.")
     if table.separator == "\t" and table.decimal is None and roles.decimal == ".":
