@@ -3,6 +3,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -107,6 +108,10 @@ def test_flags_reach_the_reader_and_the_model(lta, tmp_path):
         ("fit list.csv --seed -1", "--seed"),
         ("fit measures.csv --rising speed --falling speed", "both rising and falling"),
         ("fit", "FILE"),
+        pytest.param(f"fit {'n' * 300}", "too long", id="long input"),
+        pytest.param(f"fit list.csv --output {'n' * 300}", "too long", id="long output"),
+        ("fit measures.csv --ordered low,high", "must name the column"),
+        ("fit measures.csv --missing errors=0,1,2,3,4,5 --no-gaps --columns errors", "--allow-drops"),
         ("predict list.csv list.csv", "model"),
         ("export model.json --to xlsx", "--output"),
         ("template list --output long.csv", "exists"),
@@ -140,6 +145,14 @@ def test_a_closed_pipe_and_a_plain_locale_lose_nothing(lta):
     os.close(writing)
     assert (done.returncode, done.stderr) == (0, b"")
     assert list(load_model("model.json").weights_.index) == ["speed", "errors"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_output_is_a_message():
+    command = [sys.executable, "-c", "import sys, ltacore.cli as c; sys.exit(c.main())", "template", "list"]
+    with Path("/dev/full").open("wb") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr.count(b"\n")) == (2, 1) and b"No space left" in done.stderr
 
 
 def test_studies_are_listed(lta):

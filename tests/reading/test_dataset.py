@@ -14,23 +14,13 @@ from ltacore.reading.guessing.offers import offers_scores, target_labels
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.properties import read_properties
 from ltacore.reading.roles import LAYOUTS
-from ltacore.reading.tables import read_table
+from tests.reading.files import dataset, table_of
 
 RNG = np.random.default_rng(0)
 NAMES = ["Ana", "Bo", "Cy Young", "Di", "Eli", "Flo", "Gus"]
 TEAMS = [RNG.choice(NAMES, 2 + i % 3, replace=False).tolist() for i in range(30)]
 Y = RNG.normal(5, 1, 30).round(2)
 MEASURES = pd.DataFrame({"speed": RNG.uniform(0, 99, 30).round(1), "errors": RNG.integers(0, 9, 30), "grade": Y})
-
-
-def table_of(data, **options):
-    text = data if isinstance(data, str) else data.to_csv(**{"index": False} | options)
-    return read_table(text.encode(), "file.csv")
-
-
-def dataset(data, **overrides):
-    table = table_of(data)
-    return build_dataset(table, guess_roles(table, **overrides))
 
 
 def listed(teams=TEAMS, join="|".join, name="crew"):

@@ -6,11 +6,11 @@ import zipfile
 import numpy as np
 import pyarrow as pa
 import pytest
-import xlsxwriter
 from pyarrow import parquet
 
 from ltacore import InputError, limits
 from ltacore.reading.tables import open_table, read_table
+from tests.reading.files import workbook
 
 ROWS = [["members", "result"], *([f"Zoë|Åke|P{i % 3}", f"{i}.5"] for i in range(8))]
 CLEAN = "".join(f"{members},{result}\n" for members, result in ROWS)
@@ -22,19 +22,6 @@ def read(text, **options):
 
 def rows_of(table):
     return [table.names, *table.cells[~table.empty].to_numpy().tolist()]
-
-
-def workbook(**sheets):
-    """Each sheet is a list of rows, or a mapping from (row, column) to value."""
-    buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer) as book:
-        for name, cells in sheets.items():
-            sheet = book.add_worksheet(name)
-            if isinstance(cells, list):
-                cells = {(r, c): value for r, row in enumerate(cells) for c, value in enumerate(row)}
-            for (row, column), value in cells.items():
-                sheet.write(row, column, value)
-    return buffer.getvalue()
 
 
 def parquet_file(**columns):

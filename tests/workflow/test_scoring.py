@@ -7,11 +7,9 @@ import pytest
 from ltacore import CalibratedMean, InputError, LatentOWA, NormalizedLinear, OWARegressor
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.export.templates import template
-from ltacore.reading.dataset import build_dataset
-from ltacore.reading.guessing.roles import guess_roles
-from ltacore.reading.tables import read_table
 from ltacore.workflow.fitting import fit_dataset
 from ltacore.workflow.scoring import predict_table
+from tests.reading.files import dataset, table_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
 
@@ -28,13 +26,12 @@ NEW_IN_EACH_LAYOUT = {
 }
 
 
-def table_of(text):
-    return read_table(text.encode(), "new.csv")
-
-
 def fitted(text, model=None, **overrides):
-    table = table_of(text)
-    return fit_dataset(build_dataset(table, guess_roles(table, **overrides)), model)
+    return fit_dataset(dataset(text, **overrides), model)
+
+
+def predicted(model, text, **overrides):
+    return predict_table(model, table_of(text), **overrides)[0]["prediction"].tolist()
 
 
 def quick():
@@ -120,3 +117,61 @@ def test_text_opens_in_a_spreadsheet_as_text_and_numbers_as_numbers():
     frame = pd.read_csv(io.BytesIO(csv_bytes(pd.DataFrame({"=a": cells, "n": -1.5}))), keep_default_na=False)
     assert frame["'=a"].tolist() == [*(f"'{cell}" for cell in cells[:4]), *cells[4:-1], ""]
     assert set(frame["n"]) == {-1.5}
+
+
+@pytest.mark.parametrize(
+    ("layout", "header", "rows"),
+    [
+        ("list", "id,members", ["1,Ana|Bo", '2,"Ana, Cy"', "3,Di Eli", "4,\"['Bo', 'Di']\"", "5,Zed;Yan", "6,R&D"]),
+        ("slots", "member 1,member 2,member 3", ["Ana,Bo,NA", "Cy,Di,", "NA,Di,Eli"]),
+        ("counts", "Ana,Bo,Zed", ["25,75,1", "x,1,2", "2,0,0", "0.5,0.5,0"]),
+        ("shares", "Ana,Bo,Zed", ["25,75,1", "1,1,2", "2,0,0"]),
+        ("measures", "speed,errors", ["50,x", "60,1", "70,5"]),
+    ],
+)
+def test_a_rows_prediction_does_not_depend_on_the_other_rows(layout, header, rows):
+    model = fitted(template(layout).decode(), None if layout == "measures" else quick(), layout=layout)
+    alone = [predicted(model, f"{header}\n{row}")[0] for row in rows]
+    assert predicted(model, "\n".join([header, *rows])) == pytest.approx(alone, nan_ok=True)
+    assert np.isnan(alone).sum() == (layout == "measures")
+
+
+def test_a_new_ingredient_in_every_row_is_flagged():
+    frame, _ = predict_table(fitted(template("shares").decode(), quick()), table_of("Ana,Java\n100,50\n200,300"))
+    assert all("“Java”" in note for note in frame["note"])
+
+
+def test_a_scored_file_can_be_scored_again():
+    model = fitted(template("shares").decode(), quick())
+    frame, _ = predict_table(model, table_of(template("shares")))
+    assert predicted(model, frame) == frame["prediction"].tolist()
+
+
+def test_a_named_separator_is_obeyed_whatever_the_model_was_trained_on():
+    for layout in ("list", "slots", "long"):
+        model = fitted(template(layout).decode(), quick())
+        found = predicted(model, "member 1\nAna~Bo\nCy~Zed~Eli", member_separator="~")
+        assert found == pytest.approx(model.predict(NEW))
+
+
+@pytest.mark.parametrize("layout", ["long", "list"])
+def test_a_column_of_labels_is_no_member(layout):
+    model = fitted(template(layout).replace(b"members", b"team"), quick())
+    assert predicted(model, "team,members\nRed,Ana|Bo\nBlue,Cy|Zed|Eli") == pytest.approx(model.predict(NEW))
+
+
+def test_a_summary_row_gets_no_prediction_but_a_member_of_that_name_does(measures):
+    assert np.isnan(predicted(measures, "who,speed,errors\nAna,50,2\nTotal,50,2")).tolist() == [False, True]
+    model = fitted(template("list").replace(b"Ana", b"Mean"), quick())
+    assert np.isnan(predicted(model, "members\nBo\nMean\nTotal")).tolist() == [False, False, True]
+
+
+def test_members_are_found_with_or_without_a_zero_fraction():
+    model = fitted(template("slots").replace(b"Ana", b"7"), quick())
+    assert predicted(model, "member 1,member 2\n7.0,Bo") == pytest.approx(model.predict([["7", "Bo"]]))
+
+
+def test_times_are_predicted_as_times():
+    model = fitted("crew,time\n" + "A|B,1:00.5\nA|C,2:00.5\nB|C,3:00.5\n" * 3, NormalizedLinear())
+    frame, _ = predict_table(model, table_of("crew\nA|C"))
+    assert frame["prediction"][0] == pytest.approx(120.5, abs=1) and frame["prediction (time)"][0].startswith("2:0")

@@ -58,7 +58,8 @@ def find_counts(evidence: Evidence, sure: bool) -> Found:
     columns = evidence.free if evidence.chosen else evidence.amounts
     if not sure:
         return taking(columns if evidence.chosen or not columns else _without_sizes(columns, columns))
-    amounts = [column for column in columns if (column.numbers >= 0).all()]
+    # A −1 among counts is a fault of its row. Dropping the column for it would hide a member.
+    amounts = [c for c in columns if (c.numbers >= 0).all() or (c.is_whole and not c.numbers.all())]
     absent = [column for column in amounts if not np.nan_to_num(column.values).all()]
     return taking(_without_sizes(amounts, amounts)) if len(absent) > 1 else None
 

@@ -48,7 +48,9 @@ def bag_roles(
     aside = set(map(fold, filter(None, (*trained.targets, *trained.context, trained.sample_weight, trained.group))))
     aside |= set(map(fold, (*trained.ignored, *context, *_NEVER_MEMBERS))) - set(map(fold, (*trained.columns, *known)))
     free = [Column(table, name, decimal or ".") for name in table.names if fold(name) not in aside]
-    found = _as_trained(table, trained, free) or _by_known_names(table, known, free, given, bool(trained.amount))
+    found = _as_trained(table, trained, free)
+    if not found or _holds_strangers(table, found, known):
+        found = _by_known_names(table, known, free, given, bool(trained.amount)) or found
     if "columns" in overrides or overrides.get("layout", found.get("layout")) != found.get("layout"):
         found = {}
     if "member_separator" in overrides and found.get("layout") != "list":
@@ -93,6 +95,14 @@ def _as_trained(table: Table, trained: Roles, free: list[Column]) -> dict[str, A
     }.get(trained.layout, lambda column: column.is_numeric and not column.is_id)
     columns = [column.name for column in free if column.name in found or further(column)]
     return {"layout": "counts" if trained.layout == "indicators" else trained.layout, "columns": columns or found}
+
+
+def _holds_strangers(table: Table, found: dict[str, Any], known: set[str]) -> bool:
+    """Whether a list column has no known member, as when "team" held the members and now holds the teams' names."""
+    if found["layout"] != "list":
+        return False
+    column = Column(table, found["columns"][0], ".")
+    return not any(_share_known(column, mark, known) for mark in (None, *MEMBER_SEPARATORS, " "))
 
 
 def _by_known_names(
