@@ -31,7 +31,7 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
 
     if encoding is None:
         found = UnicodeDammit(content, user_encodings=_ENCODINGS)
-        if found.contains_replacement_characters:
+        if content and found.contains_replacement_characters:
             raise InputError(NOT_TEXT)
         return found.unicode_markup or "", found.original_encoding or "utf-8"
     try:

@@ -63,8 +63,10 @@ def _duplicates_note(table: Table, roles: Roles, rows: np.ndarray) -> str:
         rows, kinds = rows[alike], kinds[alike]
     copies = np.flatnonzero(pd.Index(kinds).duplicated())
     first = f"{table.place(rows[copies[0]])} equals {table.place(rows[np.argmax(kinds == kinds[copies[0]])])}"
-    more = f", and {len(copies) - 1:,} more equal an earlier one" * (len(copies) > 1)
-    return f"Exact duplicates: {first} in every cell{more}. All are used. Delete any that were pasted twice."
+    more = f", and {len(copies) - 1:,} more {'repeat' if len(copies) > 2 else 'repeats'} an earlier one" * (
+        len(copies) > 1
+    )
+    return f"Exact duplicates: {first} in every cell{more}. All are used. If any were pasted twice, delete them."
 
 
 def _gaps_note(table: Table, X: pd.DataFrame, rows: np.ndarray) -> str:
