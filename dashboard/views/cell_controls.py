@@ -39,7 +39,7 @@ def cell_controls(source: Source, correct: Corrections, table: Table, roles: Rol
         if name in worded:
             orders = dict(source.roles.get("orders", ()))
             take = lambda order: correct.set_roles(orders=list((orders | {name: order}).items()))  # noqa: E731
-            title = f"The words of {quote(name)}"
+            title = f"The words of {as_text(quote(name))}"
             _order(source, f"order.{name}", title, dict(roles.orders).get(name, ()), worded[name], take)
 
 
@@ -47,7 +47,7 @@ def _order(
     source: Source, key: str, title: str, order: Sequence[str], words: list[str], take: Callable[[list[str]], None]
 ) -> None:
     options = [*order, *(word for word in words if fold(word) not in map(fold, order))]
-    chosen = st.multiselect(as_text(title) + ": pick them from lowest to highest", options, order, **source.kept(key))
+    chosen = st.multiselect(f"{title}: pick them from lowest to highest", options, order, **source.kept(key))
     # A half-made order would leave rows out, so it counts only once the visitor says so, or it is whole.
     if chosen == list(order) or len(chosen) < 2:
         return
