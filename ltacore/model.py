@@ -6,12 +6,18 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.metrics import r2_score
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from ltacore.core.outcomes import Outcome
 from ltacore.errors import DataWarning
 from ltacore.export.files import write_atomically
 from ltacore.reading.roles import Roles
+from ltacore.targets import as_numbers
 
 State = TypeVar("State")
 
@@ -19,12 +25,12 @@ State = TypeVar("State")
 class Model(RegressorMixin, BaseEstimator, Generic[State]):
     """A scikit-learn regressor that keeps all it has learned in one frozen dataclass.
 
-    A model file holds that dataclass, so its fields are part of the file format. They may be numbers, text, arrays,
-    lists, dicts and further dataclasses. Learned attributes are properties that read it.
+    Learned attributes are properties that read it.
     """
 
     kind: ClassVar[Literal["bags", "scores", "measures"]]  # what it is fitted to, as in `Dataset.kind`
     _state_type: ClassVar[type]
+    _schema: Any = None  # the module that converts its state to and from the file format
     _state: State
     _reading: tuple[State, Roles | None] | None = None
 
@@ -53,12 +59,44 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
             check_is_fitted(self)
         return self._state
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Each row's expected outcome. What makes some of them less certain is said in a `DataWarning`."""
-        return self._predict(self._rows_with_warnings(X))
+    @property
+    def outcome_(self) -> str:
+        """The kind of outcome: "number", "binary" or "ordered"."""
+        return self._outcome.kind
 
-    def _rows_with_warnings(self, X: Any) -> Any:
-        rows = self._rows(X)
+    @property
+    def classes_(self) -> np.ndarray:
+        """The labels from lowest to highest. An outcome that is a number has none."""
+        if self.outcome_ == "number":
+            raise AttributeError("The outcome is a number, so there are no classes.")
+        return np.array(self._outcome.classes)
+
+    @property
+    def context_levels_(self) -> dict[str, list[str] | None]:
+        """The columns of the context, each with its levels, or None for numbers."""
+        return {each.name: each.categories or None for each in getattr(self._fitted, "context", [])}
+
+    @property
+    def _outcome(self) -> Outcome:
+        return getattr(self._fitted, "outcome", Outcome())
+
+    def predict(self, X: Any, *, context: pd.DataFrame | None = None) -> np.ndarray:
+        """Each row's expected outcome: for yes or no, a probability. A `DataWarning` says what makes some less sure."""
+        return self._predict(self._rows_with_warnings(X, context))
+
+    @available_if(lambda model: not model.__sklearn_is_fitted__() or model.outcome_ != "number")
+    def predict_proba(self, X: Any, *, context: pd.DataFrame | None = None) -> np.ndarray:
+        """The probability of each of `classes_`: one row for each row of X."""
+        return self._chances(self._rows_with_warnings(X, context))
+
+    def score(
+        self, X: Any, y: Any, sample_weight: ArrayLike | None = None, *, context: pd.DataFrame | None = None
+    ) -> float:
+        """R² of the predictions. Labels count as they do in `predict`."""
+        return r2_score(as_numbers(y, self._outcome), self.predict(X, context=context), sample_weight=sample_weight)
+
+    def _rows_with_warnings(self, X: Any, context: Any = None) -> Any:
+        rows = self._rows(X) if context is None else self._rows(X, context)
         for caveat in self._caveats(rows):
             warnings.warn(caveat, DataWarning, stacklevel=3)
         return rows
@@ -67,14 +105,24 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
         """For held-out rows, where unseen names and values are to be expected."""
         return self._predict(self._rows(X))
 
-    def _rows(self, X: Any) -> Any:
-        """New input, checked, in the form that `_caveats` and `_predict` take."""
+    def _for_folds(self) -> Self:
+        """An unfitted copy that predicts about as well, and spends no time on intervals."""
+        return clone(self)
+
+    def _rows(self, X: Any, *args: Any, **more: Any) -> Any:
+        """New input, checked, in the form that `_caveats`, `_predict` and `_chances` take."""
         raise NotImplementedError
 
     def _caveats(self, rows: Any) -> Iterable[str]:
         raise NotImplementedError
 
     def _predict(self, rows: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def _chances(self, rows: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def _workbook(self, n_rows: int | None) -> bytes:
         raise NotImplementedError
 
     def _saved_params(self) -> dict[str, Any]:

@@ -44,8 +44,10 @@ def training_target(y: Any, sample_weight: ArrayLike | None, count: int, kind: A
     return Target(kept, numbers, weights, found)
 
 
-def as_numbers(y: Any) -> Any:
+def as_numbers(y: Any, known: Outcome | None = None) -> Any:
     """Outcomes on the scale of `predict`: labels evenly spaced from 0 to 1, and anything else as it is."""
+    if known and known.classes and np.isin(np.asarray(y, dtype=object), np.array(known.classes, dtype=object)).all():
+        return np.take(known.levels, pd.Index(known.classes).get_indexer(np.ravel(y)))
     if (labels := _as_labels(y)) is None:
         return y
     return np.where(labels.codes < 0, np.nan, labels.codes / max(len(labels.categories) - 1, 1))

@@ -54,7 +54,7 @@ class Covariate:
 
     def _codes(self, values: pd.Series) -> np.ndarray:
         codes, distinct = pd.factorize(values)
-        return np.append(pd.Index(self.categories).get_indexer([_text(value) for value in distinct]), -1)[codes]
+        return np.append(pd.Index(self.categories).get_indexer([level_name(value) for value in distinct]), -1)[codes]
 
     def _numbers(self, values: pd.Series) -> np.ndarray:
         numbers = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
@@ -141,9 +141,9 @@ def _floats_or_text(values: pd.Series) -> pd.Series:
         return values.astype(float).replace([np.inf, -np.inf], np.nan)
     if values.dtype.kind == "M":
         return (values - pd.Timestamp(0, tz=values.dt.tz)) / pd.Timedelta(days=1)
-    return values.astype(object).map(_text, na_action="ignore")
+    return values.astype(object).map(level_name, na_action="ignore")
 
 
-def _text(value: Any) -> str:
+def level_name(value: Any) -> str:
     """A level's name. 7 and 7.0 are one level, since a column of codes with a gap turns into floats."""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)

@@ -9,9 +9,9 @@ import numpy as np
 from ltacore.bags import owa
 from ltacore.bags.latent import LatentOWA
 from ltacore.bags.model import BagModel
-from ltacore.errors import listing, quote
 from ltacore.evaluation.baselines import AVERAGE, GUESS, LINEAR, LOGISTIC, MODEL
 from ltacore.evaluation.compare import Comparison
+from ltacore.evaluation.measure_claims import measure_claims
 
 _LARGE_GAP = 0.1  # worth stating even where the folds leave it in doubt
 
@@ -28,7 +28,7 @@ class Verdict:
 def verdict(model: Any, comparison: Comparison | None = None) -> Verdict:
     """What the model found and, given its `comparison`, how well that holds on held-out rows."""
     bags = isinstance(model, BagModel)
-    found = list(_operator(model) if bags else _measures(model))
+    found = list(_operator(model) if bags else measure_claims(model).sentences)
     if not model.converged_:
         found.append("The solver did not converge.")
     if comparison is None:
@@ -93,13 +93,3 @@ def _operator(model: BagModel) -> Iterator[str]:
         trend = "higher" if outcome.iloc[-1] > outcome.iloc[0] else "lower"
         adding = " and their members' effects add up" if model.alpha_ > 0.6 else ""
         yield f"Size matters too: the largest groups score {trend} than the smallest{adding}."
-
-
-def _measures(model: Any) -> Iterator[str]:
-    weights = model.weights_.sort_values(ascending=False)
-    leading = [f"{quote(name)} ({weight:.0%})" for name, weight in weights.head(2).items() if weight >= 0.005]
-    yield f"The score rests most on {' and '.join(leading)}."
-    if len(falling := weights.index[(model.directions_[weights.index] == "falling") & (weights >= 0.01)]):
-        yield f"It falls as {listing(falling, 3)} {'rises' if len(falling) == 1 else 'rise'}."
-    if model.settings_["generator"] != "arithmetic":
-        yield model.compensation_

@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 import ltacore
 from ltacore import limits
 from ltacore.errors import InputError, quote
+from ltacore.export.arrays import decode_array, encode_array
 from ltacore.export.files import write_atomically
 from ltacore.model import Model
 from ltacore.reading.roles import Roles
 
 FORMAT = "ltacore-model"
-VERSION = 1
+VERSION = 2
 ESTIMATORS = ("CalibratedMean", "LatentOWA", "NormalizedLinear", "OWARegressor")
 
 
@@ -54,8 +54,13 @@ def load_model(path: str | Path) -> Any:
 
 def model_bytes(model: Model[Any]) -> bytes:
     name = next(base.__name__ for base in type(model).__mro__ if base.__name__ in ESTIMATORS)
-    content = _Content(name, model._saved_params(), model.roles, model._fitted)
-    encoded = msgspec.json.encode(content, enc_hook=_encode)
+    content = _Content(
+        name,
+        model._saved_params(),
+        model.roles,
+        model._schema.state_to_v2(model._fitted) if model._schema else model._fitted,
+    )
+    encoded = msgspec.json.encode(content, enc_hook=encode_array)
     return msgspec.json.encode(_File(FORMAT, VERSION, _checksum(msgspec.json.decode(encoded)), msgspec.Raw(encoded)))
 
 
@@ -72,35 +77,24 @@ def model_from_bytes(content: bytes) -> Any:
         file = msgspec.json.decode(content, type=_File)
         if _checksum(file.model) != file.checksum:
             raise ValueError("it has changed since it was saved")
-        return _restore(msgspec.convert(file.model, _Content))
+        return _restore(msgspec.convert(file.model, _Content), header.version)
     except InputError:
         raise
     except (msgspec.MsgspecError, ValueError, TypeError, KeyError, RecursionError) as error:
         raise InputError(f"This is not a model file, or it is damaged: {error}.") from None
 
 
-def _restore(content: _Content) -> Model[Any]:
+def _restore(content: _Content, version: int) -> Model[Any]:
     if content.estimator not in ESTIMATORS:
         raise ValueError(f"there is no estimator {quote(content.estimator)}")
     model = getattr(ltacore, content.estimator)._from_saved_params(content.settings)
-    model._state = msgspec.convert(content.state, model._state_type, dec_hook=_decode, str_keys=True)
+    if model._schema:
+        model._state = (model._schema.state_from_v1 if version == 1 else model._schema.state_from_v2)(content.state)
+    else:
+        model._state = msgspec.convert(content.state, model._state_type, dec_hook=decode_array, str_keys=True)
     return model.read_as(content.reading)
 
 
 def _checksum(content: Any) -> str:
     """Of the content as the standard library writes it, so that neither layout nor a library's release changes it."""
     return hashlib.sha256(json.dumps(content, separators=(",", ":")).encode()).hexdigest()
-
-
-def _encode(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        return {"shape": value.shape, "values": value.ravel().tolist()}
-    if isinstance(value, np.generic):
-        return value.item()
-    raise InputError(f"A setting of type {type(value).__name__} cannot be saved in a model file.")
-
-
-def _decode(_: type, value: Any) -> np.ndarray:
-    array = np.array(value["values"])
-    # JSON has no NaN, and writes it as null.
-    return (array if array.dtype.kind in "bif" else array.astype(float)).reshape(value["shape"])

@@ -4,12 +4,15 @@ The query is written once, in the SQL that SQLite, DuckDB and PostgreSQL share. 
 """
 
 from collections.abc import Sequence
-from typing import Any
 
+import numpy as np
+
+from ltacore.core.covariates import level_name
 from ltacore.errors import InputError, listing, quote
-from ltacore.measures.fitting import State
-from ltacore.measures.pieces import Pieces, curve_pieces, horner, inverse_formula, spline_inverse_pieces
-from ltacore.measures.scaling import Measure
+from ltacore.measures.logit import Logit
+from ltacore.measures.mean import Mean
+from ltacore.measures.pieces import Pieces, Term, horner, inverse_formula, inverse_pieces, stops, terms
+from ltacore.measures.state import State
 from ltacore.reading.numbers import NO, YES
 
 DIALECTS = ("sqlite", "duckdb", "postgres", "mysql", "mariadb", "bigquery", "snowflake", "databricks", "tsql")
@@ -17,10 +20,11 @@ DIALECTS = ("sqlite", "duckdb", "postgres", "mysql", "mariadb", "bigquery", "sno
 # Users' names appear only as quoted identifiers. In a comment, a line break would end the comment and run the rest.
 _HEADER = """\
 -- Scores each row of a table with a calibrated mean.
--- A value beyond the trained range counts as the end of that range. A gap, or text that is no number, gives NULL.
+-- A value beyond the trained range counts as the end of that range. Text that is no number gives NULL.
+-- So does a gap, unless the model has a value for it.
 """
 _QUERY = """\
-SELECT {named_keys}{prediction} AS prediction
+SELECT {named_keys}{prediction} AS prediction{label}
 FROM (
   SELECT {keys}
     {terms}
@@ -54,40 +58,49 @@ RTRIM(LTRIM(LTRIM(LTRIM(LTRIM({t}, '+-'), '0123456789'), '.'), '0123456789'), '0
 
 
 def state_sql(state: State, dialect: str | None = None, table: str = "data", keys: str | Sequence[str] = ()) -> str:
-    """A `SELECT` with one row for each row of `table`: its columns `keys`, and `prediction`.
+    """A `SELECT` with one row for each row of `table`: its columns `keys`, `prediction` and, for labels, `label`.
 
     Points in `table` part the schema from the name. Without a dialect it runs in SQLite, DuckDB and PostgreSQL.
     """
     if dialect is not None and dialect not in DIALECTS:
         raise InputError(f"The dialect must be one of {listing(DIALECTS, len(DIALECTS))}, not {quote(dialect)}.")
     keys = list(dict.fromkeys([keys] if isinstance(keys, str) else keys))
-    if "prediction" in (str(key).lower() for key in keys):
-        raise InputError("A key cannot be called “prediction”, which is the name of the query's own column.")
     mean, g = state.mean, state.mean.generator
+    for own in ("prediction", "label") if isinstance(g, Logit) else ("prediction",):
+        if own in (str(key).lower() for key in keys):
+            raise InputError(f"A key cannot be called {quote(own)}, which is the name of the query's own column.")
     # Inside the query all columns go by number, so that no name of the user's can clash with one of ours.
     cells = [f"{_column(key)} AS key{number}" for number, key in enumerate(keys, 1)]
-    inputs, terms = [], []
-    for number, (measure, weight) in enumerate(zip(mean.measures, mean.weights, strict=True), 1):
-        column = _column(measure.name)
-        cells.append(f"{column} AS cell{number}, LOWER(TRIM(CAST({column} AS VARCHAR))) AS text{number}")
-        inputs.append(f"{_clamped(measure, f'cell{number}', f'text{number}', dialect)} AS x{number}")
-        terms.append(f"{_number(weight)} * {_piecewise(curve_pieces(mean, number - 1), f'x{number}')}")
-    spline = g.kind == "spline"
+    ticks = {each.name for each in mean.measures if (each.low, each.high) == (0, 1) and not each.counts[1:-1].any()}
+    inputs, parts = [], []
+    for number, term in enumerate(terms(mean), 1):
+        column, cell, text, x = _column(term.name), f"cell{number}", f"text{number}", f"x{number}"
+        trimmed = f"TRIM(CAST({column} AS VARCHAR))"
+        if term.pieces is None:
+            # MySQL compares text without regard to case or accents.
+            cells.append(f"{f'BINARY({trimmed})' if dialect in ('mysql', 'mariadb') else trimmed} AS {text}")
+            inputs.append(f"{_looked_up(term, text)} AS {x}")
+            parts.append(f"{_number(term.weight)} * {x}")
+            continue
+        cells.append(f"{column} AS {cell}, LOWER({trimmed}) AS {text}")
+        inputs.append(f"{_clamped(term, cell, text, dialect, term.name in ticks)} AS {x}")
+        value = _piecewise(term.pieces, x)
+        if not np.isnan(term.gap):
+            inputs.append(f"CASE WHEN {_is_gap(term, text)} THEN {_number(term.gap)} END AS gap{number}")
+            value = f"COALESCE(gap{number}, {value})"
+        parts.append(f"{_number(term.weight)} * {value}")
     query = _QUERY.format(
         named_keys="".join(f"key{number} AS {_identifier(key)}, " for number, key in enumerate(keys, 1)),
-        prediction=_piecewise(spline_inverse_pieces(g), "score") if spline else inverse_formula(g, "score", _number),
+        prediction=_prediction(mean),
+        label=f",\n  {_label(g)} AS label" if isinstance(g, Logit) else "",
         keys="".join(f"key{number}, " for number in range(1, len(keys) + 1)),
-        terms="\n    + ".join(terms),
+        terms="\n    + ".join(parts),
         inputs=",\n      ".join(inputs),
         cells=",\n        ".join(cells),
         table=table if table == "data" else f"{'.'.join(map(_identifier, table.split('.')))} AS data",
         fence=_FENCE if dialect in _INLINING else "",
     )
     return _HEADER + (_translated(query, dialect) if dialect else query)
-
-
-def model_sql(model: Any) -> str:
-    return state_sql(model._fitted)
 
 
 def _translated(query: str, dialect: str) -> str:
@@ -113,20 +126,56 @@ def _column(name: object) -> str:
     return f"data.{_identifier(name)}"
 
 
-def _clamped(measure: Measure, cell: str, text: str, dialect: str | None) -> str:
+def _prediction(mean: Mean) -> str:
+    pieces = inverse_pieces(mean.generator)
+    formula = inverse_formula(mean.generator, "score", _number) if pieces is None else _piecewise(pieces, "score")
+    cases = [f"WHEN score {side} {_number(score)} THEN {_number(end)}" for side, score, end in stops(mean)]
+    return "\n  ".join(["CASE", *cases, f"ELSE {formula} END"]) if cases else formula
+
+
+def _label(g: Logit) -> str:
+    """The most probable label."""
+    first, *others = (_number(each) if isinstance(each, float) else _strings([str(each)]) for each in g.outcome.classes)
+    cases = [
+        f"WHEN score > {_number(start)} THEN {label}" for start, label in zip(g.label_starts(), others, strict=True)
+    ]
+    return "\n  ".join(["CASE", *reversed(cases), f"WHEN score IS NOT NULL THEN {first} END"])
+
+
+def _spellings(word: str) -> list[str]:
+    """A level as engines write it as text, if the column holds floats or booleans."""
+    if word.lstrip("-").isdecimal() and word == str(int(word)):
+        return [word, f"{word}.0"]
+    return [word, *{"True": ["true", "1"], "False": ["false", "0"]}.get(word, [])]
+
+
+def _is_gap(term: Term, text: str) -> str:
+    """Whether a cell is empty or holds a code for a gap. A table from a DataFrame may hold a gap as NaN."""
+    codes = [spelling for code in term.missing_codes for spelling in _spellings(level_name(code).strip())]
+    blanks = [each for each in ("", "nan", "-nan", "NaN") if each not in term.levels]
+    words = [*blanks, *codes] if term.levels else [word.lower() for word in (*blanks, *codes)]
+    return f"({text} IS NULL OR {text} IN ({_strings(list(dict.fromkeys(words)))}))"
+
+
+def _looked_up(term: Term, text: str) -> str:
+    lines = [f"WHEN {_is_gap(term, text)} THEN {'NULL' if np.isnan(term.gap) else _number(term.gap)}"]
+    for level, value in term.levels.items():
+        spellings = [each for each in _spellings(level) if each == level or each not in term.levels]
+        lines.append(f"WHEN {text} IN ({_strings(spellings)}) THEN {_number(value)}")
+    return "\n        ".join(["CASE", *lines, f"ELSE {_number(term.unseen)} END"])
+
+
+def _clamped(term: Term, cell: str, text: str, dialect: str | None, is_tick: bool) -> str:
     """The cell's number within the trained range, or NULL."""
-    low, high = _number(measure.low), _number(measure.high)
     is_number = (_MATCHES_NUMBER if dialect in _MATCHING else _PEELS_AS_NUMBER).format(t=text)
-    is_tick = (measure.low, measure.high) == (0, 1) and not measure.counts[1:-1].any()
     # PostgreSQL casts no boolean to a number. Elsewhere the cell itself is cast, as its text may lack digits.
     value = f"CAST({text if is_tick else cell} AS DOUBLE PRECISION)"
-    ticks = [f"WHEN {text} IN ({_strings(words)}) THEN {_number(tick)}" for tick, words in enumerate((NO, YES))]
-    lines = [
-        *(ticks if is_tick else []),
-        f"WHEN NOT ({is_number}) THEN NULL",
-        f"WHEN {value} < {low} THEN {low}",
-        f"WHEN {value} > {high} THEN {high}",
-    ]
+    lines = [f"WHEN {_is_gap(term, text)} THEN NULL"] if term.missing_codes else []
+    if is_tick:
+        lines += [f"WHEN {text} IN ({_strings(words)}) THEN {_number(tick)}" for tick, words in enumerate((NO, YES))]
+    lines.append(f"WHEN NOT ({is_number}) THEN NULL")
+    for side, end in zip("<>", term.ends or (), strict=False):
+        lines.append(f"WHEN {value} {side} {_number(end)} THEN {_number(end)}")
     return "\n        ".join(["CASE", *lines, f"ELSE {value} END"])
 
 

@@ -3,46 +3,59 @@
 import hashlib
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import TransformerMixin, clone
+from sklearn.utils import Tags
 
 from ltacore import checks
-from ltacore.errors import DataWarning, InputError
-from ltacore.measures import diagnostics, fitting
-from ltacore.measures.columns import Name, as_frame, has_names, new_columns, position, training_columns
-from ltacore.measures.fitting import State
-from ltacore.measures.gram import Rows
-from ltacore.measures.intervals import band, draw_means, prediction_band
+from ltacore.core.covariates import checked_context
+from ltacore.core.outcomes import Outcome
+from ltacore.errors import DataWarning, InputError, listing
+from ltacore.export import measures_schema
+from ltacore.export.measures_workbook import measures_workbook
+from ltacore.export.sql import state_sql
+from ltacore.measures import diagnostics, fitting, preparing, tables
+from ltacore.measures.columns import Column, Name, as_frame, has_names, position, training_columns, training_names
+from ltacore.measures.gram import Design, Rows
+from ltacore.measures.intervals import Uncertainty, band
+from ltacore.measures.logit import Logit
 from ltacore.measures.mean import Mean
-from ltacore.measures.settings import DIRECTIONS, Settings, checked_settings
+from ltacore.measures.new_rows import IGNORED, NewRows
+from ltacore.measures.noise import effect_spreads
+from ltacore.measures.settings import DIRECTIONS, Settings, checked_settings, missing_codes, opinions
+from ltacore.measures.state import State
 from ltacore.measures.threshold import Classifier, best_threshold
 from ltacore.model import Model
 from ltacore.progress import part
+from ltacore.targets import Target, as_numbers, training_target
 from ltacore.threads import one_thread
 
-_GRID = 101
+CONTEXT = "(context)"
+_BY_COLUMN = ("directions", "shapes", "weight_bounds", "curve_pins", "missing_codes")
 
 
-class CalibratedMean(Model[State]):
+class CalibratedMean(TransformerMixin, Model[State]):
     """A weighted mean of measures, each first put on the outcome's scale by its own monotone curve.
 
         F(x) = Σ w_i φ_i(x_i),   or with a generator g,   F(x) = g⁻¹(Σ w_i g(φ_i(x_i)))
 
-    X is a DataFrame or an array of shape (rows, measures), on any scales. `docs/measures.md` describes each argument.
-    In new rows, a value beyond the trained range counts as its end, and a gap gives NaN.
+    X is a DataFrame or an array of shape (rows, measures), on any scales. It may hold gaps, categories and ordered
+    words. `docs/measures.md` describes each argument.
 
     >>> model = CalibratedMean().fit(frame, y)
     >>> model.weights_, model.transform(frame), model.predict(frame)
     """
 
     kind = "measures"
-    _state_type = State
+    _schema = measures_schema
     # What is worked out once, beside what it was worked out from.
-    _summary: tuple[tuple, tuple[Mean, np.ndarray]] | None = None
-    _drawn: tuple[State, list[Mean]] | None = None
+    _prepared: tuple[tuple, preparing.Prepared] | None = None
+    _doubts: Uncertainty | None = None
 
     def __init__(
         self,
@@ -54,12 +67,22 @@ class CalibratedMean(Model[State]):
         lambda_c: float = 0.0,
         directions: str | Mapping[Any, str] = "auto",
         free_ends: bool = True,
-        generator: str | float = "arithmetic",
+        generator: str | float = "auto",
         solver: str = "auto",
         knot_placement: str = "data",
         rescale: bool = True,
         min_slope: float = 1e-6,
         fixed_weights: Mapping[Any, float] | Sequence[float] | None = None,
+        outcome: str = "auto",
+        response: bool | str = "auto",
+        outcome_range: tuple[float | None, float | None] | str | None = "auto",
+        lower_is_better: bool = False,
+        shapes: Mapping[Any, str] | None = None,
+        weight_bounds: Mapping[Any, Any] | None = None,
+        curve_pins: Mapping[Any, Any] | None = None,
+        missing_codes: Mapping[Any, Any] | Sequence[float | str] | None = None,
+        new_gaps: str = "blank",
+        robust: bool = True,
         intervals: bool | str = "auto",
         warm_start: bool = False,
         random_state: int | None = 0,
@@ -77,6 +100,16 @@ class CalibratedMean(Model[State]):
         self.rescale = rescale
         self.min_slope = min_slope
         self.fixed_weights = fixed_weights
+        self.outcome = outcome
+        self.response = response
+        self.outcome_range = outcome_range
+        self.lower_is_better = lower_is_better
+        self.shapes = shapes
+        self.weight_bounds = weight_bounds
+        self.curve_pins = curve_pins
+        self.missing_codes = missing_codes
+        self.new_gaps = new_gaps
+        self.robust = robust
         self.intervals = intervals
         self.warm_start = warm_start
         self.random_state = random_state
@@ -92,121 +125,193 @@ class CalibratedMean(Model[State]):
             "solver": "convex" if convex else "cma",
             "knot_placement": "even",
             "rescale": False,
+            "generator": "arithmetic",
+            "robust": False,
         }
         return cls(degree=degree, n_knots=n_knots, lambda_w=lambda_w, **published | changes)
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn the weights and the curves. Sample weights are relative, and 0 leaves a row out."""
+    def fit(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, *, context: Any = None, groups: Any = None
+    ) -> Self:
+        """Learn the weights and the curves. Sample weights are relative, and 0 leaves a row out.
+
+        `context` has columns that move the outcome but are no part of the score. Rows of one of the `groups` are not
+        taken as independent.
+        """
         frame = as_frame(X)
-        kept, outcomes, weights = checks.training_rows(y, sample_weight, len(frame))
-        columns = training_columns(frame, kept)
-        rows = Rows(list(columns.values()), outcomes, weights)
-        settings = checked_settings(self.get_params(), list(columns), len(kept))
-        split = 0.9 if settings.generator == "arithmetic" and settings.convex else 0.1
+        names, target = training_names(frame), self._target(y, sample_weight, len(frame))
+        columns = training_columns(frame, target.kept, missing_codes(self.missing_codes, names))
+        settings = checked_settings(self.get_params(), names, columns, target.outcome)
+        context, groups = checked_context(context, len(frame)), preparing.checked_groups(groups, len(frame))
+        split = 0.6 if settings.generator in ("auto", "arithmetic") and settings.convex else 0.1
         with part(0, split), one_thread():
-            blank, gram = self._summarise(rows, list(columns), settings)
+            prepared = self._prepare(names, columns, target, context, groups, settings)
         with part(split, 1), one_thread():
-            self._state = fitting.fit(rows, blank, gram, settings, has_names(X))
+            self._state = fitting.fit(prepared, settings, has_names(X))
         if not self.converged_:
             warnings.warn("The solver stopped before it converged.", DataWarning, stacklevel=2)
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:
-        """The calibrated measures, in the outcome's units. The prediction is their weighted mean."""
-        return self._table(self._fitted.mean.calibrated(self._rows_with_warnings(X)), X)
+        """The calibrated measures, in the outcome's units. In the average context, the prediction is their mean."""
+        return self._table(self._mean.calibrated(self._measures_only(X).inputs.columns), X)
 
-    def fit_transform(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> pd.DataFrame:
-        return self.fit(X, y, sample_weight).transform(X)
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The columns of `transform`, which keep the measures' names."""
+        if input_features is None or list(input_features) == self._names:
+            return self.feature_names_in_
+        if self._fitted.by_name or len(input_features) != len(self._names):
+            raise InputError(f"input_features is not equal to feature_names_in_, which are {listing(self._names)}.")
+        return np.asarray(input_features, dtype=object)
 
-    def contributions(self, X: Any) -> pd.DataFrame:
-        """Each measure's part of each prediction: its calibrated value times its weight in that row."""
-        return self._table(self._fitted.mean.contributions(self._rows_with_warnings(X)), X)
+    def contributions(self, X: Any, *, context: Any = None) -> pd.DataFrame:
+        """Each measure's part of each prediction: its calibrated value times its weight in that row.
 
-    def predict_intervals(self, X: Any, level: float = 0.9, noise: bool = True) -> pd.DataFrame:
-        """`low` and `high` for a new outcome of each row, or without `noise` for its expected outcome."""
-        limits = prediction_band(self._fitted, self._draws, self._rows(X), level, noise)
-        return pd.DataFrame(limits, index=X.index if isinstance(X, pd.DataFrame) else None)
+        A model with context has one more column, for how far that moves the prediction.
+        """
+        rows = self._rows_with_warnings(X, context)
+        parts = self._table(rows.mean.contributions(rows.inputs.columns), X)
+        if self._fitted.context:
+            parts[CONTEXT] = self._predict(rows) - parts.to_numpy().sum(axis=1)
+        return parts
 
-    def flags(self, X: Any) -> list[str]:
-        """For each row, its gaps and its values beyond the trained range, or ""."""
-        return diagnostics.row_flags(self._fitted.mean.measures, self._rows(X))
+    def row_weights(self, X: Any) -> pd.DataFrame:
+        """The weights under which each row's score is the arithmetic mean of its calibrated measures."""
+        return self._table(self._mean.row_weights(self._measures_only(X).inputs.columns), X)
+
+    def predict_intervals(self, X: Any, level: float = 0.9, noise: bool = True, *, context: Any = None) -> pd.DataFrame:
+        """`low` and `high` for a new outcome of each row, or without `noise` for its expected outcome.
+
+        For yes or no they are always for the chance.
+        """
+        rows = self._rows(X, context)
+        unknown = rows.unknown_context(self._fitted.spreads)
+        low, high = self._intervals.prediction_band(rows.mean, rows.inputs, unknown, level, noise)
+        return pd.DataFrame({"low": low, "high": high}, index=_index(X))
+
+    def ranking(self, X: Any, names: ArrayLike | None = None, level: float = 0.9) -> pd.DataFrame:
+        """The rows by `score` in the average context, best first, with their `rank`, under `names` or X's index.
+
+        With intervals come the `low` and `high` ends of each rank, and the `chance of best`.
+        """
+        rows = self._measures_only(X)
+        pooled, lower = rows.mean.pooled(rows.inputs), self._fitted.settings.lower_is_better
+        if names is not None and np.shape(names) != pooled.shape:
+            raise InputError(f"There must be one name for each of the {len(pooled):,} rows.")
+        # Rows beyond a ceiling have one score, but are still in order.
+        ranks = pd.Series(pooled).rank(method="min", ascending=lower).astype("Int64")
+        table = pd.DataFrame({"score": rows.mean.expected(pooled), "rank": ranks})
+        if self.has_intervals_ and (scored := np.flatnonzero(~np.isnan(pooled))).size:
+            ends = self._intervals.rank_band(rows.inputs.take(scored), level).set_axis(scored)
+            ends = ends.assign(low=np.minimum(ends["low"], ranks[scored]), high=np.maximum(ends["high"], ranks[scored]))
+            table = table.join(ends.astype({"low": "Int64", "high": "Int64"}))
+        index = _index(X) if names is None else pd.Index(names)
+        return (table if index is None else table.set_axis(index)).sort_values("rank", kind="stable")
+
+    def influence(self, X: Any) -> pd.Series:
+        """Each measure's share in how the scores of these rows differ: its effect's part of all standard deviations."""
+        rows = self._measures_only(X)
+        ones = np.ones(len(rows.context))
+        return self._shares(
+            effect_spreads(Rows(Design(rows.mean.layout, rows.inputs), ones, ones, len(ones)), rows.mean)
+        )
+
+    def flags(self, X: Any, *, context: Any = None) -> list[str]:
+        """For each row, its gaps, its unseen levels and its values beyond the trained range, or ""."""
+        return self._rows(X, context).flags()
 
     def classifier(self, X: Any, y: ArrayLike, cutoff: float) -> Classifier:
         """The paper's classifier for "y ≥ cutoff", with the threshold that has the best F-measure on these rows."""
         predicted, cutoff = self.predict(X), checks.real_number(cutoff, "cutoff")
-        positive = checks.numbers(y, len(predicted), "outcome") >= cutoff
+        positive = checks.numbers(as_numbers(y, self._outcome), len(predicted), "outcome") >= cutoff
         return Classifier(self, cutoff, best_threshold(predicted, positive))
 
     def curve(self, column: Name, level: float = 0.9) -> pd.DataFrame:
-        """One calibration curve over its trained range: `x`, `value` and, with intervals, `low` and `high`."""
-        mean, index = self._fitted.mean, position(column, self._names)
-        knots = mean.measures[index].basis.knots
-        # Points between the knots too, since a skewed measure does most of its work in a sliver of its range.
-        between = np.interp(np.arange(8 * len(knots) - 7) / 8, np.arange(len(knots)), knots)
-        x = np.unique(mean.measures[index].raw(np.r_[np.linspace(0, 1, _GRID), between].round(14)))
-        value = mean.curve(index, x)
-        limits = band([draw.curve(index, x) for draw in self._draws], value, level) if self.has_intervals_ else {}
-        return pd.DataFrame({"x": x, "value": value, **limits})
+        """One curve over its trained range or levels: `x`, `value` and, with intervals, `low` and `high`."""
+        return self._tables(level).curve(position(column, self._names))
 
     def knots(self, column: Name) -> pd.DataFrame:
         """The points `x`, `value` of a curve at its knots, both ends included."""
-        mean, index = self._fitted.mean, position(column, self._names)
-        x = mean.measures[index].raw(mean.measures[index].basis.knots)
-        return pd.DataFrame({"x": x, "value": mean.curve(index, x)})
+        index = position(column, self._names)
+        return tables.Tables(self._fitted).points(index, tables.knots_of(self._fitted.mean.measures[index]))
+
+    def gap_values(self, level: float = 0.9) -> pd.DataFrame:
+        """For each measure that had gaps: the calibrated `value` of one, its interval, and the training `rows`."""
+        return self._tables(level).gaps()
 
     def distribution(self, column: Name) -> pd.DataFrame:
         """A histogram of a measure in the training rows: each bin's `left`, `right` and `count`."""
-        measure = self._fitted.mean.measures[position(column, self._names)]
-        edges = measure.raw(np.linspace(0, 1, len(measure.counts) + 1))
-        return pd.DataFrame({"left": edges[:-1], "right": edges[1:], "count": measure.counts.astype(int)})
+        return tables.distribution(self._fitted.mean.measures[position(column, self._names)])
 
     def weight_intervals(self, level: float = 0.9) -> pd.DataFrame:
         """`low` and `high` for each measure's weight."""
-        limits = band([draw.weights for draw in self._draws], self._fitted.mean.weights, level)
-        return pd.DataFrame(limits, index=self._names)
+        return pd.DataFrame(band(self._intervals.weights, self._fitted.mean.weights, level), index=self._names)
 
     def generator_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The generator over the calibrated range, scaled from 0 to 1, with the columns of `curve`."""
-        mean = self._fitted.mean
-        x = np.linspace(mean.ends[0], mean.ends[1], _GRID)
-        drawn = self._draws if self.has_intervals_ and mean.generator.learned else []
-        curves = np.array([each.generator(x) for each in (mean, *drawn)])
-        curves = (curves - curves[:, :1]) / np.maximum(curves[:, -1:] - curves[:, :1], 1e-300)
-        limits = band(list(curves), curves[0], level) if self.has_intervals_ else {}
-        return pd.DataFrame({"x": x, "value": curves[0], **limits})
+        return self._tables(level, self._fitted.mean.generator.learned).generator()
+
+    def response_curve(self, level: float = 0.9) -> pd.DataFrame:
+        """The expected outcome `value` at each `x`: what a straight response would predict, or the log-odds."""
+        return self._tables(level, self._fitted.mean.generator.learned).response()
+
+    def context_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
+        """For each context column, the `effect` of each `value` on a typical row, in the outcome's units."""
+        return self._tables(level).context_effects() if self._fitted.context else {}
 
     def power_interval(self, level: float = 0.9) -> tuple[float, float]:
         """The interval of a learned power."""
         if self._fitted.settings.generator != "power":
             raise InputError('Only a learned power has an interval. Fit with generator="power".')
-        limits = band([draw.generator.shape for draw in self._draws], self._fitted.mean.generator.shape, level)
+        drawn = [draw.generator.shape for draw in self._intervals.means]
+        limits = band(drawn, self._fitted.mean.generator.shape, level)
         return float(limits["low"][0]), float(limits["high"][0])
 
-    def to_sql(self) -> str:
-        """One SELECT that reads a table named `data` and returns `prediction`."""
-        from ltacore.export.sql import model_sql
-
-        return model_sql(self)
+    def to_sql(self, dialect: str | None = None, table: str = "data", keys: str | Sequence[str] = ()) -> str:
+        """One SELECT that reads `table` and returns its columns `keys`, `prediction` and, for labels, `label`."""
+        return state_sql(replace(self._fitted, mean=self._mean), dialect, table, keys)
 
     @property
     def weights_(self) -> pd.Series:
         return pd.Series(self._fitted.mean.weights, index=self._names, name="weight")
 
     @property
+    def influence_(self) -> pd.Series:
+        """`influence` on the training rows."""
+        return self._shares(self._fitted.spreads)
+
+    @property
     def directions_(self) -> pd.Series:
-        return pd.Series([DIRECTIONS[each] for each in self._fitted.mean.falling], self._names, name="direction")
+        return pd.Series(tables.directions(self._fitted), self._names, name="direction")
+
+    @property
+    def inclusion_(self) -> pd.DataFrame:
+        """For each measure, the chance that it `matters` at all, and that its `direction` is right if it does."""
+        found = self._uncertainty.inclusion
+        return pd.DataFrame({"matters": found.chances, "direction": found.direction_chances}, self._names)
+
+    @property
+    def levels_(self) -> dict[Name, list[str]]:
+        """The levels of each category, and those of ordered words from the lowest."""
+        return {measure.name: list(measure.levels) for measure in self._fitted.mean.measures if measure.levels}
+
+    @property
+    def pins_(self) -> list[str]:
+        """A phrase for each shape, bound and pin that was set by hand."""
+        return diagnostics.pins(self._fitted)
 
     @property
     def power_(self) -> float | None:
-        """The mean's power: 1 is arithmetic, 0 geometric and −1 harmonic. None for a spline generator."""
+        """The mean's power: 1 is arithmetic, 0 geometric and −1 harmonic. None for a spline and for labels."""
         g = self._fitted.mean.generator
-        return None if g.kind == "spline" else 1.0 if g.kind == "linear" else float(g.shape[0])
+        return float(g.shape[0]) if g.kind == "power" else 1.0 if g.kind == "linear" else None
 
     @property
     def compensation_(self) -> str:
         """A sentence on whether a low measure can be made up for by a high one."""
-        mean = self._fitted.mean
-        return diagnostics.compensation(mean, self._draws if self.has_intervals_ and mean.generator.learned else None)
+        g = self._fitted.mean.generator
+        drawn = self.has_intervals_ and g.learned and g.kind != "logit"
+        return diagnostics.compensation(self._fitted, self._intervals.means if drawn else None)
 
     @property
     def identifiability_(self) -> list[str]:
@@ -215,16 +320,29 @@ class CalibratedMean(Model[State]):
 
     @property
     def warnings_(self) -> list[str]:
-        return diagnostics.training_warnings(self._fitted)
+        with one_thread():
+            return diagnostics.training_warnings(self._fitted)
+
+    @property
+    def diagnostics_(self) -> dict[str, Any]:
+        """Figures on the training rows and the fit, and the shapes that the data ask for."""
+        stand_ins = [[self._names[index] for index in group] for group in self._uncertainty.inclusion.stand_ins]
+        draws = self._uncertainty.count * self.has_intervals_
+        with one_thread():
+            return diagnostics.figures(self._fitted) | {"stand_ins": stand_ins, "draws": draws}
 
     @property
     def settings_(self) -> dict[str, Any]:
         """The values in force. As arguments of the constructor they give the same fit."""
         settings = self._fitted.settings
-        same = ("degree", "n_knots", "smoothness", "lambda_w", "lambda_c", "free_ends", "generator", "rescale")
-        return {name: getattr(settings, name) for name in (*same, "min_slope", "fixed_weights")} | {
-            "directions": self.directions_.to_dict(),
+        same = ["degree", "n_knots", "smoothness", "lambda_w", "lambda_c", "free_ends", "generator", "rescale"]
+        same += ["min_slope", "fixed_weights", "response", "robust", "lower_is_better"]
+        return {name: getattr(settings, name) for name in same} | {
+            "directions": {name: way for name, way in self.directions_.items() if way in DIRECTIONS},
             "knot_placement": "even" if settings.even_knots else "data",
+            "outcome": self.outcome_,
+            "outcome_range": tuple(end if np.isfinite(end) else None for end in self._fitted.mean.limits),
+            **opinions(settings, self._fitted.mean.measures),
         }
 
     @property
@@ -243,53 +361,115 @@ class CalibratedMean(Model[State]):
     def has_intervals_(self) -> bool:
         return self._fitted.settings.intervals
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        return tags
+
     @property
     def _names(self) -> list[Name]:
         return [measure.name for measure in self._fitted.mean.measures]
 
     @property
-    def _draws(self) -> list[Mean]:
+    def _mean(self) -> Mean:
+        """The mean that scores new rows. `new_gaps` needs no refit, so it is read here."""
+        return replace(self._fitted.mean, fills_gaps=True) if self.new_gaps == "typical" else self._fitted.mean
+
+    @property
+    def _uncertainty(self) -> Uncertainty:
+        if self._doubts is None or self._doubts.state is not self._fitted:
+            self._doubts = Uncertainty(self._fitted)
+        return self._doubts
+
+    @property
+    def _intervals(self) -> Uncertainty:
         if not self.has_intervals_:
             raise InputError("This model has no intervals. Fit it with automatic settings or with intervals=True.")
-        if self._drawn is None or self._drawn[0] is not self._state:
-            with one_thread():
-                self._drawn = self._state, draw_means(self._state)
-        return self._drawn[1]
+        return self._uncertainty
 
-    def _summarise(self, rows: Rows, names: list[Name], settings: Settings) -> tuple[Mean, np.ndarray]:
+    def _tables(self, level: float, varies: bool = True) -> tables.Tables:
+        draws = [] if not self.has_intervals_ else self._intervals.means if varies else [self._fitted.mean]
+        return tables.Tables(self._fitted, draws, level)
+
+    def _target(self, y: Any, sample_weight: ArrayLike | None, count: int) -> Target:
+        """A named generator, and ends that are pinned, are on the outcome's own scale, so it then stays a number."""
+        target = training_target(y, sample_weight, count, self.outcome)
+        if self.outcome == "auto" and (self.generator != "auto" or not self.free_ends):
+            return target._replace(outcome=Outcome())
+        return target
+
+    def _prepare(
+        self,
+        names: list[Name],
+        columns: list[Column],
+        target: Target,
+        context: pd.DataFrame,
+        groups: np.ndarray | None,
+        settings: Settings,
+    ) -> preparing.Prepared:
         """The pass over the rows. A warm start skips it while the data and the bases stay the same."""
         if not self.warm_start:
-            return fitting.summarise(rows, names, settings)
-        digest = hashlib.sha256()
-        for column in (*rows.columns, rows.y, rows.weights):
-            digest.update(np.ascontiguousarray(column).data)
+            return preparing.prepare(names, columns, target, context, groups, settings)
+        digest, hashed = hashlib.sha256(), pd.util.hash_pandas_object(context, index=context.columns.empty)
+        arrays = [column.values for column in columns] + [target.kept, target.y, target.weights, hashed.to_numpy()]
+        for values in arrays if groups is None else [*arrays, groups]:
+            digest.update(np.ascontiguousarray(values).data)
         bases = settings.degree, settings.n_knots, settings.even_knots, settings.rescale, settings.free_ends
-        key = digest.digest(), names, bases
-        if self._summary is None or self._summary[0] != key:
-            self._summary = key, fitting.summarise(rows, names, settings)
-        return self._summary[1]
+        words = names, list(context), [column[1:] for column in columns], target.outcome
+        key = digest.digest(), words, bases, settings.shapes, settings.robust
+        if self._prepared is None or self._prepared[0] != key:
+            # The rows are kept, so they must not be views of a table that its owner may change.
+            columns = [column._replace(values=column.values.copy()) for column in columns]
+            self._prepared = key, preparing.prepare(names, columns, target, context, groups, settings)
+        return self._prepared[1]
 
-    def _rows(self, X: Any) -> list[np.ndarray]:
-        return new_columns(X, self._names, self._fitted.by_name)
+    def _rows(self, X: Any, context: Any = None) -> NewRows:
+        return NewRows.read(self._mean, self._fitted.by_name, X, context)
 
-    def _caveats(self, columns: list[np.ndarray]) -> Iterable[str]:
-        return diagnostics.row_warnings(self._fitted.mean.measures, columns)
+    def _measures_only(self, X: Any) -> NewRows:
+        """Rows in the average context, which is then no cause for a warning."""
+        return self._rows_with_warnings(X, IGNORED)
 
-    def _predict(self, columns: list[np.ndarray]) -> np.ndarray:
-        return self._fitted.mean.predict(columns)
+    def _caveats(self, rows: NewRows) -> Iterable[str]:
+        return rows.warnings()
+
+    def _predict(self, rows: NewRows) -> np.ndarray:
+        return rows.mean.predict(rows.inputs)
+
+    def _chances(self, rows: NewRows) -> np.ndarray:
+        return cast(Logit, rows.mean.generator).chances(rows.mean.pooled(rows.inputs))
+
+    def _for_folds(self) -> Self:
+        return clone(self).set_params(intervals=False, warm_start=False, new_gaps="typical")
+
+    def _workbook(self, n_rows: int | None = None) -> bytes:
+        return measures_workbook(replace(self._tables(0.9), state=replace(self._fitted, mean=self._mean)), n_rows)
 
     def _table(self, values: np.ndarray, X: Any) -> pd.DataFrame:
-        return pd.DataFrame(values, X.index if isinstance(X, pd.DataFrame) else None, self._names)
+        return pd.DataFrame(values, _index(X), self._names)
+
+    def _shares(self, spreads: np.ndarray) -> pd.Series:
+        spreads = spreads[: len(self._names)]
+        return pd.Series(spreads / max(spreads.sum(), 1e-300), self._names, name="influence")
 
     def _saved_params(self) -> dict[str, Any]:
-        # JSON has neither NumPy's types nor numbers as keys, so values by column are saved as lists.
-        params = {name: np.asarray(value).tolist() for name, value in self.get_params().items()}
+        # JSON has neither NumPy's types nor numbers as keys, so values by column are saved as lists of pairs.
+        given = self.get_params() | opinions(self._fitted.settings, self._fitted.mean.measures)
+        given["fixed_weights"] = self._fitted.settings.fixed_weights
         if not isinstance(self.directions, str):
-            params["directions"] = [[self._names[position(k, self._names)], v] for k, v in self.directions.items()]
-        return params | {"fixed_weights": self._fitted.settings.fixed_weights}
+            given["directions"] = {self._names[position(k, self._names)]: v for k, v in self.directions.items()}
+        if self.shapes is not None:
+            given["shapes"] = {self._names[position(k, self._names)]: v for k, v in self.shapes.items()}
+        return {
+            name: list(value.items()) if isinstance(value, dict) else np.asarray(value, object).tolist()
+            for name, value in given.items()
+        }
 
     @classmethod
     def _from_saved_params(cls, params: dict[str, Any]) -> Self:
-        if isinstance(params.get("directions"), list):
-            params = params | {"directions": dict(params["directions"])}
-        return cls(**params)
+        paired = {name: dict(params[name]) for name in _BY_COLUMN if isinstance(params.get(name), list)}
+        return cls(**cast(dict[str, Any], params | paired))
+
+
+def _index(X: Any) -> pd.Index | None:
+    return X.index if isinstance(X, pd.DataFrame) else None

@@ -1,136 +1,178 @@
-"""From rows and settings to a fitted state."""
+"""From rows and settings to a fitted state.
 
-from dataclasses import dataclass, replace
+A first fit shows which rows tell less than others: repeats, the rows of a group, and those with gaps. A second fit
+weighs them down. Then comes the generator, and last the expert's pins, so that these change nothing but what they name.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
-from ltacore.errors import InputError
-from ltacore.measures.columns import Name
-from ltacore.measures.generator import starting_generator
-from ltacore.measures.gram import Rows, accumulate, oriented
-from ltacore.measures.mean import Mean, starts
-from ltacore.measures.programme import Programme, inside_domain
-from ltacore.measures.scaling import describe, require_unit_range
-from ltacore.measures.selection import centred, choose_directions, choose_penalties, trial
+from ltacore.measures import response
+from ltacore.measures.cones import rise_signs
+from ltacore.measures.gram import Rows
+from ltacore.measures.held_out import held_out
+from ltacore.measures.mean import NO_LIMITS
+from ltacore.measures.noise import Noise, Residuals, discounts, effect_spreads, shared_variance
+from ltacore.measures.preparing import Prepared, pinned_ends
+from ltacore.measures.programme import Programme
 from ltacore.measures.settings import Settings
-from ltacore.progress import part, steps
+from ltacore.measures.solving import ROUGH, Fit, chosen, descended, solved
+from ltacore.measures.state import State
+from ltacore.progress import part
 
-_MOST_STEPS = 60
-_RESIDUAL_ROWS = 20_000
-
-
-@dataclass(frozen=True)
-class State:
-    """All that a fitted model keeps. Intervals and warnings are worked out from it when they are first asked for."""
-
-    mean: Mean
-    settings: Settings
-    # The Gram matrix at the fit, with the directions applied and without penalties.
-    gram: np.ndarray
-    # The effective number of rows.
-    count: float
-    # For intervals: the noise variance on the pooling scale, and evenly spaced quantiles of a new row's noise.
-    variance: float
-    residuals: np.ndarray
-    by_name: bool
-    converged: bool
-
-    def __post_init__(self) -> None:
-        mean = self.mean
-        size = starts(mean.measures)[-1]
-        fits = mean.rises.shape == (size,) and self.gram.shape == (size + mean.generator.n_learned + 2,) * 2
-        if not fits or len(mean.falling) != len(mean.measures) or mean.rises.min() < 0 or not mean.rises.sum() > 0:
-            raise ValueError("the curves do not match their measures")
+_SAMPLE = 20_000  # rows, which are enough for the noise and for choosing a response curve
+_ROWS_A_MEASURE = 3  # with fewer, a fit can use up so many rows that its own residuals say nothing
+# Weights that follow the noise in full would let the quietest rows decide, though the errors that count are the large.
+_NOISE_WEIGHT = 0.5
 
 
-def summarise(rows: Rows, names: list[Name], settings: Settings) -> tuple[Mean, np.ndarray]:
-    """The pass over the rows that no penalty or direction changes: an unfitted arithmetic mean and its Gram matrix."""
-    measures = [
-        describe(name, column, settings.degree, settings.n_knots, even=settings.even_knots, rescale=settings.rescale)
-        for name, column in zip(names, rows.columns, strict=True)
-    ]
-    if all(measure.constant for measure in measures):
-        raise InputError("Every measure is constant, so there is nothing to learn from.")
-    if not settings.rescale:
-        require_unit_range(rows.y, "the target")
-    line = starting_generator("arithmetic", rows.y, rows.weights, _ends(rows, settings))
-    blank = Mean(measures, [False] * len(measures), line, 0.0, np.ones(starts(measures)[-1]))
-    return blank, accumulate(rows, measures, line)
-
-
-def fit(rows: Rows, blank: Mean, gram: np.ndarray, asked: Settings, by_name: bool) -> State:
+def fit(prepared: Prepared, asked: Settings, by_name: bool) -> State:
     """Learn the settings that are still open, and fit."""
-    measures, count = blank.measures, rows.effective_count
-    falling = choose_directions(gram, measures, asked, count)
-    asked, gram = replace(asked, falling=list(falling)), oriented(gram, measures, falling)
-    settings = choose_penalties(gram, measures, asked, count)
-    programme = Programme.of(replace(blank, falling=falling), settings)
-    mean, converged = programme.solve(programme.penalised(gram, 0.0))
-    generator = starting_generator(settings.generator, rows.y, rows.weights, _ends(rows, settings))
-    if generator.kind != "linear":
-        # The start has the arithmetic fit's weights and curves, between the anchors, where any generator is tame.
-        mean = replace(mean, generator=generator, base=0.0, rises=mean.rises / mean.rises.sum())
+    rows, labels = prepared.rows, prepared.outcome.kind != "number"
+    limits = NO_LIMITS if labels else asked.outcome_range or response.outcome_limits(rows.y)
+    settings = replace(asked.unpinned(), outcome_range=limits)
+    with part(0, 0.3):
+        found = _first(Fit(rows, replace(prepared.blank, limits=limits), settings, prepared.gram), asked)
+        independent, shared = _independent(found, prepared.repeats)
+        weighted = independent if labels else _by_noise(independent, found, False)
+        found = found if weighted is rows else _first(Fit(rows, found.mean, settings, found.gram).on(weighted), asked)
+    with part(0.3, 0.8):
+        found = _with_labels(found, asked) if labels else _with_generator(found, independent, asked)
+    with part(0.8, 1):
+        found = _with_pins(found, asked) if asked.pinned else found
+        sample, mean = independent.sample(_SAMPLE), found.mean
+        spreads, pooled = effect_spreads(sample, mean), sample.design.pooled(mean)
+        variance, noise, scatter = _noise(found, independent, asked, spreads)
+    return State(
+        mean=mean,
+        settings=found.settings,
+        outcome=prepared.outcome,
+        gram=found.gram,
+        count=found.rows.count,
+        variance=variance,
+        noise=noise,
+        spreads=spreads,
+        reach=np.array([pooled.min(), pooled.max()]),
+        turnable=[way is None for way in asked.falling],
+        scatter=scatter,
+        record=replace(prepared.record, shared=shared),
+        by_name=by_name,
+        converged=bool(found.converged),
+    )
+
+
+def _first(fit: Fit, asked: Settings) -> Fit:
+    """The straight fit, or for labels a rough one."""
+    before = fit.mean
+    fit = chosen(replace(fit, settings=replace(fit.settings, pins=asked.pins)), asked, directions=True)
+    fit = replace(fit, settings=fit.settings.unpinned())
+    if before.generator.kind != "logit":
+        return solved(fit)
+    # The steps must start from a mean that has the chosen directions and shapes.
+    fit = solved(fit, fit.variance(0.0))
+    return descended(fit.on(fit.rows), ROUGH)
+
+
+def _independent(fit: Fit, repeats: np.ndarray | None) -> tuple[Rows, float]:
+    """The rows, weighed down for what they share with others, and the share of the noise that this is."""
+    rows = fit.rows
+    groups = repeats if rows.groups is None else rows.groups
+    if groups is None:
+        return rows, 0.0
+    predicted = fit.mean.expected(rows.design.pooled(fit.mean))
+    worth = discounts(rows.y - predicted, predicted, groups, given=rows.groups is not None)
+    if worth is None:
+        return rows, 0.0
+    count = rows.count * np.average(worth, weights=rows.weights)
+    return replace(rows, weights=rows.weights * worth, count=count), shared_variance(rows.y - predicted, groups)
+
+
+def _by_noise(rows: Rows, fit: Fit, follows_prediction: bool) -> Rows:
+    """The rows, weighed by how precisely the fit can predict them."""
+    if not follows_prediction and not rows.design.has_gaps:
+        return rows
+    sample = rows.sample(_SAMPLE)
+    spreads = effect_spreads(sample, fit.mean)
+    noise = Residuals.of(sample, fit.mean, spreads).noise(follows_prediction)
+    if len(noise.levels) == 1 and not rows.design.has_gaps:
+        return rows
+    residuals = Residuals.of(rows, fit.mean, spreads)
+    levels = noise.level(residuals.predicted) / noise.levels.max()
+    precision = noise.levels.max() ** 2 / residuals.variances(noise) * levels ** (2 - 2 * _NOISE_WEIGHT)
+    return replace(rows, weights=rows.weights * precision / np.average(precision, weights=rows.weights))
+
+
+def _with_labels(rough: Fit, asked: Settings) -> Fit:
+    fit = _chosen_again(rough, asked)
+    settings = replace(fit.settings, generator="arithmetic", response=False)
+    return descended(replace(fit, settings=settings))
+
+
+def _with_generator(straight: Fit, independent: Rows, asked: Settings) -> Fit:
+    rows = straight.rows
+    if asked.generator == "auto":
+        sample = independent.sample(_SAMPLE)
+        weighted = _by_noise(sample, straight, True)
+        # Only the linearisation under each candidate is needed, so the Gram matrix is not renewed here.
         with part(0, 0.6):
-            mean, gram, converged = _gauss_newton(rows, mean, settings)
-        if (revised := choose_penalties(gram, measures, asked, count)) != settings:
-            with part(0.6, 1):
-                settings, (mean, gram, converged) = revised, _gauss_newton(rows, mean, revised)
-    variance, residuals = _noise(rows, mean, gram, settings) if settings.intervals else (0.0, np.empty(0))
-    return State(mean, settings, gram, count, variance, residuals, by_name, bool(converged))
+            fit = response.curved(replace(straight, rows=weighted), forced=bool(asked.response))
+        if fit is None:
+            return replace(straight, settings=replace(straight.settings, generator="arithmetic", response=False))
+    else:
+        is_response = bool(asked.response)
+        g = response.response_generator(asked.generator, rows, pinned_ends(rows, asked), is_response)
+        if g.kind == "linear":
+            return straight
+        with part(0, 0.6):
+            fit = descended(response.restarted(straight, g), ROUGH)
+    with part(0.6, 1):
+        if fit.settings.response:
+            fit = fit.on(_by_noise(independent, fit, True))
+        return descended(_chosen_again(fit, asked))
 
 
-def _ends(rows: Rows, settings: Settings) -> np.ndarray | None:
-    if settings.free_ends:
-        return None
-    return np.array([rows.y.min(), rows.y.max()] if settings.rescale else [0.0, 1.0])
+def _chosen_again(fit: Fit, asked: Settings) -> Fit:
+    """With the penalties that suit the Gram matrix under its curved generator. The peaks keep their tops."""
+    again = chosen(fit, asked, directions=False)
+    return replace(again, settings=replace(again.settings, tops=fit.settings.tops))
 
 
-def _gauss_newton(rows: Rows, mean: Mean, settings: Settings) -> tuple[Mean, np.ndarray, bool]:
-    """Minimise the true squared error under a curved generator: the mean, its Gram matrix, and whether it converged."""
-    width = mean.generator.anchors[1] - mean.generator.anchors[0]
-    programme = Programme.of(mean, settings)
-
-    def error(predictions: np.ndarray) -> float:
-        return float(rows.weights @ ((predictions - rows.y) / width) ** 2)
-
-    predictions, gain = mean.predict(rows.columns), np.inf
-    for done in steps(range(_MOST_STEPS + 1)):
-        gram = oriented(accumulate(rows, mean.measures, mean.generator, predictions), mean.measures, mean.falling)
-        variance = max(error(predictions) / rows.effective_count, 1e-10)
-        # A gain far below one row's noise changes nothing that the data can tell.
-        if gain < 1e-3 * variance or done == _MOST_STEPS:
-            break
-        programme = replace(programme, mean=mean)
-        proposal, _ = programme.solve(programme.penalised(gram, variance))
-        before, gain = error(predictions) + programme.cost(mean, variance), 0.0
-        for share in 0.5 ** np.arange(12):
-            candidate = _between(mean, proposal, share)
-            attempt = candidate.predict(rows.columns)
-            if (after := error(attempt) + programme.cost(candidate, variance)) < before:
-                mean, predictions, gain = candidate, attempt, before - after
-                break
-    return mean, gram, gain < 0.1 * variance
+def _with_pins(free: Fit, asked: Settings) -> Fit:
+    fit = replace(free, settings=replace(free.settings, weight_bounds=asked.weight_bounds, pins=asked.pins))
+    Programme.of(fit.mean, fit.settings).pins.require_possible()
+    variance = fit.variance(fit.rows.loss(fit.mean))
+    fit = solved(fit, variance, hold_shape=True)
+    if fit.mean.generator.kind == "linear":
+        return fit
+    # A step that is cut short, or that bends the generator, keeps the pins only nearly. The last solve is exact.
+    return solved(descended(fit.on(fit.rows)), variance, hold_shape=True).on(fit.rows)
 
 
-def _between(start: Mean, end: Mean, share: float) -> Mean:
-    generator = start.generator.moved(share * (end.generator.shape - start.generator.shape))
-    base, rises = (1 - share) * start.base + share * end.base, (1 - share) * start.rises + share * end.rises
-    return inside_domain(replace(start, generator=generator, base=float(base), rises=rises))
-
-
-def _noise(rows: Rows, mean: Mean, gram: np.ndarray, settings: Settings) -> tuple[float, np.ndarray]:
-    """The variance and the quantiles that `State` keeps, both made good for the freedom that the fit has used."""
-    learned, count = mean.generator.n_learned, rows.effective_count
-    freedom = trial(centred(gram, mean.measures), Programme.of(mean, settings).penalty).freedom + learned
-    spare = max(1 - freedom / count, 1 / count)
-    coefficients = np.r_[mean.base, np.zeros(learned), mean.rises, -1.0]
-    variance = max(float(coefficients @ gram @ coefficients), 0.0) / (count * spare)
-
-    rng, size = np.random.default_rng(settings.seed), len(rows.y)
-    sample = rng.integers(size, size=_RESIDUAL_ROWS) if size > _RESIDUAL_ROWS else slice(None)
-    residuals = rows.y[sample] - mean.predict([column[sample] for column in rows.columns])
-    order = np.argsort(residuals)
-    weights = rows.weights[sample][order]
-    # The k-th of n residuals lies above a new one with probability k / (n + 1).
-    shares = (np.cumsum(weights) - weights / 2 + weights.mean() / 2) / (weights.sum() + weights.mean())
-    return variance, np.interp(np.linspace(0, 1, 201), shares, residuals[order]) / np.sqrt(spare)
+def _noise(fit: Fit, independent: Rows, asked: Settings, spreads: np.ndarray) -> tuple[float, Noise, np.ndarray | None]:
+    """The variance, the noise and the scatter that `State` keeps, made good for the freedom that the fit has used."""
+    rows, mean, n_learned = fit.rows, fit.mean, fit.mean.generator.n_learned
+    unknowns = np.r_[mean.base, np.zeros(n_learned), mean.coefficients, -1.0]
+    error, freedom = max(float(unknowns @ fit.gram @ unknowns), 0.0), len(mean.measures) + 1.0
+    if asked.intervals:
+        evidence, curves = fit.evidence(), slice(mean.layout.n_rises)
+        penalty = Programme.of(mean, fit.settings).penalty[curves, curves]
+        freedom = evidence.trial(penalty, rise_signs(mean.layout, fit.settings)).freedom + evidence.freedom + n_learned
+    spare = max(1 - freedom / rows.count, 1 / rows.count)
+    variance, scatter = fit.known_variance or error / (rows.count * spare), None
+    if not asked.intervals:
+        return variance, Noise(np.empty(0)), None
+    crowded = rows.count < _ROWS_A_MEASURE * len(mean.measures) and len(rows.y) <= _SAMPLE
+    residuals = Residuals.of(
+        independent if crowded or rows.groups is not None else independent.sample(_SAMPLE), mean, spreads
+    )
+    if crowded or rows.groups is not None:
+        predicted, scatter = held_out(fit, asked, max(variance, 1e-10), choose_anew=crowded)
+        unseen = replace(residuals, values=rows.y - predicted)
+        if crowded and fit.known_variance is None:
+            misses = (unseen.values / mean.generator.width) ** 2
+            variance = max(variance, float(rows.weights @ misses) / rows.count)
+    else:
+        unseen = replace(residuals, values=residuals.values / np.sqrt(spare))
+    noise = Noise(np.empty(0)) if mean.generator.kind == "logit" else unseen.noise(follows_prediction=True)
+    return variance, noise, None if rows.groups is None else scatter

@@ -1,14 +1,33 @@
 """The generator g of a quasi-arithmetic mean, g⁻¹(Σ w_i g(φ_i))."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import boxcox, inv_boxcox
 
+from ltacore.core.curve import Polyline
+
 POWERS = {"arithmetic": 1.0, "geometric": 0.0, "harmonic": -1.0}
 LARGEST_POWER = 6.0
 _SPLINE_PIECES = 10
+# The prior's standard deviations: of the change in a spline's log-slope at a knot, of a log-slope, and of a power.
+_BEND_SD, _LOG_SLOPE_SD, _POWER_SD = 0.3, 3.0, 2.0
+# Where g is flatter than this the linearisation holds for tiny steps only, and one row would rule the step.
+_FLATTEST = 1e-3
+Limits = tuple[float, float]
+
+
+class Linearised(NamedTuple):
+    """Near the present fit the loss is Σ weights × (pooled + stepᵀ columns − target)² + stepᵀ extra step.
+
+    The step is that of the generator's learned shape.
+    """
+
+    weights: np.ndarray
+    columns: np.ndarray
+    target: np.ndarray
+    extra: np.ndarray | float = 0.0
 
 
 @dataclass(frozen=True)
@@ -36,7 +55,7 @@ class Generator:
         if self.kind == "linear":
             return plain
         if self.kind == "spline":
-            return _polyline(plain, self.plain(self.knots), self.knots)
+            return Polyline(self.knots, self.shape).inverse(plain)
         plain = np.clip(plain, *self.plain(self.domain))
         return self.knots[0] + self.unit * inv_boxcox(plain, self.shape[0])
 
@@ -45,7 +64,7 @@ class Generator:
         if self.kind == "linear":
             return y
         if self.kind == "spline":
-            return _polyline(y, self.knots, np.r_[0.0, np.cumsum(np.exp(self.shape) * np.diff(self.knots))])
+            return Polyline(self.knots, self.shape)(y)
         return boxcox((np.clip(y, *self.domain) - self.knots[0]) / self.unit, self.shape[0])
 
     def slope(self, y: np.ndarray) -> np.ndarray:
@@ -53,16 +72,39 @@ class Generator:
         if self.kind == "linear":
             plain = np.ones_like(y)
         elif self.kind == "spline":
-            plain = np.exp(self.shape)[np.searchsorted(self.knots[1:-1], y)]
+            plain = Polyline(self.knots, self.shape).slope(y)
         else:
             plain = ((y - self.knots[0]) / self.unit) ** (self.shape[0] - 1) / self.unit
         return plain / np.diff(self.plain(np.array(self.anchors)))[0]
 
     def sensitivity(self, y: np.ndarray) -> np.ndarray:
         """The derivatives of g(y) by each learned part of the shape: of shape (n_learned, len(y))."""
+        if self.kind == "spline":
+            line = Polyline(self.knots, self.shape)
+            start, end = line.jacobian(np.array(self.anchors))
+            return (line.jacobian(y) - start - np.outer(self(y), end - start)).T / np.diff(line(np.array(self.anchors)))
         nudges = 1e-5 * np.eye(self.n_learned)
         changes = [replace(self, shape=self.shape + h)(y) - replace(self, shape=self.shape - h)(y) for h in nudges]
         return np.reshape(changes, (self.n_learned, len(y))) / 2e-5
+
+    def stretch(self, pooled: np.ndarray) -> np.ndarray:
+        """The derivative of the inverse."""
+        return 1 / self.slope(self.inverse(pooled))
+
+    def drift(self, pooled: np.ndarray) -> np.ndarray:
+        """The change on the pooling scale that moves the outcome as a step in each part of the shape does."""
+        return -self.sensitivity(self.inverse(pooled))
+
+    def loss(self, pooled: np.ndarray, y: np.ndarray, weights: np.ndarray, limits: Limits) -> float:
+        """The squared error, in units of the distance between the anchors."""
+        near = self.inverse(pooled)
+        return float(weights @ np.where(_censored(near, y, limits), 0.0, (near - y) / self.width) ** 2)
+
+    def linearised(self, pooled: np.ndarray, y: np.ndarray, weights: np.ndarray, limits: Limits) -> Linearised:
+        near = self.inverse(pooled)
+        slope = np.maximum(self.slope(near) * self.width, _FLATTEST)
+        weights = np.where(_censored(near, y, limits), 0.0, weights / slope**2)
+        return Linearised(weights, -self.sensitivity(near), self(near) + slope * ((y - near) / self.width))
 
     def moved(self, step: np.ndarray) -> "Generator":
         """The generator with a step added to its learned shape."""
@@ -72,12 +114,16 @@ class Generator:
         """A weak pull of the learned shape to the arithmetic mean: its precision, and the present distance from it."""
         if self.kind == "spline":
             bends = np.diff(np.eye(self.n_learned), axis=0)
-            return bends.T @ bends / 0.3**2 + np.eye(self.n_learned) / 3**2, self.shape
-        return np.eye(self.n_learned) / 2**2, self.shape[: self.n_learned] - 1
+            return bends.T @ bends / _BEND_SD**2 + np.eye(self.n_learned) / _LOG_SLOPE_SD**2, self.shape
+        return np.eye(self.n_learned) / _POWER_SD**2, self.shape[: self.n_learned] - 1
 
     @property
     def n_learned(self) -> int:
         return len(self.shape) if self.learned else 0
+
+    @property
+    def width(self) -> float:
+        return self.anchors[1] - self.anchors[0]
 
     @property
     def domain(self) -> np.ndarray:
@@ -114,6 +160,6 @@ def starting_generator(choice: str | float, y: np.ndarray, weights: np.ndarray, 
     return Generator("power", anchors, np.array([1.0 if power is None else power]), knots, learned=power is None)
 
 
-def _polyline(x: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
-    piece = np.searchsorted(xs[1:-1], x)
-    return ys[piece] + (x - xs[piece]) * (np.diff(ys) / np.diff(xs))[piece]
+def _censored(predicted: np.ndarray, y: np.ndarray, limits: Limits) -> np.ndarray:
+    """The outcomes at a floor or a ceiling whose prediction lies beyond it. They are predicted exactly."""
+    return ((y <= limits[0]) & (predicted < y)) | ((y >= limits[1]) & (predicted > y))

@@ -1,52 +1,182 @@
 """The calibrated mean as a function of the measures.
 
-    g(F(x)) = base + Σ_i Σ_j u_ij R_ij(x_i),   u ≥ 0
+    g(F(x)) = base + Σ_i e_i(x_i) + context,    e_i(x) = Σ_j u_ij R_ij(x),   u ≥ 0
 
-R_ij are measure i's rising functions, turned upside down if it falls. The *rises* u hold both the weights and the
-curves: w_i is measure i's share of Σu, and its curve climbs from `base` to `base` + Σu in the proportions u_i.
+R_ij are measure i's rising functions, turned upside down if it falls, and u are its *rises*. Past a peak they are
+negative. A category's effect is its level's *offset*. A gap has the typical effect, plus an offset of its own.
+
+The effects hold both the weights and the curves. w_i is the share that the span of e_i has in the total of all spans,
+and its curve is e_i stretched to that total.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ltacore.measures.generator import Generator
+from ltacore.core.covariates import Covariate
+from ltacore.core.splines import control_points
+from ltacore.measures.generator import Generator, Limits
+from ltacore.measures.logit import Logit
 from ltacore.measures.scaling import Measure
 
 # Rows are handled in blocks that stay in the processor's cache.
 BLOCK = 8192
+NO_LIMITS = (-np.inf, np.inf)
+
+
+class Inputs(NamedTuple):
+    """Rows as the model reads them: a column for each measure, and the context's design with one row a row."""
+
+    columns: list[np.ndarray]
+    context: np.ndarray
+
+    def take(self, rows: slice | np.ndarray) -> "Inputs":
+        return Inputs([column[rows] for column in self.columns], self.context[rows])
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The order of the coefficients: every measure's rises, every measure's offsets, and the context's effects."""
+
+    measures: list[Measure]
+    covariates: list[Covariate] = field(default_factory=list)
+
+    @cached_property
+    def rises(self) -> list[slice]:
+        return _slices(0, [measure.n_rises for measure in self.measures])
+
+    @cached_property
+    def offsets(self) -> list[slice]:
+        return _slices(self.n_rises, [measure.n_offsets for measure in self.measures])
+
+    @cached_property
+    def effects(self) -> list[slice]:
+        return _slices(self.context.start, [len(covariate.centre) for covariate in self.covariates])
+
+    @cached_property
+    def context(self) -> slice:
+        return _slices(self.offsets[-1].stop, [sum(len(covariate.centre) for covariate in self.covariates)])[0]
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """For each coefficient, the position of its measure, or −1 for the context."""
+        owners = np.full(self.size, -1)
+        for index, (rises, offsets) in enumerate(zip(self.rises, self.offsets, strict=True)):
+            owners[rises] = owners[offsets] = index
+        return owners
+
+    @property
+    def n_rises(self) -> int:
+        return self.rises[-1].stop
+
+    @property
+    def size(self) -> int:
+        return self.context.stop
+
+    def turned(self, falling: Sequence[bool]) -> np.ndarray:
+        """The positions of the rises of the falling measures."""
+        return np.flatnonzero(np.asarray(falling)[self.owners[: self.n_rises]])
 
 
 @dataclass(frozen=True)
 class Mean:
-    measures: list[Measure]
+    layout: Layout
     falling: list[bool]
-    generator: Generator
+    generator: Generator | Logit
     base: float
-    rises: np.ndarray
+    coefficients: np.ndarray
+    # The outcome's floor and ceiling, which no prediction passes.
+    limits: Limits = NO_LIMITS
+    # Whether a gap in a measure that had none in training counts as typical, or leaves no prediction.
+    fills_gaps: bool = False
+
+    @property
+    def measures(self) -> list[Measure]:
+        return self.layout.measures
+
+    @cached_property
+    def extremes(self) -> np.ndarray:
+        """The lowest and the highest effect of each measure: of shape (2, measures)."""
+        corners = [self.corners(index) for index in range(len(self.measures))]
+        return np.array([[each.min() for each in corners], [each.max() for each in corners]])
+
+    @property
+    def spans(self) -> np.ndarray:
+        return self.extremes[1] - self.extremes[0]
 
     @property
     def weights(self) -> np.ndarray:
-        sums = np.add.reduceat(self.rises, starts(self.measures)[:-1])
-        return sums / sums.sum()
+        return self.spans / max(self.spans.sum(), 1e-300)
+
+    @property
+    def pooled_ends(self) -> np.ndarray:
+        """The lowest and the highest value of every curve, on the pooling scale."""
+        return self.base + self.extremes.sum(axis=1)
 
     @property
     def ends(self) -> np.ndarray:
-        """The lowest and the highest value of every curve, in the outcome's units."""
-        return self.generator.inverse(np.array([self.base, self.base + self.rises.sum()]))
+        return self.generator.inverse(self.pooled_ends)
+
+    def rises(self, index: int) -> np.ndarray:
+        return self.coefficients[self.layout.rises[index]]
+
+    def corners(self, index: int) -> np.ndarray:
+        """The effect at each control point or level, and last at a gap if there were any. It lies between these."""
+        if self.measures[index].category:
+            corners = self._levels(index)
+        else:
+            corners = self._oriented(index, control_points(self.rises(index)))
+        return np.append(corners, self.gap_effect(index)) if self.measures[index].gaps else corners
 
     def increments(self, index: int) -> np.ndarray:
-        """One curve's increments, which add up to 1. A measure without weight gets a straight line."""
-        rises = self.rises[slice(*starts(self.measures)[index : index + 2])]
-        shape = rises if rises.any() else self.measures[index].basis.diagonal
-        return shape / shape.sum()
+        """One monotone curve's increments, which add up to 1. A measure without weight gets a straight line."""
+        shape = self.rises(index) if self.rises(index).any() else self.measures[index].basis.diagonal
+        return shape / np.abs(shape).sum()
+
+    def typical_effect(self, index: int) -> float:
+        measure = self.measures[index]
+        if measure.category:
+            return float(measure.typical @ self._levels(index))
+        return float(self._oriented(index, measure.typical @ self.rises(index)))
+
+    def gap_effect(self, index: int) -> float:
+        if self.measures[index].gaps:
+            return self.typical_effect(index) + self.coefficients[self.layout.offsets[index].stop - 1]
+        return self.typical_effect(index) if self.fills_gaps else np.nan
+
+    def effect(self, index: int, x: np.ndarray) -> np.ndarray:
+        """One measure's term on the pooling scale, flat beyond the trained range."""
+        measure = self.measures[index]
+        if measure.category:
+            effect = self._levels(index)[np.nan_to_num(x).astype(np.intp)]
+        else:
+            effect = self._oriented(index, measure.basis.curve(self.rises(index), measure.unit(x)))
+        if (unknown := measure.unknown(x)).any():
+            effect[unknown] = np.where(np.isnan(x[unknown]), self.gap_effect(index), self.typical_effect(index))
+        return effect
+
+    def drawable(self, index: int) -> "Mean":
+        """A mean in which this measure has a curve. One without weight gets a straight line."""
+        if self.spans[index] > 0 or self.measures[index].category:
+            return self
+        coefficients = self.coefficients.copy()
+        coefficients[self.layout.rises[index]] = self.measures[index].basis.diagonal
+        return replace(self, coefficients=coefficients)
+
+    def stretching(self, index: int) -> tuple[float, float]:
+        """The shift and the factor that turn the effect in `drawable(index)` into its curve on the pooling scale."""
+        (bottom, top), corners = self.pooled_ends, self.drawable(index).corners(index)
+        if not np.ptp(corners):
+            return (bottom + top) / 2, 0.0
+        factor = (top - bottom) / np.ptp(corners)
+        return bottom - factor * corners.min(), factor
 
     def pooled_curve(self, index: int, x: np.ndarray) -> np.ndarray:
-        """One measure's curve on the pooling scale, flat beyond the trained range. A gap stays a gap."""
-        measure = self.measures[index]
-        height = measure.basis.curve(self.increments(index), measure.unit(x))
-        return self.base + self.rises.sum() * (1 - height if self.falling[index] else height)
+        shift, factor = self.stretching(index)
+        return shift + factor * self.drawable(index).effect(index, x)
 
     def curve(self, index: int, x: np.ndarray) -> np.ndarray:
         """One measure's curve in the outcome's units."""
@@ -55,35 +185,53 @@ class Mean:
     def calibrated(self, columns: Sequence[np.ndarray]) -> np.ndarray:
         return np.array([self.curve(index, column) for index, column in enumerate(columns)]).T
 
-    def predict(self, columns: Sequence[np.ndarray]) -> np.ndarray:
-        predictions, weights = np.empty(len(columns[0])), self.weights
-        for rows in blocks(len(predictions), 2 * BLOCK):
-            pooled = weights @ [self.pooled_curve(index, column[rows]) for index, column in enumerate(columns)]
-            predictions[rows] = self.generator.inverse(pooled)
-        return predictions
+    def pooled(self, inputs: Inputs) -> np.ndarray:
+        """Each row's prediction on the pooling scale."""
+        pooled = self.base + inputs.context @ self.coefficients[self.layout.context]
+        for rows in blocks(len(pooled), 2 * BLOCK):
+            for index, column in enumerate(inputs.columns):
+                pooled[rows] += self.effect(index, column[rows])
+        return pooled
 
-    def contributions(self, columns: Sequence[np.ndarray]) -> np.ndarray:
-        """Each calibrated value times its weight in that row.
+    def expected(self, pooled: np.ndarray) -> np.ndarray:
+        return np.clip(self.generator.inverse(pooled), *self.limits)
+
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        return self.expected(self.pooled(inputs))
+
+    def row_weights(self, columns: Sequence[np.ndarray]) -> np.ndarray:
+        """The weights under which each row's score is the arithmetic mean of its calibrated values.
 
         Σ w_i (g(φ_i) − g(F)) = 0, so F is exactly the arithmetic mean of the φ_i whose weights are w_i times the slope
         of g's chord from F to φ_i. For a straight generator those are the w_i.
         """
-        values, whole, g = self.calibrated(columns), self.predict(columns)[:, None], self.generator
-        apart = np.abs(values - whole) > 1e-8 * (g.anchors[1] - g.anchors[0])
-        chords = np.where(apart, (g(values) - g(whole)) / np.where(apart, values - whole, 1.0), g.slope(whole))
-        weights = self.weights * chords
-        return values * weights / weights.sum(axis=1, keepdims=True)
+        g, pooled = self.generator, np.array([self.pooled_curve(*each) for each in enumerate(columns)]).T
+        whole = (pooled @ self.weights)[:, None]
+        distances = g.inverse(pooled) - g.inverse(whole)
+        # A chord that is short on both scales has lost its digits, and the tangent stands in for it.
+        apart = np.maximum(np.abs(pooled - whole), np.abs(distances) / g.width) > 1e-7
+        stretches = distances / np.where(apart, pooled - whole, 1.0)
+        # Far out on a logit, two chances can round to the same number.
+        weights = self.weights / np.maximum(np.where(apart, stretches, g.stretch(whole)), 1e-200)
+        return weights / weights.sum(axis=1, keepdims=True)
 
+    def contributions(self, columns: Sequence[np.ndarray]) -> np.ndarray:
+        """Each calibrated value times its weight in that row. What a limit cuts off is shared by the same weights."""
+        values, weights = self.calibrated(columns), self.row_weights(columns)
+        whole = (values * weights).sum(axis=1, keepdims=True)
+        return (values + (np.clip(whole, *self.limits) - whole)) * weights
 
-def starts(measures: Sequence[Measure]) -> np.ndarray:
-    """Where each measure's rises start, and where the last one's end."""
-    return np.cumsum([0, *(measure.basis.size for measure in measures)])
+    def _levels(self, index: int) -> np.ndarray:
+        return self.coefficients[self.layout.offsets[index]][: len(self.measures[index].levels)]
 
-
-def owners(measures: Sequence[Measure]) -> np.ndarray:
-    """For each rise, the position of its measure."""
-    return np.repeat(np.arange(len(measures)), [measure.basis.size for measure in measures])
+    def _oriented(self, index: int, climbed: np.ndarray) -> np.ndarray:
+        return self.rises(index).sum() - climbed if self.falling[index] else climbed
 
 
 def blocks(count: int, size: int = BLOCK) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, count, size))
+
+
+def _slices(start: int, sizes: list[int]) -> list[slice]:
+    ends = np.cumsum([start, *sizes]).tolist()
+    return list(map(slice, ends, ends[1:]))

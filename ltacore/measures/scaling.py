@@ -1,6 +1,7 @@
 """One measure's own scale: its range, its knots and its histogram."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from math import factorial
 
 import numpy as np
@@ -8,14 +9,21 @@ from scipy.interpolate import BSpline
 
 from ltacore.core.splines import Basis, control_points
 from ltacore.errors import InputError, quote
-from ltacore.measures.columns import Name
+from ltacore.measures.columns import Column, Name
 
 BINS = 30
+_TYPICAL_ROWS = 500  # evenly spaced in rank, these stand for all rows
+# Of the range. A piece's polynomial divides by the ninth power of its width at most, which must stay a float.
+_CLOSEST = 1e-30
 
 
 @dataclass(frozen=True)
 class Measure:
-    """A column as the model remembers it. The basis spans `low` to `high`, whichever way the measure points."""
+    """A column as the model remembers it. The basis spans `low` to `high`, whichever way the measure points.
+
+    A number and ordered words have a curve, with one *rise* for each function of the basis. A category has none, but an
+    *offset* for each level. If training showed gaps, one more offset says how far a gap lies from the typical value.
+    """
 
     name: Name
     low: float
@@ -23,12 +31,35 @@ class Measure:
     basis: Basis
     # The increments of the eased scale (see `_eased_scale`), along which roughness is measured.
     eased: np.ndarray
-    # Training rows in equal bins from `low` to `high`.
+    # Training rows in equal bins from `low` to `high`, or at each level.
     counts: np.ndarray
+    # The mean over the training rows of each rising function, or for a category each level's share.
+    typical: np.ndarray
+    levels: list[str] = field(default_factory=list)
+    category: bool = False
+    gaps: int = 0
+    missing_codes: list[float | str] = field(default_factory=list)
 
     @property
     def constant(self) -> bool:
-        return self.low == self.high
+        return self.low == self.high and not self.gaps
+
+    @property
+    def n_rises(self) -> int:
+        return 0 if self.category else self.basis.size
+
+    @property
+    def n_offsets(self) -> int:
+        return len(self.levels) * self.category + (self.gaps > 0)
+
+    @cached_property
+    def from_ramps(self) -> np.ndarray:
+        """The map from the powers of each piece's t to the rising functions."""
+        return polynomials(self.basis)[1:].reshape(-1, self.basis.size).T
+
+    def unknown(self, x: np.ndarray) -> np.ndarray:
+        """The gaps, and the words that training did not show."""
+        return ~(x >= 0) if self.levels else np.isnan(x)
 
     def unit(self, x: np.ndarray) -> np.ndarray:
         """Values clamped to the trained range, and that mapped to [0, 1]."""
@@ -49,22 +80,38 @@ def polynomials(basis: Basis) -> np.ndarray:
     return np.array([functions(starts, nu=j) * widths**j / factorial(j) for j in range(basis.degree + 1)])
 
 
-def describe(name: Name, column: np.ndarray, degree: int, n_knots: int, *, even: bool, rescale: bool) -> Measure:
-    """Find a column's range and place up to `n_knots` internal knots in it."""
-    ends = np.array([column.min(), column.max()])
-    if not rescale:
-        require_unit_range(ends, quote(name))
-    low, high = map(float, ends) if rescale else (0.0, 1.0)
+def describe(name: Name, column: Column, gaps: int, degree: int, n_knots: int, *, even: bool, rescale: bool) -> Measure:
+    """Find a column's range and place up to `n_knots` internal knots in it. Of its NaNs, `gaps` are true gaps."""
+    values, levels = np.sort(column.values), column.levels
+    values = values[: np.searchsorted(values, np.nan)]
+    if not len(values):
+        values, gaps = np.zeros(1), 0
+    if not rescale and not levels:
+        require_unit_range(values[[0, -1]], quote(name))
+    low, high = map(float, values[[0, -1]]) if rescale or levels else (0.0, 1.0)
     if not np.isfinite(high - low):
         raise InputError(f"The values of {quote(name)} are too far apart to compute with.")
-    unit = (column - low) / (high - low or 1.0)
-    counts = np.bincount(np.minimum((unit * BINS).astype(np.intp), BINS - 1), minlength=BINS)
-    if low == high:
-        return Measure(name, low, high, Basis.even(1, 2), np.ones(1), counts)
-    if even:
-        basis = Basis.even(degree, n_knots + 2)
-        return Measure(name, low, high, basis, basis.diagonal, counts)
-    values, eased = _eased_scale(np.sort(unit))
+    unit = (values - low) / (high - low or 1.0)
+    if levels:
+        counts = np.bincount(values.astype(np.intp), minlength=len(levels))
+    else:
+        counts = np.diff(np.searchsorted(unit, np.arange(BINS) / BINS), append=len(unit))
+    category = bool(levels) and not column.ordered and not (low == high and not gaps)
+    if category:
+        basis, eased, typical = Basis.even(1, 2), np.empty(0), counts / counts.sum()
+    else:
+        basis, eased = _basis(unit, degree, n_knots if even or not levels else len(levels), even)
+        picked = min(len(unit), _TYPICAL_ROWS)
+        typical = basis.rising(unit[((np.arange(picked) + 0.5) * len(unit) / picked).astype(np.intp)]).mean(axis=0)
+    return Measure(name, low, high, basis, eased, counts, typical, levels, category, gaps, column.missing_codes)
+
+
+def _basis(unit: np.ndarray, degree: int, n_knots: int, even: bool) -> tuple[Basis, np.ndarray]:
+    """The basis for sorted values from 0 to 1, and the increments of their eased scale."""
+    if even or unit[-1] == 0:
+        basis = Basis.even(degree, n_knots + 2) if unit[-1] > 0 else Basis.even(1, 2)
+        return basis, basis.diagonal
+    values, eased = _eased_scale(np.where(unit < _CLOSEST, 0.0, unit))
     if len(values) <= n_knots + 2:
         # A knot at each value fits any effect exactly, and nothing is known between the values.
         basis = Basis(1, values)
@@ -72,7 +119,7 @@ def describe(name: Name, column: np.ndarray, degree: int, n_knots: int, *, even:
         basis = Basis(degree, np.unique(np.interp(np.linspace(0, 1, n_knots + 2), eased, values)))
     # The floor keeps the roughness penalty, which divides by these steps, well conditioned.
     steps = np.maximum(np.diff(np.interp(control_points(basis.diagonal), values, eased)), 0.1 / basis.size)
-    return Measure(name, low, high, basis, steps / steps.sum(), counts)
+    return basis, steps / steps.sum()
 
 
 def require_unit_range(values: np.ndarray, what: str) -> None:

@@ -1,28 +1,36 @@
-"""Directions and penalties, learned from the Gram matrix alone.
+"""Directions, the tops of peaks and penalties, learned from the Gram matrix alone.
 
-The penalties are read as a Gaussian prior on the rises, and a choice is judged by how probable it makes the data.
-That needs no folds, so it does not depend on the order of the rows, and it is steadier than cross-validation.
+The penalties are read as a Gaussian prior on the coefficients, and a choice is judged by how probable it makes the
+data. That needs no folds, so it does not depend on the order of the rows, and it is steadier than cross-validation.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
+from scipy.linalg.lapack import dposv, dpotrf
 
-from ltacore.core.quadratic import solve_nnls
-from ltacore.measures.gram import around
-from ltacore.measures.mean import owners
-from ltacore.measures.penalties import concentration, roughness
-from ltacore.measures.scaling import Measure
+from ltacore.core.pivoting import solve_pivoting
+from ltacore.core.splines import control_points
+from ltacore.measures.cones import rise_signs
+from ltacore.measures.gram import centred
+from ltacore.measures.mean import Layout
+from ltacore.measures.penalties import concentration, random_effects, roughness, shrinkage
 from ltacore.measures.settings import Settings
 
 SMOOTHNESS = (1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0, 100.0)
 LAMBDA_W = (0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
+_USUAL_SMOOTHNESS = 0.01  # in force while directions and shrinkage are chosen
 # The prior needs some λ_w to have a density. This much weighs a hundredth of a row.
 _VAGUE = 0.01
 # Turning a measure against its own trend must lower the deviance by this much, which chance does about once in 1,000.
 _CONVINCING = 10.0
+# One that gets next to no weight as it is loses nothing by being turned, so a straight line's t of 2 is enough.
+_IDLE, _ENOUGH_T = 0.02, 2.0
+_WIDE = 300  # rises; above this, trials for single measures would take longer than all the rest
+# A random effect's variance is learned with one made-up effect of this size, in sd of the noise, among the real ones.
+_PRIOR_EFFECT, _VARIANCE_STEPS = 0.2, 8
 
 
 @dataclass(frozen=True)
@@ -36,96 +44,208 @@ class Trial:
 
     @property
     def freedom(self) -> float:
-        """The degrees of freedom that the fit uses."""
+        """The degrees of freedom that the curves and the base use."""
         ridge = 1e-10 * np.diag(self.gram.diagonal() + 1e-6)
         return 1 + float(np.trace(np.linalg.solve(self.gram + self.penalty + ridge, self.gram)))
 
-    def deviance(self, count: float) -> float:
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a Gram matrix says about the rises, once the offsets and the context have had their share."""
+
+    layout: Layout
+    # Of the rising functions and the target, around their means.
+    products: np.ndarray
+    count: float
+    # The noise variance if the likelihood fixes it, as the logit does.
+    variance: float | None = None
+    freedom: float = 0.0  # that the offsets and the context use
+
+    @classmethod
+    def of(
+        cls, gram: np.ndarray, layout: Layout, settings: Settings, count: float, variance: float | None
+    ) -> "Evidence":
+        products, free = centred(gram, layout), slice(layout.n_rises, layout.size)
+        if layout.n_rises == layout.size:
+            return cls(layout, products, count, variance)
+        rest = np.r_[: layout.n_rises, layout.size]
+        inverse = np.linalg.inv(products[free, free] + shrinkage(layout, settings.shrinkage))
+        border = products[free, rest]
+        left = products[np.ix_(rest, rest)] - border.T @ inverse @ border
+        return cls(layout, (left + left.T) / 2, count, variance, float(np.vdot(inverse, products[free, free])))
+
+    def trial(self, penalty: np.ndarray, signs: np.ndarray, near: Trial | None = None) -> Trial:
+        """Fit under a penalty, with rises of these signs. A fit `near` it makes that quicker."""
+        gram, moment, total = self.products[:-1, :-1], self.products[:-1, -1] * signs, self.products[-1, -1]
+        if (signs < 0).any():
+            gram, penalty = gram * np.outer(signs, signs), penalty * np.outer(signs, signs)
+        rises = solve_pivoting(gram + penalty, moment, None if near is None else near.rises > 0)
+        free, error = np.flatnonzero(rises > 0), max(total - rises @ (2 * moment - gram @ rises), 1e-12 * total)
+        return Trial(rises, error, gram.take(free, 0).take(free, 1), penalty.take(free, 0).take(free, 1))
+
+    def deviance(self, trial: Trial) -> float:
         """−2 log of the restricted marginal likelihood, up to a constant."""
-        rises = self.rises[self.rises > 0]
-        complexity = np.linalg.slogdet(self.gram + self.penalty)[1] - np.linalg.slogdet(self.penalty)[1]
-        return float((count - 1) * np.log(self.error + rises @ self.penalty @ rises) + complexity)
+        rises = trial.rises[trial.rises > 0]
+        misfit = trial.error + rises @ trial.penalty @ rises
+        complexity = _log_determinant(trial.gram + trial.penalty) - _log_determinant(trial.penalty)
+        return complexity + ((self.count - 1) * np.log(misfit) if self.variance is None else misfit / self.variance)
+
+    def penalty(self, smoothness: float, lambda_w: float) -> np.ndarray:
+        rough, shared = self._penalties
+        return max(smoothness, SMOOTHNESS[0]) * rough + max(lambda_w, _VAGUE) * shared
+
+    @cached_property
+    def correlations(self) -> np.ndarray:
+        """Of the measures, each on its eased scale, and of the target, which comes last. A category has none."""
+        layout = self.layout
+        mix = np.zeros((layout.n_rises + 1, len(layout.measures) + 1))
+        lines = np.concatenate([*(measure.eased for measure in layout.measures), [1.0]])
+        mix[np.arange(len(mix)), np.r_[layout.owners[: layout.n_rises], len(layout.measures)]] = lines
+        covariance = mix.T @ self.products @ mix
+        spread = np.sqrt(np.maximum(covariance.diagonal(), 1e-12 * covariance.max()))
+        return covariance / np.outer(spread, spread)
+
+    @property
+    def twins(self) -> np.ndarray:
+        """The measures that follow the target well and another measure very closely.
+
+        Turning one of two twins would score their difference. That can fit well, but it makes no sense to a reader
+        and carries over badly to rows from a new source.
+        """
+        related = self.correlations
+        closest = np.abs(related - np.diag(related.diagonal()))[:-1, :-1].max(axis=1)
+        return (closest > 0.9) & (np.abs(related[:-1, -1]) > 0.5)
+
+    @cached_property
+    def _penalties(self) -> tuple[np.ndarray, np.ndarray]:
+        return roughness(self.layout), concentration(self.layout)
 
 
-def centred(gram: np.ndarray, measures: Sequence[Measure]) -> np.ndarray:
-    """The products of the rising functions and the target around their means."""
-    size = len(owners(measures)) + 1
-    return around(gram)[-size:, -size:]
+def choose_shrinkage(gram: np.ndarray, layout: Layout, count: float, variance: float | None) -> list[float]:
+    """The pull on each of the `random_effects`, by Fellner and Schall's updates beside curves of any shape."""
+    shared, n_rises = random_effects(layout), layout.n_rises
+    if not len(shared):
+        return []
+    products = centred(gram, layout)
+    if n_rises:
+        usual = _USUAL_SMOOTHNESS * roughness(layout) + _VAGUE * concentration(layout)
+        border = products[:n_rises, n_rises:]
+        products = products[n_rises:, n_rises:] - border.T @ dposv(products[:n_rises, :n_rises] + usual, border)[1]
+    own, moment, strengths = products[:-1, :-1], products[:-1, -1], np.ones(shared.max() + 1)
+    for _ in range(_VARIANCE_STEPS):
+        inverse = np.linalg.inv(own + np.diag(strengths[shared]))
+        effects, freedom = inverse @ moment, np.bincount(shared, 1 - strengths[shared] * inverse.diagonal())
+        noise = variance or max(products[-1, -1] - effects @ moment, 1e-12 * count) / max(count - 1, 1)
+        strengths = (freedom + 1) / (np.bincount(shared, effects**2) / noise + _PRIOR_EFFECT**2)
+        strengths = np.maximum(strengths, 1e-8 * count)  # without noise, the pull would fall below the rounding error
+    return strengths.tolist()
 
 
-def trial(products: np.ndarray, penalty: np.ndarray) -> Trial:
-    """Fit centred products under a penalty."""
-    gram, moment, total = products[:-1, :-1], products[:-1, -1], products[-1, -1]
-    rises = solve_nnls(gram + penalty, moment, simplex=False)
-    free = np.ix_(rises > 0, rises > 0)
-    return Trial(rises, max(total - rises @ (2 * moment - gram @ rises), 1e-12 * total), gram[free], penalty[free])
+def choose_directions(evidence: Evidence, settings: Settings) -> Settings:
+    """Whether each measure falls: as given, or by its own trend unless beside the others it clearly goes against it.
 
-
-def correlations(products: np.ndarray, measures: Sequence[Measure]) -> np.ndarray:
-    """The correlations of the measures, each on its eased scale, and of the target, which comes last."""
-    owner = np.r_[owners(measures), len(measures)]
-    mix = np.zeros((len(owner), len(measures) + 1))
-    mix[np.arange(len(owner)), owner] = np.concatenate([*(measure.eased for measure in measures), [1.0]])
-    covariance = mix.T @ products @ mix
-    spread = np.sqrt(np.maximum(covariance.diagonal(), 1e-12 * covariance.max()))
-    return covariance / np.outer(spread, spread)
-
-
-def twins(related: np.ndarray) -> np.ndarray:
-    """From those correlations, the measures that follow the target well and another measure very closely."""
-    closest = np.abs(related - np.eye(len(related)))[:-1, :-1].max(axis=1)
-    return (closest > 0.9) & (np.abs(related[:-1, -1]) > 0.5)
-
-
-def choose_directions(gram: np.ndarray, measures: Sequence[Measure], settings: Settings, count: float) -> list[bool]:
-    """Whether each measure falls: as given, or by its own trend unless beside the others it clearly goes against it."""
-    given = np.array([each is not None for each in settings.falling])
-    if given.all():
-        return [bool(each) for each in settings.falling]
-    products, owner = centred(gram, measures), owners(measures)
-    related = correlations(products, measures)
-    falling = np.where(given, np.array(settings.falling, dtype=bool), related[:-1, -1] < -1e-9)
-    # Turning one of two twins would score their difference. That can fit well, but it makes no sense to a reader
-    # and carries over badly to rows from a new source.
-    open_to_turn = ~given & ~twins(related)
-    penalty = 0.01 * roughness(measures) + _VAGUE * concentration(measures)
-
-    def attempt(falling: np.ndarray) -> Trial:
-        signs = np.r_[np.where(falling[owner], -1.0, 1.0), 1.0]
-        return trial(products * np.outer(signs, signs), penalty)
-
-    # Only a measure that a straight-line fit, or the lack of any weight, speaks against is worth a trial.
-    linear = np.linalg.solve(related[:-1, :-1] + 1e-6 * np.eye(len(measures)), related[:-1, -1])
-    best = attempt(falling)
-    for _ in range(2 * len(measures)):
-        sums = np.bincount(owner, best.rises)
-        suspects = np.flatnonzero(open_to_turn & (((linear < 0) != falling) | (sums < 0.02 * sums.sum())))
-        for index in suspects[np.argsort(-np.abs(linear[suspects]))][:10]:
-            turned = falling ^ (np.arange(len(measures)) == index)
-            if (other := attempt(turned)).deviance(count) < best.deviance(count) - _CONVINCING:
+    Each peak gets a first top too.
+    """
+    layout, given = evidence.layout, np.array([each is not None for each in settings.falling])
+    peaks = [index for index, shape in settings.shapes.items() if shape == "peak"]
+    if given.all() and not peaks:
+        return settings
+    penalty, owner = evidence.penalty(_USUAL_SMOOTHNESS, 0.0), layout.owners[: layout.n_rises]
+    falling = np.where(given, np.array(settings.falling, dtype=bool), evidence.correlations[:-1, -1] < -1e-9)
+    if peaks:
+        free = np.linalg.solve(evidence.products[:-1, :-1] + penalty, evidence.products[:-1, -1])
+        heights = {index: control_points(free[layout.rises[index]]) * (-1) ** int(falling[index]) for index in peaks}
+        settings = replace(settings, tops={index: int(each.argmax()) for index, each in heights.items()})
+    signs, open_to_turn, t = rise_signs(layout, settings), ~given & ~evidence.twins, _straight_t(evidence)
+    against = np.where(falling, t, -t)
+    if layout.n_rises > _WIDE:
+        return replace(settings, falling=(falling ^ (open_to_turn & (against > _ENOUGH_T))).tolist())
+    best = evidence.trial(penalty, signs * np.where(falling[owner], -1, 1))
+    for _ in range(2 * len(falling)):
+        # Only a measure that a straight-line fit, or the lack of any weight, speaks against is worth a trial.
+        sums, against, lowest = (
+            np.bincount(owner, best.rises, len(t)),
+            np.where(falling, t, -t),
+            evidence.deviance(best),
+        )
+        idle = sums <= _IDLE * sums.sum()
+        suspects = np.flatnonzero(open_to_turn & ((against > 0) | (idle & (against > -_ENOUGH_T))))
+        for index in suspects[np.argsort(-against[suspects])][:10]:
+            turned = falling ^ (np.arange(len(falling)) == index)
+            other = evidence.trial(penalty, signs * np.where(turned[owner], -1, 1), best)
+            harmless = idle[index] and against[index] > _ENOUGH_T and other.error < best.error
+            if harmless or evidence.deviance(other) < lowest - _CONVINCING:
                 falling, best = turned, other
                 break
         else:
             break
-    return falling.tolist()
+    return replace(settings, falling=falling.tolist())
 
 
-def choose_penalties(gram: np.ndarray, measures: Sequence[Measure], settings: Settings, count: float) -> Settings:
-    """The settings with an open smoothness or lambda_w filled in, as makes the data most probable."""
-    smoothness, lambda_w = settings.smoothness, settings.lambda_w
-    if smoothness is not None and lambda_w is not None:
-        return settings
-    products, rough, shared = centred(gram, measures), roughness(measures), concentration(measures)
+def choose_penalties(evidence: Evidence, settings: Settings) -> Settings:
+    """The settings with an open smoothness or lambda_w filled in, and each peak's top, as makes the data most probable.
+
+    The evidence must have the directions applied.
+    """
+    layout, smoothness, lambda_w = evidence.layout, settings.smoothness, settings.lambda_w
+    trials: list[Trial] = []
 
     @cache
     def deviance(smoothness: float, lambda_w: float) -> float:
-        penalty = max(smoothness, SMOOTHNESS[0]) * rough + max(lambda_w, _VAGUE) * shared
-        return trial(products, penalty).deviance(count)
+        trials[:] = [evidence.trial(evidence.penalty(smoothness, lambda_w), rise_signs(layout, settings), *trials)]
+        return evidence.deviance(trials[0])
 
+    # With about as many measures as rows, some choice of them fits exactly, and the deviance would be taken in by it.
+    crowding = len(layout.measures) / evidence.count
+    choices = [value for value in LAMBDA_W if crowding < 0.5 or value >= min(crowding / 2, LAMBDA_W[-1])]
+    first = choices[0] if lambda_w is None else lambda_w
     if smoothness is None:
-        decade = min(SMOOTHNESS, key=lambda value: deviance(value, lambda_w or 0.0))
+        decade = _walk(SMOOTHNESS, _USUAL_SMOOTHNESS, lambda value: deviance(value, first))
         nearby = [float(f"{decade * factor:.1g}") for factor in (1, 0.3, 3)]
-        smoothness = min(nearby, key=lambda value: deviance(value, lambda_w or 0.0))
+        smoothness = min(nearby, key=lambda value: deviance(value, first))
     if lambda_w is None:
-        lambda_w = min(LAMBDA_W, key=lambda value: deviance(smoothness, value))
-    return replace(settings, smoothness=smoothness, lambda_w=lambda_w)
+        lambda_w = _walk(choices, first, lambda value: deviance(smoothness, value))
+    settings = replace(settings, smoothness=smoothness, lambda_w=lambda_w)
+    for index in settings.tops:
+        settings = _with_best_top(evidence, settings, index)
+    return settings
+
+
+def _with_best_top(evidence: Evidence, settings: Settings, index: int) -> Settings:
+    """The top of one peak that leaves the least penalised error, among those that its pins allow."""
+    measure, penalty = (
+        evidence.layout.measures[index],
+        evidence.penalty(settings.smoothness or 0, settings.lambda_w or 0),
+    )
+    knots = measure.raw(measure.basis.knots)
+    x, values = np.reshape([pin[1:] for pin in settings.pins if pin.measure == index], (-1, 2)).T
+    climbs = np.diff(-values if settings.falling[index] else values)
+    allowed = (knots > x[:-1][climbs > 0].max(initial=-np.inf)) & (knots < x[1:][climbs < 0].min(initial=np.inf))
+    tops = np.flatnonzero(allowed).tolist() or [settings.tops[index]]
+
+    def misfit(option: Settings) -> float:
+        trial = evidence.trial(penalty, rise_signs(evidence.layout, option))
+        return trial.error + trial.rises[trial.rises > 0] @ trial.penalty @ trial.rises[trial.rises > 0]
+
+    return min((replace(settings, tops=settings.tops | {index: top}) for top in tops), key=misfit)
+
+
+def _walk(values: Sequence[float], start: float, cost: Callable[[float], float]) -> float:
+    """The best of the values that is no worse than the two on each side. One step alone could stop at a ripple."""
+    best = values.index(start)
+    while (found := min(range(max(best - 2, 0), min(best + 3, len(values))), key=lambda at: cost(values[at]))) != best:
+        best = found
+    return values[best]
+
+
+def _straight_t(evidence: Evidence) -> np.ndarray:
+    """Each measure's t statistic in a linear regression on all of them. It is 0 where the rows are too few."""
+    related, size = evidence.correlations, len(evidence.layout.measures)
+    inverse = np.linalg.inv(related[:-1, :-1] + 1e-6 * np.eye(size))
+    slopes, spare = inverse @ related[:-1, -1], max(evidence.count - evidence.freedom - size - 1, 0.0)
+    return slopes * np.sqrt(spare / max(1 - slopes @ related[:-1, -1], 1e-12) / inverse.diagonal())
+
+
+def _log_determinant(matrix: np.ndarray) -> float:
+    factor, failed = dpotrf(matrix) if len(matrix) else (matrix, False)
+    return float(np.linalg.slogdet(matrix)[1] if failed else 2 * np.log(factor.diagonal()).sum())

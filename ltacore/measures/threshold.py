@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ltacore import checks
 from ltacore.errors import InputError
 from ltacore.model import Model
+from ltacore.targets import as_numbers
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Classifier:
 
     def _cases(self, X: Any, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         predicted = self.model.predict(X)
-        return predicted, checks.numbers(y, len(predicted), "outcome") >= self.cutoff
+        return predicted, checks.numbers(as_numbers(y), len(predicted), "outcome") >= self.cutoff
 
 
 def threshold_curve(predicted: ArrayLike, positive: ArrayLike) -> pd.DataFrame:

@@ -70,10 +70,9 @@ def test_a_saved_model_comes_back_whole(name, tmp_path):
     assert type(clone(loaded)) is type(model) and model_file.model_bytes(loaded) == model_file.model_bytes(model)
 
 
-@pytest.mark.parametrize("version", range(1, model_file.VERSION + 1))
-@pytest.mark.parametrize("name", NEW_INPUT)
-def test_the_samples_of_every_format_version_predict_as_they_did(version, name):
-    folder, X = SAMPLES / f"v{version}", NEW_INPUT[name]
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*/*.json")), ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_the_samples_of_every_format_version_predict_as_they_did(path):
+    folder, name, X = path.parent, path.stem, NEW_INPUT[path.stem]
     lines = {words[0]: words[1:] for words in map(str.split, (folder / "expected.txt").read_text().splitlines())}
     found, expected = results(load_model(folder / f"{name}.json"), X), np.array(lines[name], float)
     np.testing.assert_allclose(found[: len(X)], expected[: len(X)], atol=1e-7)

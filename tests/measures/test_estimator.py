@@ -6,7 +6,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from ltacore import CalibratedMean, DataWarning, InputError, load_model
-from ltacore.measures import fitting, intervals
+from ltacore.measures import intervals, preparing
 from tests.measures.tables import CURVES, WEIGHTS, curved, skewed, true_curve
 
 TABLE = curved(600, 0.02, 0)
@@ -113,8 +113,8 @@ def test_scikit_learn_drives_it(table):
 
 
 def test_a_warm_start_skips_the_pass_over_the_rows_only_while_they_stay_the_same(monkeypatch):
-    passes, summarise = [], fitting.summarise
-    monkeypatch.setattr(fitting, "summarise", lambda *arguments: passes.append(1) or summarise(*arguments))
+    passes, summarise = [], preparing.prepare
+    monkeypatch.setattr(preparing, "prepare", lambda *arguments: passes.append(1) or summarise(*arguments))
     model = CalibratedMean(warm_start=True).fit(X, Y).set_params(lambda_w=9.0, directions={"d": "falling"}).fit(X, Y)
     assert len(passes) == 1
     np.testing.assert_array_equal(model.predict(X), clone(model).fit(X, Y).predict(X))
@@ -173,7 +173,7 @@ def test_measures_that_only_harm_get_no_weight():
 @pytest.mark.parametrize(
     ("settings", "table", "words"),
     [
-        ({}, X.assign(b=np.r_[1, np.nan, np.ones(598)]), "“b” is missing or infinite at position 1"),
+        ({}, X.assign(b=np.r_[1, np.inf, np.ones(598)]), "“b” is infinite at position 1"),
         ({}, X.assign(b=["1", "two"] * 300), "“b” must hold numbers, but has “two” at position 1"),
         ({}, X.assign(b=pd.Timestamp(0)), "“b” must hold plain numbers"),
         ({}, X.rename(columns={"b": "a"}), "More than one column is called “a”"),

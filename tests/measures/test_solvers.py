@@ -9,7 +9,7 @@ from scipy.interpolate import BSpline
 from scipy.optimize import minimize
 
 from ltacore import CalibratedMean, InputError
-from ltacore.measures.gram import Rows, accumulate, oriented
+from ltacore.measures.gram import Design, Rows, accumulate
 from ltacore.studies.simulate import simulate_plagiarism
 from tests.measures.tables import curved
 
@@ -105,9 +105,7 @@ def test_the_gram_matrix_is_that_of_the_weighted_splines():
     mean, columns = CalibratedMean().fit(table.X, table.y)._fitted.mean, list(table.X.to_numpy().T)
     parts = [m.basis.rising(m.unit(x)) for m, x in zip(mean.measures, columns, strict=True)]
     design = np.c_[np.ones(9000), parts[0], 1 - parts[1], parts[2], parts[3], mean.generator(table.y)]
-    gram = oriented(
-        accumulate(Rows(columns, table.y, weights), mean.measures, mean.generator), mean.measures, mean.falling
-    )
+    gram = accumulate(Rows(Design.without_context(mean.layout, columns), table.y, weights, 9000), mean)
     np.testing.assert_allclose(gram, design.T * weights @ design, atol=1e-7)
 
 
@@ -118,11 +116,11 @@ def test_a_curved_generator_minimises_the_true_squared_error(generator):
     mean, columns = model._fitted.mean, list(table.X.to_numpy().T)
 
     def error(v):
-        moved = replace(mean, generator=mean.generator.moved(v[:1]), base=v[1], rises=v[2:])
-        return np.sum((moved.predict(columns) - table.y) ** 2)
+        moved = replace(mean, generator=mean.generator.moved(v[:1]), base=v[1], coefficients=v[2:])
+        return np.sum((moved.predict(Design.without_context(mean.layout, columns).inputs) - table.y) ** 2)
 
-    start = np.r_[0.0, mean.base, mean.rises]
-    bounds = [(None, None), (mean.base if generator == 2.5 else None, None), *[(0, None)] * len(mean.rises)]
+    start = np.r_[0.0, mean.base, mean.coefficients]
+    bounds = [(None, None), (mean.base if generator == 2.5 else None, None), *[(0, None)] * len(mean.coefficients)]
     assert minimize(error, start, bounds=bounds, options={"maxiter": 8}).fun > error(start) * (1 - 1e-3)
 
 

@@ -1,0 +1,172 @@
+"""Which measures matter at all, and which way.
+
+Curves that may only rise fit noise upwards, so every refit would give a useless measure some weight. Here each measure
+is in the model or out of it, at even odds or less, and Gibbs sampling over those choices gives its chance of being in.
+Of two twins either may be out, but never both.
+
+For this a curve is one column: its fitted shape where that is beyond doubt, and otherwise the straight line, which
+cannot have adapted to the noise and may take either sign.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, ndtr, stdtrit
+
+from ltacore.measures.gram import centred
+from ltacore.measures.penalties import random_effects
+from ltacore.measures.state import State
+
+SURE = 0.95  # the chance from which a measure is said to matter, or to have a direction
+_RELATED = 0.7  # a correlation from which one measure can stand in for another
+_BEYOND_DOUBT = 16.0  # a squared z that a shape fitted to noise seldom reaches
+# A curve's prior variance if it is in: so many times that of its estimate, plus the estimate's square. A measure then
+# reaches a chance of 95% at about three standard errors.
+_SLAB = 9.0
+_SPIKE = 1e7  # being out multiplies a prior's precision by this
+_CERTAIN = 15.0  # log-odds from which a measure is not sampled
+
+
+@dataclass(frozen=True)
+class Inclusion:
+    """`signs` has a row for each draw: 0 for a measure that is out, 1 if it is in as fitted, and −1 if it is turned."""
+
+    signs: np.ndarray
+    # Each measure's chance of being in, and of having its fitted direction if it is.
+    chances: np.ndarray
+    direction_chances: np.ndarray
+    stand_ins: list[list[int]]
+
+
+def include(state: State, sweeps: int) -> Inclusion:
+    measures, rng = state.mean.measures, np.random.default_rng(state.settings.seed)
+    chain, evidence = _starting_chain(state), state.evidence()
+    usable = np.array([not each.constant for each in measures])
+    doubtful = [index for index in np.flatnonzero(usable).tolist() if chain.log_odds([index]) < _CERTAIN]
+    chances, signs = np.tile(1.0 * usable, (2, sweeps, 1))
+    agreeing, present = np.ones_like(signs), usable.copy()
+    for sweep in range(sweeps):
+        for index in doubtful:
+            others = present.sum() - present[index]
+            # Where few measures matter, each is less likely to, or some of many would be taken in by chance.
+            prior_odds = min((others + 1) / (usable.sum() - others), 1.0)
+            chances[sweep, index] = expit(chain.log_odds([index]) + np.log(prior_odds))
+            present[index] = rng.random() < chances[sweep, index]
+            chain.set(index, present[index])
+        signs[sweep], agreeing[sweep, chain.curves] = present, ndtr(chain.z())
+    direction_chances = np.average(agreeing, axis=0, weights=signs + 1e-9)
+    turned = (rng.random(signs.shape) > agreeing) & np.array(state.turnable or False) & ~evidence.twins
+    chances = chances.mean(axis=0)
+    stand_ins = _stand_ins(chain, evidence.correlations[:-1, :-1], usable & (chances < SURE))
+    return Inclusion(np.where(turned, -signs, signs), chances, direction_chances, stand_ins)
+
+
+def linked_groups(linked: np.ndarray) -> list[list[int]]:
+    """The sets of two or more that a matrix of True and False links, directly or through others."""
+    from scipy.sparse.csgraph import connected_components
+
+    labels = connected_components(linked, directed=False)[1]
+    return [np.flatnonzero(labels == label).tolist() for label in np.flatnonzero(np.bincount(labels) > 1)]
+
+
+def _stand_ins(chain: "_Chain", correlations: np.ndarray, doubtful: np.ndarray) -> list[list[int]]:
+    """The sets of related measures that clearly matter together, though each could be spared."""
+    for index in np.flatnonzero(doubtful).tolist():
+        chain.set(index, True)
+    groups = linked_groups((np.abs(correlations) > _RELATED) & np.outer(doubtful, doubtful))
+    return [group for group in groups if expit(chain.log_odds(group)) >= SURE]
+
+
+def _starting_chain(state: State) -> "_Chain":
+    """With every measure in."""
+    layout, variance = state.mean.layout, max(state.variance, 1e-10)
+    products = centred(state.gram, layout)
+    mix, owners, precision = _columns(state, products, variance)
+    gram, moment = mix.T @ products[:-1, :-1] @ mix / variance, mix.T @ products[:-1, -1] / variance
+    blocks = [np.flatnonzero(owners == index) for index in range(len(layout.measures))]
+    covariance = np.linalg.inv(gram + np.diag(precision))
+    inflation = _design_effects(state, mix, covariance, blocks)
+    curves = np.flatnonzero([not measure.category for measure in layout.measures])
+    lines = slice(len(curves))
+    slab = _SLAB * inflation[curves] * covariance.diagonal()[lines] + (covariance @ moment)[lines] ** 2
+    precision[lines] = np.maximum(1 / slab, precision[lines])
+    covariance = np.linalg.inv(gram + np.diag(precision))
+    return _Chain(blocks, curves, inflation, moment, precision, np.ones(len(precision)), covariance)
+
+
+@dataclass
+class _Chain:
+    """A normal posterior whose prior precisions are each multiplied by 1 or by `_SPIKE`."""
+
+    blocks: list[np.ndarray]  # each measure's columns
+    curves: np.ndarray  # the measures that have a curve, whose columns come first
+    inflation: np.ndarray  # of each measure's variance, by groups
+    moment: np.ndarray
+    precision: np.ndarray
+    factors: np.ndarray
+    covariance: np.ndarray
+
+    def log_odds(self, measures: list[int]) -> float:
+        """The log Bayes factor for these measures being in, given the others as they stand."""
+        block, inflation = np.concatenate([self.blocks[index] for index in measures]), self.inflation[measures].max()
+        rows, prior = self.covariance[block], self.precision[block]
+        posterior = np.linalg.inv(rows[:, block])
+        information = (posterior - np.diag(prior * self.factors[block])) / inflation + np.diag(prior)
+        score = posterior @ (rows @ self.moment) / inflation
+        occam = np.linalg.slogdet(information / prior)[1]
+        return float(score @ np.linalg.solve(information, score) - occam) / 2
+
+    def z(self) -> np.ndarray:
+        """Each curve's estimate in standard errors. It is positive in the fitted direction."""
+        lines = slice(len(self.curves))
+        variances = np.abs(self.covariance.diagonal()[lines]) * self.inflation[self.curves]
+        return self.covariance[lines] @ self.moment / np.sqrt(variances)
+
+    def set(self, measure: int, included: bool) -> None:
+        block, factor = self.blocks[measure], 1.0 if included else _SPIKE
+        if self.factors[block[0]] != factor:
+            change, rows = self.precision[block] * (factor - self.factors[block]), self.covariance[block]
+            self.covariance -= rows.T @ np.linalg.solve(np.diag(1 / change) + rows[:, block], rows)  # Woodbury
+            self.factors[block] = factor
+
+
+def _columns(state: State, products: np.ndarray, variance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The map to the coefficients, and each column's measure and least prior precision. A curve's column is first."""
+    mean, layout = state.mean, state.mean.layout
+    curves = [index for index, measure in enumerate(layout.measures) if not measure.category]
+    lines, shapes = np.zeros((2, layout.size, len(curves)))
+    for place, index in enumerate(curves):
+        lines[layout.rises[index], place] = layout.measures[index].eased
+        shapes[layout.rises[index], place] = mean.rises(index)
+    gram, free = products[:-1, :-1], np.eye(layout.size)[:, layout.n_rises :]
+    lines, shapes = _standardised(lines, gram, state.gram[0, 0]), _standardised(shapes, gram, state.gram[0, 0])
+    bends = shapes - lines * np.einsum("ij,ij->j", lines, gram @ shapes) / state.gram[0, 0]
+    # No single measure's effect spreads much more than the target does.
+    vague = np.full(len(curves), state.gram[0, 0] / max(products[-1, -1], 1e-12) / 4)
+    shrinkage = np.asarray(state.settings.shrinkage)[random_effects(layout)] / variance
+    mix = np.hstack([lines, bends, free])
+    covariance = np.linalg.inv(mix.T @ gram @ mix / variance + np.diag(np.r_[vague, vague, shrinkage]))
+    z_squared = (covariance @ mix.T @ products[:-1, -1] / variance) ** 2 / covariance.diagonal()
+    clear = z_squared[: 2 * len(curves)].reshape(2, -1).max(axis=0, initial=0) > _BEYOND_DOUBT
+    mix = np.hstack([np.where(clear & shapes.any(axis=0), shapes, lines), free])
+    return mix, np.r_[curves, layout.owners[layout.n_rises :]].astype(int), np.r_[vague, shrinkage]
+
+
+def _standardised(columns: np.ndarray, gram: np.ndarray, weight: float) -> np.ndarray:
+    columns = columns / np.maximum(np.abs(columns).sum(axis=0), 1e-300)
+    return columns / np.sqrt(np.maximum(np.einsum("ij,ij->j", columns, gram @ columns) / weight, 1e-9))
+
+
+def _design_effects(state: State, mix: np.ndarray, covariance: np.ndarray, blocks: list[np.ndarray]) -> np.ndarray:
+    """For each measure, how many times the groups' scatter exceeds the variance that independent rows would leave."""
+    if state.scatter is None:
+        return np.ones(len(blocks))
+    size, variance = len(mix), max(state.variance, 1e-10)
+    padded = np.zeros((len(state.scatter), mix.shape[1]))
+    padded[-size:], padded[0] = mix, -state.gram[0, -size - 1 : -1] @ mix / state.gram[0, 0]
+    influence = padded @ covariance / variance
+    robust = np.einsum("ij,ij->j", influence, state.scatter @ influence)
+    plain = np.einsum("ij,ij->j", influence, variance * state.gram[:-1, :-1] @ influence)
+    # Few groups tell their scatter only roughly, as in Student's t.
+    few = (stdtrit(state.record.groups - 1, ndtr(2.0)) / 2.0) ** 2
+    return np.array([max(few * robust[block].sum() / max(plain[block].sum(), 1e-300), 1.0) for block in blocks])

@@ -1,0 +1,113 @@
+"""The generator for yes or no and for ordered labels: measures are averaged as log-odds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import expit
+
+from ltacore.core import ordered
+from ltacore.core.outcomes import Outcome
+from ltacore.core.terms import Values
+from ltacore.measures.generator import Limits, Linearised
+
+_LOG_GAP_SD = 2.0  # the prior's, which keeps a label that no row has from closing its gap
+FARTHEST = 40.0  # in log-odds, a chance that rounds to 0 or 1
+_LONGEST_STEP = 1e3  # a row that is wrong against all odds would otherwise get an infinite working target
+
+
+@dataclass(frozen=True)
+class Logit:
+    """It has the methods of `Generator`. Its inverse is the expected outcome under the cumulative logit."""
+
+    kind: ClassVar[str] = "logit"
+    # Log-odds are on no outcome's scale, so they are shown as they are.
+    anchors: ClassVar[tuple[float, float]] = (0.0, 1.0)
+    width: ClassVar[float] = 1.0
+    outcome: Outcome
+    # The logarithms of the gaps between the cutpoints. Yes or no has none.
+    shape: np.ndarray
+
+    def __call__(self, y: np.ndarray) -> np.ndarray:
+        return self._crossing(self.inverse, y)
+
+    def label_starts(self) -> np.ndarray:
+        """For each label but the first, the log-odds above which the most probable label is that one or a higher."""
+        return self._crossing(lambda pooled: self.chances(pooled).argmax(axis=-1), np.arange(self.n_learned + 1))
+
+    def inverse(self, pooled: np.ndarray) -> np.ndarray:
+        return ordered.expected(pooled, self._values, self.outcome.levels)
+
+    def chances(self, pooled: np.ndarray) -> np.ndarray:
+        return ordered.chances(pooled, self._values)
+
+    def stretch(self, pooled: np.ndarray) -> np.ndarray:
+        return self._densities(pooled).sum(axis=-1)
+
+    def drift(self, pooled: np.ndarray) -> np.ndarray:
+        # A gap moves every cutpoint after it.
+        after = self._densities(pooled)[:, ::-1].cumsum(axis=1)[:, ::-1]
+        return -(after[:, 1:] / after[:, :1] * np.exp(self.shape)).T
+
+    def loss(self, pooled: np.ndarray, y: np.ndarray, weights: np.ndarray, limits: Limits) -> float:
+        """The deviance."""
+        return 2 * float(self._likelihood(y, weights).loss(pooled, self._values).total)
+
+    def linearised(self, pooled: np.ndarray, y: np.ndarray, weights: np.ndarray, limits: Limits) -> Linearised:
+        """The gaps' own gradient is not that of any rows' squares. `pull` gives the rest of it."""
+        likelihood = self._likelihood(y, weights)
+        working, gradient = likelihood.working(pooled, self._values), likelihood.loss(pooled, self._values).by_eta
+        curvature = np.maximum(working.weights, np.abs(gradient) / _LONGEST_STEP)
+        columns = working.columns["gaps"].T if self.learned else np.empty((0, len(y)))
+        return Linearised(curvature, columns, pooled - gradient / curvature, working.extra.get("gaps", 0.0))
+
+    def pull(self, pooled: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """What the gaps' products with the target lack of minus the loss's gradient."""
+        likelihood = self._likelihood(y, weights)
+        loss = likelihood.loss(pooled, self._values)
+        return loss.by_eta @ likelihood.working(pooled, self._values).columns["gaps"] - loss.by_block["gaps"]
+
+    def moved(self, step: np.ndarray) -> "Logit":
+        return replace(self, shape=np.clip(self.shape + step, -3 * _LOG_GAP_SD, 2 * _LOG_GAP_SD))
+
+    def prior(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.eye(self.n_learned) / _LOG_GAP_SD**2, self.shape
+
+    @property
+    def learned(self) -> bool:
+        return self.n_learned > 0
+
+    @property
+    def n_learned(self) -> int:
+        return len(self.shape)
+
+    @property
+    def cutpoints(self) -> np.ndarray:
+        return ordered.cutpoints(self._values)
+
+    @property
+    def _values(self) -> Values:
+        return {"gaps": self.shape}
+
+    def _crossing(self, rising: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> np.ndarray:
+        """The log-odds at which a rising function of them passes each value."""
+        low, high = np.full(np.shape(values), -FARTHEST), np.full(np.shape(values), self.cutpoints[-1] + FARTHEST)
+        for _ in range(60):  # halvings, down to the last digit
+            middle = (low + high) / 2
+            above = rising(middle) > values
+            low, high = np.where(above, low, middle), np.where(above, middle, high)
+        return middle
+
+    def _densities(self, pooled: np.ndarray) -> np.ndarray:
+        distances = np.asarray(pooled)[..., None] - self.cutpoints
+        return np.maximum(expit(distances) * expit(-distances), 1e-300) * np.diff(self.outcome.levels)
+
+    def _likelihood(self, y: np.ndarray, weights: np.ndarray) -> ordered.OrderedLikelihood:
+        return ordered.OrderedLikelihood(self.outcome.codes(y), weights, len(self.outcome.classes))
+
+
+def starting_logit(outcome: Outcome, y: np.ndarray, weights: np.ndarray) -> tuple[Logit, float]:
+    """The generator and the pooled value that give every row the labels' overall shares."""
+    pooled, gaps = ordered.OrderedLikelihood(outcome.codes(y), weights, len(outcome.classes)).start()
+    return Logit(outcome, gaps), pooled

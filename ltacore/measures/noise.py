@@ -1,0 +1,167 @@
+"""How far outcomes stray from their predictions, row by row, and how much rows that belong together share.
+
+variance of a row = level(its prediction)² + gap_factor × what its unknown measures could add
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+from scipy.special import ndtri
+
+from ltacore.core.selection import pays
+from ltacore.measures.gram import Rows
+from ltacore.measures.mean import Inputs, Mean
+
+_QUANTILES, _LEVEL_POINTS = 201, 9
+_FEWEST_FOR_LEVELS = 50  # rows
+_LEAST_LEVEL = 0.01  # of the mean variance. Outcomes at a ceiling can be predicted without any error
+# An unknown measure adds the variance of its effect if it is unrelated to the others, and less if it is related.
+_GAP_FACTORS = (0.05, 3.0)
+# Rows with equal measures are taken for repeats if they share this much of their noise, and are no mere small grid.
+_REPEATS_SHARE, _FEWEST_DISTINCT = 0.5, 20
+
+
+@dataclass(frozen=True)
+class Noise:
+    # Evenly spaced quantiles of a new row's noise, in units of its level.
+    quantiles: np.ndarray
+    # The noise's level at a few predictions, which rise.
+    predictions: np.ndarray = field(default_factory=lambda: np.zeros(1))
+    levels: np.ndarray = field(default_factory=lambda: np.ones(1))
+    gap_factor: float = 1.0
+
+    def level(self, predicted: np.ndarray) -> np.ndarray:
+        return np.interp(predicted, self.predictions, self.levels)
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """Of some training rows, in the outcome's units. `unknown` is the variance of the effects that their gaps hide."""
+
+    values: np.ndarray
+    predicted: np.ndarray
+    unknown: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Rows, mean: Mean, spreads: np.ndarray) -> "Residuals":
+        pooled = rows.design.pooled(mean)
+        unknown = unknown_variance(mean, rows.design.inputs, spreads) * mean.generator.stretch(pooled) ** 2
+        return cls(rows.y - mean.expected(pooled), mean.expected(pooled), unknown, rows.weights)
+
+    def variances(self, noise: Noise) -> np.ndarray:
+        return noise.level(self.predicted) ** 2 + noise.gap_factor * self.unknown
+
+    def noise(self, follows_prediction: bool) -> Noise:
+        """The levels and the gap factor that make these residuals most probable, and the quantiles that are left."""
+        size = max(np.abs(self.values).max(), 1e-12 * np.abs(self.predicted).max(), 1e-150)
+        squares, unknown = (self.values / size) ** 2 + 1e-12, self.unknown / size**2
+        points, shape, factor = np.zeros(1), np.ones(1), 1.0
+        if follows_prediction and len(squares) >= _FEWEST_FOR_LEVELS:
+            points, shape = _levels(self.predicted, squares, self.weights)
+        relative = np.interp(self.predicted, points, shape) ** 2
+        scale = np.average(squares / relative, weights=self.weights)
+        if unknown.any():
+            scale, factor = _with_gaps(squares, scale * relative, unknown, self.weights) * np.array([scale, 1])
+        noise = Noise(np.empty(0), points, size * np.sqrt(scale) * shape, float(factor))
+        return replace(noise, quantiles=_quantiles(self.values / np.sqrt(self.variances(noise)), self.weights))
+
+
+def effect_spreads(rows: Rows, mean: Mean) -> np.ndarray:
+    """The standard deviation over these rows of each measure's effect, and then of each context column's."""
+    inputs, mean = rows.design.inputs, replace(mean, fills_gaps=True)
+    effects = [mean.effect(index, column) for index, column in enumerate(inputs.columns)]
+    start = mean.layout.context.start
+    effects += [
+        inputs.context[:, span.start - start : span.stop - start] @ mean.coefficients[span]
+        for span in mean.layout.effects
+    ]
+    shares = rows.weights / rows.weights.sum()
+    return np.sqrt([shares @ (effect - shares @ effect) ** 2 for effect in effects])
+
+
+def unknown_variance(mean: Mean, inputs: Inputs, spreads: np.ndarray) -> np.ndarray:
+    """For each row, the variance on the pooling scale of the effects of the measures that it lacks."""
+    total = np.zeros(len(inputs.context))
+    for measure, column, spread in zip(mean.measures, inputs.columns, spreads, strict=False):
+        if (unknown := measure.unknown(column)).any():
+            # The rows with gaps sat at one value, and added nothing to the spread.
+            total[unknown] += spread**2 * (1 + measure.gaps / measure.counts.sum())
+    return total
+
+
+def repeats(inputs: Inputs) -> np.ndarray | None:
+    """A number for each row that rows with equal measures and context share, or None if all rows differ."""
+    first = pd.factorize(inputs.columns[0], use_na_sentinel=False)[0]
+    if first.max() == len(first) - 1:
+        return None
+    table = pd.DataFrame(dict(enumerate([first, *inputs.columns[1:], *inputs.context.T])), copy=False)
+    codes = pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
+    return codes if codes.max() < len(codes) - 1 else None
+
+
+def discounts(residuals: np.ndarray, predicted: np.ndarray, groups: np.ndarray, given: bool) -> np.ndarray | None:
+    """How much of an independent row each row is worth, or None if groups share too little to matter.
+
+    With a random effect for each group, m rows tell as much as m / (1 + (m − 1) ρ κ) independent ones, where ρ and κ
+    are the shares that lie between groups of the noise and of the signal (Moulton, 1986). For repeats κ is 1.
+    """
+    shared = shared_variance(residuals, groups)
+    if not given and (shared < _REPEATS_SHARE or groups.max() < _FEWEST_DISTINCT):
+        return None
+    return 1 / (1 + (np.bincount(groups)[groups] - 1) * shared * shared_variance(predicted, groups))
+
+
+def shared_variance(values: np.ndarray, groups: np.ndarray) -> float:
+    """The share of the variance that lies between groups, or 0 if chance could explain it."""
+    sizes, values = np.bincount(groups), (values - values.mean()) / max(np.ptp(values), 1e-300)
+    spare = len(values) - len(sizes)
+    if not spare or not values.any():
+        return 0.0
+    within = np.sum((values - (np.bincount(groups, values) / sizes)[groups]) ** 2) / spare
+    share = 1 - within / values.var(ddof=1)
+    # Without any effect of groups, `share` has about this standard deviation. Few repeats must agree almost exactly.
+    chance = np.sqrt(2 * (1 / spare - 1 / (len(values) - 1)))
+    return float(share) if share > min(2 * chance, 1 - 1e-9) else 0.0
+
+
+def _levels(predicted: np.ndarray, squares: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The noise's relative level at a few predictions: a parabola in their normal scores, for the log-variance."""
+    shares = (np.arange(_LEVEL_POINTS) + 0.2) / (_LEVEL_POINTS - 0.6)
+    points, first = np.unique(np.quantile(predicted, shares), return_index=True)
+    if len(points) < 3:
+        return np.zeros(1), np.ones(1)
+    scores = ndtri(shares[first])
+    powers, roots = np.vander(np.interp(predicted, points, scores), 3), np.sqrt(weights)
+    solver = np.linalg.pinv(powers * roots[:, None]) * roots
+    # The sizes of the residuals are far less ruled by a few rows than their squares are.
+    sizes = np.sqrt(squares) / np.average(np.sqrt(squares), weights=weights)
+    coefficients = solver @ (sizes - 1)
+    if not pays(len(sizes) * np.var(powers @ coefficients) / max(sizes.var(), 1e-12), 2, len(sizes)):
+        return np.zeros(1), np.ones(1)
+    for _ in range(5):  # Fisher scoring for a gamma regression
+        coefficients += solver @ (sizes / np.maximum(np.exp(powers @ coefficients), np.sqrt(_LEAST_LEVEL)) - 1)
+    return points, np.maximum(np.exp(np.vander(scores, 3) @ coefficients), np.sqrt(_LEAST_LEVEL))
+
+
+def _with_gaps(squares: np.ndarray, overall: np.ndarray, unknown: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The share of the `overall` variance that is noise, and the gap factor. A weak prior keeps the factor near 1."""
+
+    def deviance(logs: np.ndarray) -> tuple[float, np.ndarray]:
+        parts = np.exp(logs)[:, None] * [overall, unknown]
+        variances = parts.sum(axis=0)
+        value = weights @ (np.log(variances) + squares / variances) + logs[1] ** 2
+        return value, parts @ (weights * (variances - squares) / variances**2) + [0, 2 * logs[1]]
+
+    weights, bounds = weights / weights.mean(), np.log([(_LEAST_LEVEL, 2), _GAP_FACTORS])
+    return np.exp(minimize(deviance, np.zeros(2), jac=True, bounds=bounds, tol=1e-5).x)
+
+
+def _quantiles(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    order = np.argsort(values)
+    weights = weights[order]
+    # The k-th of n residuals lies above a new one with probability k / (n + 1).
+    shares = (np.cumsum(weights) - weights / 2 + weights.mean() / 2) / (weights.sum() + weights.mean())
+    return np.interp(np.linspace(0, 1, _QUANTILES), shares, values[order])
