@@ -12,7 +12,8 @@ from typing import Any, NoReturn
 from ltacore.errors import VISIBLE, InputError, MostRowsLeftOut, quote
 from ltacore.serve import LOOPBACK, serve
 
-LAYOUTS = ("list", "long", "slots", "indicators", "counts", "shares", "measures")
+LAYOUTS: tuple[str, ...] = ("list", "long", "slots", "indicators", "counts", "shares", "measures")
+LAYOUTS += ("match-lists", "match-slots", "winners", "match-long", "signs")
 _MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
 _MARKS |= {"newline": "\n", "none": ""}
 
@@ -85,6 +86,7 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--check", action="store_true", help="also cross-validate the model against its baselines")
     fit.add_argument("--all", action="store_true", help="print long lists in full: scores, and what was left out")
     add = _add_reading(fit)
+    add("--family", choices=("bags", "matches", "measures"), help="what the table holds")
     add("--exclude", dest="ignored", type=_names, action="extend", metavar="A,B", help="columns to leave out")
     add("--labels", type=_names, metavar="LOW,…,HIGH", help="the order of a target in words")
     add("--given-scores", action="store_true", default=None, help="the members are scores: learn only the operator")
@@ -97,6 +99,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--as-category", type=_names, action="extend", metavar="A,B", help="columns whose numbers are only codes")
     add("--ordered", dest="orders", type=_order, action="append", metavar="A=LOW,…,HIGH", help="a measure's words")
     add("--drop-wild", action="store_true", default=None, help="leave out the rows with wild cells, such as -999")
+    add("--target-against", metavar="COLUMN", help="matches: the second side's score, beside the first's in --target")
+    add("--result", choices=("wins", "margin"), help="matches: learn from who won, or from by how much")
     add("--allow-drops", action="store_true", default=None, help="fit even if most rows are left out")
     _add_settings(fit)
 
@@ -144,6 +148,11 @@ def _add_reading(parser: argparse.ArgumentParser) -> Callable[..., Any]:
     add("--amount-kind", choices=("counts", "shares"), help="whether 50 is fifty members, or a part of the whole")
     add("--missing", type=_codes, action="append", metavar="[A=]CODES", help="what stands for a gap, such as -999")
     add("--empty-slot", metavar="WORD", help='slots layout: what stands in unused slots; "" for nothing')
+    add("--opponents", type=_names, action="extend", metavar="A,B", help="matches: the second side, against --columns")
+    add("--side", metavar="COLUMN", help="match-long layout: a player's side; --bag-id names the match")
+    add("--sides", type=_names, metavar="FIRST,SECOND", help="matches: what the sides are called, such as home,away")
+    add("--time", metavar="COLUMN", help='matches: dates, or numbers that give the order; "" for no such column')
+    add("--day-first", action=argparse.BooleanOptionalAction, help="whether 03/04/2024 is in April")
     return add
 
 

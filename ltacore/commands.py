@@ -20,7 +20,7 @@ from ltacore.export.templates import template
 from ltacore.formatting import number
 from ltacore.progress import watch
 from ltacore.reading.dataset import FILE_OPTIONS, Dataset, build_dataset
-from ltacore.reading.guessing.offers import offered_context, offered_repeats, offered_target
+from ltacore.reading.guessing.offers import offered_context, offered_repeats, offered_target, offers_matches
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.properties import read_properties
 from ltacore.reading.roles import Roles
@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> None:
 
 def _fit(arguments: Namespace) -> None:
     table = _table(arguments)
-    dataset = build_dataset(table, guess_roles(table, **_given_roles(arguments)))
+    dataset = build_dataset(table, guess_roles(table, family=arguments.family, **_given_roles(arguments)))
     model = _estimator(dataset, arguments)
     # Nothing is printed until the model is saved, so that a closed pipe cannot lose it.
     with _progress("Fitting"):
@@ -111,6 +111,7 @@ def _flags_on_offer(dataset: Dataset) -> list[str]:
     """The flags that take up what the notes offer."""
     table, roles = dataset.table, dataset.roles
     flags = ["--drop-wild"] if len(dataset.wild) and not roles.drop_wild else []
+    flags += ["--family matches"] * offers_matches(table, roles)
     if target := offered_target(table, roles):
         flags.append(f"--target {shlex.quote(target)}")
     context = [name for name in offered_context(table, roles) if name != target]

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from ltacore import cli, load_model
-from ltacore.reading.roles import LAYOUTS
+from ltacore.reading.roles import ALL_LAYOUTS
 
 QUICK = ("--gamma", "0.001", "--shrinkage", "0.01")
 
@@ -18,7 +18,7 @@ QUICK = ("--gamma", "0.001", "--shrinkage", "0.01")
 def lta(tmp_path, monkeypatch, capsys):
     """Runs the command in a folder that holds each template, and returns its status and its two outputs."""
     monkeypatch.chdir(tmp_path)
-    for layout in LAYOUTS:
+    for layout in ALL_LAYOUTS:
         assert cli.main(["template", layout, "--output", f"{layout}.csv"]) == 0
 
     def run(*words):
@@ -37,7 +37,7 @@ def test_alone_it_serves_the_dashboard(monkeypatch):
 def test_help_is_light_and_offers_every_layout():
     code = "import sys, ltacore.cli as c; c._parser().format_help(); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-    assert tuple(LAYOUTS) == cli.LAYOUTS
+    assert tuple(ALL_LAYOUTS) == cli.LAYOUTS
 
 
 def test_fit_and_predict_bags(lta, tmp_path):

@@ -1,12 +1,13 @@
 """A small table in each layout, to fill with one's own data. The values are made up, and each table can be fitted."""
 
 from collections.abc import Sequence
+from datetime import date, timedelta
 from itertools import combinations
 
 import pandas as pd
 
 from ltacore.export.spreadsheet import csv_bytes
-from ltacore.reading.roles import Layout
+from ltacore.reading.roles import MATCH_LAYOUTS, Layout
 
 _SKILLS = {"Ana": 2.0, "Bo": 4.0, "Cy": 5.0, "Di": 7.0, "Eli": 9.0}
 _TEAMS = [*combinations(_SKILLS, 2), *combinations(_SKILLS, 3)]
@@ -14,6 +15,8 @@ _TEAMS = [*combinations(_SKILLS, 2), *combinations(_SKILLS, 3)]
 
 def template(layout: Layout) -> bytes:
     """CSV in this layout. All are recognised unaided, except counts, which look like measures."""
+    if layout in MATCH_LAYOUTS:
+        return csv_bytes(_matches(layout))
     if layout == "measures":
         pairs = [(20 + 37 * row % 100, 7 * row % 10) for row in range(20)]
         grades = [round(2 + speed**0.5 / 4 - errors / 6, 1) for speed, errors in pairs]
@@ -32,6 +35,39 @@ def template(layout: Layout) -> bytes:
     if layout == "shares":
         frame = frame.div(frame.sum(axis=1), axis=0).round(3)
     return csv_bytes(frame.assign(result=results))
+
+
+def _matches(layout: Layout) -> pd.DataFrame:
+    """Each pair meets each other pair at home and away. The layouts show different ways to write the result."""
+    pairs = [(home, away) for home in _TEAMS[:10] for away in _TEAMS[:10] if not set(home) & set(away)]
+    rows: list[dict[str, object]] = []
+    for game, (home, away) in enumerate(pairs):
+        goals = round(_result(home) / 2 + game % 3), round(_result(away) / 2 + game % 2)
+        day: dict[str, object] = {"date": date(2024, 3, 1) + timedelta(days=game)}
+        if layout == "match-lists":
+            rows.append(day | {"home": "|".join(home), "away": "|".join(away), "result": _outcome(*goals)})
+        elif layout == "match-slots":
+            rows.append(day | _slots(home=home, away=away) | {"home goals": goals[0], "away goals": goals[1]})
+        elif layout == "winners":
+            winners, losers = (home, away) if goals[0] >= goals[1] else (away, home)
+            rows.append(day | _slots(winner=winners, loser=losers))
+        elif layout == "signs":
+            signs = {name: (name in home) - (name in away) for name in _SKILLS}
+            rows.append(day | signs | {"margin": goals[0] - goals[1]})
+        else:
+            for side, team, result in (("home", home, _outcome(*goals)), ("away", away, _outcome(*goals[::-1]))):
+                for name, minutes in zip(team, (90, 60), strict=True):
+                    player = {"side": side, "player": name, "minutes": minutes, "result": result}
+                    rows.append({"match": game + 1} | day | player)
+    return pd.DataFrame(rows)
+
+
+def _slots(**sides: Sequence[str]) -> dict[str, str]:
+    return {f"{side} {slot}": name for side, team in sides.items() for slot, name in enumerate(team, 1)}
+
+
+def _outcome(own: int, other: int) -> str:
+    return "W" if own > other else "L" if own < other else "D"
 
 
 def _result(team: Sequence[str]) -> float:

@@ -59,6 +59,17 @@ _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-4]):\d\d(:\d\d)?")
 _REMARK_WORDS = {"note", "comment", "remark", "description", "text", "address", "title"}
 
 
+def tokens(text: str) -> tuple[str, ...]:
+    """The words and numbers of a name, in the singular.
+
+    >>> tokens("Team1_Players"), tokens("homegoals")
+    (('team', '1', 'player'), ('home', 'goal'))
+    """
+    parted = fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", text))
+    words = re.findall(r"\d+|home|away|[^\W\d_]+", parted)
+    return tuple(re.sub("(?<=..[^s])s$", "", word) for word in words)
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     table: Table
@@ -70,6 +81,10 @@ class Column:
     def words(self) -> list[str]:
         """The words of the name, parted at signs and capitals."""
         return re.findall(r"[^\W\d_]+", fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", self.name)))
+
+    @cached_property
+    def tokens(self) -> tuple[str, ...]:
+        return tokens(self.name)
 
     def mentions(self, words: set[str]) -> bool:
         return any(word in words or word.removesuffix("s") in words for word in self.words)

@@ -16,10 +16,12 @@ from ltacore.reading.columns import Column
 from ltacore.reading.description import describe
 from ltacore.reading.faults import Faults
 from ltacore.reading.guessing.roles import guess_roles
+from ltacore.reading.matches import check_sides, read_matches, read_time
 from ltacore.reading.members import read_bags
 from ltacore.reading.notes import reading_notes
 from ltacore.reading.numbers import is_empty
-from ltacore.reading.roles import LAYOUTS, Roles
+from ltacore.reading.results import read_results
+from ltacore.reading.roles import ALL_LAYOUTS, Roles
 from ltacore.reading.tables import Table, open_table
 from ltacore.reading.target import as_stated, read_outcomes
 from ltacore.reading.variables import is_levelled, one_per_bag, read_context, read_levels, read_numbers
@@ -32,9 +34,9 @@ _WEIGHTLESS = "its sample weight is 0"
 class Dataset:
     """What to fit, with one entry for each bag or row that is used, and an account of all that is not."""
 
-    kind: Literal["bags", "scores", "measures"]
-    X: Any  # Bags, or a DataFrame of measures: floats with NaN for gaps, and Categoricals
-    y: np.ndarray  # labels are evenly spaced from 0 to 1
+    kind: Literal["bags", "scores", "measures", "matches"]
+    X: Any  # Bags; a list of (first, second) sides; or a DataFrame of floats, with NaN for gaps, and Categoricals
+    y: np.ndarray  # labels are evenly spaced from 0 to 1; a match has its first side's 1, 0.5 or 0, or margin
     outcomes: np.ndarray | pd.Categorical  # as `y`, but labels and yes and no are an ordered Categorical
     sample_weight: np.ndarray | None
     groups: np.ndarray | None
@@ -45,6 +47,7 @@ class Dataset:
     wild: pd.DataFrame  # place, column, cell: the wild cells, whether their rows are used or left out
     notes: list[str]
     table: Table
+    time: np.ndarray | None = None  # when each match was played, as datetime64 or as numbers
 
     def describe(self) -> list[str]:
         """How the file was read, in a few plain lines."""
@@ -74,17 +77,13 @@ def build_dataset(table: Table, roles: Roles) -> Dataset:
 def _build(table: Table, roles: Roles) -> Dataset:
     faults = Faults(table)
     faults.add_totals(exempt=[*roles.labels, *(word for _, words in roles.orders for word in words)])
-    if roles.family == "measures":
-        owners, X = np.arange(len(table)), _read_measures(faults, roles)
-    else:
-        X, owners = read_bags(table, roles, faults)
-        _check_totals(X)
-    outcomes = read_outcomes(faults, roles, owners)
+    X, owners, outcomes, stated = _read_cases(faults, roles)
+    time = read_time(faults, roles, owners)
     weights = _read_weights(faults, roles, owners)
     groups = _read_groups(faults, roles, owners)
     context = read_context(faults, roles, owners)
     faults.spread(owners)
-    wild_cells = _wild_cells(faults, roles, owners, X, outcomes)
+    wild_cells = _wild_cells(faults, roles, owners, X, stated)
     faults.spread(owners)
 
     bags, first_rows = np.unique(owners[~faults.found], return_index=True)
@@ -96,6 +95,7 @@ def _build(table: Table, roles: Roles) -> Dataset:
         groups = owners  # bag models see for themselves which rows repeat a bag
     constant: dict[str, str] = {}
     X = _varying(X, kept, constant) if roles.family == "measures" else X.take(kept)
+    X = X.tolist() if roles.family == "matches" else X
     if roles.family == "measures" and not X.shape[1]:
         raise InputError(f"Every measure is constant ({listing(constant)}), so there is nothing to learn from.")
     context = _varying(context, kept, constant) if roles.context else context
@@ -105,10 +105,10 @@ def _build(table: Table, roles: Roles) -> Dataset:
     left_out += [(table.place(row), faults.reasons[row]) for row in np.flatnonzero(faults.found).tolist()]
     rows = np.flatnonzero(~faults.found)[first_rows][entries]
     return Dataset(
-        kind="measures" if roles.family == "measures" else "scores" if roles.given_scores else "bags",
+        kind="scores" if roles.given_scores else roles.family,
         X=X,
         y=y,
-        outcomes=as_stated(table, roles, y),
+        outcomes=y if roles.family == "matches" else as_stated(table, roles, y),
         sample_weight=None if weights is None else weights[kept],
         groups=None if groups is None else groups[kept].astype(np.int64),
         context=context if context.shape[1] else None,
@@ -118,29 +118,56 @@ def _build(table: Table, roles: Roles) -> Dataset:
         wild=wild_cells,
         notes=reading_notes(faults, roles, X, y, rows, list(constant), wild_cells),
         table=table,
+        time=None if time is None else time[kept],
     )
+
+
+def _read_cases(faults: Faults, roles: Roles) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray]:
+    """The bags, matches or measures; the one of each row; their outcomes; and the values of the target's columns."""
+    table = faults.table
+    if roles.family == "matches":
+        matches, owners, sides = read_matches(table, roles, faults)
+        results, stated = read_results(faults, roles, owners, sides)
+        return matches, owners, results[:, None], stated
+    if roles.family == "measures":
+        owners, X = np.arange(len(table)), _read_measures(faults, roles)
+    else:
+        X, owners = read_bags(table, roles, faults)
+        _check_totals(X)
+    outcomes = read_outcomes(faults, roles, owners)
+    return X, owners, outcomes, outcomes
 
 
 def _check_roles(table: Table, roles: Roles) -> None:
     """Make sure that there is a target, something to learn it from, and no column with two roles."""
-    if not roles.target:
+    if roles.family == "matches":
+        check_sides(table, roles)
+        if not roles.target and not roles.winners_first:
+            raise InputError(
+                f"No column holds the result, such as W and L, 3-2 or a margin. The columns are "
+                f"{listing(table.names, 12)}. Choose it as the target. If the first side always won, choose the layout "
+                "“winners”."
+            )
+    elif not roles.target:
         cause = "one column only" if len(table.names) == 1 else "no column of numbers or labels"
         hint = " If it should have more, name the separator." * (table.separator == "")
         raise InputError(f"There is no target to learn: the table has {cause} ({listing(table.names)}).{hint}")
     for name in roles.used:
         table.require(name)
-    single = filter(None, (roles.bag_id, roles.amount, roles.sample_weight))
-    used = pd.Index([*roles.targets, *roles.columns, *roles.context, *single])
+    single = filter(None, (roles.bag_id, roles.amount, roles.sample_weight, roles.side))
+    used = pd.Index([*roles.targets, *roles.columns, *roles.opponents, *roles.context, *single])
     if used.has_duplicates:
         raise InputError(f"The column {quote(used[used.duplicated()][0])} has two roles. Give it only one.")
     if not roles.columns:
         others = [name for name in table.names if name not in roles.targets]
         needed = "numbers" if roles.family == "measures" else "members"
-        misfit = f"read with {LAYOUTS[roles.layout]}, none of {listing(others)} holds {needed}"
+        misfit = f"read with {ALL_LAYOUTS[roles.layout]}, none of {listing(others)} holds {needed}"
         cause = misfit if others else "it is the only column"
         raise InputError(f"There is nothing to learn {quote(roles.target)} from: {cause}.")
     if roles.layout in ("list", "long") and len(roles.columns) > 1:
-        raise InputError(f"With {LAYOUTS[roles.layout]}, one column holds the members, not {listing(roles.columns)}.")
+        raise InputError(
+            f"With {ALL_LAYOUTS[roles.layout]}, one column holds the members, not {listing(roles.columns)}."
+        )
     if roles.given_scores and roles.family == "measures":
         raise InputError("Given scores need a layout of bags, not of measures.")
     limits.refuse_above(len(roles.context), limits.MEASURES, "context columns")
@@ -200,7 +227,8 @@ def _wild_cells(faults: Faults, roles: Roles, owners: np.ndarray, X: Any, outcom
     table = faults.table
     usable = np.bincount(owners[~faults.found], minlength=len(outcomes)) > 0
     in_target = np.zeros(outcomes.shape, bool)
-    in_target[usable] = wild(outcomes[usable].ravel()).reshape(-1, outcomes.shape[1])
+    if roles.result != "wins":
+        in_target[usable] = wild(outcomes[usable].ravel()).reshape(-1, outcomes.shape[1])
     bags = {name: np.flatnonzero(mask) for name, mask in zip(roles.targets, in_target.T, strict=True)}
     if roles.family == "measures":
         numbers = X.select_dtypes(float).items()
@@ -235,17 +263,18 @@ def _varying(frame: pd.DataFrame, kept: np.ndarray, constant: dict[str, str]) ->
 
 
 def _unused(table: Table, roles: Roles) -> dict[str, str]:
-    target, used = Column(table, roles.targets[0], roles.decimal or "."), set(roles.used)
+    decimal, used = roles.decimal or ".", {*roles.used, *roles.side_names}
+    target = Column(table, roles.target, decimal) if roles.target else None
 
     def reason(column: Column) -> str:
         if column.is_margin_of(target):
             return "the target's margin of error"
         if column.is_repeat_of(target):
             return "a repeat of the target"
-        otherwise = "not chosen as a measure" if roles.family == "measures" else "no part of the bags"
+        otherwise = "not chosen as a measure" if roles.family == "measures" else f"no part of the {roles.family}"
         return column.why_no_measure() or ("mostly gaps" if column.is_sparse else otherwise)
 
-    return {name: reason(Column(table, name, target.decimal)) for name in table.names if name not in used}
+    return {name: reason(Column(table, name, decimal)) for name in table.names if name not in used}
 
 
 def _check_enough(faults: Faults, roles: Roles, y: np.ndarray) -> None:
@@ -253,17 +282,18 @@ def _check_enough(faults: Faults, roles: Roles, y: np.ndarray) -> None:
     has_gaps = has_gaps and any(reason.endswith("” is empty") for reason in faults.reasons[faults.found][:100])
     account = f"{faults.summary('Left out')}{' To use rows that lack a measure, turn gaps on.' * has_gaps}"
     if len(y) < FEWEST_ROWS:
-        rows = "bags" if roles.layout == "long" else "rows"
+        rows = roles.family if roles.bag_id else "rows"
         cause = f"Too few {rows} to fit: {len(y)} can be used, and at least {FEWEST_ROWS} are needed."
         raise InputError(f"{cause} {account}".strip())
     used = int((~faults.found).sum())
     lost = int((faults.reasons[faults.found & ~faults.table.empty] != _WEIGHTLESS).sum())
     if lost > used and not roles.allow_drops:
+        target = f" and the target {quote(roles.target)}" * bool(roles.target)
         raise MostRowsLeftOut(
-            f"Read with {LAYOUTS[roles.layout]} and the target {quote(roles.target)}, only {used:,} of "
+            f"Read with {ALL_LAYOUTS[roles.layout]}{target}, only {used:,} of "
             f"{used + lost:,} rows can be used. {account} Correct the reading, or allow the drops."
         )
-    if np.ptp(y) == 0:
+    if np.ptp(y) == 0 and not (roles.result == "wins" and y[0] == 1):  # the winners may always stand first
         value = quote(roles.labels[round(y[0] * (len(roles.labels) - 1))]) if roles.labels else number(y[0])
         raise InputError(
             f"The target {quote(roles.target)} is constant (always {value}), so there is nothing to learn."

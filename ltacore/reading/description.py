@@ -7,12 +7,15 @@ import pandas as pd
 
 from ltacore.errors import listing, quote
 from ltacore.formatting import number
-from ltacore.reading.roles import LAYOUTS, Roles
+from ltacore.reading.matches import members_of
+from ltacore.reading.roles import ALL_LAYOUTS, LAYOUTS, Roles
 from ltacore.reading.tables import Table
 
 
 def describe(table: Table, roles: Roles, X: Any, outcomes: Any, context: pd.DataFrame | None) -> list[str]:
-    lines = [table.describe(), _rows(roles, X), _target(roles, outcomes), _further(roles)]
+    is_match = roles.family == "matches"
+    main = [_matches(roles, X), _result(roles, outcomes)] if is_match else [_rows(roles, X), _target(roles, outcomes)]
+    lines = [table.describe(), *main, _further(roles)]
     if roles.family == "measures":
         lines += _levels(X)
     if context is not None:
@@ -26,8 +29,34 @@ def _rows(roles: Roles, X: Any) -> str:
         return f"{len(X):,} rows, {LAYOUTS[roles.layout]}: {listing(X.columns, 12)}."
     sizes = X.sizes()
     of = "given scores" if roles.given_scores else f"members from {len(X.names):,} constituents"
-    span = number(sizes.min()) + (f" to {number(sizes.max())}" if np.ptp(sizes) else "")
-    return f"{len(X):,} bags of {span} {of}, with {LAYOUTS[roles.layout]}: {listing(roles.columns)}."
+    return f"{len(X):,} bags of {_span(sizes)} {of}, with {LAYOUTS[roles.layout]}: {listing(roles.columns)}."
+
+
+def _span(sizes: Any) -> str:
+    return number(np.min(sizes)) + (f" to {number(np.max(sizes))}" if np.ptp(sizes) else "")
+
+
+def _matches(roles: Roles, X: Any) -> str:
+    sizes = " against ".join(_span([len(match[side]) for match in X]) for side in (0, 1))
+    if roles.opponents:
+        first = f"{listing(roles.columns)}, against {listing(roles.opponents)}"
+    elif roles.side:
+        first = quote(roles.sides[0]) if roles.sides else "whichever comes first"
+        first += f" in {quote(roles.side)}, and the players are in {quote(roles.columns[0])}"
+    else:
+        first = f"the positive cells of {listing(roles.columns)}"
+    count = f"{len(X):,} matches of {sizes} from {len(members_of(X)):,} members"
+    return f"{count}, with {ALL_LAYOUTS[roles.layout]}. The first side is {first}."
+
+
+def _result(roles: Roles, y: np.ndarray) -> str:
+    if not roles.target:
+        return "Result: the first side won each match."
+    wins = roles.result == "wins"
+    won, drew, lost = ((np.sign(y - wins / 2) == sign).sum() for sign in (1, 0, -1))
+    record = f"won {won:,}{f', drew {drew:,}' * bool(drew)} and lost {lost:,}"
+    source = " against ".join(map(quote, roles.targets))
+    return f"Result: {source}, as {'who won' if wins else 'a margin'}. The first side {record}."
 
 
 def _target(roles: Roles, outcomes: Any) -> str:
@@ -41,7 +70,9 @@ def _target(roles: Roles, outcomes: Any) -> str:
 
 def _further(roles: Roles) -> str:
     further = {
-        "Bag id": roles.bag_id,
+        "Match" if roles.side else "Bag id": roles.bag_id,
+        "Time": roles.time,
+        "Dates start with": {True: "day", False: "month", None: None}[roles.day_first],
         "Amount": roles.amount,
         "Amounts are": roles.amount_kind,
         "Between members": (roles.member_separator or "").replace("\n", "line break"),

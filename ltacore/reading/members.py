@@ -21,6 +21,7 @@ from ltacore.reading.numbers import (
 )
 from ltacore.reading.roles import Roles
 from ltacore.reading.tables import Table
+from ltacore.reading.times import parse_times
 
 # For each member of each row: the row, the member's name and its amount, where amounts are given.
 Entries = tuple[np.ndarray, pa.DictionaryArray, np.ndarray | None]
@@ -52,8 +53,22 @@ def read_bags(table: Table, roles: Roles, faults: Faults, known: set[str] | None
             raise InputError("With one row a member, a column must say which bag each row belongs to. Choose it.")
         owners = bag_codes(table, roles.bag_id)
         faults.add_cells(owners < 0, roles.bag_id, "an id")
+    entries = read_entries(table, roles, faults, known)
+    bags = gather(entries, owners[entries[0]], int(owners.max()) + 1, roles, faults, known)
+    faults.add(np.append(bags.lengths, 0)[owners] == 0, "the bag is empty")
+    return bags, owners
+
+
+def read_entries(table: Table, roles: Roles, faults: Faults, known: set[str] | None) -> Entries:
     reader = {"slots": _from_slots, "long": _from_long}.get(roles.layout, _from_amounts)
-    rows, names, amounts = _from_list(table, roles, known) if roles.layout == "list" else reader(table, roles, faults)
+    return _from_list(table, roles, known) if roles.layout == "list" else reader(table, roles, faults)
+
+
+def gather(
+    entries: Entries, places: np.ndarray, count: int, roles: Roles, faults: Faults, known: set[str] | None
+) -> Bags:
+    """`count` bags, where `places` holds each entry's bag. A row with an entry that is no member is marked."""
+    rows, names, amounts = entries
     spelled = (names.dictionary if roles.given_scores else one_spelling(names.dictionary, known)).dictionary_encode()
     codes, distinct = to_array(spelled.indices)[to_array(names.indices)], spelled.dictionary
     named = ~is_empty(distinct)
@@ -61,9 +76,9 @@ def read_bags(table: Table, roles: Roles, faults: Faults, known: set[str] | None
         named &= to_array(pc.not_equal(without_zero_fraction(distinct), without_zero_fraction(roles.empty_slot)))
 
     def mark(faulty: np.ndarray, reason: str) -> None:
-        entries = (named & faulty)[codes]
-        culprits = dict(zip(rows[entries].tolist(), codes[entries].tolist(), strict=True))
-        faults.add(rows[entries], lambda row: reason.format(quote(distinct[culprits[row]])))
+        found = (named & faulty)[codes]
+        culprits = dict(zip(rows[found].tolist(), codes[found].tolist(), strict=True))
+        faults.add(rows[found], lambda row: reason.format(quote(distinct[culprits[row]])))
 
     mark(is_among(distinct, EXCEL_ERRORS), "{} is a spreadsheet's error, not a member")
     if roles.given_scores:
@@ -73,15 +88,12 @@ def read_bags(table: Table, roles: Roles, faults: Faults, known: set[str] | None
     else:
         limits.refuse_above(int(named.sum()), limits.CONSTITUENTS, "constituents")
     kept = named[codes] & ~faults.found[rows]
-    rows, codes, amounts = rows[kept], codes[kept], None if amounts is None else amounts[kept]
+    places, codes, amounts = places[kept], codes[kept], None if amounts is None else amounts[kept]
     members = scores[codes] if roles.given_scores else pd.Categorical.from_codes(codes, distinct.to_pylist())
-    count = int(owners.max()) + 1
-    limits.refuse_above(np.bincount(owners[rows]).max(initial=0), limits.BAG_MEMBERS, "members in one bag")
+    limits.refuse_above(np.bincount(places).max(initial=0), limits.BAG_MEMBERS, "members in one bag")
     if amounts is not None and "shares" in (roles.layout, roles.amount_kind):  # so that 50 grams are not 50 members
-        amounts = amounts / np.maximum(np.bincount(owners[rows], amounts), np.finfo(float).tiny)[owners[rows]]
-    bags = Bags.from_entries(owners[rows], members, amounts, count)
-    faults.add(np.append(bags.lengths, 0)[owners] == 0, "the bag is empty")
-    return bags, owners
+        amounts = amounts / np.maximum(np.bincount(places, amounts), np.finfo(float).tiny)[places]
+    return Bags.from_entries(places, members, amounts, count)
 
 
 def one_spelling(names: pa.Array, known: set[str] | None) -> pa.Array:
@@ -136,7 +148,12 @@ def _from_long(table: Table, roles: Roles, faults: Faults) -> Entries:
     cells, amounts = table.columns[roles.columns[0]], None
     faults.add_cells(is_empty(cells), roles.columns[0], "a member")
     if roles.amount:
-        amounts = table.numbers(roles.amount, roles.decimal, ticks=True)
+        is_timed = roles.amount in roles.times  # minutes played, as 34:12
+        amounts = (
+            parse_times(table.columns[roles.amount])
+            if is_timed
+            else table.numbers(roles.amount, roles.decimal, ticks=True)
+        )
         faults.add_cells(np.isnan(amounts), roles.amount, "a number")
         faults.add_cells(amounts < 0, roles.amount, "an amount of 0 or more")
     return np.arange(len(table)), cells.dictionary_encode(), amounts
@@ -152,9 +169,13 @@ def _from_amounts(table: Table, roles: Roles, faults: Faults) -> Entries:
             values[gaps[is_among(table.columns[name].take(gaps), ("", "-", "–", "—"))]] = 0
         if roles.layout == "indicators":
             faults.add_cells((values != 0) & (values != 1), name, "0 or 1")
-        else:
+        elif roles.layout != "signs":
             faults.add_cells(~(values >= 0), name, "an amount of 0 or more")
-        rows.append(np.flatnonzero(values > 0))
+        elif roles.amount_kind == "shares":
+            faults.add_cells(np.isnan(values), name, "a number")
+        else:
+            faults.add_cells(~np.isin(values, (-1, 0, 1)), name, "1, 0 or -1")
+        rows.append(np.flatnonzero(np.abs(values) > 0))
         amounts.append(values[rows[-1]])
     codes = np.repeat(np.arange(len(rows)), list(map(len, rows)))
     return np.concatenate(rows), pa.DictionaryArray.from_arrays(codes, roles.columns), np.concatenate(amounts)

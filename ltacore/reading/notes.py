@@ -12,7 +12,14 @@ import pyarrow.compute as pc
 from ltacore.errors import listing, quote
 from ltacore.reading.columns import Column
 from ltacore.reading.faults import Faults
-from ltacore.reading.guessing.offers import offered_context, offered_repeats, offered_target, offers_scores
+from ltacore.reading.guessing.offers import (
+    offered_context,
+    offered_repeats,
+    offered_target,
+    offers_matches,
+    offers_scores,
+)
+from ltacore.reading.matches import both_sides_note, members_of
 from ltacore.reading.numbers import GAPS, to_array
 from ltacore.reading.roles import Roles
 from ltacore.reading.tables import Table, fold
@@ -20,6 +27,10 @@ from ltacore.reading.tables import Table, fold
 _MOST_NAMED = 5
 _NEAR_COPY = 0.995  # a correlation with the target that no measure taken on its own is likely to reach
 _FEWEST_TO_CORRELATE = 10
+_TWO_SIDED = (
+    "This table seems to hold matches between two sides. Read as it is now, opponents count as team-mates or are "
+    "left out, and the results will mislead. If they are opponents, read it as matches."
+)
 
 
 def reading_notes(
@@ -28,15 +39,18 @@ def reading_notes(
     """`rows` holds the row of the table behind each entry of `X` and `y`."""
     table = faults.table
     notes = [
+        _TWO_SIDED * offers_matches(table, roles),
         *table.notes,
         f"Left out for being constant: {listing(constant)}." * bool(constant),
         faults.summary("Left out"),
         _wild_note(wild) if len(wild) and not roles.drop_wild else "",
-        "" if roles.layout == "long" else _duplicates_note(table, roles, np.unique(rows)),
+        "" if roles.bag_id else _duplicates_note(table, roles, np.unique(rows)),
         *_file_notes(table, roles),
     ]
     if roles.family == "measures":
         notes += [_gaps_note(table, X, rows), _near_copies_note(X, y), *_percent_notes(table, [*roles.targets, *X])]
+    elif roles.family == "matches":
+        notes += [both_sides_note(table, X, rows), *_name_notes(table, roles, members_of(X))]
     else:
         notes += _percent_notes(table, list(roles.targets))
         notes += [] if roles.given_scores else _name_notes(table, roles, X.names.tolist())
@@ -63,9 +77,8 @@ def _duplicates_note(table: Table, roles: Roles, rows: np.ndarray) -> str:
         rows, kinds = rows[alike], kinds[alike]
     copies = np.flatnonzero(pd.Index(kinds).duplicated())
     first = f"{table.place(rows[copies[0]])} equals {table.place(rows[np.argmax(kinds == kinds[copies[0]])])}"
-    more = f", and {len(copies) - 1:,} more {'repeat' if len(copies) > 2 else 'repeats'} an earlier one" * (
-        len(copies) > 1
-    )
+    repeat = "repeat" if len(copies) > 2 else "repeats"
+    more = f", and {len(copies) - 1:,} more {repeat} an earlier one" * (len(copies) > 1)
     return f"Exact duplicates: {first} in every cell{more}. All are used. If any were pasted twice, delete them."
 
 

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Layout = Literal["list", "long", "slots", "indicators", "counts", "shares", "measures"]
+Layout = Literal[
+    "list", "long", "slots", "indicators", "counts", "shares", "measures",
+    "match-lists", "match-slots", "winners", "match-long", "signs",
+]  # fmt: skip
 LAYOUTS: dict[Layout, str] = {
     "list": "a list in one cell",
     "long": "one row a member",
@@ -13,6 +16,14 @@ LAYOUTS: dict[Layout, str] = {
     "shares": "one column of shares a constituent",
     "measures": "one column a measure",
 }
+MATCH_LAYOUTS: dict[Layout, str] = {
+    "match-lists": "a list for each side",
+    "match-slots": "slots for each side",
+    "winners": "winners and losers",
+    "match-long": "one row a player",
+    "signs": "one ±1 column a member",
+}
+ALL_LAYOUTS = LAYOUTS | MATCH_LAYOUTS
 AMOUNT_LAYOUTS = ("indicators", "counts", "shares")
 
 
@@ -44,17 +55,26 @@ class Roles:
     missing: tuple[tuple[str, str], ...] = ()  # a column, or "" for all, and a code that stands for a gap in it
     drop_wild: bool = False  # whether the rows with wild cells are left out
     allow_drops: bool = False  # whether most rows may be left out
+    # In matches, `columns` hold the first side, or all members. `bag_id` names the match, and `amount` the minutes.
+    opponents: tuple[str, ...] = ()  # the columns that hold the second side
+    side: str | None = None  # with one row a player
+    sides: tuple[str, ...] = ()  # what the first and the second side are called, such as home and away
+    side_names: tuple[str, ...] = ()  # the columns of the sides' names, if the target names the winner
+    target_against: str | None = None  # the second side's score, where the target is the first side's
+    result: Literal["wins", "margin"] | None = None  # whether the outcomes are 1, 0.5 and 0, or margins
+    time: str | None = None  # dates, or numbers that give the order
+    day_first: bool | None = None  # in dates such as 03/04/2024
 
     @property
     def targets(self) -> tuple[str, ...]:
         """The columns that hold outcomes."""
-        return self.repeats or ((self.target,) if self.target else ())
+        return self.repeats or tuple(filter(None, (self.target, self.target_against)))
 
     @property
     def used(self) -> tuple[str, ...]:
         """All columns that have a role."""
-        single = filter(None, (self.bag_id, self.amount, self.sample_weight, self.group))
-        return (*self.targets, *self.columns, *self.context, *single)
+        single = filter(None, (self.bag_id, self.amount, self.sample_weight, self.group, self.side, self.time))
+        return (*self.targets, *self.columns, *self.opponents, *self.context, *single)
 
     def missing_in(self, name: str) -> tuple[str, ...]:
         """The codes for a gap in one column, in lower case. A target's 0 is one only if it was named for it."""
@@ -62,5 +82,10 @@ class Roles:
         return tuple(pair[1].lower() for pair in self.missing if pair[0] in ("", name) and pair != spared)
 
     @property
-    def family(self) -> Literal["bags", "measures"]:
-        return "measures" if self.layout == "measures" else "bags"
+    def family(self) -> Literal["bags", "measures", "matches"]:
+        return "measures" if self.layout == "measures" else "matches" if self.layout in MATCH_LAYOUTS else "bags"
+
+    @property
+    def winners_first(self) -> bool:
+        """Whether the first side of a match is whichever won, so that it can have no advantage."""
+        return self.layout == "winners" or (self.layout == "match-long" and not self.target)

@@ -14,7 +14,7 @@ from ltacore.reading.variables import one_per_bag, read_numbers
 
 def read_outcomes(faults: Faults, roles: Roles, owners: np.ndarray) -> np.ndarray:
     """One row for each bag and one column for each repeat of the target. Labels are evenly spaced from 0 to 1."""
-    read = _ranks if roles.labels else _numbers
+    read = read_ranks if roles.labels else _numbers
     outcomes = np.column_stack([one_per_bag(faults, owners, name, read(faults, roles, name)) for name in roles.targets])
     without = np.append(np.isnan(outcomes).all(axis=1), True)[owners]
     if roles.repeats:
@@ -45,7 +45,7 @@ def tick_labels(table: Table, roles: Roles) -> tuple[str, ...]:
     return (spelled.get(0, "no"), spelled[1]) if is_ticked else ()
 
 
-def _ranks(faults: Faults, roles: Roles, name: str) -> np.ndarray:
+def read_ranks(faults: Faults, roles: Roles, name: str) -> np.ndarray:
     ranks = {fold(label): rank for rank, label in enumerate(roles.labels)}
     if len(ranks) < len(roles.labels):
         raise InputError(f"The order of the labels names one twice: {listing(roles.labels, 12)}.")

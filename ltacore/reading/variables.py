@@ -87,10 +87,10 @@ def _holds_ticks(table: Table, name: str) -> bool:
     return Column(table, name, ".").is_binary and bool(is_among(table.columns[name].take(table.sample), YES).any())
 
 
-def one_per_bag(faults: Faults, owners: np.ndarray, name: str, values: np.ndarray) -> np.ndarray:
+def one_per_bag(faults: Faults, owners: np.ndarray, name: str, values: np.ndarray, count: int = 0) -> np.ndarray:
     """Each bag's value, or NaN. A bag of several rows may state it on any of them, but they must agree."""
-    low, high = np.full((2, owners.max() + 2), np.nan)
+    low, high = np.full((2, max(owners.max() + 1, count) + 1), np.nan)
     np.fmin.at(low, owners, values)
     np.fmax.at(high, owners, values)
-    faults.add((low < high)[owners], f"the rows of its bag differ in {quote(name)}")
+    faults.add((low < high)[owners] & (owners >= 0), f"the rows of its bag differ in {quote(name)}")
     return low[:-1]

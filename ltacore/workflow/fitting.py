@@ -3,6 +3,7 @@
 from typing import Any
 
 import ltacore
+from ltacore.errors import InputError
 from ltacore.reading.dataset import Dataset
 
 ESTIMATORS = {"bags": "LatentOWA", "scores": "OWARegressor", "measures": "CalibratedMean"}
@@ -10,6 +11,8 @@ ESTIMATORS = {"bags": "LatentOWA", "scores": "OWARegressor", "measures": "Calibr
 
 def estimator_for(dataset: Dataset) -> Any:
     """The class of the default estimator for this kind of data."""
+    if dataset.kind not in ESTIMATORS:
+        raise InputError(f"The table holds {dataset.kind}, and there is no model for those yet.")
     return getattr(ltacore, ESTIMATORS[dataset.kind])
 
 

@@ -11,6 +11,8 @@ from ltacore.progress import part
 from ltacore.reading.faults import Faults
 from ltacore.reading.guessing.given import checked_roles
 from ltacore.reading.guessing.matching import bag_roles, measure_columns
+from ltacore.reading.guessing.new_matches import match_roles
+from ltacore.reading.matches import read_matches, read_time
 from ltacore.reading.members import read_bags
 from ltacore.reading.roles import LAYOUTS, Roles
 from ltacore.reading.tables import Table
@@ -20,13 +22,14 @@ from ltacore.reading.variables import read_context, read_levels, read_numbers
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    X: Any  # what can be scored: Bags, or a DataFrame of measures
+    X: Any  # what can be scored: Bags, a list of matches, or a DataFrame of measures
     context: pd.DataFrame | None  # one row for each entry of X, if the model has context
     positions: np.ndarray  # for each row of the table, its entry in X, or -1
     reasons: np.ndarray  # for each row of the table, why it cannot be scored, or ""
     warnings: list[str]
     table: Table  # in the model's spelling
     roles: Roles  # how that table was read
+    time: np.ndarray | None = None  # for each match, if the table says
 
 
 def read_new(model: Any, table: Table, **overrides: Any) -> NewRows:
@@ -60,6 +63,12 @@ def _read_new(model: Any, table: Table, overrides: dict[str, Any]) -> NewRows:
         roles, faults = Roles("measures", None, tuple(columns.values()), decimal=decimal, **shared), Faults(table)  # type: ignore[arg-type]
         faults.add_totals(exempt=[level for each in getattr(model, "levels_", {}).values() for level in each])
         X, owners = _read_measures(model, columns, roles, faults), np.arange(len(table))
+    elif model.kind == "matches":
+        roles, faults = match_roles(model.roles, table, decimal, overrides, context.values()), Faults(table)
+        shared["times"] += roles.times
+        roles = replace(roles, **shared)
+        faults.add_totals(exempt=model.scores_.index)
+        X, owners, _ = read_matches(table, roles, faults, set(model.scores_.index))
     else:
         known = set(model.scores_.index) if model.kind == "bags" else set()
         table, roles = bag_roles(model, table, decimal, overrides, context.values())
@@ -68,6 +77,7 @@ def _read_new(model: Any, table: Table, overrides: dict[str, Any]) -> NewRows:
         X, owners = read_bags(table, roles, faults, known)
         messages += _layout_warnings(roles, model.roles)
     around = read_context(faults, roles, owners, {column: levels[name] for name, column in context.items()})
+    time = read_time(faults, roles, owners, gaps=True)
     faults.spread(owners)
     kept, entries = np.unique(owners[~faults.found], return_inverse=True)
     positions = np.full(len(table), -1)
@@ -75,7 +85,9 @@ def _read_new(model: Any, table: Table, overrides: dict[str, Any]) -> NewRows:
     if summary := faults.summary("Without a prediction"):
         messages.append(summary)
     around = around.set_axis(list(context), axis=1).reindex(index=kept, columns=list(levels)).reset_index(drop=True)
-    return NewRows(X.take(kept), around if levels else None, positions, faults.reasons, messages, table, roles)
+    X = X.take(kept).tolist() if model.kind == "matches" else X.take(kept)
+    time = None if time is None else time[kept]
+    return NewRows(X, around if levels else None, positions, faults.reasons, messages, table, roles, time)
 
 
 def _read_measures(model: Any, columns: dict[Any, str], roles: Roles, faults: Faults) -> pd.DataFrame:

@@ -5,43 +5,59 @@ from dataclasses import fields
 from typing import Any
 
 from ltacore.errors import InputError, listing, quote
-from ltacore.reading.roles import LAYOUTS, Roles
+from ltacore.reading.roles import ALL_LAYOUTS, LAYOUTS, MATCH_LAYOUTS, Roles
 from ltacore.reading.tables import Table, fold
 
-_ONE_COLUMN = ("target", "bag_id", "amount", "sample_weight", "group")
-_SEVERAL_COLUMNS = ("columns", "ignored", "context", "repeats", "as_category", "times")
+_ONE_COLUMN = ("target", "bag_id", "amount", "sample_weight", "group", "side", "target_against", "time")
+_SEVERAL_COLUMNS = ("columns", "ignored", "context", "repeats", "as_category", "times", "opponents", "side_names")
+_ONLY_IN_MATCHES = ("opponents", "side", "sides", "target_against", "result", "time")
 
 
 def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -> dict[str, Any]:
-    """The given fields of `Roles` in the table's own spelling, and those that follow from them."""
+    """The given fields of `Roles` in the table's own spelling."""
     given = {name: value for name, value in overrides.items() if value is not None}
     if unknown := given.keys() - {field.name for field in fields(Roles)}:
         raise InputError(f"There is no option named {listing(sorted(unknown))}.")
     for name, value, allowed in (
-        ("family", family, ("bags", "measures")),
-        ("layout", given.get("layout"), LAYOUTS),
+        ("family", family, ("bags", "measures", "matches")),
+        ("result", given.get("result"), ("wins", "margin")),
+        ("layout", given.get("layout"), ALL_LAYOUTS),
         ("decimal mark", given.get("decimal"), (".", ",")),
         ("kind of amounts", given.get("amount_kind"), ("counts", "shares")),
     ):
         if value is not None and value not in allowed:
-            raise InputError(f"The {name} must be one of {listing(allowed, 7)}, not {quote(value)}.")
+            raise InputError(f"The {name} must be one of {listing(allowed, len(allowed))}, not {quote(value)}.")
     for role in _ONE_COLUMN:
         if given.get(role):
             given[role] = table.require(given[role])
     for role in given.keys() & _SEVERAL_COLUMNS:
         given[role] = tuple(dict.fromkeys(map(table.require, _texts(given[role]))))
-    for role in given.keys() & {"given_scores", "gaps", "categories", "drop_wild", "allow_drops"}:
+    for role in given.keys() & {"given_scores", "gaps", "categories", "drop_wild", "allow_drops", "day_first"}:
         given[role] = bool(given[role])
-    if "labels" in given:
-        given["labels"] = _texts(given["labels"])
+    for role in given.keys() & {"labels", "sides"}:
+        given[role] = _texts(given[role])
+    if given.get("sides") and len(set(map(fold, given["sides"]))) * len(given["sides"]) != 4:
+        raise InputError(f"A match has two sides with different names, not {listing(given['sides'])}.")
     if "missing" in given:
         given["missing"] = _missing(table, given["missing"])
     if "orders" in given:
         given["orders"] = _orders(table, given["orders"])
-    return given | _implied(given)
+    return given
 
 
-def _implied(given: dict[str, Any]) -> dict[str, Any]:
+def says_matches(given: dict[str, Any], family: str | None) -> bool | None:
+    """Whether the given roles say that the table holds matches, or that it does not. None if they leave it open."""
+    of_matches = [role for role in _ONLY_IN_MATCHES if given.get(role)]
+    is_other = family in ("bags", "measures") or given.get("layout") in LAYOUTS or given.get("given_scores")
+    if is_other and of_matches:
+        raise InputError(f"The role {quote(of_matches[0])} belongs to matches, and the table is not read as those.")
+    if given.get("layout") in MATCH_LAYOUTS or (not is_other and (family == "matches" or of_matches)):
+        return True
+    return False if is_other or any(map(given.get, ("columns", "repeats"))) else None
+
+
+def implied_roles(given: dict[str, Any]) -> dict[str, Any]:
+    """What follows from the given roles in a table of bags or measures."""
     implied: dict[str, Any] = {}
     if repeats := given.get("repeats"):
         implied["target"] = target = given.get("target") or repeats[0]
@@ -51,7 +67,7 @@ def _implied(given: dict[str, Any]) -> dict[str, Any]:
     if "member_separator" in given:
         implied["layout"] = layout = (given | implied).get("layout", "list")
         if layout != "list":
-            raise InputError(f"A mark between members applies to {LAYOUTS['list']}, not to {LAYOUTS[layout]}.")
+            raise InputError(f"A mark between members applies to {LAYOUTS['list']}, not to {ALL_LAYOUTS[layout]}.")
     return implied
 
 

@@ -10,7 +10,7 @@ from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import is_empty
 from ltacore.reading.tables import Table
 
-_AMOUNT_WORDS = {"amount", "quantity", "qty", "part", "unit", *COUNT_WORDS, *SHARE_WORDS}
+AMOUNT_WORDS = {"amount", "quantity", "qty", "part", "unit", *COUNT_WORDS, *SHARE_WORDS}
 
 
 def find_long(evidence: Evidence, sure: bool) -> Found:
@@ -23,7 +23,7 @@ def find_long(evidence: Evidence, sure: bool) -> Found:
     codes = bag_codes(evidence.table, name)
     others = [column for column in evidence.free if column.name != name and column.counts]
     varying = [column for column in others if share_constant(evidence.table, codes, column.name) < 0.9]
-    amounts = [c for c in others if c.is_numeric and c.mentions(_AMOUNT_WORDS) and c.name != evidence.member]
+    amounts = [c for c in others if c.is_numeric and c.mentions(AMOUNT_WORDS) and c.name != evidence.member]
     amounts = [column for column in amounts if column in varying or not column.mentions({"weight", "count"})]
     rest = [column for column in varying if column not in amounts and not column.is_date] or others[: not sure]
     if not rest:
@@ -55,7 +55,7 @@ def _bag_id(evidence: Evidence) -> str | None:
     for column in ids[:8]:
         codes = bag_codes(evidence.table, column.name)
         bags = int(codes.max()) + 1
-        if bags > 0.9 * (codes >= 0).sum() or column.names_members or column.mentions(_AMOUNT_WORDS):
+        if bags > 0.9 * (codes >= 0).sum() or column.names_members or column.mentions(AMOUNT_WORDS):
             continue
         if evidence.target is None or not evidence.target.counts:
             options.append((_stand_together(codes) and bags > 1, bags, column.name))

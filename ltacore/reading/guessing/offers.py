@@ -4,6 +4,7 @@ from collections import Counter
 
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.long import share_constant
+from ltacore.reading.guessing.matches import looks_two_sided
 from ltacore.reading.guessing.target import guess_target, is_named_as_target, replicates
 from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import NUMBER_LIKE
@@ -15,9 +16,10 @@ _MOST_WEIGHED = 200  # unused columns that are looked at as context
 
 def offered_context(table: Table, roles: Roles) -> list[str]:
     """The unused columns that could be context: numbers that vary, and codes or words that recur."""
-    if not roles.target:
+    if not roles.target and not roles.winners_first:
         return []
-    target, *unused = _columns(table, roles, [roles.target, *roles.ignored[:_MOST_WEIGHED]])
+    target = next(iter(_columns(table, roles, list(roles.targets))), None)
+    unused = _columns(table, roles, list(roles.ignored[:_MOST_WEIGHED]))
     varied = [c for c in unused if len(c.counts) > 1 and not c.is_margin_of(target) and not c.is_repeat_of(target)]
     names = [c.name for c in varied if not c.is_remark and (c.recurs or not c.why_no_measure())]
     if roles.bag_id and names:
@@ -28,7 +30,7 @@ def offered_context(table: Table, roles: Roles) -> list[str]:
 
 def offered_repeats(table: Table, roles: Roles) -> list[str]:
     """Columns such as rep1, rep2 and rep3, of which the target is one."""
-    if not roles.target or roles.repeats:
+    if not roles.target or roles.repeats or roles.family == "matches":
         return []
     return [column.name for column in replicates(_columns(table, roles, table.names), roles.target)]
 
@@ -38,12 +40,17 @@ def offered_target(table: Table, roles: Roles) -> str | None:
     columns = _columns(table, roles, table.names)
     last = columns[-1]
     is_spare = last.name in roles.ignored or (roles.family == "measures" and last.name in roles.columns)
-    if not roles.target or not is_spare or last.is_remark:
+    if not roles.target or not is_spare or last.is_remark or roles.family == "matches":
         return None
     if not last.is_time and not (last.is_text and last.recurs and len(last.labels) > 1):
         return None
     is_doubtful = not is_named_as_target(columns[table.names.index(roles.target)])
     return last.name if is_doubtful and guess_target(columns) == roles.target else None
+
+
+def offers_matches(table: Table, roles: Roles) -> bool:
+    """Whether a table that is read as bags or as measures seems to have two sides."""
+    return roles.family != "matches" and looks_two_sided(table, roles.decimal or ".")
 
 
 def target_labels(table: Table, roles: Roles) -> list[str]:
@@ -62,7 +69,7 @@ def words_of(table: Table, roles: Roles, name: str) -> list[str]:
 
 def offers_scores(table: Table, roles: Roles) -> bool:
     """Whether the members are numbers, so that they could be taken as given scores."""
-    if roles.family == "measures" or not roles.columns:
+    if roles.family != "bags" or not roles.columns:
         return False
     if roles.layout in AMOUNT_LAYOUTS:
         return all(map(NUMBER_LIKE.fullmatch, roles.columns))

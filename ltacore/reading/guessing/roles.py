@@ -9,8 +9,9 @@ from ltacore.reading.columns import Column
 from ltacore.reading.guessing.across import member_separator
 from ltacore.reading.guessing.amounts import COUNT_WORDS, SHARE_WORDS, amount_kind
 from ltacore.reading.guessing.evidence import Evidence
-from ltacore.reading.guessing.given import checked_roles
+from ltacore.reading.guessing.given import checked_roles, implied_roles, says_matches
 from ltacore.reading.guessing.layouts import find_layout
+from ltacore.reading.guessing.matches import find_matches
 from ltacore.reading.guessing.offers import offers_scores, target_labels
 from ltacore.reading.guessing.target import guess_target
 from ltacore.reading.labels import known_order
@@ -21,25 +22,30 @@ from ltacore.reading.tables import Table
 
 __all__ = ["guess_roles", "offers_scores", "target_labels"]
 
-_OPTIONAL = ("target", "bag_id", "amount", "sample_weight", "group", "empty_slot")
+_OPTIONAL = ("target", "bag_id", "amount", "sample_weight", "group", "empty_slot", "side", "target_against", "time")
 _ONLY_IN = {"bag_id": "long", "amount": "long", "member_separator": "list", "empty_slot": "slots"}
 
 
 def guess_roles(table: Table, *, family: str | None = None, **overrides: Any) -> Roles:
     """Keep each field of `Roles` that is given, and guess the rest around it.
 
-    A field that is None is guessed, and "" says that no column has that role. `family` is "bags" or "measures".
-    Only a wrong option or an unknown column is refused: whether the roles can be used is left to `build_dataset`.
+    A field that is None is guessed, and "" says that no column has that role. `family` is "bags", "matches" or
+    "measures". Only a wrong option or an unknown column is refused: `build_dataset` checks that the roles can be used.
     """
     with table.naming_the_sheet():
         given = checked_roles(table, family, overrides)
     if "decimal" not in given:
         # Tabs, unlike semicolons, go with decimal points often enough to read 1.234 so, with a note.
         given["decimal"] = table.decimal or ("." if table.separator == "\t" and not _has_commas(table) else None)
-    if given.get("given_scores") or given.get("amount_kind"):
-        family = "bags"
     stated = replace(Roles("measures", None, ()), **given)
     columns = {name: Column(table, name, stated.decimal or ".", stated.missing_in(name)) for name in table.names}
+    two_sided = says_matches(given, family)
+    if two_sided is not False and (fields := find_matches(columns, given, sure=not two_sided)):
+        return _with_values(table, _of_matches(fields, columns), columns, given)
+    given |= implied_roles(given)
+    stated = replace(stated, **given)
+    if given.get("given_scores") or given.get("amount_kind"):
+        family = "bags"
     if "target" not in given:
         taken = {*stated.used, *stated.ignored, *stated.as_category, *dict(stated.orders)}
         given["target"] = guess_target([column for name, column in columns.items() if name not in taken])
@@ -53,6 +59,16 @@ def guess_roles(table: Table, *, family: str | None = None, **overrides: Any) ->
     fields |= {role: None for role, only in _ONLY_IN.items() if only != layout}
     roles = _with_amounts(table, Roles(**fields), columns, is_guess="layout" not in given)
     return _with_values(table, roles, columns, given)
+
+
+def _of_matches(fields: dict[str, Any], columns: dict[str, Column]) -> Roles:
+    slots = [[columns[name] for name in fields.get(role, ())] for role in ("columns", "opponents")]
+    if len(slots[0]) > 1 and slots[1]:
+        fields = {"empty_slot": _guess_empty_slot(slots[0]) or _guess_empty_slot(slots[1])} | fields
+    if fields["layout"] == "match-slots":
+        fields["member_separator"] = None
+    fields |= {role: None for role in _OPTIONAL if fields.get(role) == ""}
+    return Roles(**fields)
 
 
 def _evidence(table: Table, stated: Roles, columns: dict[str, Column]) -> Evidence:
@@ -104,18 +120,20 @@ def _with_amounts(table: Table, roles: Roles, columns: dict[str, Column], is_gue
 def _with_values(table: Table, roles: Roles, columns: dict[str, Column], given: dict[str, Any]) -> Roles:
     """What the cells of the target, the measures and the context stand for, and which columns are left."""
     measures = roles.columns if roles.family == "measures" else ()
-    times = tuple(name for name in (*roles.targets, *measures, *roles.context) if columns[name].is_time)
+    is_match = roles.family == "matches"  # where 3:10 is a score
+    timed = (*(filter(None, [roles.amount]) if is_match else roles.targets), *measures, *roles.context)
+    times = tuple(name for name in timed if columns[name].is_time)
     as_category = given.get("as_category", tuple(name for name in roles.context if columns[name].is_code))
     scales = [name for name in measures if roles.categories and name not in as_category and columns[name].is_scale]
     orders = {name: known_order(columns[name].labels) for name in scales} | dict(roles.orders)
     used = set(roles.used)
     return replace(
         roles,
-        labels=roles.labels or known_order(target_labels(table, roles)),
+        labels=roles.labels if roles.labels or is_match else known_order(target_labels(table, roles)),
         times=given.get("times", times),
         as_category=as_category,
         orders=tuple(orders.items()),
-        ignored=tuple(name for name in columns if name not in used),
+        ignored=tuple(name for name in columns if name not in used and name not in roles.side_names),
     )
 
 
