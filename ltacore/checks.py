@@ -68,6 +68,12 @@ def switch(value: Any, name: str) -> bool | None:
     return None if value == "auto" else bool(value)
 
 
+def true_or_false(value: Any, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
 def tails(level: float) -> tuple[float, float]:
     """The two quantiles that enclose the central share `level`."""
     if not isinstance(level, Real) or not 0 < level < 1:

@@ -50,13 +50,16 @@ def best_bags(
     return [_best_first(scores.loc[include + bag], [], lowest) for bag in chosen]
 
 
-def swaps(scores: pd.Series, bag: list[Any], exclude: Iterable[Any], lowest: bool) -> list[tuple[Any, Any]]:
+def swaps(scores: pd.Series, bag: Iterable[Any], exclude: Iterable[Any], lowest: bool) -> list[tuple[Any, Any]]:
     """Each member paired with the best one outside the bag."""
     outside = _best_first(scores, [*bag, *exclude], lowest)[:1]
     return [(member, newcomer) for member in dict.fromkeys(bag) for newcomer in outside]
 
 
-def swapped(bag: list[Any], out: Any, newcomer: Any) -> list[Any]:
+def swapped(bag: Any, out: Any, newcomer: Any) -> Any:
+    """In a list the newcomer takes one place, and in a mapping the member's amount."""
+    if isinstance(bag, dict):
+        return {newcomer if name == out else name: amount for name, amount in bag.items()}
     position = bag.index(out)
     return [*bag[:position], newcomer, *bag[position + 1 :]]
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ltacore import limits
+from ltacore.core.covariates import level_name
 from ltacore.errors import InputError, quote
 
 
@@ -39,7 +40,7 @@ class Bags:
         distinct = np.asarray(distinct)
         index = pd.Index(distinct)
         if not pd.api.types.is_numeric_dtype(index) or pd.api.types.is_bool_dtype(index):
-            index = pd.Index([str(name) for name in distinct], dtype=object)
+            index = name_texts(index)
         recoded, index = index.factorize(sort=True)
         quantity = np.ones(len(bag)) if amounts is None else np.asarray(amounts, dtype=float)
         unusable = ~np.isfinite(quantity) | (quantity < 0)
@@ -99,9 +100,27 @@ class Bags:
         """Whether every amount is a count, not a share."""
         return bool((self.amounts == np.round(self.amounts)).all())
 
+    @cached_property
+    def identities(self) -> np.ndarray:
+        """A number for each bag, the same for identical bags, which get the same random fingerprint."""
+        return pd.factorize(self.matrix() @ np.random.default_rng(0).random(len(self.names)))[0]
+
     def sizes(self, whole: bool | None = None) -> np.ndarray:
         """Each bag's size: its total where amounts are counts, and its number of members where they are shares."""
         return self.totals if (self.whole if whole is None else whole) else self.lengths.astype(float)
+
+
+def name_texts(names: pd.Index) -> pd.Index:
+    """Names as text. 7 and 7.0 are one name, since a column of numbers with a gap turns into floats."""
+    return pd.Index([level_name(name) for name in names], dtype=object)
+
+
+def as_numbers(names: pd.Index) -> np.ndarray:
+    """Members that are given scores, as those."""
+    values = pd.to_numeric(names, errors="coerce").to_numpy(float)
+    if not np.isfinite(values).all():
+        raise InputError(f"Given scores must be numbers, but one is {quote(names[np.argmin(np.isfinite(values))])}.")
+    return values
 
 
 def as_bags(bags: Any) -> Bags:
@@ -116,6 +135,11 @@ def as_bags(bags: Any) -> Bags:
 def _collect(bags: Any) -> Bags:
     if isinstance(bags, np.ndarray) and bags.ndim == 2:
         return Bags.from_entries(np.repeat(np.arange(len(bags)), bags.shape[1]), bags.ravel(), None, len(bags))
+    if sparse.issparse(bags):
+        raise InputError(
+            "Bags must be lists of names or mappings from name to amount, and sparse input is not supported. "
+            "Turn each row of the matrix into such a mapping."
+        )
     if isinstance(bags, str | Mapping | pd.DataFrame) or not isinstance(bags, Iterable):
         raise InputError(f"Bags must be a list of bags, such as [['ann', 'bo'], ['cy']], not a {type(bags).__name__}.")
     rows = [bag if type(bag) is list else _one_bag(bag, position) for position, bag in enumerate(bags)]

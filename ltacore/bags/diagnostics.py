@@ -1,7 +1,7 @@
 """Plain sentences on what a table of bags cannot identify."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from scipy import sparse
@@ -11,15 +11,32 @@ from ltacore.bags.container import Bags
 from ltacore.errors import DataWarning, listing
 
 _SHOWN = 3  # sets of names that get a sentence each
-_LITTLE_SAY = 0.05  # of the weight that a plain mean would give
+_LITTLE_WEIGHT = 0.05  # of the weight that a plain mean would give
+_ALIKE = 0.5  # from this correlation on, repeats are worth a sentence
 
 
-def convergence(converged: bool) -> Iterator[str]:
-    """A solver that did not converge says so at once, and again among the model's warnings."""
-    if not converged:
-        sentence = "The solver did not converge, so this fit may be off. Fewer knots or stronger penalties may help."
-        warnings.warn(sentence, DataWarning, stacklevel=3)
-        yield sentence
+def convergence(converged: bool, report: Mapping[str, float] | None = None) -> Iterator[str]:
+    """A fit that did not converge says so at once, and again among the model's warnings."""
+    if converged:
+        return
+    sentence = "The solver did not converge, so this fit may be off. Fewer knots or stronger penalties may help."
+    if report and "r_hat" in report:
+        sentence = (
+            f"The chains did not converge, so the operator is unsettled: R-hat is {report['r_hat']:.2f} with "
+            f"{report['effective_draws']:.0f} effective draws for the orness, and {report['score_r_hat']:.2f} with "
+            f"{report['score_effective_draws']:.0f} for the leading scores. Asking for more draws may help."
+        )
+    warnings.warn(sentence, DataWarning, stacklevel=4)
+    yield sentence
+
+
+def repeats(bags: Bags, report: Mapping[str, float]) -> Iterator[str]:
+    if (correlation := report.get("repeat_correlation", 0.0)) >= _ALIKE:
+        again = len(bags) - int(bags.identities.max()) - 1
+        yield (
+            f"{again:,} {'row repeats' if again == 1 else 'rows repeat'} an earlier bag, and repeats miss the model in "
+            f"the same way (a correlation of {correlation:.2f}). They count for less than separate bags would."
+        )
 
 
 def operator_warnings(bags: Bags) -> Iterator[str]:
@@ -33,8 +50,8 @@ def operator_warnings(bags: Bags) -> Iterator[str]:
         )
 
 
-def score_warnings(bags: Bags, say: np.ndarray | None = None) -> Iterator[str]:
-    """`say` is the total weight that the fitted operator gives each constituent, over all bags."""
+def score_warnings(bags: Bags, held: np.ndarray | None = None) -> Iterator[str]:
+    """`held` is the total weight that the fitted operator gives each constituent, over all bags."""
     names, counts = bags.names, np.bincount(bags.members)
     shares = bags.amounts / bags.totals[bags.owners]
     if len(names) > len(bags):
@@ -52,7 +69,7 @@ def score_warnings(bags: Bags, say: np.ndarray | None = None) -> Iterator[str]:
             f"The constituents form {len(circles):,} groups that never meet. Whatever else sets {examples} apart "
             "is counted as a difference in scores."
         )
-    if say is not None and (silent := say < _LITTLE_SAY * np.bincount(bags.members, shares)).any():
+    if held is not None and (silent := held < _LITTLE_WEIGHT * np.bincount(bags.members, shares)).any():
         yield (
             f"Hardly ever in a rank that carries weight: {listing(names[silent])}. "
             "The data bound such a score, but do not fix it."

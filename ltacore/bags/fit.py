@@ -1,79 +1,74 @@
-"""All that a bag model has learned, in the outcome's units. These fields are part of the model file format."""
+"""All that a bag model has learned."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ltacore.bags.properties import Property
 from ltacore.bags.size import Sizes
+from ltacore.core.covariates import Covariate
+from ltacore.core.number import Response
+from ltacore.core.outcomes import Outcome
+from ltacore.core.posterior import Posterior
 from ltacore.core.splines import Basis
 
 
 @dataclass(frozen=True)
-class Draws:
-    """Values of the parameters, one row a draw. Under one draw, a bag of size n is worth
+class BagFit:
+    """The blocks of `point` and `draws` are on the scale of η. Only the first three are always there.
 
-    pivot + shift(n) + (n/n̄)^alpha · (OWA(scores) − pivot).
+    increments, intercept
+    typical                  the score of a member about whom nothing is known
+    scores, score spread     by name, and how far such a member may be from the typical score
+    slope                    instead of those, what a given number is multiplied by
+    effects                  the coefficients of the properties' columns
+    alpha, size              α, and c(n) at the size knots
+    context, context spread  the coefficients of the context's columns, and each covariate's standard deviation
+    group spread             the standard deviation of the groups' effects
+    noise, skew, curve       of an outcome that is a number
+    gaps                     of ordered labels
     """
 
-    increments: np.ndarray
-    scores: np.ndarray
-    typical: np.ndarray  # the score of a member about whom nothing is known
-    spread: np.ndarray  # how far such a member may be from it, as a standard deviation
-    pivot: np.ndarray
-    alpha: np.ndarray
-    shift: np.ndarray  # at the size knots
-    effects: np.ndarray  # the coefficients of the property columns
-
-    @classmethod
-    def plain(cls, increments: np.ndarray, scores: np.ndarray, typical: np.ndarray, sizes: Sizes) -> "Draws":
-        """Draws without size terms or properties."""
-        zero = np.zeros(len(increments))
-        shift, effects = np.zeros((len(zero), len(sizes.knots))), np.zeros((len(zero), 0))
-        return cls(increments, scores, typical, zero, typical, zero, shift, effects)
-
-    def __len__(self) -> int:
-        return len(self.increments)
-
-    def rows(self, which: slice) -> "Draws":
-        return Draws(*(getattr(self, field.name)[which] for field in fields(self)))
-
-
-@dataclass(frozen=True)
-class Noise:
-    """Student's t with `tail` degrees of freedom, at the scale `scale` · (n/n̄)^slope."""
-
-    scale: float
-    slope: float = 0.0
-    tail: float = 1000.0
-
-
-@dataclass(frozen=True)
-class BagFit:
     basis: Basis
     names: list[str | int | float]
     counts: np.ndarray  # the training bags that held each name
     sizes: Sizes
-    point: Draws | None  # the one estimate of a penalised fit; without it, results average over `draws`
-    draws: Draws | None  # what intervals come from
-    noise: Noise
-    properties: list[Property]
-    settings: dict[str, bool | int | float]
+    point: Posterior | None  # the one estimate of a penalised fit; without it, results average over `draws`
+    draws: Posterior | None  # what intervals come from
+    settings: dict[str, bool | int | float | str]
     warnings: list[str]
     converged: bool
+    outcome: Outcome = field(default_factory=Outcome)
+    response: Response = field(default_factory=Response)
+    properties: list[Covariate] = field(default_factory=list)
+    context: list[Covariate] = field(default_factory=list)
+    diagnostics: dict[str, bool | int | float] = field(default_factory=dict)
+    eta_range: tuple[float, float] | None = None  # over the training rows
     given_range: tuple[float, float] | None = None  # the lowest and the highest of the given scores
 
     def __post_init__(self) -> None:
-        present = [draws for draws in (self.point, self.draws) if draws is not None]
-        widths = {"increments": self.basis.size, "scores": len(self.names), "shift": len(self.sizes.knots)}
-        if not present or any(
-            getattr(d, name).shape != (len(d), width) for d in present for name, width in widths.items()
-        ):
-            raise ValueError("its parts do not fit together")
+        widths = {"increments": self.basis.size, "intercept": 1, "typical": 1}
+        widths |= {"scores": len(self.names), "score spread": 1} if self.names else {"slope": 1}
+        widths |= {"noise": 4} if self.outcome.kind == "number" else {}
+        widths |= {"gaps": len(self.outcome.levels) - 2} if len(self.outcome.levels) > 2 else {}
+        widths |= {"curve": self.response.shapes.shape[1]} if self.response.curved else {}
+        widths |= {"effects": sum(len(each.centre) for each in self.properties)} if self.properties else {}
+        if self.context:
+            widths |= {"context": sum(len(each.centre) for each in self.context), "context spread": len(self.context)}
+        if not (self.point or self.draws):
+            raise ValueError("it holds no estimate")
+        for each in filter(None, (self.point, self.draws)):
+            needed = widths | ({"size": len(self.sizes.knots), "alpha": 1} if "size" in each else {})
+            if any(name not in each or each[name].shape[1] != width for name, width in needed.items()):
+                raise ValueError("its parts do not fit together")
 
     @property
-    def estimate(self) -> Draws:
+    def estimate(self) -> Posterior:
         """What results are the mean of."""
         estimate = self.point or self.draws
         assert estimate is not None
         return estimate
+
+    @property
+    def straight(self) -> bool:
+        """Whether the expected outcome is a straight line in η."""
+        return self.outcome.kind == "number" and self.response.straight

@@ -1,25 +1,28 @@
 """The operator alone, learned from bags of scores that are given."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ltacore import checks, progress
-from ltacore.bags import diagnostics
-from ltacore.bags.container import Bags
-from ltacore.bags.fit import BagFit, Draws, Noise
+from ltacore import checks
+from ltacore.bags import convex, learning
+from ltacore.bags.container import as_numbers
+from ltacore.bags.design import Design
+from ltacore.bags.form import choose_form
+from ltacore.bags.members import GivenMembers
 from ltacore.bags.model import BagModel
-from ltacore.bags.ranking import Ranker
-from ltacore.bags.scored import training_bags
-from ltacore.bags.size import Sizes
-from ltacore.core.quadratic import solve_convex, solve_nnls
-from ltacore.errors import InputError, quote
+from ltacore.bags.prediction import NewBags
+from ltacore.bags.training import Settings, training_rows
+from ltacore.core.number import Response
+from ltacore.core.scale import standardised
+from ltacore.errors import InputError
+from ltacore.threads import one_thread
 
-_RESAMPLES = 200
+_MARGIN = 0.1  # of the trained range, by which a score may lie beyond it without a flag
 
 
 class OWARegressor(BagModel):
@@ -29,12 +32,15 @@ class OWARegressor(BagModel):
 
         minimise  (1/N) Σ w (y − OWA(bag))² / var(y) + gamma ‖increments‖²   over the simplex.
 
+    Labels, a response curve, context and groups go beyond that. With any of them it is `LatentOWA`'s model, with each
+    score a straight line in the given number.
+
     >>> OWARegressor().fit([[4, 5, 2], [3, 3], [1, 5], [2, 4, 4], [5, 4]], [2, 3, 1, 2, 4]).weights(2).round(2)
     array([1., 0.])
 
     Parameters
     ----------
-    order, n_knots, gamma, intervals, random_state
+    order, n_knots, gamma, outcome, response, lower_is_better, draws, intervals, random_state
         As for `LatentOWA`.
     rescale
         Whether the outcome is on another scale than the scores: y = offset + slope · OWA. "auto" allows that only
@@ -50,6 +56,10 @@ class OWARegressor(BagModel):
         n_knots: int | str = "auto",
         gamma: float | str = "auto",
         rescale: bool | str = "auto",
+        outcome: str = "auto",
+        response: bool | str = "auto",
+        lower_is_better: bool = False,
+        draws: int | str = "auto",
         intervals: bool | str = "auto",
         random_state: int | None = 0,
     ) -> None:
@@ -57,139 +67,69 @@ class OWARegressor(BagModel):
         self.n_knots = n_knots
         self.gamma = gamma
         self.rescale = rescale
+        self.outcome = outcome
+        self.response = response
+        self.lower_is_better = lower_is_better
+        self.draws = draws
         self.intervals = intervals
         self.random_state = random_state
 
     @property
     def scale_(self) -> tuple[float, float]:
         """The offset and the slope that take an OWA to the outcome's units. (0, 1) unless it is rescaled."""
-        estimate = self._fitted.estimate
-        return float(estimate.typical[0]), float(estimate.effects[0, 0])
+        estimate, response = self._fitted.estimate, self._fitted.response
+        return response.centre + response.unit * estimate.mean("intercept").item(), response.unit * estimate.mean(
+            "slope"
+        ).item()
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "OWARegressor":
-        bags, outcomes, weights = training_bags(X, y, sample_weight, named=False)
-        sizes, rows = Sizes.of(bags, weights), len(bags)
-        basis = sizes.basis(self.order, self.n_knots)
-        ranker, given, even = Ranker(bags, basis), as_numbers(bags.names), np.full(basis.size, 1 / basis.size)
-        features = ranker.rank(given).by_increments()
-        programme = _Programme(features, outcomes, weights, free_scale=False)
-        slope, noise = programme.unpenalised()
-
-        sign, rescale = 1.0, checks.switch(self.rescale, "rescale")
-        if rescale is not False:
-            falls = np.cov(features @ even, outcomes, aweights=weights)[0, 1] < 0
-            free = _Programme(ranker.rank(-given).by_increments() if falls else features, outcomes, weights, True)
-            free_slope, free_noise = free.unpenalised()
-            # Two more parameters must clearly pay for themselves.
-            if rescale or noise > max(free_noise * np.exp((np.log(rows) + 2) / rows), 1e-4 * outcomes.std()):
-                programme, slope, noise, sign = free, free_slope, free_noise, -1.0 if falls else 1.0
-
-        # The automatic penalty lets each increment stray from its mean by about that mean.
-        gamma = checks.strength(self.gamma, "gamma")
-        gamma = float(noise**2 * basis.size**2 / (rows * outcomes.var())) if gamma is None else gamma
-        ridge = gamma * rows * outcomes.var() / slope**2
-        fits = [programme.solve(ridge, slope * even, solve_convex)]
-        intervals = checks.switch(self.intervals, "intervals")
-        if intervals or (intervals is None and self.gamma == "auto"):
-            rng = np.random.default_rng(self.random_state)
-            # The penalty's centre is drawn too, for it is all that holds the directions that the data leave open.
-            fits += [
-                programme.resampled(rng).solve(ridge, slope * rng.dirichlet(np.full(basis.size, 1.0)), solve_nnls)
-                for _ in progress.steps(range(_RESAMPLES))
-            ]
-        offsets, slopes, increments = map(np.array, zip(*fits, strict=True))
-        draws = Draws.plain(increments, np.empty((len(fits), 0)), offsets, sizes)
-        draws = replace(draws, effects=sign * slopes[:, None])
-
-        notes = list(diagnostics.operator_warnings(bags))
-        if sign < 0:
-            notes.append(
-                "The outcome falls as the numbers rise, so the weakest member is the one with the highest number."
-            )
-        self._state = BagFit(
-            basis=basis,
-            names=[],
-            counts=np.empty(0),
-            sizes=sizes,
-            point=draws.rows(slice(1)),
-            draws=draws.rows(slice(1, None)) or None,
-            noise=Noise(noise),
-            properties=[],
-            settings={
-                "order": self.order,
-                "n_knots": len(basis.knots),
-                "gamma": gamma,
-                "rescale": programme.free_scale,
-            },
-            warnings=notes,
-            converged=True,
-            given_range=(float(given.min()), float(given.max())),
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        context: pd.DataFrame | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        rows = training_rows(X, y, sample_weight, context, groups, outcome=self.outcome, named=False, tame=True)
+        rescale, rng = checks.switch(self.rescale, "rescale"), np.random.default_rng(self.random_state)
+        checks.true_or_false(self.lower_is_better, "lower_is_better")
+        settings = Settings(
+            order=self.order,
+            n_knots=self.n_knots,
+            gamma=checks.strength(self.gamma, "gamma"),
+            intervals=checks.switch(self.intervals, "intervals"),
+            response=checks.switch(self.response, "response"),
+            draws=learning.checked_draws(self.draws),
+            for_folds=self._in_folds,
         )
+        given, number = as_numbers(rows.bags.names), rows.outcome.kind == "number"
+        plain = number and rows.context.empty and rows.groups is None and not settings.response
+        if rescale is False and not plain:
+            raise InputError("Labels, a response curve, context and groups need an offset and a slope: allow rescale.")
+        with one_thread():
+            if not (plain and (rescale is False or settings.response is False)):
+                response = standardised(rows.y, rows.weights) if number else Response()
+                design = Design(rows, settings, response, GivenMembers(rows))
+                plain = plain and choose_form(design).form.response.straight
+            fit = convex.fit(rows, settings, rescale, rng) if plain else learning.learn(design, rng)
+        notes = fit.warnings
+        if fit.estimate.mean("slope") < 0:
+            notes = [
+                *notes,
+                "The outcome falls as the numbers rise, so the weakest member is the one with the highest number.",
+            ]
+        span = float(given.min()), float(given.max())
+        self._state = replace(fit, settings={"rescale": True} | fit.settings, warnings=notes, given_range=span)
         return self
 
-    def _beyond(self, bags: Bags) -> tuple[np.ndarray, str]:
-        """The bags with a score well outside those that the model learned from, and that range in words."""
-        given, (low, high) = as_numbers(bags.names), self._fitted.given_range or (-np.inf, np.inf)
-        outside = (given < low - (high - low) / 10) | (given > high + (high - low) / 10)
-        return np.bincount(bags.owners, outside[bags.members], len(bags)) > 0, f"{low:g} to {high:g}"
-
-    def _member_flags(self, bags: Bags) -> list[str]:
-        beyond, span = self._beyond(bags)
-        return [f"scores outside {span}" if each else "" for each in beyond]
-
-    def _caveats(self, bags: Bags) -> Iterator[str]:
-        beyond, span = self._beyond(bags)
-        if beyond.any():
-            yield f"The model learned from scores of {span}, and {beyond.sum():,} of these bags go well beyond that."
-        yield from super()._caveats(bags)
-
-    def _scores(self, names: pd.Index, draws: Draws, guess_unseen: bool = False) -> Iterator[np.ndarray]:
-        given = as_numbers(names)
-        return (offset + slope * given for offset, slope in zip(draws.typical, draws.effects[:, 0], strict=True))
-
-
-def as_numbers(names: pd.Index) -> np.ndarray:
-    values = pd.to_numeric(names, errors="coerce").to_numpy(float)
-    if not np.isfinite(values).all():
-        raise InputError(f"Given scores must be numbers, but one is {quote(names[np.argmin(np.isfinite(values))])}.")
-    return values
-
-
-@dataclass(frozen=True)
-class _Programme:
-    """Least squares of the outcome on each bag's OWA under each rising function.
-
-    With a free scale it stays convex: the unknowns are slope × increments, which need only be non-negative.
-    """
-
-    features: np.ndarray
-    outcomes: np.ndarray
-    weights: np.ndarray
-    free_scale: bool
-
-    def solve(
-        self, ridge: float, centre: np.ndarray, solver: Callable[..., np.ndarray]
-    ) -> tuple[float, float, np.ndarray]:
-        """The offset, the slope and the increments, with slope × increments drawn towards `centre`."""
-        mean_features, mean_outcome = (
-            self.weights @ each / self.weights.sum() for each in (self.features, self.outcomes)
+    def _oddities(self, new: NewBags) -> Iterator[tuple[np.ndarray, str, str]]:
+        bags, (low, high) = new.bags, self._fitted.given_range or (-np.inf, np.inf)
+        given, margin = as_numbers(bags.names), _MARGIN * (high - low)
+        outside = (given < low - margin) | (given > high + margin)
+        yield (
+            np.bincount(bags.owners, outside[bags.members], len(bags)) > 0,
+            f"scores outside {low:g} to {high:g}",
+            f"The model learned from scores of {low:g} to {high:g}, and # of these bags go well beyond that.",
         )
-        if not self.free_scale:
-            # An OWA follows a shift of its scores, so this only keeps the Gram matrix well scaled.
-            mean_features = np.full(len(centre), mean_outcome)
-        centred = self.features - mean_features
-        weighted = centred.T * self.weights
-        gram, moment = weighted @ centred + ridge * np.eye(len(centre)), weighted @ (self.outcomes - mean_outcome)
-        u = solver(gram, moment + ridge * centre, simplex=not self.free_scale) + 1e-14 * centre
-        return (mean_outcome - mean_features @ u, u.sum(), u / u.sum()) if self.free_scale else (0.0, 1.0, u / u.sum())
-
-    def unpenalised(self) -> tuple[float, float]:
-        """The slope, and the noise's standard deviation."""
-        offset, slope, increments = self.solve(0.0, np.ones(self.features.shape[1]), solve_nnls)
-        residuals = self.outcomes - offset - slope * (self.features @ increments)
-        freedom = len(residuals) - np.count_nonzero(increments > 1e-9) + 1 - 2 * self.free_scale
-        return float(slope), float(np.sqrt(self.weights @ residuals**2 / max(freedom, 1)))
-
-    def resampled(self, rng: np.random.Generator) -> "_Programme":
-        """One draw of the Bayesian bootstrap."""
-        return replace(self, weights=self.weights * rng.exponential(size=len(self.weights)))
+        yield from super()._oddities(new)

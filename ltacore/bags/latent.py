@@ -1,17 +1,24 @@
 """The estimator of hidden scores and their operator."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from ltacore import checks
-from ltacore.bags import learning, properties
-from ltacore.bags.frame import Settings
-from ltacore.bags.model import interval_frame
-from ltacore.bags.scored import ScoredModel, training_bags
+from ltacore.bags import learning, pins, prediction, properties
+from ltacore.bags.design import Design
+from ltacore.bags.members import Members
+from ltacore.bags.scored import ScoredModel
+from ltacore.bags.training import Settings, Training, training_rows
+from ltacore.core.number import Response
+from ltacore.core.posterior import interval_frame
+from ltacore.core.scale import standardised
 from ltacore.errors import InputError
+
+_SIZE_POINTS = 40
 
 
 class LatentOWA(ScoredModel):
@@ -41,6 +48,19 @@ class LatentOWA(ScoredModel):
         Whether to fit c(n) and α. With "auto" they stay only if the data ask for them.
     bounds
         The ends of the outcome's scale, such as (0, 1). Scores are kept within them.
+    outcome
+        "number", "binary" or "ordered". With "auto", two values are yes or no, and words are ordered labels.
+    response
+        Whether a number may have a floor, a ceiling and a rising curve. With "auto", the automatic fit has them where
+        the data ask for them, and a penalised fit is straight.
+    lower_is_better
+        Turns the ranking, the verdict and the best bag. Scores, weights and orness keep their meaning.
+    pinned_scores
+        A mapping from name to score, in the outcome's units. The rest is fitted around them.
+    pinned_weights
+        The operator, as "min", "mean", "max", or the weights of one bag size from the lowest score up.
+    draws
+        How many effective draws of the orness the automatic fit aims at.
     intervals
         "auto" gives them with the automatic fit. True also gives them for a penalised fit, by refitting it.
     properties
@@ -60,6 +80,12 @@ class LatentOWA(ScoredModel):
         shrinkage: float | str = "auto",
         size_terms: bool | str = "auto",
         bounds: tuple[float, float] | None = None,
+        outcome: str = "auto",
+        response: bool | str = "auto",
+        lower_is_better: bool = False,
+        pinned_scores: Mapping[Any, float] | None = None,
+        pinned_weights: Sequence[float] | str | None = None,
+        draws: int | str = "auto",
         intervals: bool | str = "auto",
         properties: pd.DataFrame | None = None,
         warm_start: bool = False,
@@ -71,6 +97,12 @@ class LatentOWA(ScoredModel):
         self.shrinkage = shrinkage
         self.size_terms = size_terms
         self.bounds = bounds
+        self.outcome = outcome
+        self.response = response
+        self.lower_is_better = lower_is_better
+        self.pinned_scores = pinned_scores
+        self.pinned_weights = pinned_weights
+        self.draws = draws
         self.intervals = intervals
         self.properties = properties
         self.warm_start = warm_start
@@ -79,30 +111,34 @@ class LatentOWA(ScoredModel):
     @classmethod
     def paper(cls, order: int = 2, n_knots: int = 21, gamma: float = 1e-5) -> "LatentOWA":
         """The objective of Melnikov and Hüllermeier: scores in [0, 1], no shrinkage and no size terms."""
-        return cls(order=order, n_knots=n_knots, gamma=gamma, shrinkage=0.0, size_terms=False, bounds=(0.0, 1.0))
+        plain: dict[str, Any] = {"shrinkage": 0.0, "size_terms": False, "outcome": "number", "response": False}
+        return cls(order=order, n_knots=n_knots, gamma=gamma, bounds=(0.0, 1.0), **plain)
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "LatentOWA":
-        bags, outcomes, weights = training_bags(X, y, sample_weight)
-        settings = Settings(
-            order=self.order,
-            n_knots=self.n_knots,
-            gamma=checks.strength(self.gamma, "gamma"),
-            shrinkage=checks.strength(self.shrinkage, "shrinkage"),
-            size_terms=checks.switch(self.size_terms, "size_terms"),
-            bounds=self._checked_bounds(outcomes),
-            intervals=checks.switch(self.intervals, "intervals"),
-            properties=None if self.properties is None else properties.checked(self.properties),
-        )
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        context: pd.DataFrame | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """`context` has further columns that may move the outcome. Rows with one value in `groups` share an effect."""
+        rows = training_rows(X, y, sample_weight, context, groups, outcome=self.outcome, tame=self.bounds is None)
+        settings = self._settings(rows)
+        response = standardised(rows.y, rows.weights) if rows.outcome.kind == "number" else Response()
+        if settings.bounds and rows.outcome.kind == "number":
+            response = Response(response.centre, float(np.ptp(settings.bounds)))
+        design = Design(rows, settings, response, Members(rows, settings, response))
         previous = getattr(self, "_state", None) if self.warm_start else None
-        self._state = learning.learn(
-            bags, outcomes, weights, settings, previous, np.random.default_rng(self.random_state)
-        )
+        self._state = learning.learn(design, np.random.default_rng(self.random_state), previous)
         return self
 
     @property
     def alpha_(self) -> float:
         """α: 0 where members are averaged, 1 where they add up."""
-        return float(self._fitted.estimate.alpha.mean())
+        estimate = self._fitted.estimate
+        return estimate.mean("alpha").item() if "alpha" in estimate else 0.0
 
     def size_effect(self, level: float = 0.9) -> pd.DataFrame:
         """By bag size: the `outcome` of a bag of typical members, and the `gain` (n/n̄)^α on members' differences.
@@ -110,18 +146,37 @@ class LatentOWA(ScoredModel):
         With intervals, each also has a `_low` and a `_high` column.
         """
         fit = self._fitted
-        sizes = np.unique(np.r_[fit.sizes.knots, np.linspace(*self.size_range_, 40).round()])
+        sizes = np.unique(np.r_[fit.sizes.knots, np.linspace(*self.size_range_, _SIZE_POINTS).round()])
         table = pd.DataFrame({"size": sizes.astype(int)})
-        for draws in filter(None, (fit.estimate, fit.draws)):
-            gain = np.exp(np.outer(draws.alpha, fit.sizes.log_ratio(sizes)))
-            shift = np.array([fit.sizes.shift(row, sizes) for row in draws.shift])
-            outcome = draws.pivot[:, None] + shift + gain * (draws.typical - draws.pivot)[:, None]
-            for name, drawn in (("outcome", outcome), ("gain", gain)):
-                if name in table:
-                    table = table.join(interval_frame(drawn, level).add_prefix(f"{name}_"))
-                else:
-                    table[name] = drawn.mean(axis=0)
+        for name, drawn in prediction.by_size(fit, fit.estimate, sizes).items():
+            table[name] = drawn.mean(axis=0)
+        for name, drawn in prediction.by_size(fit, fit.draws, sizes).items() if fit.draws else ():
+            table = table.join(interval_frame(drawn, level).add_prefix(f"{name}_"))
         return table
+
+    def _settings(self, rows: Training) -> Settings:
+        bounds, response = self._checked_bounds(rows.y), checks.switch(self.response, "response")
+        scores = pins.checked_scores(self.pinned_scores)
+        if bounds or scores is not None:
+            if response:
+                raise InputError("Bounds and pinned scores need a straight response. Leave out response=True.")
+            response = False
+        checks.true_or_false(self.lower_is_better, "lower_is_better")
+        return Settings(
+            order=self.order,
+            n_knots=self.n_knots,
+            gamma=checks.strength(self.gamma, "gamma"),
+            shrinkage=checks.strength(self.shrinkage, "shrinkage"),
+            size_terms=checks.switch(self.size_terms, "size_terms"),
+            response=response,
+            draws=learning.checked_draws(self.draws),
+            for_folds=self._in_folds,
+            bounds=bounds,
+            intervals=checks.switch(self.intervals, "intervals"),
+            properties=None if self.properties is None else properties.checked(self.properties),
+            pinned_scores=scores,
+            pinned_weights=pins.checked_weights(self.pinned_weights),
+        )
 
     def _checked_bounds(self, outcomes: np.ndarray) -> tuple[float, float] | None:
         if self.bounds is None:
@@ -138,9 +193,15 @@ class LatentOWA(ScoredModel):
         params = super()._saved_params()
         if self.properties is not None:
             params["properties"] = properties.checked(self.properties).to_dict("split")
-        return params
+        if (scores := pins.checked_scores(self.pinned_scores)) is not None:
+            params["pinned_scores"] = scores.to_dict()
+        return params | {name: np.asarray(params[name]).tolist() for name in ("bounds", "pinned_weights")}
 
     @classmethod
     def _from_saved_params(cls, params: dict[str, Any]) -> "LatentOWA":
         table, bounds = params.pop("properties"), params.pop("bounds")
+        # Version 1 wrote bounds that were given as an array in an array's form.
+        bounds = bounds["values"] if isinstance(bounds, dict) else bounds
+        if "outcome" not in params and bounds and params.get("shrinkage") == 0:
+            params |= {"outcome": "number", "response": False}  # what `paper()` sets
         return cls(**params, bounds=bounds and tuple(bounds), properties=table and pd.DataFrame(**table))

@@ -1,130 +1,240 @@
-"""From bags and settings to a `BagFit`: standardise, run the penalised or the automatic fit, and undo the scaling."""
+"""From a design to a `BagFit`, by the automatic or the penalised fit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ltacore import progress
-from ltacore.bags import diagnostics, penalised, posterior
-from ltacore.bags.container import Bags
-from ltacore.bags.fit import BagFit, Noise
-from ltacore.bags.frame import Frame, Settings
-from ltacore.bags.penalised import Request, Solution
-from ltacore.bags.problem import Point, Problem
+from ltacore import checks, progress
+from ltacore.bags import diagnostics, heavy_ball
+from ltacore.bags.design import Design, Form
+from ltacore.bags.fit import BagFit
+from ltacore.bags.form import Choice, choose_form, first_step
+from ltacore.bags.members import Members
+from ltacore.core import penalised, scale
+from ltacore.core.newton import Penalties
+from ltacore.core.number import Noise, NumberLikelihood
+from ltacore.core.penalised import Request, Solution
+from ltacore.core.posterior import Posterior
+from ltacore.core.sampling import Plan, sample
+from ltacore.core.selection import pays
+from ltacore.core.terms import Values
 from ltacore.threads import one_thread
 
-_MOST_DRAWS = 210
+EFFECTIVE_DRAWS = 250  # the ends of a 90% interval then move by about a tenth of its width from seed to seed
+_FEWEST_EFFECTIVE, _MOST_EFFECTIVE = 30, 10_000
+_ROUNDS_A_DRAW = 20  # the budget, over all chains
+_FULL_BUDGET_ENTRIES = 20_000  # members in all bags. A larger table's budget falls so that the work stays level
+_FEWEST_ROUNDS = 100
 _MOST_STORED_SCORES = 3_000_000  # over all draws
+_FOLDS = Plan(chains=2, warm_up=16, most_rounds=24, effective_draws=40, most_kept=48)
+_LEADERS = 5  # the scores that must settle, besides the orness
+_SUMMARY_DRAWS = 8  # enough for what is averaged over all rows too
 
 
-@dataclass(frozen=True)
-class _Outcome:
-    """What either fit found, on the standardised scale."""
+class _Found(NamedTuple):
+    """What either fit found."""
 
-    point: Point | None
-    draws: list[Point]
-    noise: Noise
+    form: Form
+    point: Posterior | None
+    draws: Posterior | None
     gamma: float
     shrinkage: float
-    sized: bool
     converged: bool
+    diagnostics: dict[str, bool | int | float]
 
 
-def learn(
-    bags: Bags,
-    y: np.ndarray,
-    weights: np.ndarray,
-    settings: Settings,
-    previous: BagFit | None,
-    rng: np.random.Generator,
-) -> BagFit:
-    frame = Frame(bags, y, weights, settings)
+def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = None) -> BagFit:
+    """A penalised fit starts from the `previous` one, if that was to the same names."""
     with one_thread():
-        if settings.gamma is None and settings.shrinkage is None:
-            found = _automatic(frame.problem, rng)
-        else:
-            found = _penalised(frame, settings, previous, rng)
-    points = [found.point] if found.point else found.draws[:: max(len(found.draws) // 10, 1)]
-    say = [at.ranked.score_gradient(at.slot_weights, np.ones(len(y))) for at in map(frame.problem.evaluate, points)]
-    draws = frame.to_draws(found.draws, rng) if found.draws else None
-    point = frame.to_draws([found.point]) if found.point else None
+        found = _automatic(design, rng) if design.settings.automatic else _penalised(design, previous, rng)
+    form, bags, estimate = found.form, design.training.bags, found.point or found.draws
+    assert estimate is not None
+    some = estimate.thinned(_SUMMARY_DRAWS)
+    held = some.map(lambda values: design.aggregation.at(values).member_weights())
+    term = design.problem(form).term
+    eta = some.map(lambda values: term.at(values).value).mean(axis=0)
+    settings = {"order": int(design.settings.order), "n_knots": max(len(design.basis.knots), 2), "gamma": found.gamma}
+    if design.members.names:
+        settings |= {"shrinkage": found.shrinkage, "size_terms": form.sized}
     return BagFit(
-        basis=frame.problem.ranker.basis,
-        names=frame.names,
-        counts=np.bincount(bags.members, minlength=len(frame.names)),
-        sizes=frame.sizes,
-        point=point,
-        draws=draws,
-        noise=replace(found.noise, scale=found.noise.scale * frame.unit),
-        properties=frame.properties,
-        settings={
-            "order": int(settings.order),
-            "n_knots": len(frame.problem.ranker.basis.knots),
-            "gamma": float(found.gamma),
-            "shrinkage": float(found.shrinkage),
-            "size_terms": bool(found.sized),
-        },
+        basis=design.basis,
+        names=design.members.names,
+        counts=np.bincount(bags.members, minlength=len(design.members.names))[: len(design.members.names)],
+        sizes=design.sizes,
+        point=found.point and design.stored(found.point, form),
+        draws=found.draws and design.stored(found.draws, form, rng),
+        settings={**settings, "response": not form.response.straight},
         warnings=[
-            *diagnostics.convergence(found.converged),
+            *diagnostics.convergence(found.converged, found.diagnostics),
             *diagnostics.operator_warnings(bags),
-            *diagnostics.score_warnings(bags, np.mean(say, axis=0)),
-            *frame.notes,
+            *(diagnostics.score_warnings(bags, held.mean(axis=0)) if design.members.names else ()),
+            *diagnostics.repeats(bags, found.diagnostics),
+            *design.notes,
         ],
         converged=found.converged,
+        outcome=design.training.outcome,
+        response=form.response,
+        properties=design.members.effects.covariates,
+        context=design.context.covariates,
+        diagnostics=found.diagnostics,
+        eta_range=(float(eta.min()), float(eta.max())),
     )
 
 
-def _automatic(problem: Problem, rng: np.random.Generator) -> _Outcome:
+def checked_draws(draws: object) -> int | None:
+    return None if draws == "auto" else checks.whole_number(draws, 'draws, unless "auto",', 10, _MOST_EFFECTIVE)
+
+
+def plan(design: Design) -> Plan:
+    """How long the chains may run. On a large table they aim at fewer draws, unless the user asks for more."""
+    if design.settings.for_folds:
+        return _FOLDS
+    share = min(_FULL_BUDGET_ENTRIES / len(design.aggregation.ranker.members), 1.0)
+    wanted = design.settings.draws or int(np.clip(10 * share * EFFECTIVE_DRAWS, _FEWEST_EFFECTIVE, EFFECTIVE_DRAWS))
+    rounds = _ROUNDS_A_DRAW * (design.settings.draws or share * EFFECTIVE_DRAWS)
+    chains = 4 if wanted >= 100 else 2
+    kept = min(max(8 * wanted // 5, 100), _MOST_STORED_SCORES // max(len(design.members.names), 1))
+    return Plan(chains, 16 if wanted >= 100 else 12, round(max(rounds, _FEWEST_ROUNDS) / chains), wanted, kept)
+
+
+def _automatic(design: Design, rng: np.random.Generator) -> _Found:
     with progress.part(0.0, 0.1):
-        start = penalised.solve(problem, Request(None, None, tolerance=0.02))
+        choice = choose_form(design)
+    form, starts = _with_learned_noise(design, choice)
+    problem = design.problem(form)
+    leaders = np.argsort(-design.aggregation.scores(starts[0].at.values)[0])[:_LEADERS]
+
+    def watch(values: Values) -> np.ndarray:
+        scores = design.aggregation.scores(values)[0]
+        return np.concatenate([[design.orness(values)], scores[leaders] - scores.sum() / len(scores)])
+
     with progress.part(0.1, 1.0):
-        draws, converged = posterior.sample(start, rng)
-    noise = Noise(*(float(np.median([getattr(d, name) for d in draws])) for name in ("noise", "noise_slope", "tail")))
-    # The penalties that the learned prior strengths amount to, for a manual fit to start from.
-    variance = float(np.mean([draw.variance for draw in draws]))
-    increments = np.array([draw.point.increments for draw in draws])
-    unevenness = np.mean((increments - problem.ranker.basis.diagonal) ** 2)
-    gamma = variance / (len(problem.y) * unevenness) if unevenness else 0.0
-    shrinkage = variance / float(np.mean([draw.spread**2 for draw in draws]))
-    # Where the data do not ask for size terms, the few draws that have them go, so that they vanish exactly.
-    plain = [draw for draw in draws if not draw.point.alpha and not draw.point.offsets[1:].any()]
-    sized = len(plain) < len(draws) / 2
-    draws = draws if sized else plain
-    stride = 1 + max(len(draws) // _MOST_DRAWS, len(draws) * len(start.at.point.own) // _MOST_STORED_SCORES)
-    points = [draw.point for draw in draws[::stride]]
-    return _Outcome(None, points, noise, gamma, shrinkage, sized, converged)
+        sampled = sample(problem, starts, watch, planned := plan(design), rng)
+    report: dict[str, bool | int | float] = {
+        "chains": planned.chains,
+        "rounds": sampled.rounds,
+        "r_hat": float(sampled.r_hat[0]),
+        "effective_draws": float(sampled.effective_draws[0]),
+        "score_r_hat": float(sampled.r_hat[1:].max()),
+        "score_effective_draws": float(sampled.effective_draws[1:].min()),
+        "repeat_correlation": choice.repeat_correlation,
+    }
+    draws = _with_skew(design, form, sampled.posterior)
+    converged = sampled.settled or design.settings.for_folds
+    return _Found(form, None, draws, *_implied_penalties(design, draws, starts[0]), converged, report)
 
 
-def _penalised(frame: Frame, settings: Settings, previous: BagFit | None, rng: np.random.Generator) -> _Outcome:
-    problem, request = frame.problem, Request(settings.gamma, settings.shrinkage, frame.box)
+def _with_learned_noise(design: Design, choice: Choice) -> tuple[Form, list[Solution]]:
+    """The form in which the noise's scale and tail are parameters, and the fits as starts for it."""
+    form, best = choice.form, choice.fits[0]
+    if not isinstance(form.likelihood, NumberLikelihood):
+        return form, choice.fits
+    eta, rows = best.at.local.value, best.problem.rows
+    sizes = np.abs(form.likelihood.residuals(eta, best.at.values))
+    with np.errstate(all="ignore"):
+        follows = form.response.curved or pays(rows * np.corrcoef(sizes, eta)[0, 1] ** 2, 1, rows)
+    log_size = design.log_size if design.sizes.vary else None
+    return form.changed(learns_noise=True, follows_level=bool(follows), log_size=log_size), choice.fits
+
+
+def _with_skew(design: Design, form: Form, draws: Posterior) -> Posterior:
+    """With the blocks "noise" at its median and, where the mean of ε is not 0, "skew"."""
+    if not isinstance(form.likelihood, NumberLikelihood):
+        return draws
+    noise = Noise(*np.median(draws["noise"], axis=0))
+    noise = noise._replace(by_level=noise.by_level * form.likelihood.follows_level)
+    draws = Posterior(draws.blocks | {"noise": np.array([noise])})
+    if design.members.has_level:
+        return draws  # a shift would take scores off their bounds and pins
+    term = design.problem(form).term
+    some = [(term.at(values).value, values) for values in draws.thinned(2 * _SUMMARY_DRAWS)]
+    skew = scale.skew(design.training.y, form.likelihood, some)
+    return Posterior(draws.blocks | {"skew": np.array([[skew]])}) if skew else draws
+
+
+def _implied_penalties(design: Design, draws: Posterior, pilot: Solution) -> tuple[float, float]:
+    """The γ and the shrinkage that the learned priors amount to, for a manual fit to start from."""
+    variance = pilot.dispersion
+    if "noise" in draws:
+        noise = Noise(*draws.mean("noise"))
+        variance = np.exp(2 * noise.log_scale) * noise.tail / max(noise.tail - 2, 1.0)
+    unevenness = np.mean((draws["increments"] - design.start["increments"]) ** 2) * design.learns_operator
+    gamma = variance / (len(design.training.y) * unevenness) if unevenness else 0.0
+    return float(gamma), float(variance / np.mean(draws["scores spread"] ** 2)) if "scores spread" in draws else 0.0
+
+
+def _penalised(design: Design, previous: BagFit | None, rng: np.random.Generator) -> _Found:
+    settings, weights = design.settings, design.training.weights
+    ridges = {"scores": settings.shrinkage, "increments": settings.gamma and settings.gamma * len(weights)}
+    request = Request({name: ridge for name, ridge in ridges.items() if ridge is not None})
+    form, start, inflation, report = design.plain, None, np.ones(len(weights)), {}
+    open_size = settings.size_terms is None and form.sized
+    open_response = settings.response is not False and isinstance(form.likelihood, NumberLikelihood)
     share = 0.1 if settings.intervals else 1.0
     with progress.part(0.0, share):
-        best = penalised.solve(problem, request, frame.to_point(previous) if previous else None)
-        if problem.sized and settings.size_terms is None:
-            start = best.at.point._replace(offsets=best.at.point.offsets[:1], alpha=0.0)
-            plain = penalised.solve(replace(problem, offset_columns=problem.offset_columns[:, :1]), request, start)
-            # The size terms must clearly pay for themselves, as by the Bayesian information criterion.
-            rows = len(problem.y)
-            if plain.noise < max(best.noise * np.exp((np.log(rows) + 1) / rows), 1e-3):
-                best = plain
-    with progress.part(share, 1.0):
-        draws = _refits(best, request, rng) if settings.intervals else []
-    pad = len(problem.offset_columns.T) - len(best.at.point.offsets)
-    point, *draws = (p._replace(offsets=np.r_[p.offsets, np.zeros(pad)]) for p in (best.at.point, *draws))
-    strengths = best.penalties
-    return _Outcome(
-        point, draws, Noise(best.noise), strengths.gamma, strengths.shrinkage, best.at.problem.sized, best.converged
+        if open_size or open_response or settings.intervals:
+            choice = choose_form(design)
+            inflation, report = (
+                weights / choice.form.likelihood.weights,
+                {"repeat_correlation": choice.repeat_correlation},
+            )
+            # The objective is the plain sum of squares that the penalties are defined by.
+            form = choice.form.changed(weights=weights)
+            if isinstance(form.likelihood, NumberLikelihood):
+                form = form.changed(heavy_tails=False, response=replace(form.response, least_noise=0.0))
+                start = choice.fits[0].at.values if form.response.curved else None
+        start = start or (previous and _carried_over(design, previous)) or _cold_start(design, form, request)
+        best = penalised.solve(design.problem(form), request, start)
+    draws = None
+    if settings.intervals:
+        with progress.part(share, 1.0):
+            count = 80 if len(design.aggregation.ranker.members) < 100_000 else 30
+            draws = Posterior.of([_completed(values, best) for values in penalised.refits(best, count, inflation, rng)])
+    gamma = best.ridge("increments") / len(weights) if design.learns_operator else 0.0
+    shrinkage = best.ridge("scores") if design.members.names else 0.0
+    gamma, shrinkage = (
+        fitted if asked is None else asked
+        for asked, fitted in ((settings.gamma, gamma), (settings.shrinkage, shrinkage))
     )
+    point = Posterior.of([_completed(best.at.values, best)])
+    return _Found(form, point, draws, gamma, shrinkage, best.converged, report)
 
 
-def _refits(best: Solution, request: Request, rng: np.random.Generator) -> list[Point]:
-    """The fit repeated with fresh noise on the outcomes and on the score that the shrinkage pulls towards."""
-    problem, own, shrinkage = best.at.problem, best.at.point.own, best.penalties.shrinkage
-    spread = min(best.noise / np.sqrt(shrinkage + 1e-12), 3 * max(own.std(), 1 / 3))
-    request = replace(request, gamma=best.penalties.gamma, shrinkage=shrinkage, tolerance=0.005)
-    points = []
-    for _ in progress.steps(range(80 if len(problem.ranker.members) < 100_000 else 30)):
-        y = problem.y + best.noise * rng.standard_normal(len(problem.y)) / np.sqrt(problem.weights)
-        jittered = replace(request, towards=spread * rng.standard_normal(len(own)))
-        points.append(penalised.solve(replace(problem, y=y), jittered, best.at.point).at.point)
-    return points
+def _completed(values: Values, best: Solution) -> Values:
+    """With what the sampler draws and the penalised fit does not: normal noise, and the groups' spread."""
+    if "noise" in values:
+        values = values | {"noise": np.array(Noise(values["noise"][0]))}
+    if "group" in values:
+        values = values | {"group spread": np.array([best.penalties.precisions["group"] ** -0.5])}
+    return values
+
+
+def _cold_start(design: Design, form: Form, request: Request) -> Values:
+    values, problem = first_step(design, form)[0], design.problem(form)
+    small = len(design.aggregation.ranker.members) <= heavy_ball.MOST_ENTRIES
+    if not (small and "increments" in request.ridges and design.members.names):
+        return values
+    start = Solution(problem, problem.at(values), Penalties({}), freedom=1.0)
+    return heavy_ball.heavy_ball(penalised.estimated(start, request)[0])
+
+
+def _carried_over(design: Design, previous: BagFit) -> Values | None:
+    """An earlier straight fit as a start in the present basis and units. None if it was to other members."""
+    members, earlier, response = design.members, previous.estimate, design.plain.response
+    effects = earlier.mean("effects") if "effects" in earlier else np.empty(0)
+    same = previous.names == members.names and len(effects) == members.effects.columns.shape[1]
+    if not (same and isinstance(members, Members) and previous.outcome == design.training.outcome):
+        return None
+    if previous.response.curved or design.plain.response.curved:
+        return None
+    ratio = previous.response.unit / response.unit
+    level = (previous.response.centre - response.centre) / response.unit + ratio * earlier.mean("intercept")
+    values = design.start | members.restored(
+        ratio * earlier.mean("scores") + level * members.has_level, ratio * effects
+    )
+    values["intercept"] = level * (not members.has_level)
+    if design.learns_operator:
+        heights = previous.basis.curve(earlier.mean("increments"), np.r_[0, design.basis.diagonal.cumsum()])
+        values["increments"] = np.maximum(np.diff(heights), 0.0)
+    return values | {name: earlier.mean(name) for name in ("alpha", "gaps") if name in earlier}

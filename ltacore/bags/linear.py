@@ -3,13 +3,17 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse.linalg import lsqr
 
 from ltacore.bags import diagnostics
-from ltacore.bags.fit import BagFit, Draws, Noise
-from ltacore.bags.scored import ScoredModel, training_bags
+from ltacore.bags.fit import BagFit
+from ltacore.bags.scored import ScoredModel
 from ltacore.bags.size import Sizes
+from ltacore.bags.training import training_rows
+from ltacore.core.number import Noise
+from ltacore.core.posterior import Posterior
 from ltacore.core.splines import Basis
 
 
@@ -21,23 +25,26 @@ class NormalizedLinear(ScoredModel):
     """
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "NormalizedLinear":
-        bags, outcomes, weights = training_bags(X, y, sample_weight)
+        rows = training_rows(X, y, sample_weight)
+        bags, outcomes, weights = rows.bags, rows.y, rows.weights
         root, centre = np.sqrt(weights), np.average(outcomes, weights=weights)
         shares = bags.matrix().multiply((root / bags.totals)[:, None]).tocsr()
         centred, stop, _, misfit = lsqr(shares, root * (outcomes - centre), atol=1e-12, btol=1e-12, iter_lim=10_000)[:4]
-        scores, sizes = centre + centred[None], Sizes.of(bags, weights)
+        values = {"increments": [1.0], "intercept": [centre], "scores": centred, "typical": [centred.mean()]}
+        values |= {"score spread": [0.0], "noise": Noise.normal(misfit / np.sqrt(len(bags)))}
         converged = stop != 7  # SciPy's code for having run out of iterations
         self._state = BagFit(
             basis=Basis.even(1, 2),
             names=bags.names.tolist(),
             counts=np.bincount(bags.members),
-            sizes=sizes,
-            point=Draws.plain(np.ones((1, 1)), scores, scores.mean(axis=1), sizes),
+            sizes=Sizes.of(bags, weights),
+            point=Posterior.of([values]),
             draws=None,
-            noise=Noise(float(misfit / np.sqrt(len(bags)))),
-            properties=[],
             settings={},
             warnings=[*diagnostics.convergence(converged), *diagnostics.score_warnings(bags)],
             converged=converged,
         )
         return self
+
+    def _summaries(self) -> dict[str, pd.DataFrame]:
+        return {title: sheet for title, sheet in super()._summaries().items() if title.startswith("Scores")}

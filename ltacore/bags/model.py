@@ -1,27 +1,39 @@
 """What all bag models can do once fitted: show their operator, predict, and explain a prediction."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, ndtri, stdtrit
 
-from ltacore import checks, limits, progress
-from ltacore.bags import owa
-from ltacore.bags.container import Bags, as_bags
-from ltacore.bags.fit import BagFit, Draws
-from ltacore.bags.posterior import independent_draws
-from ltacore.bags.ranking import Ranker
-from ltacore.errors import InputError
+from ltacore import checks, limits
+from ltacore.bags import owa, prediction
+from ltacore.bags.breakdown import breakdown
+from ltacore.bags.container import as_bags
+from ltacore.bags.fit import BagFit
+from ltacore.bags.prediction import NewBags
+from ltacore.core import effects
+from ltacore.core.covariates import Covariate, checked_context
+from ltacore.core.posterior import Posterior, interval_frame
+from ltacore.errors import InputError, listing, quote
+from ltacore.export import bags_schema
 from ltacore.model import Model
+
+_CURVE_POINTS = 61
+_MOST_SIZES = 60
+_WORKBOOK_GUIDE = """\
+These sheets are summaries of a fitted model. They hold no formulas.
+They do not reproduce its predictions, which can depend on the bag's size and average over what is uncertain.
+To score new bags, use the model file with lta predict or in the dashboard."""
 
 
 class BagModel(Model[BagFit]):
     """A bag is a list of members or a mapping from member to amount. The two may be mixed in one call."""
 
-    _state_type = BagFit
+    _schema = bags_schema
+    _in_folds = False
+    lower_is_better = False
 
     @property
     def knots_(self) -> np.ndarray:
@@ -54,20 +66,25 @@ class BagModel(Model[BagFit]):
         return self._fitted.converged
 
     @property
+    def diagnostics_(self) -> dict[str, Any]:
+        """How well the chains have mixed, and how alike the repeats of a bag are."""
+        return dict(self._fitted.diagnostics)
+
+    @property
     def has_intervals_(self) -> bool:
         return self._fitted.draws is not None
 
     def bum(self, x: ArrayLike) -> np.ndarray:
         """q(x): the weight that goes to the lowest-scoring share x of a bag."""
         fit = self._fitted
-        return fit.basis.curve(fit.estimate.increments.mean(axis=0), np.ravel(x)).reshape(np.shape(x))[()]
+        return fit.basis.curve(fit.estimate.mean("increments"), np.ravel(x)).reshape(np.shape(x))[()]
 
     def weights(self, n: int) -> np.ndarray:
         """The OWA weights in a bag of n, lowest score first."""
-        return self._weights(self._fitted.estimate.increments.mean(axis=0), n)
+        return self._weights(self._fitted.estimate.mean("increments"), n)
 
     def orness(self, n: int) -> float:
-        """0 if the weakest of n members decides, 0.5 for the mean, 1 if the best decides."""
+        """0 if the lowest score of n decides, 0.5 for the mean, 1 if the highest decides."""
         return float(owa.orness(self.weights(n)))
 
     def dispersion(self, n: int) -> float:
@@ -75,117 +92,132 @@ class BagModel(Model[BagFit]):
         return float(owa.dispersion(self.weights(n)))
 
     def bum_intervals(self, x: ArrayLike, level: float = 0.9) -> pd.DataFrame:
-        return interval_frame(self._fitted.basis.curve(self._draws.increments, x), level)
+        return interval_frame(self._fitted.basis.curve(self._draws["increments"], x), level)
 
     def weight_intervals(self, n: int, level: float = 0.9) -> pd.DataFrame:
-        return interval_frame(self._weights(self._draws.increments, n), level)
+        return interval_frame(self._weights(self._draws["increments"], n), level)
 
     def orness_interval(self, n: int, level: float = 0.9) -> tuple[float, float]:
-        low, high = interval_frame(owa.orness(self._weights(self._draws.increments, n))[:, None], level).iloc[0]
+        low, high = interval_frame(owa.orness(self._weights(self._draws["increments"], n))[:, None], level).iloc[0]
         return float(low), float(high)
 
-    def predict_intervals(self, X: Any, level: float = 0.9, noise: bool = True) -> pd.DataFrame:
-        """Where each bag's next outcome should fall, or with `noise=False` its expected outcome."""
-        bags, fit, upper = as_bags(X), self._fitted, checks.tails(level)[1]
-        with progress.part(0.0, 0.5):
-            centre = self._predict(bags)
-        with progress.part(0.5, 1.0):
-            squares = sum((value - centre) ** 2 for value in self._values(bags, self._draws, guess_unseen=True))
-        reach = ndtri(upper) * np.sqrt(squares / len(self._draws))
-        if noise:
-            by_size = np.exp(fit.noise.slope * fit.sizes.log_ratio(bags.sizes(fit.sizes.whole)))
-            reach = np.hypot(reach, stdtrit(fit.noise.tail, upper) * fit.noise.scale * by_size)
-        return pd.DataFrame({"low": centre - reach, "high": centre + reach})
+    def response_curve(self, level: float = 0.9) -> pd.DataFrame:
+        """The expected outcome, `value`, against `x`: what a straight response would give, or the log-odds."""
+        fit = self._fitted
+        low, high = fit.eta_range or self._plain_range()
+        eta = np.linspace(low, high, _CURVE_POINTS)
 
-    def contributions(self, bag: Any) -> pd.DataFrame:
-        """One bag's prediction in parts that add up to it: a baseline, the members from the lowest up, the size.
+        def curves(draws: Posterior) -> np.ndarray:
+            return prediction.outcomes_at(fit, draws, eta - draws["intercept"])
+
+        table = pd.DataFrame(
+            {"x": fit.response.centre + fit.response.unit * eta, "value": curves(fit.estimate).mean(0)}
+        )
+        return table.join(interval_frame(curves(fit.draws), level)) if fit.draws else table
+
+    def context_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
+        """For each column of the context, how far each `value` moves a typical bag's outcome from the average."""
+        return self._effects(self._fitted.context, "context", level)
+
+    def predict_intervals(
+        self, X: Any, level: float = 0.9, noise: bool = True, *, context: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
+        """Where each bag's next outcome should fall, or with `noise=False` its expected outcome."""
+        return prediction.prediction_intervals(self._rows(X, context), self._draws, level, noise)
+
+    def contributions(self, bag: Any, *, context: Any = None) -> pd.DataFrame:
+        """One bag's prediction in parts that add up to it: a baseline, the members from the lowest up, the size and
+        the context, which is one row or a mapping.
 
         A member's contribution is its weight times how far its score lies from the baseline.
         """
-        bags, fit = as_bags([bag]), self._fitted
-        draws, ranker = fit.estimate, Ranker(bags, fit.basis)
-        scores = np.array(list(self._scores(bags.names, draws)))
-        weights = np.zeros_like(scores)
-        for row, (drawn, increments) in enumerate(zip(scores, draws.increments, strict=True)):
-            ranked = ranker.rank(drawn)
-            # Members who tie share their ranks' weights by amount, whatever order their names gave them.
-            tie = np.unique(drawn, return_inverse=True)[1]
-            shared = np.bincount(tie[ranked.members], ranked.weights(increments)[ranked.slots])
-            weights[row] = (shared / np.bincount(tie, bags.amounts))[tie] * bags.amounts
-        gains = np.exp(draws.alpha * fit.sizes.log_ratio(bags.sizes(fit.sizes.whole)))
-        parts = (gains[:, None] * weights * (scores - draws.typical[:, None])).mean(axis=0)
-        members = pd.DataFrame({"part": "member", "name": bags.names.astype(object), "amount": bags.amounts})
-        members = members.assign(score=scores.mean(axis=0), weight=weights.mean(axis=0), contribution=parts)
-        baseline = draws.typical.mean()
-        table = [pd.DataFrame({"part": ["baseline"], "contribution": baseline}), members.sort_values("score")]
-        if draws.shift.any() or draws.alpha.any():
-            size = self._predict(bags) - baseline - parts.sum()
-            table.append(pd.DataFrame({"part": ["size"], "contribution": size}))
-        return pd.concat(table, ignore_index=True)[members.columns]
+        one_row = context if context is None or isinstance(context, pd.DataFrame) else pd.DataFrame([dict(context)])
+        return breakdown(self._rows([bag], one_row))
 
-    def flags(self, X: Any) -> list[str]:
+    def flags(self, X: Any, *, context: pd.DataFrame | None = None) -> list[str]:
         """For each bag, what makes its prediction less certain. Empty where nothing does."""
-        bags = as_bags(X)
+        return self._flags(self._rows(X, context))
+
+    def _for_folds(self) -> Self:
+        copy = super()._for_folds()
+        copy._in_folds = True
+        return copy.set_params(intervals=False) if "intervals" in copy.get_params() else copy
+
+    def _rows(self, X: Any, context: Any = None) -> NewBags:
+        bags, fit = as_bags(X), self._fitted
+        return NewBags(fit, bags, checked_context(context, len(bags), fit.context) if fit.context else None)
+
+    def _predict(self, new: NewBags) -> np.ndarray:
+        return prediction.predictions(new)
+
+    def _chances(self, new: NewBags) -> np.ndarray:
+        return prediction.chances(new)
+
+    def _flags(self, new: NewBags) -> list[str]:
+        notes = np.array(self._member_flags(new), dtype=object)
+        for rows, flag, _ in self._oddities(new):
+            notes[rows] = [f"{note}; {flag}" if note else flag for note in notes[rows]]
+        return notes.tolist()
+
+    def _member_flags(self, new: NewBags) -> list[str]:
+        return [""] * len(new)
+
+    def _caveats(self, new: NewBags) -> Iterator[str]:
+        return (caveat.replace("#", f"{rows.sum():,}", 1) for rows, _, caveat in self._oddities(new) if rows.any())
+
+    def _oddities(self, new: NewBags) -> Iterator[tuple[np.ndarray, str, str]]:
+        """Each kind of oddity: the rows that have it, their flag, and a warning in which # stands for their number."""
         low, high = self.size_range_
-        notes = self._member_flags(bags)
-        for position in np.flatnonzero(self._odd_sizes(bags)):
-            notes[position] = "; ".join(filter(None, [notes[position], f"size outside {low} to {high}"]))
-        return notes
+        yield (
+            (new.sizes < low) | (new.sizes > high),
+            f"size outside {low} to {high}",
+            f"The model learned from bags of {low} to {high}, and # of these bags had another size.",
+        )
+        if new.context is None:
+            return
+        for each, unknown in zip(new.fit.context, new.unknown_context.T, strict=True):
+            name, values = quote(each.name), new.context[each.name]
+            unseen = f" (such as {listing(found, 3)})" if len(found := values[unknown].dropna().unique()) else ""
+            caveat = f"In # of these rows, {name} is missing or unseen{unseen}, so it counts as the average."
+            yield unknown, f"{name} is missing or unseen", caveat
+            outside = f"{name} is outside the trained range"
+            yield each.outside(values), outside, f"In # of these rows, {outside}, so its trend is carried on."
 
-    def _rows(self, X: Any) -> Bags:
-        return as_bags(X)
+    def _effects(self, described: list[Covariate], block: str, level: float) -> dict[str, pd.DataFrame]:
+        if not described:
+            return {}
+        fit, columns = self._fitted, effects.grid_columns(described)
 
-    def _member_flags(self, bags: Bags) -> list[str]:
-        return [""] * len(bags)
+        def moves(draws: Posterior) -> np.ndarray:
+            moved = prediction.outcomes_at(fit, draws, draws["typical"] + draws[block] @ columns.T)
+            return moved - prediction.outcomes_at(fit, draws, draws["typical"])
 
-    def _caveats(self, bags: Bags) -> Iterator[str]:
-        if odd := int(self._odd_sizes(bags).sum()):
-            low, high = self.size_range_
-            yield f"The model learned from bags of {low} to {high}, and {odd:,} of these bags had another size."
+        return effects.effect_tables(described, moves(fit.estimate), moves(fit.draws) if fit.draws else None, level)
 
-    def _odd_sizes(self, bags: Bags) -> np.ndarray:
-        sizes, (low, high) = bags.sizes(self._fitted.sizes.whole and bags.whole), self.size_range_
-        return (sizes < low) | (sizes > high)
+    def _plain_range(self) -> tuple[float, float]:
+        """The range of η for a fit that has not kept it: that of bags whose members are all alike."""
+        fit = self._fitted
+        scores = fit.estimate.mean("scores") if fit.names else fit.estimate.mean("slope") * fit.given_range
+        return fit.estimate.mean("intercept").item() + scores.min(), fit.estimate.mean(
+            "intercept"
+        ).item() + scores.max()
+
+    def _summaries(self) -> dict[str, pd.DataFrame]:
+        """The workbook's sheets, by title."""
+        smallest, largest = np.minimum(self.size_range_, limits.BAG_MEMBERS)
+        sizes = np.unique(np.linspace(smallest, largest, _MOST_SIZES).round().astype(int)).tolist()
+        ranks = [{"size": n, "orness": self.orness(n), "rank, lowest score first": range(1, n + 1)} for n in sizes]
+        weights = pd.concat(pd.DataFrame(each).assign(weight=self.weights(each["size"])) for each in ranks)
+        sheets = {"Weights by size (summary)": weights}
+        if context := self.context_effects():
+            sheets["Context (summary)"] = pd.concat(context, names=["column"]).reset_index(0)
+        return sheets if self._fitted.straight else sheets | {"Response curve (summary)": self.response_curve()}
 
     @property
-    def _draws(self) -> Draws:
+    def _draws(self) -> Posterior:
         if (draws := self._fitted.draws) is None:
             raise InputError("This model has no intervals. Fit it with automatic settings, or with intervals=True.")
         return draws
 
     def _weights(self, increments: np.ndarray, n: int) -> np.ndarray:
         return owa.bum_weights(self._fitted.basis, increments, checks.whole_number(n, "n", 1, limits.BAG_MEMBERS))
-
-    def _scores(self, names: pd.Index, draws: Draws, guess_unseen: bool = False) -> Iterator[np.ndarray]:
-        """The scores of these members under each draw. With `guess_unseen`, unknown ones vary between draws."""
-        raise NotImplementedError
-
-    def _values(self, bags: Bags, draws: Draws, guess_unseen: bool = False) -> Iterator[np.ndarray]:
-        """The bags' outcomes under each draw."""
-        if not len(bags):
-            yield np.empty(0)
-            return
-        fit = self._fitted
-        ranker = Ranker(bags, fit.basis)
-        sizes, size_of = np.unique(bags.sizes(fit.sizes.whole), return_inverse=True)
-        log_ratio = fit.sizes.log_ratio(sizes)
-        for row, scores in enumerate(progress.steps(self._scores(bags.names, draws, guess_unseen), len(draws))):
-            ranked = ranker.rank(scores)
-            gain = np.exp(draws.alpha[row] * log_ratio)
-            offset = fit.sizes.shift(draws.shift[row], sizes) + (1 - gain) * draws.pivot[row]
-            yield offset[size_of] + gain[size_of] * ranked.values(ranked.weights(draws.increments[row]))
-
-    def _predict(self, bags: Bags) -> np.ndarray:
-        estimate = self._fitted.estimate
-        return sum(self._values(bags, estimate), np.zeros(len(bags))) / len(estimate)
-
-
-def interval_frame(drawn: np.ndarray, level: float, index: pd.Index | None = None) -> pd.DataFrame:
-    """The central interval of each column of draws.
-
-    Neighbouring draws of a chain are alike, so they span too little. The tails allow for that, as Student's t
-    allows for a small sample.
-    """
-    independent = independent_draws(drawn)
-    tails = ndtr(stdtrit(independent, checks.tails(level)) * np.sqrt(1 + 2 / independent))
-    return pd.DataFrame(np.quantile(drawn, tails, axis=0).T, index=index, columns=["low", "high"])

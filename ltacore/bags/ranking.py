@@ -113,12 +113,9 @@ class Ranked(NamedTuple):
             return self.scores.reshape(-1, width).dot(weights)
         return np.add.reduceat(weights.take(self.slots) * self.scores, self.ranker.starts[:-1])
 
-    def by_scores(self, weights: np.ndarray, per_bag: np.ndarray, dense: bool = False) -> Any:
+    def by_scores(self, weights: np.ndarray, per_bag: np.ndarray) -> sparse.csr_array:
         """The Jacobian of per_bag × value in the scores."""
-        entries, rows, names = self.entry_weights(weights, per_bag), len(per_bag), self.ranker.n_names
-        if dense:
-            return np.bincount(self.ranker.owners * names + self.members, entries, rows * names).reshape(rows, names)
-        return self._rows(entries, self.members, names)
+        return self._rows(self.entry_weights(weights, per_bag), self.members, self.ranker.n_names)
 
     def by_increments(self) -> np.ndarray:
         """The values' Jacobian in the increments: each bag's OWA under each rising function."""

@@ -1,17 +1,17 @@
 """What the models that learn a score for each name can do besides."""
 
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ltacore import checks, limits
-from ltacore.bags import best
-from ltacore.bags.container import Bags, as_bags
-from ltacore.bags.fit import Draws
-from ltacore.bags.model import BagModel, interval_frame
+from ltacore import checks
+from ltacore.bags import best, prediction
+from ltacore.bags.container import as_bags
+from ltacore.bags.model import BagModel
+from ltacore.bags.prediction import NewBags
+from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.errors import listing
 
 
@@ -23,7 +23,7 @@ class ScoredModel(BagModel):
     @property
     def scores_(self) -> pd.Series:
         """Each member's score: the outcome of a bag of typical size that holds only its equals."""
-        return pd.Series(self._fitted.estimate.scores.mean(axis=0), self._names, name="score")
+        return pd.Series(self._drawn_scores(self._fitted.estimate).mean(axis=0), self._names, name="score")
 
     @property
     def counts_(self) -> pd.Series:
@@ -31,53 +31,68 @@ class ScoredModel(BagModel):
         return pd.Series(self._fitted.counts.astype(int), self._names, name="bags")
 
     def score_intervals(self, level: float = 0.9) -> pd.DataFrame:
-        return interval_frame(self._draws.scores, level, self._names)
+        return interval_frame(self._drawn_scores(self._draws), level, self._names)
+
+    def rank_intervals(self, level: float = 0.9) -> pd.DataFrame:
+        """By name, best first: the `rank` from 1, its `low` and `high`, and `chance_best`, the chance of rank 1."""
+        drawn = self._merit(self._draws["scores"])
+        ranks = (-drawn).argsort(axis=1).argsort(axis=1) + 1
+        tails = checks.tails(level)
+        low, high = np.quantile(ranks, tails[0], 0, method="lower"), np.quantile(ranks, tails[1], 0, method="higher")
+        on_top = drawn == drawn.max(axis=1, keepdims=True)  # scores on a bound tie, and share the chance
+        order = np.lexsort((-drawn.mean(axis=0), -self._merit(self.scores_.to_numpy())))
+        rank = order.argsort() + 1
+        table = {"rank": rank, "low": np.minimum(low, rank), "high": np.maximum(high, rank)}
+        chance = (on_top / on_top.sum(axis=1, keepdims=True)).mean(axis=0)
+        return pd.DataFrame(table | {"chance_best": chance}, self._names).iloc[order]
 
     def property_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
         """For each property, how far each `value` moves a score from the average: `effect`, and `low` and `high`."""
-        fit, tables, first = self._fitted, {}, 0
-        for each in fit.properties:
-            grid, own = each.grid(), slice(first, first + len(each.centre))
-            columns, first = each.columns(grid), own.stop
-            table = pd.DataFrame({"value": grid, "effect": columns @ fit.estimate.effects[:, own].mean(axis=0)})
-            tables[each.name] = (
-                table.join(interval_frame(fit.draws.effects[:, own] @ columns.T, level)) if fit.draws else table
-            )
-        return tables
+        return self._effects(self._fitted.properties, "effects", level)
 
     def best_bags(
         self,
         sizes: Iterable[int],
         include: Iterable[Any] = (),
         exclude: Iterable[Any] = (),
-        lowest: bool = False,
+        lowest: bool | None = None,
         level: float = 0.9,
     ) -> pd.DataFrame:
-        """For each size, the bag of distinct members with the highest expected outcome, or with the lowest.
+        """For each size, the best bag of distinct members, in the average context.
 
         Columns: size, members, prediction, low and high (of the expected outcome, if there are intervals), note.
+        `lowest` asks for the lowest outcome or the highest, whichever way is better.
         """
-        found = best.best_bags(self.scores_, self._predict_quietly, sizes, include, exclude, lowest)
-        table = pd.DataFrame({"size": list(map(len, found)), "members": found})
-        table["prediction"] = self._predict_quietly(found)
+        found = best.best_bags(
+            self._latent_scores,
+            lambda bags: self._predict(self._in_average_context(bags)),
+            sizes,
+            include,
+            exclude,
+            self.lower_is_better if lowest is None else lowest,
+        )
+        new = self._in_average_context(found)
+        table = pd.DataFrame({"size": list(map(len, found)), "members": found, "prediction": self._predict(new)})
         if self.has_intervals_:
-            table = table.join(self.predict_intervals(found, level, noise=False))
-        return table.assign(note=self.flags(found))
+            table = table.join(prediction.prediction_intervals(new, self._draws, level, noise=False))
+        return table.assign(note=self._flags(new))
 
     def swaps(
-        self, bag: Iterable[Any], exclude: Iterable[Any] = (), lowest: bool = False, level: float = 0.9
+        self, bag: Iterable[Any], exclude: Iterable[Any] = (), lowest: bool | None = None, level: float = 0.9
     ) -> pd.DataFrame:
         """What is gained by swapping one member for the best one outside the bag, best swap first.
 
-        Columns: out, in, gain (the change in the prediction), and its low and high if there are intervals.
+        In a mapping, the newcomer takes the member's whole amount. Columns: out, in, gain (the change in the
+        prediction), and its low and high if there are intervals.
         """
-        members = list(bag)
-        pairs = best.swaps(self.scores_, members, exclude, lowest)
-        bags = as_bags([members, *(best.swapped(members, *pair) for pair in pairs)])
-        values = self._predict(bags)
+        lowest = self.lower_is_better if lowest is None else lowest
+        held: Any = dict(bag) if isinstance(bag, Mapping) else list(bag)
+        pairs = best.swaps(self._latent_scores, held, exclude, lowest)
+        new = self._in_average_context([held, *(best.swapped(held, *pair) for pair in pairs)])
+        values = self._predict(new)
         table = pd.DataFrame(pairs, columns=["out", "in"]).assign(gain=values[1:] - values[0])
         if self.has_intervals_:
-            drawn = np.array(list(self._values(bags, self._draws, guess_unseen=True)))
+            drawn = np.array([new.expected(*draw) for draw in new.etas(self._draws, guess=True)])
             table = table.join(interval_frame(drawn[:, 1:] - drawn[:, :1], level))
         return table.sort_values("gain", ascending=lowest, ignore_index=True)
 
@@ -85,27 +100,22 @@ class ScoredModel(BagModel):
     def _names(self) -> pd.Index:
         return pd.Index(self._fitted.names, name="name")
 
-    def _positions(self, names: pd.Index) -> np.ndarray:
-        """Where these names stand among the model's, or −1. The number 7 and the text "7" are one name."""
-        known = self._names
-        if not (pd.api.types.is_numeric_dtype(known) and pd.api.types.is_numeric_dtype(names)):
-            known, names = known.astype(str), names.astype(str)
-        return known.get_indexer(names)
+    @property
+    def _latent_scores(self) -> pd.Series:
+        """On the scale of η, where members beyond a ceiling still differ."""
+        return pd.Series(self._fitted.estimate.mean("scores"), self._names)
 
-    def _scores(self, names: pd.Index, draws: Draws, guess_unseen: bool = False) -> Iterator[np.ndarray]:
-        positions = self._positions(names)
-        unseen = np.flatnonzero(positions < 0)
-        # Guesses are tied to the name, so that a bag's interval does not depend on the other bags in the call.
-        guesses = np.random.default_rng(0).standard_normal(4099) * guess_unseen
-        first = np.array([zlib.crc32(ascii(name).encode()) for name in names[unseen]], dtype=np.int64)
-        for row in range(len(draws)):
-            scores = draws.scores[row].take(positions)
-            scores[unseen] = draws.typical[row] + draws.spread[row] * guesses[(first + row) % len(guesses)]
-            yield scores
+    def _drawn_scores(self, draws: Posterior) -> np.ndarray:
+        return prediction.outcomes_at(self._fitted, draws, draws["scores"])
 
-    def _member_flags(self, bags: Bags) -> list[str]:
-        notes = super()._member_flags(bags)
-        positions = self._positions(bags.names)
+    def _merit(self, scores: np.ndarray) -> np.ndarray:
+        return -scores if self.lower_is_better else scores
+
+    def _in_average_context(self, bags: Any) -> NewBags:
+        return NewBags(self._fitted, as_bags(bags))
+
+    def _member_flags(self, new: NewBags) -> list[str]:
+        notes, bags, positions = super()._member_flags(new), new.bags, new.positions
         kinds = {
             "unseen": positions < 0,
             "known only by properties": (positions >= 0) & (self._fitted.counts[positions] == 0),
@@ -119,18 +129,14 @@ class ScoredModel(BagModel):
                 )
         return notes
 
-    def _caveats(self, bags: Bags) -> Iterator[str]:
-        if len(unseen := bags.names[self._positions(bags.names) < 0]):
+    def _caveats(self, new: NewBags) -> Iterator[str]:
+        if len(unseen := new.bags.names[new.positions < 0]):
             yield f"Not in the training data, so counted as a typical member: {listing(unseen)}."
-        yield from super()._caveats(bags)
+        yield from super()._caveats(new)
 
-
-def training_bags(X: Any, y: Any, sample_weight: Any, named: bool = True) -> tuple[Bags, np.ndarray, np.ndarray]:
-    """The bags that count, their outcomes and their weights. Given scores, which are not names, have no limit."""
-    bags = as_bags(X)
-    kept, outcomes, weights = checks.training_rows(y, sample_weight, len(bags))
-    if len(kept) < len(bags):
-        bags = bags.take(kept)
-    if named:
-        limits.refuse_above(len(bags.names), limits.CONSTITUENTS, "constituents")
-    return bags, outcomes, weights
+    def _summaries(self) -> dict[str, pd.DataFrame]:
+        scores = pd.DataFrame({"score": self.scores_, "bags": self.counts_})
+        if self.has_intervals_:
+            scores = scores.join(self.score_intervals(0.9).add_prefix("90% "))
+        ranked = scores.sort_values("score", ascending=self.lower_is_better).rename_axis("constituent").reset_index()
+        return {"Scores (summary)": ranked, **super()._summaries()}

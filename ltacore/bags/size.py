@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ltacore import checks
+from ltacore import checks, limits
 from ltacore.bags.container import Bags
 from ltacore.core.splines import Basis
 
@@ -32,13 +32,18 @@ class Sizes:
     def vary(self) -> bool:
         return len(self.knots) > 1
 
+    @property
+    def usual(self) -> int:
+        """The size at which the operator is summed up."""
+        return int(np.clip(round(self.typical), 2, limits.BAG_MEMBERS))
+
     def log_ratio(self, sizes: np.ndarray) -> np.ndarray:
         """ln(n/n̄)."""
         return np.log(np.clip(sizes, self.knots[0], self.knots[-1]) / self.typical)
 
-    def shift(self, at_knots: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-        """c(n), from its values at the knots."""
-        return np.interp(sizes, self.knots, at_knots)
+    def columns(self, sizes: np.ndarray) -> np.ndarray:
+        """What takes the values of c at the knots to c(n): one row for each size."""
+        return np.column_stack([np.interp(sizes, self.knots, knot) for knot in np.eye(len(self.knots))])
 
     def basis(self, order: int, n_knots: int | str) -> Basis:
         """The BUM function's basis. "auto" puts a knot on each grid point j/n, or as densely where sizes vary."""
@@ -59,4 +64,4 @@ class Sizes:
         bends = np.exp(-0.5 * (np.subtract.outer(along, along) / 0.3) ** 2)
         covariance = np.outer(straight, straight) + np.outer(along, along) + 0.1 * bends + 0.001 * np.eye(len(along))
         shapes = np.linalg.cholesky(covariance)
-        return shapes - [self.shift(shape, np.array(self.typical)) for shape in shapes.T]
+        return shapes - self.columns(np.array([self.typical])) @ shapes

@@ -35,3 +35,12 @@ class Likelihood(Protocol):
     def loss(self, eta: np.ndarray, values: Values) -> Loss: ...
 
     def working(self, eta: np.ndarray, values: Values) -> Working: ...
+
+    def residuals(self, eta: np.ndarray, values: Values) -> np.ndarray:
+        """Signed, and with a variance of about 1."""
+
+    def dispersion(self, values: Values) -> float:
+        """The noise variance, by which a penalty beside the sum of squares differs from a prior's precision."""
+
+    def rescaled(self, eta: np.ndarray, values: Values, freedom: float) -> Values:
+        """The values with the noise's scale estimated, where a fit has used so many degrees of freedom."""

@@ -69,6 +69,16 @@ class OrderedLikelihood:
         left += np.bincount(self.codes, self.weights, self.classes)[1:-1] / (2 * np.sinh(gaps / 2)) ** 2
         return Working(self.weights * both, {"gaps": -passed * gaps}, {"gaps": np.diag(left * gaps**2)})
 
+    def residuals(self, eta: np.ndarray, values: Values) -> np.ndarray:
+        working = self.working(eta, values).weights
+        return -self.loss(eta, values).by_eta / np.sqrt(self.weights * working)
+
+    def dispersion(self, values: Values) -> float:
+        return 1.0
+
+    def rescaled(self, eta: np.ndarray, values: Values, freedom: float) -> Values:
+        return values
+
     def _cuts(self, values: Values) -> tuple[np.ndarray, np.ndarray]:
         """The cutpoints below and above each row's label."""
         cuts = np.concatenate([[-np.inf], cutpoints(values), [np.inf]])

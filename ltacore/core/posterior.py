@@ -1,8 +1,8 @@
 """Draws of the parameters, from a chain or from perturbed refits, and the intervals that they give."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ class Posterior:
     blocks: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, draws: Sequence[Values]) -> "Posterior":
+    def of(cls, draws: Sequence[Mapping[str, Any]]) -> "Posterior":
         return cls({name: np.array([draw[name] for draw in draws]) for name in draws[0]})
 
     def __len__(self) -> int:

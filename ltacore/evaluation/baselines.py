@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
 
-from ltacore.bags.container import Bags
-from ltacore.bags.given import OWARegressor, as_numbers
+from ltacore.bags.container import Bags, as_numbers
+from ltacore.bags.given import OWARegressor
 from ltacore.bags.linear import NormalizedLinear
 from ltacore.bags.ranking import Ranker
 from ltacore.core.splines import Basis
@@ -30,7 +30,7 @@ FOREST_ROWS = 10_000  # the most that one tree is grown on
 def estimator_method(model: Any) -> Method:
     """A fresh copy of the estimator, so that each fold learns every automatic setting anew."""
     fresh = clone(model)
-    return lambda X, y, weights: clone(fresh).fit(X, y, sample_weight=weights)._predict_quietly
+    return lambda X, y, weights: fresh._for_folds().fit(X, y, sample_weight=weights)._predict_quietly
 
 
 def baselines(model: Any, X: Any, cutoff: float | None) -> dict[str, Method]:

@@ -1,6 +1,7 @@
 """Simulated bags with a known truth, and the OWA written out the slow way."""
 
 import numpy as np
+import pandas as pd
 
 MIN_LIKE = np.array([0.55, 0.25, 0.15, 0.05])
 
@@ -40,3 +41,40 @@ def mixed_bags(kind, rng, rows=30):
 
 
 KINDS = ("one size", "sizes", "repeats", "large counts", "shares")
+
+
+def bed(seed, link="mean", rows=200):
+    """The test bed: 20 standard normal scores, bags of 2 to 5, and normal noise of 0.2. Also the generator."""
+    rng = np.random.default_rng(seed)
+    q = {"mean": lambda x: x, "weak": lambda x: 1 - (1 - x) ** 2}[link]
+    scores = {f"m{number:02}": score for number, score in enumerate(rng.standard_normal(20))}
+    bags = [rng.choice(list(scores), rng.integers(2, 6), replace=False).tolist() for _ in range(rows)]
+    y = np.array([slow_owa([scores[name] for name in bag], [1] * len(bag), q) for bag in bags])
+    return bags, y + rng.normal(0, 0.2, rows), scores, rng
+
+
+SPOILERS = {
+    "as it is": lambda y, rng: y,
+    "exp": lambda y, rng: np.exp(y),
+    "ceiling": lambda y, rng: np.minimum(y, np.quantile(y, 0.7)),
+    "stars": lambda y, rng: np.clip(np.round(4.2 + 1.5 * y), 1, 5),
+    "rare yes/no": lambda y, rng: y > np.quantile(y, 0.9),
+    "one 99,999": lambda y, rng: np.where(np.arange(len(y)) == 7, 99_999, y),
+    "Cauchy noise": lambda y, rng: y + 0.2 * rng.standard_cauchy(len(y)),
+    "pure noise": lambda y, rng: rng.standard_normal(len(y)),
+}
+
+
+def spoiled(case, seed, link="mean"):
+    """The arguments of `fit` for the test bed as real data would spoil it, and the true scores."""
+    bags, y, scores, rng = bed(seed, link)
+    if case == "five copies":
+        return {"X": bags * 5, "y": np.tile(y, 5)}, scores
+    if case != "season shift":
+        return {"X": bags, "y": SPOILERS[case](y, rng)}, scores
+    # Each of four seasons draws its bags from 11 of the members, and shifts their outcomes.
+    seasons, shifts, names = np.arange(len(y)) % 4, np.array([-1.2, 0.8, -0.4, 0.8]), list(scores)
+    bags = [rng.choice(names[3 * s : 3 * s + 11], len(bag), replace=False).tolist() for bag, s in zip(bags, seasons)]  # noqa: B905
+    y = np.array([np.mean([scores[name] for name in bag]) for bag in bags]) + rng.normal(0, 0.2, len(y))
+    context = pd.DataFrame({"season": [f"season {s}" for s in seasons]})
+    return {"X": bags, "y": y + shifts[seasons], "context": context}, scores

@@ -7,9 +7,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from ltacore import DataWarning, InputError, LatentOWA, NormalizedLinear
-from ltacore.bags import newton, penalised
 from ltacore.bags.container import as_bags
 from ltacore.bags.owa import owa
+from ltacore.core import penalised, problem
 from tests.bags.tables import MIN_LIKE, simulate, slow_owa
 
 MANUAL = {"gamma": 1e-3, "shrinkage": 0.05}
@@ -57,7 +57,7 @@ def test_a_second_solver_cannot_improve_on_the_papers_objective():
 def test_conjugate_gradients_reach_the_dense_solution(monkeypatch):
     bags, y, _ = simulate(rows=600, names=40, sizes=(3, 4), noise=0.03)
     dense = LatentOWA(**MANUAL).fit(bags, y)
-    monkeypatch.setattr(newton, "_DENSE_WORK", 0)
+    monkeypatch.setattr(problem, "MOST_DENSE_ENTRIES", 10)
     np.testing.assert_allclose(LatentOWA(**MANUAL).fit(bags, y).predict(bags), dense.predict(bags), atol=0.01)
 
 

@@ -1,0 +1,53 @@
+"""One bag's prediction in parts that add up to it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ltacore.bags.prediction import NewBags
+from ltacore.core import covariates
+from ltacore.core.terms import Values
+
+_SHORTEST_CHORD = 1e-6
+
+
+def breakdown(new: NewBags) -> pd.DataFrame:
+    """A baseline, the members from the lowest up, the size, and each column of the context.
+
+    The parts add up on the scale of η. Behind a curve, each is multiplied by the slope of the chord from the baseline
+    to the prediction, so that they add up in the outcome's units too.
+    """
+    fit, bags = new.fit, new.bags
+    drawn = [_one_draw(new, values) for values in new.values(fit.estimate)]
+    baseline, scores, weights, parts = (np.mean(each, axis=0) for each in zip(*drawn, strict=True))
+    members = pd.DataFrame({"part": "member", "name": bags.names.astype(object), "amount": bags.amounts})
+    members = members.assign(score=scores, weight=weights, contribution=parts[: len(members)])
+    size, *context = parts[len(members) :]
+    table = [pd.DataFrame({"part": ["baseline"], "contribution": baseline}), members.sort_values("score")]
+    if "size" in fit.estimate:
+        table.append(pd.DataFrame({"part": ["size"], "contribution": size}))
+    if context:
+        table.append(pd.DataFrame({"part": "context", "name": [c.name for c in fit.context], "contribution": context}))
+    return pd.concat(table, ignore_index=True)[members.columns]
+
+
+def _one_draw(new: NewBags, values: Values) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
+    """The baseline, the members' scores and weights, and the parts."""
+    local, scores, amounts = new.term.at(values), values["scores"], new.bags.amounts
+    aggregation: Any = local.parts[0]
+    # Members who tie share their ranks' weights by amount, whatever order their names gave them.
+    tie = np.unique(scores, return_inverse=True)[1]
+    weights = (np.bincount(tie, aggregation.member_weights()) / np.bincount(tie, amounts))[tie] * amounts
+    members = weights * (scores - values["typical"]) * (1.0 if aggregation.gain is None else aggregation.gain)
+    context = []
+    if new.fit.context and new.context is not None:
+        products = covariates.design(new.fit.context, new.context)[0] * values["context"]
+        context = [products[own].sum() for own in covariates.spans(new.fit.context)]
+
+    start = values["intercept"] + values["typical"]
+    rise = (local.value - start).item()
+    parts = np.concatenate([members, [rise - members.sum() - sum(context)], context])
+    run = rise if abs(rise) > _SHORTEST_CHORD else _SHORTEST_CHORD
+    baseline, end, *shown = new.expected(np.concatenate([start, start + run, values["intercept"] + scores]), values)
+    return baseline, np.array(shown), weights, parts * (end - baseline) / run

@@ -1,0 +1,142 @@
+"""From training rows and settings to the problems that the solvers work on, and back to what a fit keeps."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ltacore.bags import owa
+from ltacore.bags.members import VAGUE, GivenMembers, Members
+from ltacore.bags.operator_prior import OperatorPrior
+from ltacore.bags.ranking import Ranker
+from ltacore.bags.size import Sizes
+from ltacore.bags.terms import Aggregation, bag_predictor
+from ltacore.bags.training import Settings, Training
+from ltacore.core import covariates
+from ltacore.core.effects import Effects
+from ltacore.core.number import Noise, NumberLikelihood, Response
+from ltacore.core.ordered import OrderedLikelihood
+from ltacore.core.posterior import Posterior
+from ltacore.core.priors import LogitNormal, Normal, RandomEffects
+from ltacore.core.problem import Block, Problem
+from ltacore.core.splines import Basis
+from ltacore.core.terms import Levels, Term, Values
+from ltacore.errors import listing
+
+_MOST_CONTEXT_LEVELS = 200
+_ALPHA_PRIOR = LogitNormal(2.5)  # most of it lies near a mean or near a sum
+_SIZE_PRIOR = Normal(2.0)  # c(n) may move the outcome by a few standard deviations
+_GAP_PRIOR = Normal(1.5)  # neighbouring cutpoints lie from 0.1 to 10 apart
+# The scale may be anything. It hardly follows the size or the level, and ν lies from 3 to 200.
+_NOISE_PRIOR = Normal(np.array(Noise(5.0, 0.5, 0.5, 1.3)), np.array(Noise(-1.0, 0.0, 0.0, 3.0)))
+_PILOT_NOISE = Noise(log_scale=-0.5, log_tail=1.0)  # ν is near 5: a few odd rows do not steer it
+
+
+@dataclass(frozen=True)
+class Form:
+    """Which of the optional parts a model has."""
+
+    likelihood: NumberLikelihood | OrderedLikelihood
+    sized: bool
+
+    @property
+    def response(self) -> Response:
+        return self.likelihood.response if isinstance(self.likelihood, NumberLikelihood) else Response()
+
+    def changed(self, **fields: object) -> "Form":
+        """With other fields of the likelihood."""
+        return replace(self, likelihood=replace(self.likelihood, **fields))  # type: ignore[arg-type]
+
+
+class Design:
+    def __init__(
+        self, training: Training, settings: Settings, response: Response, members: Members | GivenMembers
+    ) -> None:
+        self.training, self.settings, self.members = training, settings, members
+        bags = training.bags
+        self.sizes = Sizes.of(bags, training.weights)
+        self.log_size = self.sizes.log_ratio(bags.sizes())
+        self.basis, increments = self._operator()
+        self._to_orness = owa.orness(owa.bum_weights(self.basis, np.eye(self.basis.size), self.sizes.usual))
+        self.aggregation = members.scored(Aggregation(Ranker(bags, self.basis)))
+        described = covariates.describe(training.context, _MOST_CONTEXT_LEVELS)
+        self.context = Effects("context", described, covariates.design(described, training.context))
+        self.notes = [*training.notes, *members.notes]
+        if unused := [name for name in training.context if name not in {each.name for each in described}]:
+            self.notes.append(f"Left out of the context, as constant or different in each row: {listing(unused)}.")
+
+        self._blocks = [*members.blocks, *self.context.blocks(1.0)]
+        self._further: list[Term] = [*self.context.terms()]
+        self.start: Values = {"increments": increments, "intercept": np.zeros(1), **members.start}
+        self.start |= {"alpha": np.zeros(1), "size": np.zeros(len(self.sizes.knots)), **self.context.split()}
+        if not members.has_level:
+            self._blocks.append(Block("intercept", VAGUE))
+        self.learns_operator = settings.pinned_weights is None and self.basis.size > 1
+        if self.learns_operator:
+            self._blocks.append(Block("increments", OperatorPrior(self.basis), simplex=True))
+        self._add_groups()
+        self.plain = Form(self._likelihood(response), self.sizes.vary and settings.size_terms is not False)
+
+    def orness(self, values: Values) -> float:
+        """In a bag of the usual size."""
+        return self._to_orness.dot(values["increments"])
+
+    def problem(self, form: Form) -> Problem:
+        blocks, aggregation, size_columns, start = list(self._blocks), self.aggregation, None, self.start
+        if form.sized:
+            blocks += [Block("alpha", _ALPHA_PRIOR, box=(0.0, 1.0)), Block("size", _SIZE_PRIOR)]
+            aggregation = replace(aggregation, log_size=self.log_size)
+            size_columns = self.sizes.columns(self.training.bags.sizes()) @ self.sizes.shapes()
+        if form.response.curved:
+            blocks.append(Block("curve"))
+            start = start | {"curve": np.zeros(form.response.shapes.shape[1])}
+        if len(start.get("gaps", ())):
+            blocks.append(Block("gaps", _GAP_PRIOR))
+        if isinstance(form.likelihood, NumberLikelihood) and form.likelihood.learns_noise:
+            blocks.append(Block("noise", _NOISE_PRIOR))
+        return Problem(blocks, bag_predictor(aggregation, size_columns, self._further), form.likelihood, start)
+
+    def stored(self, posterior: Posterior, form: Form, rng: np.random.Generator | None = None) -> Posterior:
+        """The blocks that predictions need, as `BagFit` lists them."""
+        blocks = self.members.stored(posterior, rng)
+        blocks["increments"] = posterior["increments"] / posterior["increments"].sum(axis=1, keepdims=True)
+        blocks["intercept"] = posterior["intercept"] + blocks.pop("offset", 0.0)
+        if form.sized:
+            blocks |= {"alpha": posterior["alpha"], "size": posterior["size"] @ self.sizes.shapes().T}
+        if self.context.covariates:
+            coefficients = self.context.joined(posterior)
+            blocks |= {"context": coefficients, "context spread": self.context.spreads(coefficients)}
+        if form.response.curved:
+            blocks["curve"] = posterior["curve"]
+        blocks |= {name: posterior[name] for name in ("gaps", "group spread", "skew") if name in posterior}
+        if "noise" in posterior:
+            blocks["noise"] = np.median(posterior["noise"], axis=0, keepdims=True)
+        return Posterior({name: np.array(drawn) for name, drawn in blocks.items() if drawn.size})
+
+    def _operator(self) -> tuple[Basis, np.ndarray]:
+        """The BUM function's basis, and its increments at the start: those of the mean, or the pinned ones."""
+        pinned = self.settings.pinned_weights
+        if pinned is None:
+            basis = self.sizes.basis(self.settings.order, self.settings.n_knots)
+            return basis, basis.diagonal
+        if isinstance(pinned, str):
+            # The first or the last piece is so short that no member of any bag has a smaller share.
+            knots = {"min": [0.0, 1e-6, 1.0], "mean": [0.0, 0.5, 1.0], "max": [0.0, 1 - 1e-6, 1.0]}[pinned]
+            return Basis(1, np.array(knots)), np.array([1 - knots[1], knots[1]]).round(5)
+        return Basis.even(1, len(pinned) + 1), pinned
+
+    def _add_groups(self) -> None:
+        groups = self.training.groups
+        if groups is not None and 1 < (count := int(groups.max()) + 1) < len(groups):
+            self._blocks.append(Block("group", RandomEffects(count, 1.0), by_level=True))
+            self._further.append(Levels("group", groups, count))
+            self.start["group"] = np.zeros(count)
+
+    def _likelihood(self, response: Response) -> NumberLikelihood | OrderedLikelihood:
+        y, weights, outcome = self.training.y, self.training.weights, self.training.outcome
+        if outcome.kind == "number":
+            self.start["noise"] = np.array(_PILOT_NOISE)
+            return NumberLikelihood((y - response.centre) / response.unit, weights, response)
+        likelihood = OrderedLikelihood(outcome.codes(y), weights, len(outcome.levels))
+        level, self.start["gaps"] = likelihood.start()
+        self.start["level" if self.members.has_level else "intercept"] = np.array([level])
+        return likelihood

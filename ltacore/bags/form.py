@@ -1,0 +1,134 @@
+"""Which optional parts the data ask for: size terms, a floor or a ceiling, a response curve, and weights for repeats.
+
+Quick penalised fits, the *pilots*, decide, so the choice does not depend on the seed.
+
+A curve or a size effect that is left out is made up for by a lean that is not there. So a part is also kept where a
+plain mean with it explains the data about as well as a lean without it, and the posterior then weighs the two.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ltacore.bags.design import Design, Form
+from ltacore.core import newton, penalised, scale
+from ltacore.core.number import NumberLikelihood
+from ltacore.core.penalised import Request, Solution
+from ltacore.core.repeats import repeat_weights
+from ltacore.core.response_curve import curve_shapes
+from ltacore.core.selection import pays
+from ltacore.core.terms import Values
+
+_EXACT = 1e-3  # residuals this small, on the standardised outcome, leave nothing to explain
+_OF_A_STEP = 0.1  # nor do those below this share of the outcome's steps
+_ROUNDING = 0.2  # of a step: the least noise, which keeps heavy tails from fitting the commonest value alone
+_LEAST_NOISE = 1e-4
+_PARAMETERS = 1.5  # what a lean, the size terms or a curve count as, beside their penalties
+_RIVAL_PARAMETERS = 0.5  # the same under a plain mean, where keeping a part is the cautious choice
+_HINT_OF_A_LEAN = 0.025  # of the orness; a verdict claims nothing under 0.03
+
+
+class Choice(NamedTuple):
+    form: Form  # its likelihood has heavy tails, and weights that allow for repeats
+    fits: list[Solution]  # the best first. A second one, under a plain mean, is a rival to it
+    repeat_correlation: float
+
+
+def first_step(design: Design, form: Form) -> tuple[Values, float]:
+    """A ridge-penalised mean, since equal scores have no order yet, and about the freedom that it uses."""
+    held = design.problem(form).holding("increments")
+    start, linear = penalised.estimated(Solution(held, held.at(held.start), newton.Penalties({})), Request())
+    return newton.step(held, start.at, linear, start.penalties), start.freedom
+
+
+def choose_form(design: Design) -> Choice:
+    settings, pilots = design.settings, _Pilots(design)
+    parts = pilots.candidates
+    for part, asked in (("curve", settings.response), ("size", settings.size_terms)):
+        if part in parts and asked is None and not pilots.needs(part, parts):
+            parts -= {part}
+    best = pilots.fit(parts)
+    form, correlation = _with_repeats(design, pilots.form(parts), best)
+    if isinstance(form.likelihood, NumberLikelihood) and settings.response is not False:
+        form = _never_negative(design, form, best)
+    mean = pilots.rival(parts, best)
+    return Choice(form, [best, mean] if mean else [best], correlation)
+
+
+class _Pilots:
+    """Fits with some of the `candidates`, each made once."""
+
+    def __init__(self, design: Design) -> None:
+        self._design, form, wanted = design, design.plain, design.settings.response
+        start, freedom = first_step(design, form)
+        # Concentrated weights let the scores shrink, which a joint maximum rewards and the posterior does not. This
+        # is the curvature of that reward.
+        self._precisions = {"increments": design.basis.size * (design.basis.size + freedom)}
+        self._base = penalised.solve(design.problem(form), Request(precisions=self._precisions), start)
+        self._form, self.candidates = _with_repeats(design, form, self._base)[0], frozenset(["size"] * form.sized)
+        self._fits: dict[tuple[frozenset[str], bool], Solution] = {}
+        if isinstance(likelihood := self._form.likelihood, NumberLikelihood):
+            step = scale.step(likelihood.y)
+            exact = np.std(likelihood.y - self._base.at.local.value) < max(_EXACT, _OF_A_STEP * step)
+            response = replace(likelihood.response, least_noise=max(_ROUNDING * step * (not exact), _LEAST_NOISE))
+            likelihood = replace(likelihood, response=response, heavy_tails=True)
+            bends = wanted or (wanted is None and not exact)
+            self._form = replace(self._form, likelihood=scale.with_piles(likelihood) if bends else likelihood)
+            self._base = self.fit(self.candidates)
+            self._form = self._form.changed(response=scale.laid_out(self._form.response, self._base.at.local.value))
+            self.candidates |= {"curve"} if bends else set()
+
+    def form(self, parts: frozenset[str]) -> Form:
+        form = replace(self._form, sized="size" in parts)
+        return form.changed(response=replace(form.response, shapes=curve_shapes())) if "curve" in parts else form
+
+    def fit(self, parts: frozenset[str], mean: bool = False) -> Solution:
+        if (parts, mean) not in self._fits:
+            problem, base, held = self._design.problem(self.form(parts)), self._base, self._precisions
+            start = problem.start | base.at.values
+            if mean:
+                problem, start = problem.holding("increments"), start | {"increments": problem.start["increments"]}
+            if "curve" in parts:
+                # Ever smaller scores could hide behind an ever steeper curve, so the learned strengths stay.
+                held = base.penalties.precisions | held
+            self._fits[parts, mean] = penalised.solve(problem, Request(precisions=held), start, base)
+        return self._fits[parts, mean]
+
+    def needs(self, part: str, parts: frozenset[str]) -> bool:
+        full, simpler = self.fit(parts), self.fit(parts - {part})
+        if simpler.dispersion < _EXACT**2:
+            return False
+        if self._beats(full, simpler, _PARAMETERS):
+            return True
+        if abs(self._design.orness(simpler.at.values) - 0.5) < _HINT_OF_A_LEAN:
+            return False
+        mean = self.rival(parts, simpler)
+        return mean is not None and self._beats(mean, self.fit(parts - {part}, mean=True), _RIVAL_PARAMETERS)
+
+    def rival(self, parts: frozenset[str], leaning: Solution) -> Solution | None:
+        """The fit under a plain mean, unless the `leaning` one is clearly better."""
+        if not self._design.learns_operator or leaning.dispersion < _EXACT**2:
+            return None
+        mean = self.fit(parts, mean=True)
+        return None if self._beats(leaning, mean, _PARAMETERS) else mean
+
+    @staticmethod
+    def _beats(one: Solution, other: Solution, parameters: float) -> bool:
+        return pays(other.deviance - one.deviance, parameters, one.problem.rows)
+
+
+def _with_repeats(design: Design, form: Form, fit: Solution) -> tuple[Form, float]:
+    residuals = fit.problem.likelihood.residuals(fit.at.local.value, fit.at.values)
+    weights, correlation = repeat_weights(design.training.bags.identities, residuals, fit.freedom)
+    return form.changed(weights=design.training.weights * weights), correlation
+
+
+def _never_negative(design: Design, form: Form, fit: Solution) -> Form:
+    """An outcome that is never negative gets a floor at 0, once it is curved or a straight fit would go below."""
+    response = form.response
+    zero = -response.centre / response.unit
+    crosses = response.curved or fit.at.local.value.min() < zero - _EXACT
+    if design.training.y.min() < 0 or response.floor > zero or not crosses:
+        return form
+    return form.changed(response=replace(response, floor=zero))

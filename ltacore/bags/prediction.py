@@ -1,0 +1,199 @@
+"""What a fit expects of new bags, and how sure it is."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtrit
+
+from ltacore import checks, progress
+from ltacore.bags.container import Bags, as_numbers, name_texts
+from ltacore.bags.fit import BagFit
+from ltacore.bags.ranking import Ranker
+from ltacore.bags.terms import Aggregation, bag_predictor
+from ltacore.core import covariates, ordered
+from ltacore.core.number import Noise
+from ltacore.core.posterior import Posterior
+from ltacore.core.terms import Linear, Sum, Values
+
+_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
+_NODE_WEIGHTS = _NODE_WEIGHTS / _NODE_WEIGHTS.sum()
+_GUESSES = np.random.default_rng(0).standard_normal(4099)
+
+
+@dataclass(frozen=True)
+class NewBags:
+    """Bags to predict, as one fit sees them. Without a `context`, each is in the average one, and known to be."""
+
+    fit: BagFit
+    bags: Bags
+    context: pd.DataFrame | None = None
+    as_sizes: np.ndarray | None = None  # to take them as bags of these sizes
+
+    def __len__(self) -> int:
+        return len(self.bags)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return self.bags.sizes(self.fit.sizes.whole) if self.as_sizes is None else self.as_sizes
+
+    @cached_property
+    def log_size(self) -> np.ndarray:
+        return self.fit.sizes.log_ratio(self.sizes)
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """Where the bags' names stand among the fit's, or −1. The number 7 and the text "7" are one name."""
+        known, names = pd.Index(self.fit.names), self.bags.names
+        if not (pd.api.types.is_numeric_dtype(known) and pd.api.types.is_numeric_dtype(names)):
+            known, names = name_texts(known), name_texts(names)
+        return known.get_indexer(names)
+
+    @cached_property
+    def unknown_context(self) -> np.ndarray:
+        """For each row and covariate, whether its value is missing or unseen."""
+        if self.context is None or not self.fit.context:
+            return np.zeros((len(self), len(self.fit.context)), bool)
+        return np.transpose([each.unknown(self.context[each.name]) for each in self.fit.context])
+
+    @cached_property
+    def term(self) -> Sum:
+        fit, sized = self.fit, "size" in self.fit.estimate
+        aggregation = Aggregation(Ranker(self.bags, fit.basis), self.log_size if sized else None)
+        placed = fit.context and self.context is not None
+        further = [Linear("context", covariates.design(fit.context, self.context))] if placed else []
+        return bag_predictor(aggregation, fit.sizes.columns(self.sizes) if sized else None, further)
+
+    def values(self, draws: Posterior, guess: bool = False) -> Iterator[Values]:
+        """Each draw, with the scores of these bags' names. With `guess`, unknown members vary between draws."""
+        if not self.fit.names:
+            given = as_numbers(self.bags.names)
+            yield from (values | {"scores": values["slope"] * given} for values in draws)
+            return
+        unseen = np.flatnonzero(self.positions < 0)
+        starts = _starts(self.bags.names[unseen])
+        for row, values in enumerate(draws):
+            scores = values["scores"].take(self.positions)
+            scores[unseen] = values["typical"] + guess * values["score spread"] * _GUESSES.take(
+                starts + row, mode="wrap"
+            )
+            yield values | {"scores": scores}
+
+    def etas(self, draws: Posterior, guess: bool = False) -> Iterator[tuple[np.ndarray, Values]]:
+        """η under each draw. With `guess`, unknown members and unknown context vary between draws."""
+        starts = _starts([each.name for each in self.fit.context])
+        vague = guess and self.unknown_context.any()
+        for row, values in enumerate(progress.steps(self.values(draws, guess), len(draws))):
+            eta = self.term.at(values).value if len(self) else np.empty(0)
+            if vague:
+                eta = eta + self.unknown_context @ (values["context spread"] * _GUESSES.take(starts + row, mode="wrap"))
+            yield eta, values
+
+    def averaged(self, function: Callable[[np.ndarray, Values], np.ndarray]) -> np.ndarray:
+        """A function of η, averaged over the estimate."""
+        estimate = self.fit.estimate
+        return np.divide(sum(function(eta, values) for eta, values in self.etas(estimate)), len(estimate))
+
+    def expected(self, eta: np.ndarray, values: Values) -> np.ndarray:
+        return expected(self.fit, eta, values, self.log_size)
+
+
+def expected(fit: BagFit, eta: np.ndarray, values: Values, log_size: np.ndarray | None = None) -> np.ndarray:
+    """The expected outcome at η under one draw, in a new group. Without `log_size`, at the typical size."""
+    if fit.straight:
+        return fit.response.expected(eta, values, log_size)
+    if fit.outcome.kind == "number":
+        return _over_groups(lambda at: fit.response.expected(at, values, log_size), eta, values)
+    return _over_groups(lambda at: ordered.expected(at, values, fit.outcome.levels), eta, values)
+
+
+def outcomes_at(fit: BagFit, draws: Posterior, offsets: np.ndarray) -> np.ndarray:
+    """The expected outcome at the typical size, where η is the intercept plus `offsets`. Both have one row a draw."""
+    if fit.straight and "skew" not in draws:
+        return fit.response.centre + fit.response.unit * (draws["intercept"] + offsets)
+    return np.array([expected(fit, v["intercept"] + offset, v) for v, offset in zip(draws, offsets, strict=True)])
+
+
+def by_size(fit: BagFit, draws: Posterior, sizes: np.ndarray) -> dict[str, np.ndarray]:
+    """The `outcome` of bags of typical members, and the `gain` on their differences: one row a draw."""
+    count = len(sizes)
+    alike = NewBags(fit, Bags.from_entries(np.arange(count), np.zeros(count, int), None, count), None, sizes)
+
+    def offsets(score: float) -> np.ndarray:
+        return draws.map(lambda values: alike.term.at(values | {"scores": values["typical"] + score}).value)
+
+    typical = offsets(0.0)
+    return {
+        "outcome": outcomes_at(fit, draws, typical - draws["intercept"]),
+        "gain": (offsets(1.0) - typical).round(12),
+    }
+
+
+def predictions(new: NewBags) -> np.ndarray:
+    return new.averaged(new.expected)
+
+
+def chances(new: NewBags) -> np.ndarray:
+    """Each label's probability: one row a bag."""
+    return new.averaged(lambda eta, values: _over_groups(lambda at: ordered.chances(at, values), eta, values))
+
+
+def prediction_intervals(new: NewBags, draws: Posterior, level: float, noise: bool) -> pd.DataFrame:
+    """For the next outcome, or without `noise` for its expectation. For yes or no it is always for the probability."""
+    outcome, response, upper = new.fit.outcome, new.fit.response, checks.tails(level)[1]
+    if noise and outcome.kind == "number":
+        low, high = _outcome_interval(new, draws, upper)
+    else:
+        centre, deviation = _mean_and_deviation(new, draws, new.expected)
+        low, high = centre - ndtri(upper) * deviation, centre + ndtri(upper) * deviation
+    if noise and outcome.kind == "ordered":
+        below = chances(new).cumsum(axis=1)[:, :-1]
+        lowest, highest = (np.take(outcome.levels, (below < share).sum(axis=1)) for share in (1 - upper, upper))
+        low, high = np.minimum(lowest, centre), np.maximum(highest, centre)
+    ends = outcome.levels or response.centre + response.unit * np.array([response.floor, response.ceiling])
+    return pd.DataFrame({"low": low, "high": high}).clip(ends[0], ends[-1])
+
+
+def _outcome_interval(new: NewBags, draws: Posterior, upper: float) -> tuple[np.ndarray, np.ndarray]:
+    """The doubt about h(η), a new group's effect and the noise, added in quadrature."""
+    response, noise = new.fit.response, Noise(*draws.mean("noise"))
+    centre, deviation = _mean_and_deviation(new, draws, response.location)
+    scale = response.scale(centre, noise, new.log_size)
+    if noise.by_level or "group spread" in draws:
+
+        def scale_and_group(eta: np.ndarray, values: Values) -> np.ndarray:
+            spread = values.get("group spread", 0.0)
+            across = response.location(eta + spread, values) - response.location(eta - spread, values)
+            return np.array([response.scale(eta, noise, new.log_size), across / 2])
+
+        scale, group = new.averaged(scale_and_group)
+        deviation = np.hypot(deviation, group)
+    reach = np.hypot(ndtri(upper) * deviation, stdtrit(noise.tail, upper) * scale)
+    # Skewed noise lies further out on the side of its mean.
+    middle = centre + scale * (draws.mean("skew") if "skew" in draws else 0.0)
+    return response.centre + response.unit * (middle - reach), response.centre + response.unit * (middle + reach)
+
+
+def _mean_and_deviation(
+    new: NewBags, draws: Posterior, function: Callable[[np.ndarray, Values], np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    with progress.part(0.0, 0.5):
+        mean = new.averaged(function)
+    with progress.part(0.5, 1.0):
+        squares = sum((function(eta, values) - mean) ** 2 for eta, values in new.etas(draws, guess=True))
+    return mean, np.sqrt(squares / len(draws))
+
+
+def _over_groups(function: Callable[[np.ndarray], np.ndarray], eta: np.ndarray, values: Values) -> np.ndarray:
+    """The mean over a new group's effect, by Gauss-Hermite quadrature."""
+    if "group spread" not in values:
+        return function(eta)
+    return np.tensordot(_NODE_WEIGHTS, [function(eta + node * values["group spread"]) for node in _NODES], 1)
+
+
+def _starts(names: pd.Index | list[str]) -> np.ndarray:
+    """Guesses are tied to the name, so that a bag's interval does not depend on the other bags in the call."""
+    return np.array([zlib.crc32(ascii(name).encode()) % len(_GUESSES) for name in names], dtype=np.int64)

@@ -1,0 +1,41 @@
+"""Whether chains have mixed: split R-hat and the effective sample size, both on ranks (Vehtari and others, 2021).
+
+The draws have the shape (chains, rounds, quantities), and each function gives one figure for each quantity.
+"""
+
+import numpy as np
+from scipy.special import ndtri
+
+
+def r_hat(draws: np.ndarray) -> np.ndarray:
+    """Near 1 where the chains, and their halves, agree."""
+    within, total = _variances(_split_scores(draws))
+    return np.sqrt(total / within)
+
+
+def effective_draws(draws: np.ndarray) -> np.ndarray:
+    """How many independent draws they are worth, by Geyer's initial monotone sequence."""
+    scores = _split_scores(draws)
+    chains, rounds, _ = scores.shape
+    within, total = _variances(scores)
+    spectrum = np.fft.rfft(scores - scores.mean(axis=1, keepdims=True), 2 * rounds, axis=1)
+    covariances = np.fft.irfft(np.abs(spectrum) ** 2, axis=1)[:, : rounds // 2 * 2].mean(axis=0) / rounds
+    correlations = 1 - (within - covariances) / total
+    correlations[0] = 1.0
+    pairs = np.minimum.accumulate(np.maximum(correlations[::2] + correlations[1::2], 0.0))
+    return chains * rounds / np.maximum(2 * pairs.sum(axis=0) - 1, 1.0)
+
+
+def _split_scores(draws: np.ndarray) -> np.ndarray:
+    """Each chain as two, with the draws replaced by the normal scores of their ranks."""
+    half = draws.shape[1] // 2
+    split = np.concatenate([draws[:, :half], draws[:, -half:]])
+    flat = split.reshape(-1, draws.shape[2])
+    ranks = flat.argsort(axis=0, kind="stable").argsort(axis=0)
+    return ndtri((ranks + 5 / 8) / (len(flat) + 1 / 4)).reshape(split.shape)
+
+
+def _variances(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The variance within a chain, and the estimate of the posterior's."""
+    rounds, within = scores.shape[1], scores.var(axis=1, ddof=1).mean(axis=0)
+    return within, within * (rounds - 1) / rounds + scores.mean(axis=1).var(axis=0, ddof=1)

@@ -1,0 +1,238 @@
+"""The likelihood of an outcome that is a number. On the standardised scale,
+
+    y = clip(h(η) + σ ε, floor, ceiling),   ε ~ Student's t with ν degrees of freedom, or normal
+    σ = least noise + exp(log_scale + by_size · ln(n/n̄) + by_level · level(η))
+
+h is straight, or a rising polyline whose log-slopes are `shapes` times the block "curve".
+"""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import digamma, log_ndtr, stdtr
+
+from ltacore.core.likelihood import Loss, Working
+from ltacore.core.response_curve import REACH, ResponseCurve
+from ltacore.core.terms import Values
+
+LEAST_TAIL = 2.0  # with fewer degrees of freedom the noise has no variance
+_NORMAL_TAIL = 1000.0
+_NUDGE = 1e-5
+_SMALLEST_VARIANCE = 1e-14  # what rounding leaves of a perfect fit
+_EM_STEPS = 4
+
+
+class Noise(NamedTuple):
+    """The entries of the block "noise"."""
+
+    log_scale: float
+    by_size: float = 0.0
+    by_level: float = 0.0
+    log_tail: float = math.log(_NORMAL_TAIL - LEAST_TAIL)
+
+    @classmethod
+    def normal(cls, deviation: float) -> "Noise":
+        return cls(math.log(max(deviation, 1e-300)))
+
+    @property
+    def tail(self) -> float:
+        """ν."""
+        return LEAST_TAIL + math.exp(min(self.log_tail, 30.0))
+
+
+@dataclass(frozen=True)
+class Response:
+    """How η becomes an outcome. That is `centre` + `unit` × its standardised value, in which the rest is given."""
+
+    centre: float = 0.0
+    unit: float = 1.0
+    floor: float = -np.inf
+    ceiling: float = np.inf
+    least_noise: float = 0.0
+    middle: float = 0.0  # the centre and the standard deviation of η, along which the curve and the noise are laid out
+    spread: float = 1.0
+    shapes: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # empty where h is straight
+
+    @property
+    def curved(self) -> bool:
+        return self.shapes.size > 0
+
+    @property
+    def limited(self) -> bool:
+        return self.floor > -np.inf or self.ceiling < np.inf
+
+    @property
+    def straight(self) -> bool:
+        return not (self.curved or self.limited)
+
+    @cached_property
+    def knots(self) -> np.ndarray:
+        return self.middle + self.spread * REACH * np.linspace(-1, 1, len(self.shapes) + 1)
+
+    def curve(self, values: Values) -> ResponseCurve:
+        return ResponseCurve.of(self.knots, self.shapes, values["curve"])
+
+    def location(self, eta: np.ndarray, values: Values) -> np.ndarray:
+        """h(η)."""
+        return self.curve(values)(eta) if self.curved else eta
+
+    def level(self, eta: np.ndarray) -> np.ndarray:
+        """η in standard deviations, bounded so that the noise does not vanish or explode far from the data."""
+        return REACH * np.tanh((eta - self.middle) / (REACH * self.spread))
+
+    def scale(self, eta: np.ndarray, noise: Noise, log_size: np.ndarray | None) -> Any:
+        """σ: one number, or one for each row."""
+        log_scale: Any = noise.log_scale
+        if log_size is not None:
+            log_scale = log_scale + noise.by_size * log_size
+        if noise.by_level:
+            log_scale = log_scale + noise.by_level * self.level(eta)
+        return self.least_noise + np.exp(log_scale)
+
+    def expected(self, eta: np.ndarray, values: Values, log_size: np.ndarray | None) -> np.ndarray:
+        """The mean outcome, in its own units. The block "skew" is the mean of ε."""
+        mean = self.location(eta, values)
+        if "skew" in values or self.limited:
+            noise = Noise(*values["noise"])
+            scale = self.scale(eta, noise, log_size)
+            mean = free = mean + scale * values.get("skew", 0.0)
+            for side, limit in ((-1, self.floor), (1, self.ceiling)):
+                if np.isfinite(limit):
+                    mean = mean - side * scale * _mean_excess(side * (limit - free) / scale, noise.tail)
+            mean = np.clip(mean, self.floor, self.ceiling)
+        return self.centre + self.unit * mean
+
+
+@dataclass(frozen=True)
+class NumberLikelihood:
+    """A row that is `censored` shows only that its outcome reached y: upwards where `sides` is 1, downwards at −1."""
+
+    y: np.ndarray
+    weights: np.ndarray
+    response: Response
+    log_size: np.ndarray | None = None  # ln(n/n̄), where the noise may follow the size
+    heavy_tails: bool = False
+    follows_level: bool = False
+    learns_noise: bool = False  # otherwise the block "noise" is a constant, and needs no derivatives
+    censored: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    sides: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    def loss(self, eta: np.ndarray, values: Values) -> Loss:
+        rows = self._rows(eta, values)
+        by_eta = by_location = -self.weights * rows.influence / rows.scale
+        by_block = {}
+        if rows.curve:
+            by_eta, by_block["curve"] = by_location * rows.curve.slope(eta), rows.curve.gradient(eta, by_location)
+        if self.learns_noise:
+            scores = self._noise_scores(eta, rows)
+            by_block["noise"] = scores.dot(self.weights)
+            if self.follows_level:
+                level_slope = (1 - (self.response.level(eta) / REACH) ** 2) / self.response.spread
+                by_eta = by_eta + rows.noise.by_level * level_slope * scores[0] * self.weights
+        return Loss(self.weights.dot(rows.losses), by_eta, by_block)
+
+    def working(self, eta: np.ndarray, values: Values) -> Working:
+        rows = self._rows(eta, values)
+        bends = np.broadcast_to(rows.robustness, eta.shape).copy()
+        if len(self.censored):
+            hazard, z = rows.influence[self.censored], rows.z[self.censored]
+            bends[self.censored] = np.maximum(hazard * (hazard - bends[self.censored] * z), 0.1 * hazard**2)
+        weights, columns, extra = self.weights * bends / rows.scale**2, {}, {}
+        if rows.curve:
+            slopes = rows.curve.slope(eta)
+            weights *= slopes**2
+            columns["curve"] = rows.curve.jacobian(eta) / slopes[:, None]
+        if self.learns_noise:
+            scores = self._noise_scores(eta, rows)
+            extra["noise"] = (scores * self.weights) @ scores.T
+        return Working(weights, columns, extra)
+
+    def dispersion(self, values: Values) -> float:
+        return float(self.response.least_noise + math.exp(values["noise"][0])) ** 2
+
+    def rescaled(self, eta: np.ndarray, values: Values, freedom: float) -> Values:
+        """By the EM algorithm, which for normal noise without censoring is one exact step."""
+        total = self.weights.sum()
+        seen = total - self.weights[self.censored].sum()
+        spare = max(seen - freedom, 1.0) / max(seen, 1.0)
+        for _ in range(_EM_STEPS if self.heavy_tails or len(self.censored) else 1):
+            rows = self._rows(eta, values)
+            squares = rows.influence * rows.z / spare
+            squares[self.censored] = squares[self.censored] * spare + 1
+            scale = math.sqrt(max(self.dispersion(values) * self.weights.dot(squares) / total, _SMALLEST_VARIANCE))
+            above_least = max(scale - self.response.least_noise, 1e-3 * scale)
+            values = values | {"noise": np.array(rows.noise._replace(log_scale=math.log(above_least)))}
+        return values
+
+    def residuals(self, eta: np.ndarray, values: Values) -> np.ndarray:
+        rows = self._rows(eta, values)
+        return rows.influence / np.sqrt(rows.robustness)
+
+    def _rows(self, eta: np.ndarray, values: Values) -> "_Rows":
+        noise = Noise(*values["noise"].tolist())
+        if noise.by_level and not self.follows_level:
+            noise = noise._replace(by_level=0.0)
+        scale = self.response.scale(eta, noise, self.log_size)
+        curve = self.response.curve(values) if self.response.curved else None
+        z = (self.y - (curve(eta) if curve else eta)) / scale
+        tail, squares = noise.tail, z * z
+        if self.heavy_tails:
+            robustness = (tail + 1) / (tail + squares)
+            misfit, constant = np.log1p(squares / tail) * ((tail + 1) / 2), _log_peak(tail)
+        else:
+            robustness, misfit, constant = 1.0, squares / 2, -math.log(2 * math.pi) / 2
+        losses, influence = misfit + (np.log(scale) - constant), robustness * z
+        if len(self.censored):
+            beyond = -self.sides * z[self.censored]
+            log_chance = _log_cdf(beyond, tail) if self.heavy_tails else log_ndtr(beyond)
+            losses[self.censored] = -log_chance
+            influence[self.censored] = self.sides * np.exp(constant - misfit[self.censored] - log_chance)
+        return _Rows(curve, noise, scale, z, misfit, losses, influence, robustness)
+
+    def _noise_scores(self, eta: np.ndarray, rows: "_Rows") -> np.ndarray:
+        """The derivatives of each row's loss: one row for each entry of `Noise`."""
+        scores, tail, spent = np.zeros((4, len(eta))), rows.noise.tail, rows.influence * rows.z
+        np.subtract(1.0, spent, out=scores[0])
+        peak_slope = (digamma((tail + 1) / 2) - digamma(tail / 2) - 1 / tail) / 2
+        scores[3] = rows.misfit / (tail + 1) - spent / (2 * tail) - peak_slope
+        if len(self.censored):
+            scores[0, self.censored] -= 1.0
+            # The distribution function has no closed derivative in ν.
+            nudged = _log_cdf(-self.sides * rows.z[self.censored], tail * (1 + _NUDGE))
+            scores[3, self.censored] = -(nudged + rows.losses[self.censored]) / (tail * _NUDGE)
+        scores[0] *= 1 - self.response.least_noise / rows.scale
+        scores[3] *= tail - LEAST_TAIL
+        if self.log_size is not None:
+            scores[1] = scores[0] * self.log_size
+        if self.follows_level:
+            scores[2] = scores[0] * self.response.level(eta)
+        return scores
+
+
+class _Rows(NamedTuple):
+    curve: ResponseCurve | None
+    noise: Noise
+    scale: Any
+    z: np.ndarray  # the residuals, in units of σ
+    misfit: np.ndarray  # how far ε's log density lies below its peak
+    losses: np.ndarray
+    influence: np.ndarray  # the loss's derivative in z
+    robustness: Any  # the weight that heavy tails leave to a residual of this size
+
+
+def _log_peak(tail: float) -> float:
+    """The log density of Student's t at 0."""
+    return math.lgamma((tail + 1) / 2) - math.lgamma(tail / 2) - math.log(tail * math.pi) / 2
+
+
+def _log_cdf(z: np.ndarray, tail: float) -> np.ndarray:
+    return np.log(stdtr(tail, z) + 1e-300)
+
+
+def _mean_excess(z: np.ndarray, tail: float) -> np.ndarray:
+    """The mean of max(ε − z, 0)."""
+    density = np.exp(_log_peak(tail) - (tail + 1) / 2 * np.log1p(z * z / tail))
+    return (tail + z * z) / (tail - 1) * density - z * stdtr(tail, -z)

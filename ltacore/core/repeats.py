@@ -1,0 +1,25 @@
+"""Rows that repeat one another, such as the same bag measured five times.
+
+Repeats share a random effect of their own, which is integrated out. If it makes their residuals correlate by ρ, then
+m repeats tell as much as m / (1 + (m − 1) ρ) independent rows would, and each row is weighted to match.
+"""
+
+import numpy as np
+
+_CLIP = 3.0  # residuals count up to so many standard deviations, so that a few odd rows do not decide
+
+
+def repeat_weights(sets: np.ndarray, residuals: np.ndarray, freedom: float) -> tuple[np.ndarray, float]:
+    """Each row's weight, and ρ. `sets` numbers the rows' sets of repeats, and the fit has used `freedom`."""
+    counts = np.bincount(sets)
+    if counts.max() == 1:
+        return np.ones(len(sets)), 0.0
+    reach = _CLIP * np.quantile(np.abs(residuals), 0.9) / 1.645
+    residuals = np.clip(residuals, -reach, reach)
+    # A one-way analysis of variance, in which the fit has used its freedom between the sets.
+    means = np.bincount(sets, residuals) / counts
+    within = np.sum((residuals - means[sets]) ** 2) / (len(sets) - len(counts))
+    between = counts @ means**2 / max(len(counts) - freedom, 1.0)
+    shared = max(between - within, 0.0) / counts.mean()
+    correlation = float(shared / (shared + within)) if shared else 0.0
+    return 1 / (1 + (counts[sets] - 1) * correlation), correlation
