@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from ltacore.bags.linear import NormalizedLinear
     from ltacore.evaluation.compare import compare, validation_curve
     from ltacore.evaluation.verdict import verdict
-    from ltacore.export.model_file import load_model
     from ltacore.measures.estimator import CalibratedMean
     from ltacore.reading.dataset import read_data
+    from ltacore.workflow.loading import load_model
 
 __all__ = [
     "CalibratedMean",
@@ -39,7 +39,7 @@ _HOMES = {
     "NormalizedLinear": "bags.linear",
     "OWARegressor": "bags.given",
     "compare": "evaluation.compare",
-    "load_model": "export.model_file",
+    "load_model": "workflow.loading",
     "read_data": "reading.dataset",
     "validation_curve": "evaluation.compare",
     "verdict": "evaluation.verdict",

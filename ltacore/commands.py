@@ -142,7 +142,6 @@ def _predict(arguments: Namespace) -> None:
 
 def _export(arguments: Namespace) -> None:
     from ltacore.export.sql import state_sql
-    from ltacore.export.workbook import model_workbook
 
     if arguments.to == "xlsx" and not arguments.output:
         raise InputError("A workbook cannot be printed. Add --output FILE.xlsx.")
@@ -151,7 +150,7 @@ def _export(arguments: Namespace) -> None:
     if arguments.to == "xlsx":
         if options:
             raise InputError(f"--{next(iter(options))} applies only to SQL.")
-        return _deliver(model_workbook(model), arguments.output)
+        return _deliver(model._workbook(), arguments.output)
     if model.kind != "measures":
         raise InputError("Only a model of measures can be exported as SQL. For bags, export a workbook (xlsx).")
     _deliver(state_sql(model._fitted, **options).encode(), arguments.output)

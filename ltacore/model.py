@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,26 @@ from sklearn.metrics import r2_score
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from ltacore.core.covariates import Covariate
 from ltacore.core.outcomes import Outcome
 from ltacore.errors import DataWarning
 from ltacore.export.files import write_atomically
+from ltacore.export.model_file import Content, file_bytes
 from ltacore.reading.roles import Roles
 from ltacore.targets import as_numbers
 
-State = TypeVar("State")
+
+class Fitted(Protocol):
+    """What every estimator's state has."""
+
+    @property
+    def outcome(self) -> Outcome: ...
+
+    @property
+    def context(self) -> list[Covariate]: ...
+
+
+State = TypeVar("State", bound=Fitted)
 
 
 class Model(RegressorMixin, BaseEstimator, Generic[State]):
@@ -29,8 +42,7 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     """
 
     kind: ClassVar[Literal["bags", "scores", "measures"]]  # what it is fitted to, as in `Dataset.kind`
-    _state_type: ClassVar[type]
-    _schema: Any = None  # the module that converts its state to and from the file format
+    _schema: Any  # the module that converts its state to and from the file format
     _state: State
     _reading: tuple[State, Roles | None] | None = None
 
@@ -74,11 +86,11 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     @property
     def context_levels_(self) -> dict[str, list[str] | None]:
         """The columns of the context, each with its levels, or None for numbers."""
-        return {each.name: each.categories or None for each in getattr(self._fitted, "context", [])}
+        return {each.name: each.categories or None for each in self._fitted.context}
 
     @property
     def _outcome(self) -> Outcome:
-        return getattr(self._fitted, "outcome", Outcome())
+        return self._fitted.outcome
 
     def predict(self, X: Any, *, context: pd.DataFrame | None = None) -> np.ndarray:
         """Each row's expected outcome: for yes or no, a probability. A `DataWarning` says what makes some less sure."""
@@ -96,20 +108,20 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
         return r2_score(as_numbers(y, self._outcome), self.predict(X, context=context), sample_weight=sample_weight)
 
     def _rows_with_warnings(self, X: Any, context: Any = None) -> Any:
-        rows = self._rows(X) if context is None else self._rows(X, context)
+        rows = self._rows(X, context)
         for caveat in self._caveats(rows):
             warnings.warn(caveat, DataWarning, stacklevel=3)
         return rows
 
-    def _predict_quietly(self, X: Any) -> np.ndarray:
+    def _predict_quietly(self, X: Any, context: Any = None) -> np.ndarray:
         """For held-out rows, where unseen names and values are to be expected."""
-        return self._predict(self._rows(X))
+        return self._predict(self._rows(X, context))
 
     def _for_folds(self) -> Self:
         """An unfitted copy that predicts about as well, and spends no time on intervals."""
         return clone(self)
 
-    def _rows(self, X: Any, *args: Any, **more: Any) -> Any:
+    def _rows(self, X: Any, context: Any = None) -> Any:
         """New input, checked, in the form that `_caveats`, `_predict` and `_chances` take."""
         raise NotImplementedError
 
@@ -122,7 +134,7 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     def _chances(self, rows: Any) -> np.ndarray:
         raise NotImplementedError
 
-    def _workbook(self, n_rows: int | None) -> bytes:
+    def _workbook(self, n_rows: int | None = None) -> bytes:
         raise NotImplementedError
 
     def _saved_params(self) -> dict[str, Any]:
@@ -133,14 +145,21 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     def _from_saved_params(cls, params: dict[str, Any]) -> "Model[State]":
         return cls(**params)
 
+    def _file_bytes(self) -> bytes:
+        # A user's subclass is saved as the estimator that it extends.
+        name = next(base.__name__ for base in type(self).__mro__ if base.__module__.startswith("ltacore."))
+        return file_bytes(Content(name, self._saved_params(), self.roles, self._schema.state_to_v2(self._fitted)))
+
+    @classmethod
+    def _from_file(cls, content: Content, version: int) -> "Model[State]":
+        model = cls._from_saved_params(content.settings)
+        model._state = (model._schema.state_from_v1 if version == 1 else model._schema.state_from_v2)(content.state)
+        return model.read_as(content.reading)
+
     def save(self, path: str | Path) -> None:
         """Write the model to a JSON file that `load_model` opens. The file holds no training rows."""
-        from ltacore.export.model_file import save_model
-
-        save_model(self, path)
+        write_atomically(path, self._file_bytes())
 
     def to_excel(self, path: str | Path, n_rows: int | None = None) -> None:
         """Write a workbook: for measures, `n_rows` rows of live formulas that predict; for bags, summaries."""
-        from ltacore.export.workbook import model_workbook
-
-        write_atomically(path, model_workbook(self, n_rows))
+        write_atomically(path, self._workbook(n_rows))

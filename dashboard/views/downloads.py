@@ -13,10 +13,8 @@ from dashboard.transfers import download
 from dashboard.views.report_contents import sections
 from dashboard.views.scene import Scene
 from ltacore.evaluation.verdict import verdict
-from ltacore.export.model_file import model_bytes
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.export.sql import DIALECTS, state_sql
-from ltacore.export.workbook import model_workbook
 from ltacore.reading.dataset import Dataset
 
 _PURPOSES = {
@@ -42,8 +40,8 @@ def show(scene: Scene) -> None:
             st.markdown(_PURPOSES[label])
 
     measures = scene.family.name == "measures"
-    offer("Model file", "model.json", partial(model_bytes, model))
-    offer("Excel workbook" if measures else "Excel summary", "model.xlsx", partial(model_workbook, model))
+    offer("Model file", "model.json", model._file_bytes)
+    offer("Excel workbook" if measures else "Excel summary", "model.xlsx", model._workbook)
     if measures:
         place = st.container()
         query = _query(scene)

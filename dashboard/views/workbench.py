@@ -16,9 +16,9 @@ from dashboard.views.scene import Family, Scene
 from dashboard.widgets import as_text, show_error, show_table
 from ltacore.errors import InputError, listing, quote
 from ltacore.evaluation.verdict import verdict
-from ltacore.export.model_file import model_from_bytes
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.tables import Table
+from ltacore.workflow.loading import model_from_bytes
 
 _TABS = ("Model", "Check", "Use", "Data")
 

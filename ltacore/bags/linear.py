@@ -24,7 +24,10 @@ class NormalizedLinear(ScoredModel):
     those closest to the mean outcome.
     """
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "NormalizedLinear":
+    def fit(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, *, context: Any = None, groups: Any = None
+    ) -> "NormalizedLinear":
+        """It takes `context` and `groups` as the other models do, but has no terms for them."""
         rows = training_rows(X, y, sample_weight)
         bags, outcomes, weights = rows.bags, rows.y, rows.weights
         root, centre = np.sqrt(weights), np.average(outcomes, weights=weights)

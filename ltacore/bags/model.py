@@ -18,6 +18,7 @@ from ltacore.core.covariates import Covariate, checked_context
 from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.errors import InputError, listing, quote
 from ltacore.export import bags_schema
+from ltacore.export.workbook import tables_workbook
 from ltacore.model import Model
 
 _CURVE_POINTS = 61
@@ -201,6 +202,9 @@ class BagModel(Model[BagFit]):
         return fit.estimate.mean("intercept").item() + scores.min(), fit.estimate.mean(
             "intercept"
         ).item() + scores.max()
+
+    def _workbook(self, n_rows: int | None = None) -> bytes:
+        return tables_workbook(self._summaries(), _WORKBOOK_GUIDE)
 
     def _summaries(self) -> dict[str, pd.DataFrame]:
         """The workbook's sheets, by title."""

@@ -1,23 +1,29 @@
 """Model files: versioned JSON that holds a model's settings, its fitted state, and how its table was read."""
 
+import codecs
 import hashlib
 import json
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
 
-import ltacore
-from ltacore import limits
-from ltacore.errors import InputError, quote
-from ltacore.export.arrays import decode_array, encode_array
-from ltacore.export.files import write_atomically
-from ltacore.model import Model
+from ltacore.errors import InputError
+from ltacore.export.arrays import encode_array
 from ltacore.reading.roles import Roles
 
 FORMAT = "ltacore-model"
 VERSION = 2
-ESTIMATORS = ("CalibratedMean", "LatentOWA", "NormalizedLinear", "OWARegressor")
+
+
+class Content(msgspec.Struct):
+    """`state` is in the form of the estimator's schema for the file's version."""
+
+    estimator: str
+    settings: dict[str, Any]
+    reading: Roles | None
+    state: Any
 
 
 class _Header(msgspec.Struct):
@@ -27,46 +33,21 @@ class _Header(msgspec.Struct):
     version: int
 
 
-class _Content(msgspec.Struct):
-    estimator: str
-    settings: dict[str, Any]
-    reading: Roles | None
-    state: Any
-
-
 class _File(_Header):
     checksum: str
     model: Any
 
 
-def save_model(model: Model[Any], path: str | Path) -> None:
-    write_atomically(path, model_bytes(model))
-
-
-def load_model(path: str | Path) -> Any:
-    """The model that `save` wrote to this file, ready to predict."""
-    try:
-        limits.refuse_above(Path(path).stat().st_size, limits.FILE_BYTES, "bytes in the model file")
-        return model_from_bytes(Path(path).read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {quote(path, 200)}: {error.strerror}.") from None
-
-
-def model_bytes(model: Model[Any]) -> bytes:
-    name = next(base.__name__ for base in type(model).__mro__ if base.__name__ in ESTIMATORS)
-    content = _Content(
-        name,
-        model._saved_params(),
-        model.roles,
-        model._schema.state_to_v2(model._fitted) if model._schema else model._fitted,
-    )
+def file_bytes(content: Content) -> bytes:
     encoded = msgspec.json.encode(content, enc_hook=encode_array)
-    return msgspec.json.encode(_File(FORMAT, VERSION, _checksum(msgspec.json.decode(encoded)), msgspec.Raw(encoded)))
+    return msgspec.json.encode(_File(FORMAT, VERSION, checksum(encoded, VERSION), msgspec.Raw(encoded)))
 
 
-def model_from_bytes(content: bytes) -> Any:
-    try:
-        header = msgspec.json.decode(content, type=_Header)
+def file_content(data: bytes) -> tuple[Content, int]:
+    """What a file holds, and its format version."""
+    data = data.removeprefix(codecs.BOM_UTF8)
+    with refusing_damage():
+        header = msgspec.json.decode(data, type=_Header)
         if header.format != FORMAT or header.version < 1:
             raise ValueError("its header is not that of a model")
         if header.version > VERSION:
@@ -74,27 +55,31 @@ def model_from_bytes(content: bytes) -> Any:
                 f"This model file has format version {header.version}, and this release reads up to {VERSION}. "
                 "Upgrade ltacore to open it."
             )
-        file = msgspec.json.decode(content, type=_File)
-        if _checksum(file.model) != file.checksum:
+        file = msgspec.json.decode(data, type=_File)
+        encoded = msgspec.json.encode(file.model)
+        # Version 1's checksum tells 1 from 1.0. Once a program has written every 1.0 as 1, it can no longer be checked.
+        checkable = file.version > 1 or b".0," in encoded or b".0]" in encoded
+        if checkable and checksum(encoded, file.version) != file.checksum:
             raise ValueError("it has changed since it was saved")
-        return _restore(msgspec.convert(file.model, _Content), header.version)
+        return msgspec.convert(file.model, Content), file.version
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    try:
+        yield
     except InputError:
         raise
     except (msgspec.MsgspecError, ValueError, TypeError, KeyError, RecursionError) as error:
         raise InputError(f"This is not a model file, or it is damaged: {error}.") from None
 
 
-def _restore(content: _Content, version: int) -> Model[Any]:
-    if content.estimator not in ESTIMATORS:
-        raise ValueError(f"there is no estimator {quote(content.estimator)}")
-    model = getattr(ltacore, content.estimator)._from_saved_params(content.settings)
-    if model._schema:
-        model._state = (model._schema.state_from_v1 if version == 1 else model._schema.state_from_v2)(content.state)
-    else:
-        model._state = msgspec.convert(content.state, model._state_type, dec_hook=decode_array, str_keys=True)
-    return model.read_as(content.reading)
+def checksum(encoded: bytes, version: int) -> str:
+    """Of the content as the standard library writes it. From version 2 on, keys are sorted and numbers are floats."""
+    content = json.loads(encoded) if version == 1 else json.loads(encoded, parse_int=float, parse_float=_plain_zero)
+    return hashlib.sha256(json.dumps(content, separators=(",", ":"), sort_keys=version > 1).encode()).hexdigest()
 
 
-def _checksum(content: Any) -> str:
-    """Of the content as the standard library writes it, so that neither layout nor a library's release changes it."""
-    return hashlib.sha256(json.dumps(content, separators=(",", ":")).encode()).hexdigest()
+def _plain_zero(text: str) -> float:
+    """−0.0 counts as 0.0, since programs differ in how they write it."""
+    return float(text) + 0.0

@@ -2,9 +2,8 @@
 
 import io
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
@@ -12,34 +11,6 @@ if TYPE_CHECKING:
     from xlsxwriter.worksheet import Worksheet
 
 _HEADER = {"bold": True, "bottom": 1, "bg_color": "#E8EEF4", "align": "center"}
-_MOST_SIZES = 60
-
-_BAGS_GUIDE = """\
-These sheets are summaries of a fitted model. They hold no formulas.
-They do not reproduce its predictions, which can depend on the bag's size and average over what is uncertain.
-To score new bags, use the model file with lta predict or in the dashboard."""
-
-
-def model_workbook(model: Any, n_rows: int | None = None) -> bytes:
-    return model._workbook(n_rows) if model.kind == "measures" else tables_workbook(_bag_tables(model), _BAGS_GUIDE)
-
-
-def _bag_tables(model: Any) -> dict[str, pd.DataFrame]:
-    tables = {}
-    if model.kind == "bags":
-        scores = pd.DataFrame({"score": model.scores_, "bags": model.counts_})
-        if model.has_intervals_:
-            scores = scores.join(model.score_intervals(0.9).add_prefix("90% "))
-        tables["Scores (summary)"] = (
-            scores.sort_values("score", ascending=False).rename_axis("constituent").reset_index()
-        )
-    if type(model).__name__ != "NormalizedLinear":
-        smallest, largest = model.size_range_
-        sizes = np.unique(np.linspace(smallest, largest, _MOST_SIZES).round().astype(int)).tolist()
-        ranks = [{"size": n, "orness": model.orness(n), "rank, lowest score first": range(1, n + 1)} for n in sizes]
-        weights = pd.concat(pd.DataFrame(each).assign(weight=model.weights(each["size"])) for each in ranks)
-        tables["Weights by size (summary)"] = weights
-    return tables
 
 
 def tables_workbook(tables: Mapping[str, pd.DataFrame], guide: str) -> bytes:

@@ -19,5 +19,5 @@ def estimator_for(dataset: Dataset) -> Any:
 def fit_dataset(dataset: Dataset, model: Any = None) -> Any:
     """Fit `model`, or the default estimator, and let it remember how the table was read."""
     model = estimator_for(dataset)() if model is None else model
-    model.fit(dataset.X, dataset.y, sample_weight=dataset.sample_weight)
+    model.fit(dataset.X, dataset.outcomes, dataset.sample_weight, context=dataset.context, groups=dataset.groups)
     return model.read_as(dataset.roles)

@@ -7,7 +7,6 @@ import pytest
 
 from dashboard.views import fitting
 from ltacore import LatentOWA
-from ltacore.export.model_file import model_bytes
 from ltacore.export.templates import template
 from ltacore.progress import steps
 from ltacore.studies.ensembles import SETS
@@ -132,7 +131,7 @@ def test_the_best_bag_follows_the_wishes_and_new_rows_keep_their_places():
 
 
 def test_a_saved_model_opens_without_its_data():
-    content = model_bytes(LatentOWA().fit(BAGS, Y))
+    content = LatentOWA().fit(BAGS, Y)._file_bytes()
     visit = Visit("bags").upload(content, "model.json")
     assert "BUM function" in visit.charts() and "orness" in visit.words("info")
     assert (

@@ -15,6 +15,7 @@ from ltacore.reading.dataset import build_dataset
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.tables import read_table
 from ltacore.workflow.fitting import fit_dataset
+from ltacore.workflow.loading import model_from_bytes
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
 
@@ -67,7 +68,7 @@ def test_a_saved_model_comes_back_whole(name, tmp_path):
     loaded = load_model(tmp_path / "model.json")
     np.testing.assert_allclose(results(loaded, X), results(model, X), rtol=1e-9)
     assert (loaded.settings_, loaded.warnings_, loaded.roles) == (model.settings_, model.warnings_, model.roles)
-    assert type(clone(loaded)) is type(model) and model_file.model_bytes(loaded) == model_file.model_bytes(model)
+    assert type(clone(loaded)) is type(model) and loaded._file_bytes() == model._file_bytes()
 
 
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("*/*.json")), ids=lambda path: f"{path.parent.name}-{path.stem}")
@@ -93,13 +94,20 @@ def test_a_file_does_not_grow_with_the_rows():
         (CalibratedMean(n_knots=2), rng.random((5000, 3))),
     ):
         y = rng.random(5000)
-        small, large = (len(model_file.model_bytes(model.fit(X[:rows], y[:rows]))) for rows in (500, 5000))
+        small, large = (len(model.fit(X[:rows], y[:rows])._file_bytes()) for rows in (500, 5000))
         assert large < 1.1 * small
 
 
-def test_a_file_that_another_program_laid_out_anew_still_opens():
-    content = json.dumps(json.loads((SAMPLES / "v1" / "measures.json").read_bytes()), indent=2).encode()
-    assert list(model_file.model_from_bytes(content).weights_.index) == list(ROWS)
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*/*.json")), ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_file_that_another_program_wrote_anew_still_opens(path):
+    """As jq does, it writes 1.0 as 1. As Notepad does, it adds a byte-order mark."""
+    file = json.loads(path.read_bytes(), parse_float=lambda text: float(text) if float(text) % 1 else int(float(text)))
+    rewritten, X = model_from_bytes(json.dumps(file, indent=2).encode("utf-8-sig")), NEW_INPUT[path.stem]
+    np.testing.assert_allclose(results(rewritten, X), results(load_model(path), X), rtol=1e-12)
+    if file["version"] > 1:
+        file["model"]["settings"]["order"] = 3
+        with pytest.raises(InputError, match="changed since"):
+            model_from_bytes(json.dumps(file).encode())
 
 
 @pytest.mark.parametrize(
@@ -116,16 +124,16 @@ def test_a_file_that_another_program_laid_out_anew_still_opens():
 )
 def test_a_damaged_or_newer_file_is_refused(change, cause):
     with pytest.raises(InputError, match=cause):
-        model_file.model_from_bytes(change((SAMPLES / "v1" / "paper.json").read_text("utf-8")).encode())
+        model_from_bytes(change((SAMPLES / "v1" / "paper.json").read_text("utf-8")).encode())
 
 
 @pytest.mark.parametrize("edit", [{"estimator": "load_model"}, {"state": {}}, {"settings": {"colour": 1}}])
 def test_a_right_checksum_does_not_excuse_wrong_content(edit):
     file = json.loads((SAMPLES / "v1" / "paper.json").read_bytes())
     file["model"] |= edit
-    file["checksum"] = model_file._checksum(file["model"])
+    file["checksum"] = model_file.checksum(json.dumps(file["model"]).encode(), 1)
     with pytest.raises(InputError, match="damaged"):
-        model_file.model_from_bytes(json.dumps(file).encode())
+        model_from_bytes(json.dumps(file).encode())
 
 
 def test_a_failed_save_leaves_the_old_file_and_no_litter(tmp_path, monkeypatch):

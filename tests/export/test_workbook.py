@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 import ltacore
-from ltacore.export.workbook import model_workbook
 from tests.measures.tables import EXPORTED, awkward_export
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
@@ -26,7 +25,7 @@ def recalculated(tmp_path_factory):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("LibreOffice (soffice) is not installed")
     folder, cases = tmp_path_factory.mktemp("workbooks"), [awkward_export(**settings) for settings in EXPORTED]
     for index, (model, new) in enumerate(cases):
-        book = openpyxl.load_workbook(io.BytesIO(model_workbook(model, n_rows=len(new) + 1)))
+        book = openpyxl.load_workbook(io.BytesIO(model._workbook(n_rows=len(new) + 1)))
         for (row, place), value in np.ndenumerate(new.to_numpy(float)):
             book["Score"].cell(row + 2, place + 1).value = value if np.isfinite(value) else [None, "n/a"][row % 2]
         book.save(folder / f"{index}.xlsx")
@@ -48,7 +47,7 @@ def test_the_formulas_match_predict(recalculated, index):
 
 def test_names_stay_text_and_the_stored_examples_are_right():
     model, new = awkward_export()
-    content = model_workbook(model, n_rows=5)
+    content = model._workbook(n_rows=5)
     cells = [cell for sheet in openpyxl.load_workbook(io.BytesIO(content)) for row in sheet.rows for cell in row]
     assert {cell.parent.title for cell in cells if cell.data_type == "f" and cell.row > 1} == {"Score"}
     assert all(cell.data_type == "s" for cell in cells if cell.row == 1)
@@ -72,7 +71,7 @@ def test_a_bag_model_gives_summaries(kind, summaries):
     names = np.array(["=1+1", "007", "http://example.org", "{=A1}"])
     bags = [(bag if kind == "OWARegressor" else names[bag]).tolist() for bag in numbers]
     model = getattr(ltacore, kind)().fit(bags, [bag.min() + 0.1 * rng.random() for bag in numbers])
-    book = sheets(model_workbook(model))
+    book = sheets(model._workbook())
     assert list(book) == ["How to use", *(f"{title} (summary)" for title in summaries)]
     if "Scores" in summaries:
         scores = book["Scores (summary)"].set_index("constituent")["score"]
