@@ -82,7 +82,7 @@ def _parser() -> argparse.ArgumentParser:
     fit = command("fit", "fit a model to a table", "teams.csv --target result --output model.json")
     fit.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, Excel or Parquet")
     fit.add_argument("--target", metavar="COLUMN", help="what to predict: numbers, times, yes and no, or labels")
-    fit.add_argument("--output", type=Path, metavar="MODEL.json", help="where to save the model")
+    fit.add_argument("--output", "--out", type=Path, metavar="MODEL.json", help="where to save the model")
     fit.add_argument("--check", action="store_true", help="also cross-validate the model against its baselines")
     fit.add_argument("--all", action="store_true", help="print long lists in full: scores, and what was left out")
     add = _add_reading(fit)
@@ -99,7 +99,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--as-category", type=_names, action="extend", metavar="A,B", help="columns whose numbers are only codes")
     add("--ordered", dest="orders", type=_order, action="append", metavar="A=LOW,…,HIGH", help="a measure's words")
     add("--drop-wild", action="store_true", default=None, help="leave out the rows with wild cells, such as -999")
-    add("--target-against", metavar="COLUMN", help="matches: the second side's score, beside the first's in --target")
+    add(
+        "--against",
+        dest="target_against",
+        metavar="COLUMN",
+        help="matches: the second side's score, beside the first's in --target",
+    )
     add("--result", choices=("wins", "margin"), help="matches: learn from who won, or from by how much")
     add("--allow-drops", action="store_true", default=None, help="fit even if most rows are left out")
     _add_settings(fit)
@@ -109,6 +114,7 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("file", type=Path, metavar="FILE", help="new rows; bags may come in any layout")
     predict.add_argument("--intervals", action="store_true", help="add the columns low, high and note")
     predict.add_argument("--level", type=float, default=0.9, metavar="P", help="of the intervals; 0.9 by default")
+    predict.add_argument("--fill-gaps", action="store_true", help="a gap that training never saw counts as typical")
     predict.add_argument("--output", type=Path, metavar="FILE", help="write a file that Excel opens, and print nothing")
     _add_reading(predict)
 
@@ -159,6 +165,9 @@ def _add_reading(parser: argparse.ArgumentParser) -> Callable[..., Any]:
 def _add_settings(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the model", "Whatever is not given is learned from the data.").add_argument
     add("--paper", action="store_true", help="the published objective, for data from 0 to 1")
+    add("--outcome", choices=("auto", "number", "binary", "ordered"), help="what kind of thing the target is")
+    add("--response", action=argparse.BooleanOptionalAction, help="whether the outcome's scale may bend")
+    add("--lower-is-better", action="store_true", default=None, help="a low outcome is good, as a time is")
     add("--knots", dest="n_knots", type=_setting, metavar="N", help="all knots for bags, inner knots for measures")
     add("--intervals", action=argparse.BooleanOptionalAction, help="by default, only with automatic settings")
     add(
@@ -173,6 +182,9 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     add("--shrinkage", type=_setting, metavar="X", help="the pull of the scores toward their centre")
     add("--size-terms", action=argparse.BooleanOptionalAction, help="whether a bag's size may matter")
     add("--bounds", type=float, nargs=2, metavar=("LOW", "HIGH"), help="the ends of the scores' scale")
+    add("--draws", type=_setting, metavar="N", help="how many draws from the posterior the intervals rest on")
+    add("--pin-score", dest="pinned_scores", type=_score, action="append", metavar="NAME=X", help="fix a score")
+    add("--pin-weights", dest="pinned_weights", type=_operator, metavar="W", help="min, mean, max, or weights: 3,2,1")
     add("--properties", type=Path, metavar="FILE", help="a table of the constituents' properties")
     add("--properties-sheet", metavar="NAME", help="if that table is in a workbook")
     add("--property-names", metavar="COLUMN", help="the column of that table that names the constituents")
@@ -183,6 +195,12 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     add("--lambda-c", type=float, metavar="X", help="λ_c, the paper's penalty on steep curves")
     add("--rising", type=_names, action="extend", metavar="A,B", help="measures that must raise the prediction")
     add("--falling", type=_names, action="extend", metavar="A,B", help="measures that must lower it")
+    shapes = "rising, falling, diminishing, growing, peak or valley"
+    add("--shape", dest="shapes", type=_named, action="append", metavar="A=SHAPE", help=shapes)
+    add("--weight", dest="weight_bounds", type=_weight, action="append", metavar="A=W", help="0.3, or from 0.1:0.4")
+    add("--pin-curve", dest="curve_pins", type=_pins, action="append", metavar="A=X:Y,…", help="its value Y at X")
+    add("--outcome-range", type=float, nargs=2, metavar=("LOW", "HIGH"), help="which no prediction may leave")
+    add("--robust", action=argparse.BooleanOptionalAction, help="keep wild cells from steering; on by default")
     add("--generator", type=_setting, metavar="G", help="arithmetic, geometric, harmonic, a number, power or spline")
     add("--solver", metavar="S", help="convex or cma")
     add("--free-ends", action=argparse.BooleanOptionalAction, help="learn the range of the predictions")
@@ -203,6 +221,44 @@ def _order(text: str) -> tuple[str, list[str]]:
     if not _codes(text)[0]:
         raise argparse.ArgumentTypeError("must name the column and its words, as in size=small,medium,large")
     return _codes(text)
+
+
+def _named(text: str) -> tuple[str, str]:
+    """A name, which may hold an equals sign itself, and what follows the last one."""
+    name, _, value = text.rpartition("=")
+    if not name.strip() or not value.strip():
+        raise argparse.ArgumentTypeError(f"needs a name, an equals sign and a value, not {quote(text)}")
+    return name.strip(), value.strip()
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{quote(text)} is not a number") from None
+
+
+def _score(text: str) -> tuple[str, float]:
+    name, value = _named(text)
+    return name, _number(value)
+
+
+def _operator(text: str) -> str | list[float]:
+    return text if text.isalpha() else list(map(_number, text.split(",")))
+
+
+def _weight(text: str) -> tuple[str, float | tuple[float | None, ...]]:
+    """One number pins the weight. Two bound it, and either may be left out."""
+    name, value = _named(text)
+    return name, tuple(_number(end) if end else None for end in value.split(":")) if ":" in value else _number(value)
+
+
+def _pins(text: str) -> tuple[str, list[tuple[str, float]]]:
+    name, value = _named(text)
+    points = [point.rpartition(":") for point in _names(value)]
+    if not all(x for x, _, _ in points):
+        raise argparse.ArgumentTypeError("needs a place and a value for each point, as in speed=20:1,80:4.5")
+    return name, [(x.strip(), _number(y)) for x, _, y in points]
 
 
 def _mark(text: str) -> str:

@@ -18,23 +18,19 @@ from ltacore.export.files import write_atomically
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.export.templates import template
 from ltacore.formatting import number
+from ltacore.model_flags import estimator_from
 from ltacore.progress import watch
 from ltacore.reading.dataset import FILE_OPTIONS, Dataset, build_dataset
 from ltacore.reading.guessing.offers import offered_context, offered_repeats, offered_target, offers_matches
 from ltacore.reading.guessing.roles import guess_roles
-from ltacore.reading.properties import read_properties
 from ltacore.reading.roles import Roles
 from ltacore.reading.tables import Table, open_table
-from ltacore.workflow.fitting import estimator_for, fit_dataset
+from ltacore.workflow.fitting import fit_dataset
 from ltacore.workflow.scoring import predict_table
 from ltacore.workflow.summary import fit_summary
 
 _MOST_LEFT_OUT = 30
 _MOST_OFFERED = 5
-_SETTINGS = (
-    *("n_knots", "intervals", "order", "gamma", "shrinkage", "size_terms", "bounds", "properties", "degree"),
-    *("smoothness", "lambda_w", "lambda_c", "generator", "solver", "rescale", "free_ends"),
-)
 
 
 def run(arguments: Namespace) -> None:
@@ -47,9 +43,12 @@ def run(arguments: Namespace) -> None:
 
 
 def _fit(arguments: Namespace) -> None:
-    table = _table(arguments)
-    dataset = build_dataset(table, guess_roles(table, family=arguments.family, **_given_roles(arguments)))
-    model = _estimator(dataset, arguments)
+    table, given = _table(arguments), _given_roles(arguments)
+    # The published objective knows neither gaps nor categories.
+    given |= {role: not arguments.paper for role in ("gaps", "categories") if given[role] is None}
+    dataset = build_dataset(table, guess_roles(table, family=arguments.family, **given))
+    model = estimator_from(arguments, dataset)
+    _warn(model.properties.attrs["notes"] if arguments.properties else [])
     # Nothing is printed until the model is saved, so that a closed pipe cannot lose it.
     with _progress("Fitting"):
         fit_dataset(dataset, model)
@@ -79,34 +78,6 @@ def _fit(arguments: Namespace) -> None:
     _say("", *verdict(model, comparison).sentences, "", saved)
 
 
-def _estimator(dataset: Dataset, arguments: Namespace) -> Any:
-    estimator = estimator_for(dataset)
-    accepted = estimator().get_params()
-    settings = {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}
-    misplaced = [name for name in settings if name not in accepted]
-    misplaced += [name for name in ("rising", "falling") if getattr(arguments, name) and "directions" not in accepted]
-    misplaced += ["paper"] if arguments.paper and not hasattr(estimator, "paper") else []
-    if misplaced:
-        data = "given scores" if dataset.kind == "scores" else dataset.kind
-        raise InputError(f"--{misplaced[0].replace('_', '-')} does not apply, as the table was read as {data}.")
-    if arguments.random_state is not None and "random_state" in accepted:
-        settings["random_state"] = arguments.random_state
-    if arguments.bounds:
-        settings["bounds"] = tuple(arguments.bounds)
-    if arguments.properties:
-        table = open_table(arguments.properties, sheet=arguments.properties_sheet)
-        decimal = table.decimal or arguments.decimal
-        settings["properties"] = read_properties(table, arguments.property_names, decimal, dataset.X.names)
-        _warn(settings["properties"].attrs["notes"])
-    for direction in ("rising", "falling"):
-        for name in map(dataset.table.require, getattr(arguments, direction) or ()):
-            if settings.setdefault("directions", {}).setdefault(name, direction) != direction:
-                raise InputError(f"{quote(name)} cannot be both rising and falling.")
-    if arguments.paper and dataset.kind == "measures":
-        return estimator.paper(**settings)  # its solver and directions follow from the settings
-    return (estimator.paper() if arguments.paper else estimator()).set_params(**settings)
-
-
 def _flags_on_offer(dataset: Dataset) -> list[str]:
     """The flags that take up what the notes offer."""
     table, roles = dataset.table, dataset.roles
@@ -131,6 +102,10 @@ def _left_out(dataset: Dataset, in_full: bool) -> list[str]:
 
 def _predict(arguments: Namespace) -> None:
     model = ltacore.load_model(arguments.model)
+    if arguments.fill_gaps:
+        if "new_gaps" not in model.get_params():
+            raise InputError("--fill-gaps applies only to a model of measures.")
+        model.set_params(new_gaps="typical")
     table, given = _table(arguments), _given_roles(arguments)
     with _progress("Predicting"):
         frame, messages = predict_table(model, table, details=arguments.intervals, level=arguments.level, **given)

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ltacore.core.covariates import level_name
 from ltacore.errors import listing, quote
 from ltacore.progress import part
 from ltacore.reading.faults import Faults
 from ltacore.reading.guessing.given import checked_roles
-from ltacore.reading.guessing.matching import bag_roles, measure_columns
+from ltacore.reading.guessing.matching import CHANCE_OF, bag_roles, measure_columns
 from ltacore.reading.guessing.new_matches import match_roles
 from ltacore.reading.matches import read_matches, read_time
 from ltacore.reading.members import read_bags
@@ -98,7 +99,7 @@ def _read_measures(model: Any, columns: dict[Any, str], roles: Roles, faults: Fa
             measures[name] = read_levels(faults, roles, column, gaps=True, trained=levels[name])
         else:
             knots = model.knots(name)["x"]
-            measures[name] = read_numbers(faults, roles, column, gaps=False, ticks=(knots.min(), knots.max()) == (0, 1))
+            measures[name] = read_numbers(faults, roles, column, gaps=True, ticks=(knots.min(), knots.max()) == (0, 1))
     return pd.DataFrame(measures)
 
 
@@ -118,28 +119,50 @@ def predict_table(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table as typed plus `prediction`, and the warnings.
 
+    Yes and no, and ordered labels, add the most probable `label`, and the latter each label's chance too.
     `details` adds `low` and `high`, if the model has intervals, and `note`. A row that cannot be scored keeps its
     place with an empty prediction. With one row a member, each row gets its bag's prediction.
     """
     new = read_new(model, table, **overrides)
-    results: dict[str, Any] = {"prediction": []} | ({"low": [], "high": []} if details and model.has_intervals_ else {})
-    flags: list[str] = []
-    messages = new.warnings
-    if len(new.X):
-        # Catching the warnings of `predict` is no option: that would catch other visitors' too.
-        rows = model._rows(new.X)
-        messages = [*model._caveats(rows), *messages]
-        with part(0, 0.3 if "low" in results else 1):
-            results["prediction"] = model._predict(rows)
-        with part(0.3, 1):
-            results |= dict(model.predict_intervals(new.X, level).items()) if "low" in results else {}
-        flags = model.flags(new.X) if details else []
+    results, flags, caveats = _predictions(model, new, details, level)
+    messages = [*caveats, *new.warnings]
     added = {name: np.append(values, np.nan)[new.positions] for name, values in results.items()}
     if model.roles and model.roles.target in model.roles.times:
         added |= {f"{name} (time)": list(map(clock, seconds)) for name, seconds in added.items()}
+    if model.outcome_ != "number":
+        added |= _labels(model, {name: added.pop(name) for name in _chance_names(model)})
     if details:
         added["note"] = np.where(new.positions < 0, new.reasons, np.array([*flags, ""], object)[new.positions])
     # An earlier run's columns stay, under other names.
     clashes = {name: f"{name} (input)" for name in added if name in table.columns}
     frame = table.cells.reset_index(drop=True).rename(columns=clashes).assign(**added)
     return frame, messages
+
+
+def _predictions(model: Any, new: NewRows, details: bool, level: float) -> tuple[dict[str, Any], list[str], list[str]]:
+    """The numbers for each entry of `new.X` by column, each entry's note, and the model's warnings."""
+    has_bands = details and model.has_intervals_
+    results: dict[str, Any] = dict.fromkeys(["prediction", *["low", "high"] * has_bands, *_chance_names(model)], ())
+    if not len(new.X):
+        return results, [], []
+    around = {name: value for name in ("context", "time") if (value := getattr(new, name)) is not None}
+    # Catching the warnings of `predict` is no option: that would catch other visitors' too.
+    rows = model._rows(new.X, **around)
+    with part(0, 0.3 if has_bands else 1):
+        results["prediction"] = model._predict(rows)
+        if names := _chance_names(model):
+            results |= dict(zip(names, model._chances(rows).T, strict=True))
+    with part(0.3, 1):
+        results |= dict(model.predict_intervals(new.X, level, **around).items()) if has_bands else {}
+    return results, model.flags(new.X, **around) if details else [], list(model._caveats(rows))
+
+
+def _chance_names(model: Any) -> list[str]:
+    return [] if model.outcome_ == "number" else [f"{CHANCE_OF}{level_name(label)}" for label in model.classes_]
+
+
+def _labels(model: Any, chances: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The most probable label. Of two labels, the prediction already gives the chances."""
+    table = np.column_stack(list(chances.values()))
+    labels = np.array(list(map(level_name, model.classes_)), object)[table.argmax(axis=1)]
+    return {"label": np.where(np.isnan(table[:, 0]), "", labels)} | (chances if model.outcome_ == "ordered" else {})

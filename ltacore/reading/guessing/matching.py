@@ -16,6 +16,7 @@ from ltacore.reading.tables import Table, fold
 
 _SIGNS = {"layout", "columns", "member_separator"}  # by which a user says that a table of numbers holds bags
 _NEVER_MEMBERS = ("prediction", "low", "high", "note", "label", *TOTALS)  # what an earlier scoring may have added
+CHANCE_OF = "chance of "  # how the columns start in which it gave each label's chance
 _SURE_MARKS = ("|", ";", "\n", ",")
 
 
@@ -46,7 +47,8 @@ def bag_roles(
     given: dict[str, Any] = {"decimal": decimal, "given_scores": not known}
     given |= {role: table.find(getattr(trained, role) or "") or "" for role in ("target", "sample_weight")}
     aside = set(map(fold, filter(None, (*trained.targets, *trained.context, trained.sample_weight, trained.group))))
-    aside |= set(map(fold, (*trained.ignored, *context, *_NEVER_MEMBERS))) - set(map(fold, (*trained.columns, *known)))
+    added = (*_NEVER_MEMBERS, *(name for name in table.names if name.startswith(CHANCE_OF)))
+    aside |= set(map(fold, (*trained.ignored, *context, *added))) - set(map(fold, (*trained.columns, *known)))
     free = [Column(table, name, decimal or ".") for name in table.names if fold(name) not in aside]
     found = _as_trained(table, trained, free)
     if not found or _holds_strangers(table, found, known):
