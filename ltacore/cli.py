@@ -103,7 +103,7 @@ def _parser() -> argparse.ArgumentParser:
         "--against",
         dest="target_against",
         metavar="COLUMN",
-        help="matches: the second side's score, beside the first's in --target",
+        help="matches: the second side's score",
     )
     add("--result", choices=("wins", "margin"), help="matches: learn from who won, or from by how much")
     add("--allow-drops", action="store_true", default=None, help="fit even if most rows are left out")
@@ -165,7 +165,7 @@ def _add_reading(parser: argparse.ArgumentParser) -> Callable[..., Any]:
 def _add_settings(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the model", "Whatever is not given is learned from the data.").add_argument
     add("--paper", action="store_true", help="the published objective, for data from 0 to 1")
-    add("--outcome", choices=("auto", "number", "binary", "ordered"), help="what kind of thing the target is")
+    add("--outcome", choices=("auto", "number", "binary", "ordered"), help="the kind of target")
     add("--response", action=argparse.BooleanOptionalAction, help="whether the outcome's scale may bend")
     add("--lower-is-better", action="store_true", default=None, help="a low outcome is good, as a time is")
     add("--knots", dest="n_knots", type=_setting, metavar="N", help="all knots for bags, inner knots for measures")

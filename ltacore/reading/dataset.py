@@ -24,7 +24,7 @@ from ltacore.reading.results import read_results
 from ltacore.reading.roles import ALL_LAYOUTS, Roles
 from ltacore.reading.tables import Table, open_table
 from ltacore.reading.target import as_stated, read_outcomes
-from ltacore.reading.variables import is_levelled, one_per_bag, read_context, read_levels, read_numbers
+from ltacore.reading.variables import gap_codes, is_levelled, one_per_bag, read_context, read_levels, read_numbers
 
 FILE_OPTIONS = ("sheet", "encoding", "separator", "header_line")
 _WEIGHTLESS = "its sample weight is 0"
@@ -52,6 +52,12 @@ class Dataset:
     def describe(self) -> list[str]:
         """How the file was read, in a few plain lines."""
         return describe(self.table, self.roles, self.X, self.outcomes, self.context)
+
+    def missing_codes(self) -> dict[str, list[float | str]]:
+        """For each measure, the numbers and words that were read as gaps."""
+        kinds = self.X.dtypes.items() if self.kind == "measures" else ()
+        codes = {name: gap_codes(self.table, self.roles, name, kind == "category") for name, kind in kinds}
+        return {name: each for name, each in codes.items() if each}
 
 
 def read_data(path: str | Path, target: str | None = None, **overrides: Any) -> Dataset:

@@ -61,6 +61,16 @@ def read_levels(
     return pd.Categorical.from_codes(codes, categories, ordered=bool(order))
 
 
+def gap_codes(table: Table, roles: Roles, name: str, levelled: bool) -> list[float | str]:
+    """What stands for a gap in a column: the named numbers, or among levels the words as the table spells them."""
+    named = roles.missing_in(name)
+    if not levelled:
+        numbers = parse_numbers(pa.array(named, pa.string()), roles.decimal or ".")
+        return numbers[~np.isnan(numbers)].tolist()
+    words, stated = table.columns[name].unique(), map(fold, dict(roles.orders).get(name, ()))
+    return words.filter(is_among(words, tuple({*NO_LABEL, *named} - {"", *stated}))).to_pylist()
+
+
 def _sorted(levels: Iterable[str]) -> list[str]:
     """Codes by their number, and then words by the alphabet."""
     return sorted(levels, key=lambda level: (not level.isdecimal(), level.isdecimal() and len(level), fold(level)))

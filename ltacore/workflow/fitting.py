@@ -1,14 +1,10 @@
 """Fitting the right estimator to a dataset."""
 
-import math
 from typing import Any
-
-import pyarrow as pa
 
 import ltacore
 from ltacore.errors import InputError
 from ltacore.reading.dataset import Dataset
-from ltacore.reading.numbers import parse_numbers
 
 ESTIMATORS = {"bags": "LatentOWA", "scores": "OWARegressor", "measures": "CalibratedMean"}
 
@@ -23,18 +19,9 @@ def estimator_for(dataset: Dataset) -> Any:
 def fit_dataset(dataset: Dataset, model: Any = None) -> Any:
     """Fit `model`, or the default estimator, and let it remember how the table was read."""
     model = estimator_for(dataset)() if model is None else model
-    if (codes := _missing_codes(dataset)) and model.get_params().get("missing_codes", ()) is None:
+    # The reader has made gaps of the codes already, but the model's query and workbook will meet them again.
+    if (codes := dataset.missing_codes()) and model.get_params().get("missing_codes", ()) is None:
         model.set_params(missing_codes=codes)
     around = {name: value for name in ("context", "groups") if (value := getattr(dataset, name)) is not None}
     model.fit(dataset.X, dataset.outcomes, sample_weight=dataset.sample_weight, **around)
     return model.read_as(dataset.roles)
-
-
-def _missing_codes(dataset: Dataset) -> dict[str, list[float | str]]:
-    """The reader has made gaps of them already, but the model's query and workbook will meet them again."""
-    roles, codes = dataset.roles, {}
-    for name in dataset.X if dataset.kind == "measures" else ():
-        if words := roles.missing_in(name):
-            numbers = parse_numbers(pa.array(words), roles.decimal or ".").tolist()
-            codes[name] = [word if math.isnan(value) else value for word, value in zip(words, numbers, strict=True)]
-    return codes
