@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 import unicodedata
 from collections import Counter
@@ -24,6 +25,8 @@ SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "spa
 NOT_TEXT = "The file is not text, Excel or Parquet. Save it as “CSV UTF-8”, or name its encoding."
 _USUAL = ",;\t|"
 
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # or it prints a line beside our own message
+
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     """The text and its encoding, which is the one given or else the one that the library finds."""
@@ -31,7 +34,7 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
 
     if encoding is None:
         found = UnicodeDammit(content, user_encodings=_ENCODINGS)
-        if content and found.contains_replacement_characters:
+        if found.unicode_markup and found.contains_replacement_characters:
             raise InputError(NOT_TEXT)
         return found.unicode_markup or "", found.original_encoding or "utf-8"
     try:

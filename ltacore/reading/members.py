@@ -34,7 +34,7 @@ def bag_codes(table: Table, name: str) -> np.ndarray:
 
     Where ids stand only on the first row of their bags, as merged cells leave them, the rows below belong to it.
     """
-    cells = pc.replace_substring(table.columns[name], "\u00a0", " ")
+    cells = pc.utf8_normalize(table.columns[name], "NFKC")
     gaps = is_empty(cells)
     codes = to_array(pc.if_else(gaps, None, cells).dictionary_encode().indices.fill_null(-1)).astype(np.int64)
     if gaps.any() and codes.max() + 1 == (~gaps).sum():

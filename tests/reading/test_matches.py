@@ -69,6 +69,9 @@ SIDES = {
     "own names": slots("lions 1", "lions 2", "tigers 1", "tigers 2"),
     "partner": slots("player", "partner", "opponent 1", "opponent 2"),
     "unused slots": slots().assign(**{"home 3": "", "away 3": ""}),
+    "an unused first slot": slots("home 2", "home 3", "away 1", "away 2").reindex(
+        columns=["home 1", "home 2", "home 3", "away 1", "away 2"]
+    ),
     "beside ages": slots().assign(
         **{f"{side} {n} age": RNG.integers(18, 40, 40) for side in ("home", "away") for n in "12"}
     ),
@@ -185,6 +188,12 @@ def test_a_players_own_result_may_be_all_that_tells_the_sides_apart():
 def test_minutes_are_shares(minutes):
     data = dataset(long(result=(WDL, LOST)).assign(minutes=minutes * 80))
     assert data.X[0] == tuple({side[0]: 0.75, side[1]: 0.25} for side in DRAWN[0].reshape(2, 2))
+
+
+def test_an_id_in_wide_digits_is_the_same_match():
+    frame = long(result=(WDL, LOST)).astype(str)
+    frame.loc[4, "match"] = "１"
+    assert dataset(frame).X == MATCHES
 
 
 def test_a_faulty_row_takes_its_match():

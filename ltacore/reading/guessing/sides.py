@@ -116,25 +116,30 @@ def _members(
         kinds[subject(column)].append(column)
     options = []
     for about, theirs in kinds.items():
-        if not could_name(theirs[0]):
+        lead = _fullest(theirs)
+        if not could_name(lead):
             continue
         ours = [column for column in first if subject(column) == about]
         if not marks[0] or not ours:  # "player" and "partner" against "opponent 1" and "opponent 2"
             ours = [c for c in first if c.is_text and (c.names_members or _shares_names(c, theirs))]
             ours = ours or [column for column in first if column.tokens == ("team",)]
-        if ours and could_name(ours[0]) and not _often_meet_themselves(ours, theirs):
-            is_person = theirs[0].names_members or bool(about & {"name", "id"})
-            merit = (_is_list(theirs[0]), len(theirs), is_person, theirs[0].is_text, len(_names(theirs)))
+        if ours and could_name(_fullest(ours)) and not _often_meet_themselves(ours, theirs):
+            is_person = lead.names_members or bool(about & {"name", "id"})
+            merit = (_is_list(lead), len(theirs), is_person, lead.is_text, len(_names(theirs)))
             options.append((merit, ours, theirs))
     if not options:
         return None
     _, ours, theirs = max(options, key=lambda option: option[0])
     seed = [*ours, *theirs]
-    if _is_list(theirs[0]):
+    if len(theirs) == 1 and _is_list(theirs[0]):
         return ours[:1], theirs[:1]
     # "red attack" and "red defence" are about different things, but hold the same people.
     first, second = ([c for c in side if c in seed or _shares_names(c, seed)] for side in (first, second))
     return (ours, theirs) if _repeats_a_member(first) else (first, second)
+
+
+def _fullest(columns: list[Column]) -> Column:
+    return max(columns, key=lambda column: column.counts.total())
 
 
 def _names(columns: list[Column]) -> set[str]:
