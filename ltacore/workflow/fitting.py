@@ -22,6 +22,5 @@ def fit_dataset(dataset: Dataset, model: Any = None) -> Any:
     # The reader has made gaps of the codes already, but the model's query and workbook will meet them again.
     if (codes := dataset.missing_codes()) and model.get_params().get("missing_codes", ()) is None:
         model.set_params(missing_codes=codes)
-    around = {name: value for name in ("context", "groups") if (value := getattr(dataset, name)) is not None}
-    model.fit(dataset.X, dataset.outcomes, sample_weight=dataset.sample_weight, **around)
+    model.fit(dataset.X, dataset.outcomes, dataset.sample_weight, context=dataset.context, groups=dataset.groups)
     return model.read_as(dataset.roles)

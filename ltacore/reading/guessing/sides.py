@@ -1,8 +1,8 @@
 """Finding the two sides of a match: in the columns' names, in ±1 columns, or in the keys of one row a player."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import islice, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -197,7 +197,8 @@ def find_signs(columns: list[Column], chosen: bool) -> Sides | None:
 def find_keyed_sides(columns: list[Column], given: dict[str, Any]) -> Sides | None:
     """One row a player: a column that names the match, and one that has two values in each match."""
     by_name = {column.name: column for column in columns}
-    keys = [c for c in columns if c.counts and (c.is_whole or not c.is_numeric) and not c.is_remark][:_MOST_KEYS]
+    could_be_keys = (c for c in columns if c.counts and (c.is_whole or not c.is_numeric) and not c.is_remark)
+    keys = list(islice(could_be_keys, _MOST_KEYS))
     players = [by_name[name] for name in given.get("columns", ())]
     players = players or [c for c in keys if c.names_members or (c.is_text and len(c.counts) > 3 and not c.separator)]
     if not players or len(columns) < 3:
@@ -205,18 +206,26 @@ def find_keyed_sides(columns: list[Column], given: dict[str, Any]) -> Sides | No
     table, found = columns[0].table, []
     matches = [by_name[given["bag_id"]]] if given.get("bag_id") else [c for c in keys if not c.names_members]
     for match in matches:
+        sides = [c for c in keys if c is not match and not c.names_members and _has_two_at_most(match, c)]
+        if not (sides := [by_name[given["side"]]] if given.get("side") else sides):
+            continue
         owners = bag_codes(table, match.name)
         if not 0 < owners.max() + 1 <= 0.55 * (owners >= 0).sum():
             continue
-        for side in [by_name[given["side"]]] if given.get("side") else keys:
-            rest = [column for column in players if column not in (match, side)]
-            if side is match or not rest or (side.names_members and not given.get("side")):
+        for side in sides:
+            if not (rest := [column for column in players if column not in (match, side)]):
                 continue
             codes = side_codes(table, side.name, owners, ())
             if given.get("side") or (pd.Series(codes).groupby(owners).max() == 1).mean() >= _NEARLY_ALL:
                 player = max(rest, key=lambda column: (column.names_members, column.is_text, len(column.counts)))
                 found.append(_keyed(columns, match, side, player, owners, codes))
     return max(found, key=lambda option: option[0])[1] if found else None
+
+
+def _has_two_at_most(match: Column, side: Column) -> bool:
+    """A look at the sample, which spares most long tables a pass over all their rows."""
+    sides = Counter(key for key, _ in set(zip(match.cells, side.cells, strict=True)) if key)
+    return sum(count <= 2 for count in sides.values()) >= _NEARLY_ALL * len(sides)
 
 
 def _keyed(
