@@ -31,6 +31,7 @@ from ltacore.workflow.summary import fit_summary
 
 _MOST_LEFT_OUT = 30
 _MOST_OFFERED = 5
+_TIMES = "If a short time is good, add --lower-is-better."
 
 
 def run(arguments: Namespace) -> None:
@@ -59,6 +60,7 @@ def _fit(arguments: Namespace) -> None:
         *_left_out(dataset, arguments.all),
         *(f"Note: {note}" for note in dataset.notes),
         *_flags_on_offer(dataset),
+        *[_TIMES] * (dataset.roles.target in dataset.roles.times and not arguments.lower_is_better),
         "",
         *fit_summary(model, arguments.all),
     )

@@ -1,6 +1,7 @@
 """The command on tables with context, labels, gaps and categories, and with an expert's pins."""
 
 import io
+import re
 import sqlite3
 from contextlib import closing
 
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 
 from ltacore import cli, load_model
+from ltacore.reading.times import clock
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
 
@@ -53,8 +55,12 @@ def predict(capsys):
 
 
 @pytest.mark.parametrize("family", TABLES)
-def test_context_is_fitted_and_read_again(family, predict):
+def test_context_is_fitted_and_read_again(family, predict, capsys):
     fit(TABLES[family], "--context", "batch", *QUICK[family])
+    summary = capsys.readouterr().out
+    assert (
+        re.search(r"Effect of “batch”.*\n.*\n  early  -1\.[45].*\n  late   1\.[45]", summary) and "nan" not in summary
+    )
     new = TABLES[family].iloc[[0, 0, 0]].assign(batch=["early", "LATE", "other"])
     scored, _ = predict(new, "--intervals")
     assert np.diff(scored["prediction"]) == pytest.approx([3, -1.5], abs=0.25)
@@ -117,6 +123,14 @@ def test_the_experts_flags_for_measures():
     values = model.transform(pd.DataFrame({"speed": [50], "city": "Rome", "batch": "late"}))
     assert values.loc[0, ["speed", "city"]].tolist() == pytest.approx([3.5, 5], abs=1e-3)
     assert model.lower_is_better and model.shapes == {"speed": "diminishing"}
+
+
+def test_times_are_shown_as_times_with_the_fastest_on_top(capsys):
+    frame = TABLES["bags"].assign(result=(60 * (7 + TABLES["bags"]["result"] - AROUND)).map(clock))
+    fit(frame, *QUICK["bags"])
+    assert "add --lower-is-better" in capsys.readouterr().out
+    fit(frame, "--lower-is-better", *QUICK["bags"])
+    assert re.search(r"lower counts as better.\n.*\n  Ana .* 7:0", capsys.readouterr().out)
 
 
 def test_the_experts_flags_for_bags():

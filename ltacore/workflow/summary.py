@@ -2,17 +2,35 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ltacore.errors import quote
 from ltacore.evaluation.verdict import usual_size
+from ltacore.formatting import number
+from ltacore.reading.times import clock
 
 _MOST_SCORES = 30
 _MOST_WEIGHTS = 12
+_EFFECT_POINTS = 5
+_MOVES = {
+    "rising": "rises",
+    "falling": "falls",
+    "peak": "rises, then falls",
+    "valley": "falls, then rises",
+    "category": "depends on the level",
+}
 
 
 def fit_summary(model: Any, in_full: bool = False) -> list[str]:
     """What the model has learned, as lines. Intervals are at 90%."""
     lines = _measures(model) if model.kind == "measures" else _bags(model, in_full)
+    for name, effects in model.context_effects().items() if model.context_levels_ else ():
+        lines += [
+            "",
+            f"Effect of {quote(name)}, from the average:",
+            *_effects(effects, model.context_levels_[name], in_full),
+        ]
     settings = {name: value for name, value in model.settings_.items() if isinstance(value, int | float | str)}
     shown = (
         f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}" for name, value in settings.items()
@@ -29,7 +47,8 @@ def measure_table(model: Any) -> pd.DataFrame:
 def score_table(model: Any) -> pd.DataFrame:
     """Each member's score and number of bags, best first."""
     table = _with_intervals(model.scores_, model.score_intervals() if model.has_intervals_ else None)
-    return table.assign(bags=model.counts_.to_numpy()).sort_values("score", ascending=False, kind="stable")
+    table = table.assign(bags=model.counts_.to_numpy())
+    return table.sort_values("score", ascending=bool(getattr(model, "lower_is_better", False)), kind="stable")
 
 
 def weight_table(model: Any, n: int) -> pd.DataFrame:
@@ -46,16 +65,39 @@ def _with_intervals(values: pd.Series, intervals: pd.DataFrame | None) -> pd.Dat
 
 def _measures(model: Any) -> list[str]:
     table = measure_table(model)
-    moves = table.pop("direction").map({"rising": "rises", "falling": "falls"})
+    table["influence"] = model.influence_.map("{:.0%}".format)
+    moves = table.pop("direction").map(_MOVES)
     table["as the measure grows, the prediction"] = moves.where(table["weight"] >= 1e-4, "does not change")
-    lines = ["Weights:", *_aligned(table)]
-    return lines if model.settings_["generator"] == "arithmetic" else [*lines, "", model.compensation_]
+    return ["Weights:", *_aligned(table), *(f"Pinned: {pin}" for pin in model.pins_)]
+
+
+def _effects(effects: pd.DataFrame, levels: list[str] | None, in_full: bool) -> list[str]:
+    """Each level of a category, or a few points from one end of a number's range to the other."""
+    points = effects.iloc[np.unique(np.linspace(0, len(effects) - 1, _EFFECT_POINTS).round().astype(int))]
+    shown = effects if levels else points.assign(value=points["value"].map(number))
+    return _aligned(shown.set_index("value").filter(["effect", "low", "high"]), None if in_full else _MOST_WEIGHTS)
+
+
+def _scores(model: Any, in_full: bool) -> list[str]:
+    table = score_table(model)
+    if model.roles and model.roles.target in model.roles.times:
+        table["as a time"] = table["score"].map(clock)
+    if model.has_intervals_:
+        ranks = model.rank_intervals()
+        table["rank"] = ranks.apply(_rank_span, axis=1)
+        table["chance of being best"] = ranks["chance_best"].map("{:.0%}".format)
+    way = "lower" if getattr(model, "lower_is_better", False) else "higher"
+    return [f"Scores, best first: {way} counts as better.", *_aligned(table, None if in_full else _MOST_SCORES), ""]
+
+
+def _rank_span(ranks: pd.Series) -> str:
+    return f"{ranks['low']:.0f}" + f" to {ranks['high']:.0f}" * int(ranks["high"] > ranks["low"])
 
 
 def _bags(model: Any, in_full: bool) -> list[str]:
     lines, size = [], usual_size(model)
     if model.kind == "bags":
-        lines += ["Scores, best first:", *_aligned(score_table(model), None if in_full else _MOST_SCORES), ""]
+        lines += _scores(model, in_full)
     weights = weight_table(model, size).set_axis(["lowest", *(f"rank {rank}" for rank in range(2, size)), "highest"])
     span = ", 90% interval {:.2f} to {:.2f}".format(*model.orness_interval(size)) if model.has_intervals_ else ""
     return [
