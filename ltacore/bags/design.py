@@ -1,10 +1,11 @@
 """From training rows and settings to the problems that the solvers work on, and back to what a fit keeps."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ltacore.bags import owa
+from ltacore.bags import diagnostics, owa
 from ltacore.bags.members import VAGUE, GivenMembers, Members
 from ltacore.bags.operator_prior import OperatorPrior
 from ltacore.bags.ranking import Ranker
@@ -18,6 +19,7 @@ from ltacore.core.ordered import OrderedLikelihood
 from ltacore.core.posterior import Posterior
 from ltacore.core.priors import LogitNormal, Normal, RandomEffects
 from ltacore.core.problem import Block, Problem
+from ltacore.core.repeats import repeat_weights
 from ltacore.core.splines import Basis
 from ltacore.core.terms import Levels, Term, Values
 from ltacore.errors import listing
@@ -48,12 +50,15 @@ class Form:
 
 
 class Design:
+    # Whether a row is the difference of two bags. Swapping them must then mirror the outcome, and its noise too.
+    two_sided = False
+
     def __init__(
         self, training: Training, settings: Settings, response: Response, members: Members | GivenMembers
     ) -> None:
         self.training, self.settings, self.members = training, settings, members
         bags = training.bags
-        self.sizes = Sizes.of(bags, training.weights)
+        self.sizes = Sizes.of(bags, training.weights.repeat(1 + self.two_sided))
         self.log_size = self.sizes.log_ratio(bags.sizes())
         self.basis, increments = self._operator()
         self._to_orness = owa.orness(owa.bum_weights(self.basis, np.eye(self.basis.size), self.sizes.usual))
@@ -79,6 +84,10 @@ class Design:
     def orness(self, values: Values) -> float:
         """In a bag of the usual size."""
         return self._to_orness.dot(values["increments"])
+
+    def repeat_weights(self, residuals: np.ndarray, freedom: float) -> tuple[np.ndarray, float]:
+        """Each row's weight in view of its repeats, and their correlation."""
+        return repeat_weights(self.training.bags.identities, residuals, freedom)
 
     def problem(self, form: Form) -> Problem:
         blocks, aggregation, size_columns, start = list(self._blocks), self.aggregation, None, self.start
@@ -111,6 +120,13 @@ class Design:
         if "noise" in posterior:
             blocks["noise"] = np.median(posterior["noise"], axis=0, keepdims=True)
         return Posterior({name: np.array(drawn) for name, drawn in blocks.items() if drawn.size})
+
+    def warnings(self, held: np.ndarray, report: Mapping[str, float]) -> Iterator[str]:
+        """What the rows cannot show. `held` is the total weight that the fitted operator gives each member."""
+        bags = self.training.bags
+        yield from diagnostics.operator_warnings(bags)
+        yield from diagnostics.score_warnings(bags, held) if self.members.names else ()
+        yield from diagnostics.repeats(bags, report)
 
     def _operator(self) -> tuple[Basis, np.ndarray]:
         """The BUM function's basis, and its increments at the start: those of the mean, or the pinned ones."""

@@ -56,14 +56,14 @@ def score_warnings(bags: Bags, held: np.ndarray | None = None) -> Iterator[str]:
     shares = bags.amounts / bags.totals[bags.owners]
     if len(names) > len(bags):
         yield f"There are more constituents ({len(names):,}) than bags ({len(bags):,}), too many to score them all."
-    inseparable = _always_together(bags, shares, counts)
+    inseparable = always_together(bags, shares, counts)
     for group in inseparable[:_SHOWN]:
         yield f"{listing(names[group])} always occur together, so their scores cannot be told apart."
     if len(inseparable) > _SHOWN:
         yield f"The same holds for {len(inseparable) - _SHOWN:,} more sets of constituents."
     if (once := counts == 1).any():
         yield f"Seen in one bag only, so scored on one outcome: {listing(names[once])}."
-    if len(circles := _circles(bags)) > 1:
+    if len(circles := circles_of(bags)) > 1:
         examples = " from ".join(f"the one with {listing(names[circle], 2)}" for circle in circles[:2])
         yield (
             f"The constituents form {len(circles):,} groups that never meet. Whatever else sets {examples} apart "
@@ -76,14 +76,14 @@ def score_warnings(bags: Bags, held: np.ndarray | None = None) -> Iterator[str]:
         )
 
 
-def _always_together(bags: Bags, shares: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:
+def always_together(bags: Bags, shares: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:
     """Constituents with the same share of the same bags get the same random fingerprint."""
     fingerprints = np.bincount(bags.members, shares * np.random.default_rng(0).random(len(bags))[bags.owners])
     repeated = np.flatnonzero(counts > 1)
     return [repeated[group] for group in _sets(np.unique(fingerprints[repeated], return_inverse=True)[1])]
 
 
-def _circles(bags: Bags) -> list[np.ndarray]:
+def circles_of(bags: Bags) -> list[np.ndarray]:
     """The sets of two or more constituents that are linked by shared bags."""
     # In the graph, the constituents come first, and then the bags, which each lead to their members.
     count = len(bags.names)

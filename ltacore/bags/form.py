@@ -15,7 +15,6 @@ from ltacore.bags.design import Design, Form
 from ltacore.core import newton, penalised, scale
 from ltacore.core.number import NumberLikelihood
 from ltacore.core.penalised import Request, Solution
-from ltacore.core.repeats import repeat_weights
 from ltacore.core.response_curve import curve_shapes
 from ltacore.core.selection import pays
 from ltacore.core.terms import Values
@@ -120,7 +119,7 @@ class _Pilots:
 
 def _with_repeats(design: Design, form: Form, fit: Solution) -> tuple[Form, float]:
     residuals = fit.problem.likelihood.residuals(fit.at.local.value, fit.at.values)
-    weights, correlation = repeat_weights(design.training.bags.identities, residuals, fit.freedom)
+    weights, correlation = design.repeat_weights(residuals, fit.freedom)
     return form.changed(weights=design.training.weights * weights), correlation
 
 

@@ -67,9 +67,7 @@ def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = No
         settings={**settings, "response": not form.response.straight},
         warnings=[
             *diagnostics.convergence(found.converged, found.diagnostics),
-            *diagnostics.operator_warnings(bags),
-            *(diagnostics.score_warnings(bags, held.mean(axis=0)) if design.members.names else ()),
-            *diagnostics.repeats(bags, found.diagnostics),
+            *design.warnings(held.mean(axis=0), found.diagnostics),
             *design.notes,
         ],
         converged=found.converged,
@@ -130,6 +128,8 @@ def _with_learned_noise(design: Design, choice: Choice) -> tuple[Form, list[Solu
     form, best = choice.form, choice.fits[0]
     if not isinstance(form.likelihood, NumberLikelihood):
         return form, choice.fits
+    if design.two_sided:
+        return form.changed(learns_noise=True), choice.fits
     eta, rows = best.at.local.value, best.problem.rows
     sizes = np.abs(form.likelihood.residuals(eta, best.at.values))
     with np.errstate(all="ignore"):
@@ -145,8 +145,8 @@ def _with_skew(design: Design, form: Form, draws: Posterior) -> Posterior:
     noise = Noise(*np.median(draws["noise"], axis=0))
     noise = noise._replace(by_level=noise.by_level * form.likelihood.follows_level)
     draws = Posterior(draws.blocks | {"noise": np.array([noise])})
-    if design.members.has_level:
-        return draws  # a shift would take scores off their bounds and pins
+    if design.members.has_level or design.two_sided:
+        return draws  # a shift would take scores off their bounds and pins, or favour one side
     term = design.problem(form).term
     some = [(term.at(values).value, values) for values in draws.thinned(2 * _SUMMARY_DRAWS)]
     skew = scale.skew(design.training.y, form.likelihood, some)
@@ -202,18 +202,17 @@ def _penalised(design: Design, previous: BagFit | None, rng: np.random.Generator
 
 
 def _completed(values: Values, best: Solution) -> Values:
-    """With what the sampler draws and the penalised fit does not: normal noise, and the groups' spread."""
+    """With what the sampler draws and the penalised fit does not: normal noise, and the spreads of random effects."""
     if "noise" in values:
         values = values | {"noise": np.array(Noise(values["noise"][0]))}
-    if "group" in values:
-        values = values | {"group spread": np.array([best.penalties.precisions["group"] ** -0.5])}
-    return values
+    learned = {b.name: best.penalties.precisions[b.name] for b in best.problem.blocks if b.prior.learned}
+    return values | {f"{name} spread": np.array([precision**-0.5]) for name, precision in learned.items() if precision}
 
 
 def _cold_start(design: Design, form: Form, request: Request) -> Values:
     values, problem = first_step(design, form)[0], design.problem(form)
     small = len(design.aggregation.ranker.members) <= heavy_ball.MOST_ENTRIES
-    if not (small and "increments" in request.ridges and design.members.names):
+    if not (small and "increments" in request.ridges and design.members.names) or design.two_sided:
         return values
     start = Solution(problem, problem.at(values), Penalties({}), freedom=1.0)
     return heavy_ball.heavy_ball(penalised.estimated(start, request)[0])
