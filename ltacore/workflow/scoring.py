@@ -65,7 +65,8 @@ def _read_new(model: Any, table: Table, overrides: dict[str, Any]) -> NewRows:
         faults.add_totals(exempt=[level for each in getattr(model, "levels_", {}).values() for level in each])
         X, owners = _read_measures(model, columns, roles, faults), np.arange(len(table))
     elif model.kind == "matches":
-        roles, faults = match_roles(model.roles, table, decimal, overrides, context.values()), Faults(table)
+        table, roles = match_roles(model, table, decimal, overrides, context.values())
+        faults = Faults(table)
         shared["times"] += roles.times
         roles = replace(roles, **shared)
         faults.add_totals(exempt=model.scores_.index)

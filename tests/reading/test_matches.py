@@ -324,3 +324,17 @@ def test_new_matches_may_come_in_any_layout_and_need_no_result(trained):
     for frame in (lists(), slots(), signs(), long()):
         assert read_new(model, table_of(frame)).X == MATCHES
         assert MATCHES[:1] == read_new(model, table_of(frame[: len(frame) // 40])).X
+
+
+@pytest.mark.parametrize(
+    ("trained", "new"),
+    [
+        (lists(mark=", "), 'home,away\n"Ana, Bo","Cy, Zed"'),
+        (lists(), "AWAY,HOME,prediction\nCy & Zed,Ana & Bo,0.5"),
+        (slots(), "home 1,home 2,home 3,away 1,away 2,away 3\nAna,Bo,NA,Cy,-,Zed"),
+        (signs(), "ANA,Bo,Cy,Zed\n1,1,-1,-1"),
+    ],
+)
+def test_a_lone_new_match_is_read_as_in_training(trained, new):
+    model = SimpleNamespace(kind="matches", roles=dataset(trained.assign(y=WDL)).roles, scores_=pd.Series(0.0, NAMES))
+    assert read_new(model, table_of(new)).X == [(["Ana", "Bo"], ["Cy", "Zed"])]

@@ -67,11 +67,20 @@ def bag_roles(
         raise InputError(f"No column holds members{wanted}. The columns are {listing(table.names, 12)}.")
     if "amount_kind" not in overrides and "layout" not in overrides:
         roles = _with_trained_amounts(roles, trained)
-    if roles.layout == "list" and "member_separator" not in overrides:
+    return in_trained_spelling(table, roles, trained, known, overrides)
+
+
+def in_trained_spelling(
+    table: Table, roles: Roles, trained: Roles, known: set[str], overrides: dict[str, Any]
+) -> tuple[Table, Roles]:
+    """The table with its marks, unused slots and members' columns as the model knows them."""
+    if roles.member_separator is not None and "member_separator" not in overrides:
         return _with_one_separator(table, roles, trained, known)
-    if roles.layout == "slots" and "empty_slot" not in overrides:
+    if (
+        roles.layout == "slots" or (roles.opponents and roles.member_separator is None)
+    ) and "empty_slot" not in overrides:
         return _with_empty_slots(table, roles, trained, known)
-    if roles.layout not in AMOUNT_LAYOUTS:
+    if roles.layout not in (*AMOUNT_LAYOUTS, "signs"):
         return table, roles
     spelled = {column: name for name in known if (column := table.find(name)) and column not in known}
     renamed: dict[str, Any] = {
@@ -149,7 +158,7 @@ def _with_trained_amounts(roles: Roles, trained: Roles) -> Roles:
 def _with_empty_slots(table: Table, roles: Roles, trained: Roles, known: set[str]) -> tuple[Table, Roles]:
     """A word such as NA marks an unused slot, unless the model has a member of that name."""
     words = set(GAPS) - set(EXCEL_ERRORS)
-    emptied = _rewritten(table, roles.columns, lambda cell: "" if cell.lower() in words and cell not in known else cell)
+    emptied = _rewritten(table, roles, lambda cell: "" if cell.lower() in words and cell not in known else cell)
     return emptied, replace(roles, empty_slot=trained.empty_slot)
 
 
@@ -177,12 +186,12 @@ def _with_one_separator(table: Table, roles: Roles, trained: Roles, known: set[s
                 return common.join(parts)
         return cell
 
-    return _rewritten(table, roles.columns, rewrite), replace(roles, member_separator=common)
+    return _rewritten(table, roles, rewrite), replace(roles, member_separator=common)
 
 
-def _rewritten(table: Table, names: Iterable[str], rewrite: Callable[[str], str]) -> Table:
+def _rewritten(table: Table, roles: Roles, rewrite: Callable[[str], str]) -> Table:
     columns = dict(table.columns)
-    for name in names:
+    for name in (*roles.columns, *roles.opponents):
         cells = columns[name].dictionary_encode()
         columns[name] = pa.array(map(rewrite, cells.dictionary.to_pylist()), pa.string()).take(cells.indices)
     return replace(table, columns=columns)

@@ -6,6 +6,7 @@ from typing import Any
 
 from ltacore.reading.columns import Column
 from ltacore.reading.dates import shows_day_first
+from ltacore.reading.guessing.matching import in_trained_spelling
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.matches import check_sides
 from ltacore.reading.roles import Roles
@@ -15,10 +16,13 @@ _OF_SIDES = {"layout", "columns", "opponents", "side", "bag_id"}
 
 
 def match_roles(
-    trained: Roles | None, table: Table, decimal: str | None, overrides: dict[str, Any], context: Iterable[str]
-) -> Roles:
-    """The roles for new matches: those of the training table where its columns are here, and otherwise a guess."""
-    trained = trained or Roles("match-lists", None, ())
+    model: Any, table: Table, decimal: str | None, overrides: dict[str, Any], context: Iterable[str]
+) -> tuple[Table, Roles]:
+    """The roles for new matches: those of the training table where its columns are here, and otherwise a guess.
+
+    The table comes back in the model's spelling.
+    """
+    trained: Roles = model.roles or Roles("match-lists", None, ())
     aside = [name for name in map(table.find, (*trained.targets, *context)) if name]
     given: dict[str, Any] = {"family": "matches", "decimal": decimal, "target": "", "ignored": aside}
     given |= {"time": table.find(trained.time or "")} if trained.time or not trained.columns else {"time": ""}
@@ -29,8 +33,8 @@ def match_roles(
         guess = _turned(guess) if not overrides.keys() & {"opponents", "sides"} else guess
     check_sides(table, guess)
     if guess.time and "day_first" not in overrides and shows_day_first(Column(table, guess.time, ".")) is None:
-        return replace(guess, day_first=trained.day_first)
-    return guess
+        guess = replace(guess, day_first=trained.day_first)
+    return in_trained_spelling(table, guess, trained, set(model.scores_.index), overrides)
 
 
 def _as_trained(table: Table, trained: Roles, guess: Roles) -> dict[str, Any]:
