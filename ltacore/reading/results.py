@@ -79,6 +79,11 @@ def _margins(cells: pa.Array) -> np.ndarray:
     return own - other
 
 
+def marks_draws(column: Column) -> bool:
+    """Whether it ticks the matches that, beside a "winner" and a "loser", had neither."""
+    return column.is_binary and bool(column.counts) and bool({"draw", "drawn", "tie", "tied"} & {*column.tokens})
+
+
 def named_winners(table: Table, name: str, side_names: tuple[str, ...]) -> np.ndarray:
     """1 where a cell repeats the first of two columns, 0 where the second, 0.5 for a draw, and otherwise NaN."""
     cells = table.columns[name]
@@ -120,6 +125,8 @@ def _one_column(faults: Faults, roles: Roles, name: str) -> tuple[np.ndarray, bo
             raise InputError("A match has two or three labels: for the first side's loss, for a draw and for its win.")
         return read_ranks(faults, roles, name), False
     column = Column(table, name, roles.decimal or ".", roles.missing_in(name))
+    if roles.winners_first and marks_draws(column):
+        return 1 - np.nan_to_num(read_numbers(faults, roles, name, gaps=True, ticks=True)) / 2, False
     stated = stated_results(column, roles.sides)
     if column.is_numeric and (roles.result == "margin" or (stated and stated.form == "numbers")):
         return read_numbers(faults, roles, name, gaps=True), True

@@ -60,6 +60,10 @@ SIDES = {
         HomeTeam=["Oslo", "Rome"] * 20, AwayTeam="Bern"
     ),
     "lists of any name": lists("lineup 1", "lineup 2", " + "),
+    "lists under any names": lists("Heim", "Gast"),
+    "and": lists(mark=" and "),
+    "Python's lists": pd.DataFrame(MATCHES, columns=["home", "away"]),
+    "blue first": slots("blue top", "blue mid", "red top", "red mid"),
     "slots": slots(),
     "numbered teams": slots("team1_player1", "team1_player2", "team2_player1", "team2_player2"),
     "team last": slots("player1_team1", "player2_team1", "player1_team2", "player2_team2"),
@@ -95,6 +99,8 @@ RESULTS = {
     "one and nought": ({"homewin": (MARGIN > 0).astype(int)}, MARGIN > 0),
     "true and false": ({"won": MARGIN > 0}, MARGIN > 0),
     "one and minus one": ({"won": np.where(MARGIN > 0, 1, -1)}, MARGIN > 0),
+    "unnamed signs": ({"y": np.where(MARGIN > 0, 1, -1)}, MARGIN > 0),
+    "short scores": ({"FTHG": HOME, "FTAG": AWAY}, MARGIN),
     "signs": ({"result": np.sign(MARGIN)}, WINS),
     "chess": ({"result": spelled("0-1", "½-½", "1-0")}, WINS),
     "initials": ({"FTR": spelled("A", "D", "H")}, WINS),
@@ -122,6 +128,16 @@ def test_results_are_the_first_sides(frame, columns, y):
 def test_a_result_of_the_second_side_puts_that_side_first():
     data = dataset(slots().assign(away_win=MARGIN < 0))
     assert [match[::-1] for match in MATCHES] == data.X and data.y.tolist() == (MARGIN < 0).tolist()
+
+
+def test_a_score_follows_the_order_of_the_columns():
+    data = dataset(lists()[["away", "home"]].assign(score=[f"{a}-{b}" for a, b in zip(AWAY, HOME, strict=True)]))
+    assert [match[::-1] for match in MATCHES] == data.X and data.y.tolist() == (-MARGIN).tolist()
+
+
+def test_draws_may_be_ticked_beside_winners_and_losers():
+    data = dataset(lists("winners", "losers").assign(draw=np.where(MARGIN, "", "x")))
+    assert data.roles.winners_first and data.y.tolist() == np.where(MARGIN, 1, 0.5).tolist()
 
 
 def test_the_user_may_choose_the_result():
@@ -278,6 +294,8 @@ def test_other_tables_are_not_taken_for_matches(file):
     [
         (lists().assign(result=WDL), {"family": "bags"}),
         (lists().assign(crowd=HOME + 100), {}),
+        (lists("Heim", "Gast").assign(crowd=HOME + 100), {}),
+        (slots("p1", "p2", "p3", "p4").assign(score1=HOME, score2=AWAY), {}),
         (slots().assign(result=WDL), {"layout": "slots"}),
         (slots().assign(result=WDL), {"columns": ["home 1", "home 2"]}),
         (slots("player 1", "player 2", "x", "z").iloc[:, :2].assign(result=WDL), {}),

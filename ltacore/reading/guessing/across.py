@@ -55,7 +55,9 @@ def member_separator(column: Column) -> str:
     if column.separator:
         return column.separator
     rare = [mark for mark in "|;" if any(mark in cell for cell in column.counts)]
-    return rare[0] if rare else " " if len(column.members(" ")) < 0.7 * len(column.counts) else "|"
+    if rare or len(words := column.members(" ")) >= 0.7 * len(column.counts):
+        return rare[0] if rare else "|"
+    return " and " if 2 * words["and"] > len(column.counts) else " "
 
 
 def find_slots(evidence: Evidence, sure: bool) -> Found:

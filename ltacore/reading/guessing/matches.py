@@ -10,8 +10,8 @@ from ltacore.reading.columns import Column
 from ltacore.reading.dates import parse_dates, shows_day_first
 from ltacore.reading.guessing import sides as finding
 from ltacore.reading.guessing.sides import CLEAR, DOUBTFUL, LIKELY, RESULT_WORDS, SCORE_WORDS, Sides
-from ltacore.reading.results import named_winners, stated_results
-from ltacore.reading.roles import MATCH_LAYOUTS
+from ltacore.reading.results import marks_draws, named_winners, stated_results
+from ltacore.reading.roles import MATCH_LAYOUTS, Roles
 from ltacore.reading.tables import Table, fold
 
 _ORDER_WORDS = {"order", "sequence", "seq"}
@@ -19,6 +19,9 @@ _ORDER_WORDS = {"order", "sequence", "seq"}
 _PERIOD_WORDS = {"time", "day", "matchday", "week", "gameweek", "round", "month", "season", "year", "period"}
 _NOT_SCORES = {"minute", "min", "age", "rank", "rating", "elo", "seed", "id", "size", "player", "odd", "half", "ht"}
 _NEARLY_ALL = 0.9
+# Of several columns that could be the result, the highest is taken. Goals or points rank one above sets or games.
+_UNNAMED_SCORES, _SIGNED, _WINS, _POINTS, _SCORES, _NAMED = 0, 1, 2, 3, 4, 6
+_NEVER = CLEAR + 1
 
 
 class _Result(NamedTuple):
@@ -39,9 +42,10 @@ def find_matches(columns: dict[str, Column], given: dict[str, Any], sure: bool) 
     held = {*roles["columns"], *roles.get("opponents", ()), *(roles.get(role) for role in ("bag_id", "side", "amount"))}
     rest = [column for column in free if column.name not in held]
     if roles.get("target") == "" or (roles["layout"] == "winners" and "target" not in given):
-        result = _Result(0, CLEAR, {"target": None, "result": "wins"})
+        draws = [c.name for c in rest if marks_draws(c) and roles["layout"] == "winners" and "target" not in given]
+        result = _Result(0, CLEAR, {"target": next(iter(draws), None), "result": "wins"})
     else:
-        result = _find_result(rest, columns, roles, sure)
+        result = _find_result(rest, columns, roles)
     if sure and sides.clarity < result.needs:
         return None
     roles |= result.roles | {name: value for name, value in given.items() if name != "target"}
@@ -55,15 +59,18 @@ def find_matches(columns: dict[str, Column], given: dict[str, Any], sure: bool) 
     return roles | ({"amount_kind": "shares"} if roles.get("amount") else {})
 
 
-def looks_two_sided(table: Table, decimal: str) -> bool:
-    """Whether a table that is read otherwise may hold matches."""
-    columns = {name: Column(table, name, decimal) for name in table.names}
+def looks_two_sided(table: Table, roles: Roles) -> bool:
+    """Whether a table that is read with these roles, as bags or as measures, may hold matches."""
+    columns = {name: Column(table, name, roles.decimal or ".") for name in table.names}
     sides = _find_sides(list(columns.values()), columns, {}, True)
-    if sides is None or sides.clarity == CLEAR:
-        return sides is not None
-    held = {*sides.roles["columns"], *sides.roles.get("opponents", ()), sides.roles.get("side")}
+    if sides is None:  # four players in a row, and two scores
+        pairs = _two_scores(list(columns.values()), ()) if roles.layout == "slots" else []
+        return len(roles.columns) % 2 == 0 and any(pair.needs == DOUBTFUL for pair in pairs)
+    if sides.clarity == CLEAR or (sides.clarity == LIKELY and "opponents" in sides.roles):
+        return True
+    held = {*sides.roles["columns"], *sides.roles.get("opponents", ())}
     rest = [column for name, column in columns.items() if name not in held]
-    return "side" not in sides.roles and _find_result(rest, columns, sides.roles, True).needs <= LIKELY
+    return "side" not in sides.roles and _find_result(rest, columns, sides.roles).needs <= LIKELY
 
 
 def _find_sides(free: list[Column], columns: dict[str, Column], given: dict[str, Any], sure: bool) -> Sides | None:
@@ -97,7 +104,7 @@ def _signs_of_any_size(free: list[Column]) -> Sides | None:
     return finding.find_signs(free, False) or finding.find_signs(signed, True)
 
 
-def _find_result(rest: list[Column], columns: dict[str, Column], roles: dict[str, Any], sure: bool) -> _Result:
+def _find_result(rest: list[Column], columns: dict[str, Column], roles: dict[str, Any]) -> _Result:
     target, sides = roles.get("target"), tuple(roles.get("sides", ()))
     if roles.get("target_against"):
         return _Result(0, DOUBTFUL, {"target": target, "result": "margin"})
@@ -107,12 +114,12 @@ def _find_result(rest: list[Column], columns: dict[str, Column], roles: dict[str
         own += [] if roles.get("labels") else [_one_column(columns[target], rest, roles)]
         is_margin = columns[target].is_numeric and not roles.get("labels")
         fallback = {"target": target, "result": "margin" if is_margin else "wins"}
-        return next(filter(None, own), _Result(0, LIKELY if roles.get("labels") else CLEAR + 1, fallback))
+        return next(filter(None, own), _Result(0, LIKELY if roles.get("labels") else _NEVER, fallback))
     options = [*pairs, *filter(None, (_one_column(column, rest, roles) for column in reversed(rest)))]
     # One that cannot be used is still the target, so that the message says what is wrong with it.
     named = [column for column in rest if (RESULT_WORDS | {"score"}) & {*column.tokens} and not column.is_numeric]
-    options += [_Result(3, CLEAR, {"target": column.name, "result": "wins"}) for column in named if column.counts]
-    return max(options, key=lambda option: option.merit, default=_Result(0, CLEAR + 1, {"target": None}))
+    options += [_Result(_POINTS, CLEAR, {"target": column.name, "result": "wins"}) for column in named if column.counts]
+    return max(options, key=lambda option: option.merit, default=_Result(0, _NEVER, {"target": None}))
 
 
 def _one_column(column: Column, rest: list[Column], roles: dict[str, Any]) -> _Result | None:
@@ -122,19 +129,19 @@ def _one_column(column: Column, rest: list[Column], roles: dict[str, Any]) -> _R
     stated = stated_results(column, tuple(roles.get("sides", ())))
     fields: dict[str, Any] = {"target": column.name, "result": "wins"}
     if is_named and (stated is None or stated.form == "numbers") and (names := _side_names(column, rest, roles)):
-        return _Result(6, DOUBTFUL, fields | {"side_names": names})
+        return _Result(_NAMED, DOUBTFUL, fields | {"side_names": names})
     if stated is None or (stated.form == "sides" and column.is_numeric and not is_named):
         return None
     if stated.form == "scores":
-        return _Result(6 if is_named else 4, DOUBTFUL, fields | {"result": "margin"})
+        return _Result(_NAMED if is_named else _SCORES, DOUBTFUL, fields | {"result": "margin"})
     if stated.form != "numbers":
         is_opposed = stated.form == "sides" and (column.is_text or "winner" in column.tokens)
-        return _Result(6 if is_named else 2, DOUBTFUL if is_opposed else LIKELY, fields)
+        return _Result(_NAMED if is_named else _WINS, DOUBTFUL if is_opposed else LIKELY, fields)
     is_points = roles["layout"] == "match-long" and (is_named or bool(SCORE_WORDS & {*column.tokens}))
     if not is_points and not ((column.numbers < 0).any() and (column.numbers > 0).any()):
         return None  # such as the attendance
     is_margin = bool({"margin", "diff", "difference"} & {*column.tokens})
-    merit = 6 if is_named else 3 if is_points else 1
+    merit = _NAMED if is_named else _POINTS if is_points else _SIGNED
     return _Result(merit, LIKELY if is_margin else CLEAR, fields | {"result": "margin"})
 
 
@@ -162,7 +169,9 @@ def _two_scores(rest: list[Column], sides: tuple[str, ...]) -> list[_Result]:
         fields = {"target": first, "target_against": second, "result": "margin"}
         is_named = bool((SCORE_WORDS | RESULT_WORDS) & {*numbers[first].tokens})
         is_final = bool({"score", "point", "goal"} & {*numbers[first].tokens})
-        found.append(_Result(4 + is_final if is_named else 0, DOUBTFUL if is_named else CLEAR, fields))
+        found.append(
+            _Result(_SCORES + is_final if is_named else _UNNAMED_SCORES, DOUBTFUL if is_named else LIKELY, fields)
+        )
     return found
 
 
@@ -174,21 +183,33 @@ def _twins(columns: list[Column], sides: tuple[str, ...]) -> list[tuple[str, str
     twins = []
     for first, second in permutations(columns[:50], 2):
         ours, theirs = ([w for w in a.tokens if w not in b.tokens] for a, b in ((first, second), (second, first)))
-        if ("".join(ours), "".join(theirs)) in marks:
+        is_short = first.tokens[-1:] in (("hg",), ("fthg",)) and fold(first.name).replace("hg", "ag") == fold(
+            second.name
+        )
+        if ("".join(ours), "".join(theirs)) in marks or is_short:  # FTHG: full-time home goals
             twins.append((first.name, second.name))
     return twins
 
 
 def _turned_to_the_target(roles: dict[str, Any], columns: dict[str, Column]) -> dict[str, Any]:
-    """A result such as "away win" is the second side's, so that side comes first."""
+    """A result such as "away win" is the second side's, so that side comes first.
+
+    A score such as 3-2 follows the order of the columns, and so does any result where neither side is at home.
+    """
     sides = tuple(map(fold, roles.get("sides", ())))
     if not roles["target"] or roles.get("target_against") or not sides or roles["layout"] == "winners":
         return {}
-    words = columns[roles["target"]].tokens
-    if sides[1] not in words or sides[0] in words:
+    target = columns[roles["target"]]
+    is_turned = sides[1] in target.tokens and sides[0] not in target.tokens
+    if not {*sides} & {*target.tokens} and roles.get("opponents") and not roles.get("side_names"):
+        is_free = sides == ("red", "blue") or (roles["result"] == "margin" and not target.is_numeric)
+        is_turned = (
+            is_free and min(roles["columns"][0], roles["opponents"][0], key=[*columns].index) in roles["opponents"]
+        )
+    if not is_turned:
         return {}
     swapped = {"columns": roles["opponents"], "opponents": roles["columns"]} if "opponents" in roles else {}
-    return swapped | {"sides": roles["sides"][::-1]}
+    return swapped | {"sides": roles["sides"][::-1], "side_names": roles.get("side_names", ())[::-1]}
 
 
 def _find_time(columns: list[Column]) -> str | None:

@@ -50,7 +50,7 @@ def offered_target(table: Table, roles: Roles) -> str | None:
 
 def offers_matches(table: Table, roles: Roles) -> bool:
     """Whether a table that is read as bags or as measures seems to have two sides."""
-    return roles.family != "matches" and looks_two_sided(table, roles.decimal or ".")
+    return roles.family != "matches" and looks_two_sided(table, roles)
 
 
 def target_labels(table: Table, roles: Roles) -> list[str]:

@@ -13,7 +13,7 @@ from ltacore.reading.guessing.across import member_separator
 from ltacore.reading.guessing.long import AMOUNT_WORDS
 from ltacore.reading.matches import side_codes
 from ltacore.reading.members import bag_codes
-from ltacore.reading.numbers import NO, YES, without_zero_fraction
+from ltacore.reading.numbers import GAPS, NO, YES, without_zero_fraction
 from ltacore.reading.results import are_opposite, stated_results
 from ltacore.reading.tables import fold
 
@@ -34,6 +34,9 @@ _SIDE_WORDS = {"team", "side", "t", "pair", "lineup", "squad"}
 _MATCH_WORDS = {"match", "game", "fixture", "bout", "matchid", "gameid"}
 _MINUTE_WORDS = {"minute", "min", "mp", "toi", "second", "played"}
 _NEARLY_ALL = 0.9
+_MOST_SHARED = 0.3  # of matches with a name on both sides, which may be a placeholder for a guest
+_EVEN = 0.02  # how far the two sides' shares may differ, having been rounded
+_CLEAR_GAIN = 0.15  # in the share of even matches; leaving out a true member gains less by chance
 _MOST_KEYS = 8  # columns that are tried as the match and as the side
 
 
@@ -59,7 +62,15 @@ def find_named_sides(columns: list[Column]) -> Sides | None:
             continue
         roles = sided_roles(first, second) | {"sides": marks} | ({"layout": "winners"} if marks in WINNERS else {})
         found.append(Sides(roles, CLEAR if is_named else LIKELY if is_large else DOUBTFUL))
-    return max(found, key=lambda sides: (sides.clarity, len(sides.roles["columns"])), default=None)
+    return max(found, key=lambda sides: (sides.clarity, len(sides.roles["columns"])), default=_two_lists(columns))
+
+
+def _two_lists(columns: list[Column]) -> Sides | None:
+    """Two columns of lists under any names, drawn from the same people."""
+    lists = [column for column in columns if column.is_text and not column.is_remark and _is_list(column)]
+    if len(lists) != 2 or not _shares_names(lists[0], lists[1:]) or _often_meet_themselves(lists[:1], lists[1:]):
+        return None
+    return Sides(sided_roles(lists[:1], lists[1:]) | {"sides": tuple(fold(column.name) for column in lists)}, LIKELY)
 
 
 def sided_roles(first: list[Column], second: list[Column]) -> dict[str, Any]:
@@ -75,7 +86,8 @@ def _is_list(column: Column) -> bool:
     mark = member_separator(column)
     parts = [cell.split(mark) for cell in column.counts if mark in cell]
     if mark == "," and all(len(each) == 2 for each in parts):
-        return bool({each[0].strip() for each in parts} & {each[1].strip() for each in parts})
+        before, after = ({each[place].strip(" []'\"") for each in parts} for place in (0, 1))
+        return bool(before & after)
     return bool(parts)
 
 
@@ -143,7 +155,7 @@ def _fullest(columns: list[Column]) -> Column:
 
 
 def _names(columns: list[Column]) -> set[str]:
-    return {name for column in columns for name in column.members(column.separator)}
+    return {name for column in columns for name in column.members(member_separator(column))}
 
 
 def _shares_names(column: Column, others: list[Column]) -> bool:
@@ -158,8 +170,14 @@ def _repeats_a_member(side: list[Column]) -> bool:
 
 def _often_meet_themselves(first: list[Column], second: list[Column]) -> bool:
     """Two columns of answers or of countries agree in many rows, whereas nobody plays against themselves."""
-    ours, theirs = (zip(*(column.cells for column in side), strict=True) for side in (first, second))
-    return bool(np.mean([bool((set(a) & set(b)) - {"", "NA"}) for a, b in zip(ours, theirs, strict=True)]) > 0.3)
+    ours, theirs = (zip(*map(_rows, side), strict=True) for side in (first, second))
+    shared = (set().union(*a) & set().union(*b) for a, b in zip(ours, theirs, strict=True))
+    return bool(np.mean([any(name.lower() not in GAPS for name in names) for names in shared]) > _MOST_SHARED)
+
+
+def _rows(column: Column) -> list[set[str]]:
+    mark = member_separator(column) if _is_list(column) else "\0"
+    return [{name.strip(" []'\"") for name in cell.split(mark)} for cell in column.cells]
 
 
 def find_signs(columns: list[Column], chosen: bool) -> Sides | None:
@@ -177,13 +195,15 @@ def find_signs(columns: list[Column], chosen: bool) -> Sides | None:
     values = np.nan_to_num(np.column_stack([column.values for column in signed]))
     lead = values.sum(axis=1)
     kept = np.ones(len(signed), bool)
-    for place, column in enumerate([] if chosen else values.T):
-        # A flag such as "overtime", or a result, has such values too. Without it, the sides are even more often.
-        if np.isclose(lead - column, 0, atol=0.02).mean() > np.isclose(lead, 0, atol=0.02).mean() + 0.05:
-            kept[place], lead = False, lead - column
+    # A flag such as "overtime", or a result, has such values too. Without it, the sides are even more often.
+    while not chosen:
+        gains = (np.abs(lead[:, None] - values * kept) <= _EVEN).mean(axis=0) - (np.abs(lead) <= _EVEN).mean()
+        if gains[worst := gains.argmax()] < _CLEAR_GAIN:
+            break
+        kept[worst], lead = False, lead - values[:, worst]
     values = values[:, kept]
     has_both = ((values > 0).any(axis=1) & (values < 0).any(axis=1)).mean() >= 0.95
-    is_even = np.isclose(lead, 0, atol=0.02).mean() >= _NEARLY_ALL
+    is_even = (np.abs(lead) <= _EVEN).mean() >= _NEARLY_ALL
     is_whole = bool(np.isin(values, (-1, 0, 1)).all())
     # Answers from −1 to 1, and the coded levels of an experiment, leave some rows far from even.
     is_near = is_whole and (np.abs(lead) <= 2).mean() >= 0.98 and (values == 0).any()
