@@ -8,8 +8,21 @@ import pandas as pd
 
 from ltacore.reading.columns import Column
 from ltacore.reading.dates import parse_dates, shows_day_first
-from ltacore.reading.guessing import sides as finding
-from ltacore.reading.guessing.sides import CLEAR, DOUBTFUL, LIKELY, RESULT_WORDS, SCORE_WORDS, Sides
+from ltacore.reading.guessing.keyed import find_keyed_sides
+from ltacore.reading.guessing.sides import (
+    CLEAR,
+    COUNTED,
+    DOUBTFUL,
+    LIKELY,
+    NEARLY_ALL,
+    OPPOSED,
+    RESULT_WORDS,
+    SCORE_WORDS,
+    Sides,
+    find_named_sides,
+    sided_roles,
+)
+from ltacore.reading.guessing.signs import find_signs
 from ltacore.reading.results import marks_draws, named_winners, stated_results
 from ltacore.reading.roles import MATCH_LAYOUTS, Roles
 from ltacore.reading.tables import Table, fold
@@ -18,7 +31,6 @@ _ORDER_WORDS = {"order", "sequence", "seq"}
 # These give the order only where they keep to it: a round or a week may start again at 1.
 _PERIOD_WORDS = {"time", "day", "matchday", "week", "gameweek", "round", "month", "season", "year", "period"}
 _NOT_SCORES = {"minute", "min", "age", "rank", "rating", "elo", "seed", "id", "size", "player", "odd", "half", "ht"}
-_NEARLY_ALL = 0.9
 # Of several columns that could be the result, the highest is taken. Goals or points rank one above sets or games.
 _UNNAMED_SCORES, _SIGNED, _WINS, _POINTS, _SCORES, _NAMED = 0, 1, 2, 3, 4, 6
 _NEVER = CLEAR + 1
@@ -77,17 +89,17 @@ def _find_sides(free: list[Column], columns: dict[str, Column], given: dict[str,
     layout = given.get("layout")
     first, second = ([columns[name] for name in given.get(role, ())] for role in ("columns", "opponents"))
     if first and second:
-        named = finding.find_named_sides([*first, *second])
+        named = find_named_sides([*first, *second])
         is_same = named and (named.roles["columns"], named.roles["opponents"]) == (given["columns"], given["opponents"])
-        return Sides(named.roles if named and is_same else finding.sided_roles(first, second), CLEAR)
+        return Sides(named.roles if named and is_same else sided_roles(first, second), CLEAR)
     if layout == "signs":
-        return finding.find_signs(first, True) if first else _signs_of_any_size(free)
+        return find_signs(first, True) if first else _signs_of_any_size(free)
     if layout == "match-long" or given.get("side"):
-        return finding.find_keyed_sides(free, given)
-    found = [finding.find_named_sides(free)]
+        return find_keyed_sides(free, given)
+    found = [find_named_sides(free)]
     # Where the players have rows or columns of their own, "home team" and "away team" only name their clubs.
     if layout not in MATCH_LAYOUTS:
-        found = [finding.find_signs(free, False), finding.find_keyed_sides(free, given), *found]
+        found = [find_signs(free, False), find_keyed_sides(free, given), *found]
     best = max(filter(None, found), key=lambda sides: sides.clarity, default=None)
     if best or sure:
         return best
@@ -95,13 +107,13 @@ def _find_sides(free: list[Column], columns: dict[str, Column], given: dict[str,
     texts = [column for column in first or free if column.is_text and not (column.is_remark or column.is_scale)]
     texts = [column for column in texts if not (RESULT_WORDS | SCORE_WORDS) & {*column.tokens}]
     half, odd = divmod(len(texts), 2)
-    return Sides(finding.sided_roles(texts[:half], texts[half:]), DOUBTFUL) if half and not odd else None
+    return Sides(sided_roles(texts[:half], texts[half:]), DOUBTFUL) if half and not odd else None
 
 
 def _signs_of_any_size(free: list[Column]) -> Sides | None:
     members = [column for column in free if not column.is_id and not RESULT_WORDS & {*column.tokens}]
     signed = [column for column in members if not np.nan_to_num(column.values).all()]
-    return finding.find_signs(free, False) or finding.find_signs(signed, True)
+    return find_signs(free, False) or find_signs(signed, True)
 
 
 def _find_result(rest: list[Column], columns: dict[str, Column], roles: dict[str, Any]) -> _Result:
@@ -153,7 +165,7 @@ def _side_names(column: Column, rest: list[Column], roles: dict[str, Any]) -> tu
     texts = [other for other in rest if other.is_text and other is not column]
     pairs = [*zip(roles["columns"], roles.get("opponents", ()), strict=False)][:1]
     pairs += _twins(texts, tuple(roles.get("sides", ())))
-    fits = (pair for pair in pairs if np.isfinite(named_winners(column.table, column.name, pair)).mean() >= _NEARLY_ALL)
+    fits = (pair for pair in pairs if np.isfinite(named_winners(column.table, column.name, pair)).mean() >= NEARLY_ALL)
     return next(fits, ())
 
 
@@ -179,7 +191,7 @@ def _twins(columns: list[Column], sides: tuple[str, ...]) -> list[tuple[str, str
     """Pairs of columns whose names differ only in the side, the first side's first."""
     own = [tuple(map(fold, sides))] if sides else []
     marks = {*own, ("for", "against"), ("team", "opponent"), ("player", "opponent"), ("our", "opponent")}
-    marks |= {*finding.OPPOSED, *(each[:2] for each in finding.COUNTED)} - {pair[::-1] for pair in own}
+    marks |= {*OPPOSED, *(each[:2] for each in COUNTED)} - {pair[::-1] for pair in own}
     twins = []
     for first, second in permutations(columns[:50], 2):
         ours, theirs = ([w for w in a.tokens if w not in b.tokens] for a, b in ((first, second), (second, first)))
@@ -214,13 +226,13 @@ def _turned_to_the_target(roles: dict[str, Any], columns: dict[str, Column]) -> 
 
 def _find_time(columns: list[Column]) -> str | None:
     """A column of dates, or else of numbers that give the order."""
-    filled = [c for c in columns if len(c.counts) > 1 and c.counts.total() >= _NEARLY_ALL * len(c.cells)]
+    filled = [c for c in columns if len(c.counts) > 1 and c.counts.total() >= NEARLY_ALL * len(c.cells)]
     filled = [column for column in filled if not {"birth", "born", "dob", "birthday"} & {*column.tokens}]
     for column in filled:
         if column.is_numeric and column.is_date:
             return column.name
         could_be = not column.is_numeric and not column.is_time and (column.is_date or "date" in column.tokens)
-        if could_be and pd.notna(parse_dates(column, False)[column.table.sample]).mean() >= _NEARLY_ALL:
+        if could_be and pd.notna(parse_dates(column, False)[column.table.sample]).mean() >= NEARLY_ALL:
             return column.name
     ordered = list(filter(_gives_order, filled))
     return max(ordered, key=lambda column: column.distinct).name if ordered else None

@@ -1,0 +1,102 @@
+"""Finding matches with one row a player, keyed by match and side."""
+
+from collections import Counter
+from itertools import islice, permutations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ltacore.reading.columns import Column, tokens
+from ltacore.reading.guessing.long import AMOUNT_WORDS
+from ltacore.reading.guessing.sides import (
+    CLEAR,
+    COUNTED,
+    DOUBTFUL,
+    NEARLY_ALL,
+    OPPOSED,
+    RESULT_WORDS,
+    SCORE_WORDS,
+    SIDE_WORDS,
+    WINNERS,
+    Sides,
+)
+from ltacore.reading.matches import side_codes
+from ltacore.reading.members import bag_codes
+from ltacore.reading.numbers import NO, YES, without_zero_fraction
+from ltacore.reading.results import are_opposite, stated_results
+from ltacore.reading.tables import fold
+
+_MATCH_WORDS = {"match", "game", "fixture", "bout", "matchid", "gameid"}
+_MINUTE_WORDS = {"minute", "min", "mp", "toi", "second", "played"}
+_MOST_KEYS = 8  # columns that are tried as the match and as the side
+
+
+def find_keyed_sides(columns: list[Column], given: dict[str, Any]) -> Sides | None:
+    """One row a player: a column that names the match, and one that has two values in each match."""
+    by_name = {column.name: column for column in columns}
+    could_be_keys = (c for c in columns if c.counts and (c.is_whole or not c.is_numeric) and not c.is_remark)
+    keys = list(islice(could_be_keys, _MOST_KEYS))
+    players = [by_name[name] for name in given.get("columns", ())]
+    players = players or [c for c in keys if c.names_members or (c.is_text and len(c.counts) > 3 and not c.separator)]
+    if not players or len(columns) < 3:
+        return None
+    table, found = columns[0].table, []
+    matches = [by_name[given["bag_id"]]] if given.get("bag_id") else [c for c in keys if not c.names_members]
+    for match in matches:
+        sides = [c for c in keys if c is not match and not c.names_members and _has_two_at_most(match, c)]
+        if not (sides := [by_name[given["side"]]] if given.get("side") else sides):
+            continue
+        owners = bag_codes(table, match.name)
+        if not 0 < owners.max() + 1 <= 0.55 * (owners >= 0).sum():
+            continue
+        for side in sides:
+            if not (rest := [column for column in players if column not in (match, side)]):
+                continue
+            codes = side_codes(table, side.name, owners, ())
+            if given.get("side") or (pd.Series(codes).groupby(owners).max() == 1).mean() >= NEARLY_ALL:
+                player = max(rest, key=lambda column: (column.names_members, column.is_text, len(column.counts)))
+                found.append(_keyed(columns, match, side, player, owners, codes))
+    return max(found, key=lambda option: option[0])[1] if found else None
+
+
+def _has_two_at_most(match: Column, side: Column) -> bool:
+    """A look at the sample, which spares most long tables a pass over all their rows."""
+    sides = Counter(key for key, _ in set(zip(match.cells, side.cells, strict=True)) if key)
+    return sum(count <= 2 for count in sides.values()) >= NEARLY_ALL * len(sides)
+
+
+def _keyed(
+    columns: list[Column], match: Column, side: Column, player: Column, owners: np.ndarray, codes: np.ndarray
+) -> tuple[tuple[Any, ...], Sides]:
+    """The roles under one choice of keys, after how good that choice is."""
+    words = [word for word, _ in side.counts.most_common(2)]
+    has_two = sum(side.counts[word] for word in words) >= NEARLY_ALL * side.counts.total() and len(words) == 2
+    sides = _in_order(without_zero_fraction(words).to_pylist(), side) if has_two else ()
+    is_result = bool(RESULT_WORDS & {*side.tokens}) or tuple(map(fold, sides)) in WINNERS
+    rest = [column for column in columns if column not in (match, side, player)]
+    results = (stated_results(c, ()) for c in rest if (RESULT_WORDS | SCORE_WORDS) & {*c.tokens})
+    by_side = (pd.Series(r.values).groupby([owners, codes]).mean().unstack() for r in results if r)
+    is_contest = any(are_opposite(each[0], each[1]) for each in by_side if {0, 1} <= {*each})
+    is_match = bool(_MATCH_WORDS & {*match.tokens})
+    is_side = bool((SIDE_WORDS | {"home"}) & {*side.tokens}) or tuple(map(fold, sides)) in OPPOSED
+    is_clear = is_contest or (is_match and (is_side or is_result)) or (is_side and tuple(map(fold, sides)) in OPPOSED)
+    minutes = [c for c in rest if (c.is_numeric or c.is_time) and (_MINUTE_WORDS | AMOUNT_WORDS) & {*c.tokens}]
+    minutes = [column for column in minutes if not {"weight", "mass", "count", "g", "kg"} & {*column.tokens}]
+    roles: dict[str, Any] = {"layout": "match-long", "columns": (player.name,), "bag_id": match.name, "side": side.name}
+    roles |= {"sides": sides, "amount": minutes[0].name if minutes else None} | ({"target": ""} if is_result else {})
+    merit = (is_clear, not is_result, is_match, is_side, has_two, owners.max())
+    return merit, Sides(roles, CLEAR if is_clear else DOUBTFUL)
+
+
+def _in_order(words: list[str], column: Column) -> tuple[str, ...]:
+    """The two values of a column of sides, the first side first."""
+    known = {*WINNERS, *OPPOSED, *(each[:2] for each in COUNTED)}
+    is_tick = bool(({"home"} | RESULT_WORDS) & {*column.tokens})
+    for first, second in permutations(words):
+        if fold(first) in (*YES, *["1"] * is_tick) and fold(second) in (*NO, "0", "-1"):
+            return first, second
+    for first, second in permutations(words):
+        if any((a, b) in known for a, b in zip(tokens(first), tokens(second), strict=False)):
+            return first, second
+    return tuple(sorted(words, key=[*without_zero_fraction(column.cells).to_pylist()].index))
