@@ -68,11 +68,10 @@ def _fit(arguments: Namespace) -> None:
     comparison = None
     if arguments.check:
         from ltacore.evaluation.compare import compare
+        from ltacore.workflow.fitting import row_arguments
 
         with _progress("Checking"):
-            comparison = compare(
-                model, dataset.X, dataset.y, sample_weight=dataset.sample_weight, groups=dataset.groups
-            )
+            comparison = compare(model, dataset.X, dataset.outcomes, **row_arguments(dataset))
         _say("", "Cross-validation:", *comparison.summary().to_string(float_format=number).splitlines())
     from ltacore.evaluation.verdict import verdict
 

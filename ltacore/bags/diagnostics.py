@@ -4,14 +4,17 @@ import warnings
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ltacore.bags.container import Bags
 from ltacore.errors import DataWarning, listing
+from ltacore.formatting import number
 
 _SHOWN = 3  # sets of names that get a sentence each
 _LITTLE_WEIGHT = 0.05  # of the weight that a plain mean would give
+_FAR = 0.5  # of the range of the outcomes
 _ALIKE = 0.5  # from this correlation on, repeats are worth a sentence
 
 
@@ -36,6 +39,17 @@ def repeats(bags: Bags, report: Mapping[str, float]) -> Iterator[str]:
         yield (
             f"{again:,} {'row repeats' if again == 1 else 'rows repeat'} an earlier bag, and repeats miss the model in "
             f"the same way (a correlation of {correlation:.2f}). They count for less than separate bags would."
+        )
+
+
+def far_scores(scores: pd.Series, outcomes: np.ndarray) -> Iterator[str]:
+    low, high = outcomes.min(), outcomes.max()
+    beyond = np.maximum(scores - high, low - scores).sort_values(ascending=False)
+    if len(far := beyond.index[beyond > _FAR * (high - low)]):
+        yield (
+            f"Scored far outside the outcomes, which run from {number(low)} to {number(high)}: {listing(far, 3)}, as "
+            f"far as {number(scores[far[0]])}. A score stands for a bag of that member's equals, which was never seen. "
+            "Use it to rank, and not as a forecast."
         )
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ltacore import checks
-from ltacore.bags import learning, pins, prediction, properties
+from ltacore.bags import diagnostics, learning, pins, prediction, properties
 from ltacore.bags.design import Design
 from ltacore.bags.members import Members
 from ltacore.bags.scored import ScoredModel
@@ -132,7 +132,13 @@ class LatentOWA(ScoredModel):
         design = Design(rows, settings, response, Members(rows, settings, response))
         previous = getattr(self, "_state", None) if self.warm_start else None
         self._state = learning.learn(design, np.random.default_rng(self.random_state), previous)
+        self._state.warnings.extend(diagnostics.far_scores(self.scores_, rows.y))
         return self
+
+    @property
+    def pins_(self) -> list[str]:
+        """What was set by hand, in phrases."""
+        return pins.phrases(self.pinned_scores, self.pinned_weights)
 
     @property
     def alpha_(self) -> float:

@@ -9,8 +9,9 @@ import pandas as pd
 from ltacore import checks
 from ltacore.bags.container import name_texts
 from ltacore.errors import InputError, quote
+from ltacore.formatting import number
 
-OPERATORS = ("min", "mean", "max")
+OPERATORS = {"min": "minimum", "mean": "mean", "max": "maximum"}
 _MOST_WEIGHTS = 499
 
 
@@ -37,3 +38,13 @@ def checked_weights(pinned: Any) -> np.ndarray | str | None:
     if not weights.any():
         raise InputError("At least one of the pinned weights must be positive.")
     return weights / weights.sum()
+
+
+def phrases(scores: Any, weights: Any) -> list[str]:
+    scores, weights = checked_scores(scores), checked_weights(weights)
+    found = [] if scores is None else [f"the score of {quote(name)} is {number(pin)}" for name, pin in scores.items()]
+    if weights is None:
+        return found
+    if isinstance(weights, str):
+        return [*found, f"the operator is the {OPERATORS[weights]}"]
+    return [*found, f"the weights from the lowest score up are {', '.join(number(each, 2) for each in weights)}"]

@@ -1,149 +1,165 @@
 """The methods that a model is compared with. Each takes training rows and returns a function that predicts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
-from ltacore.bags.container import Bags, as_numbers
-from ltacore.bags.given import OWARegressor
 from ltacore.bags.linear import NormalizedLinear
-from ltacore.bags.ranking import Ranker
-from ltacore.core.splines import Basis
+from ltacore.evaluation import features
+from ltacore.evaluation.features import Features, with_context
+from ltacore.evaluation.rows import Method, Predictor, Rows
 from ltacore.measures.estimator import CalibratedMean
-
-Predictor = Callable[[Any], np.ndarray]
-Method = Callable[[Any, np.ndarray, np.ndarray], Predictor]
+from ltacore.model import Model
 
 MODEL = "This model"
-AVERAGE = "Plain average (NLM)"
+AVERAGE = "Plain average (tuned ridge)"
+NLM = "Plain average (NLM)"
+SUM = "Ridge on the sum"
+FOREST = "Random forest"
 LINEAR = "Linear regression"
 LOGISTIC = "Logistic regression"
 GUESS = "Always the mean outcome"
 FOREST_ROWS = 10_000  # the most that one tree is grown on
+_ALPHAS = (None, 0.0, 0.5, 1.0)  # no size terms, and from a mean to a sum
+_MOST_FOR_LEAVE_ONE_OUT = 1500  # rows or columns; it needs a dense factorisation
 
 
-def estimator_method(model: Any) -> Method:
-    """A fresh copy of the estimator, so that each fold learns every automatic setting anew."""
-    fresh = clone(model)
-    return lambda X, y, weights: fresh._for_folds().fit(X, y, sample_weight=weights)._predict_quietly
+def of_bags(model: Any, rows: Rows) -> dict[str, Method]:
+    sized = np.ptp(rows.X.sizes()) > 0 and model.get_params().get("size_terms", False) is not False
+    return {
+        AVERAGE: partial(tuned_ridge, [partial(features.averaged, alpha) for alpha in (_ALPHAS if sized else [None])]),
+        NLM: estimator_method(NormalizedLinear()),
+        SUM: partial(tuned_ridge, [features.summed]),
+        FOREST: partial(forest, features.amounts),
+    }
 
 
-def baselines(model: Any, X: Any, cutoff: float | None) -> dict[str, Method]:
-    methods: dict[str, Method]
-    if isinstance(model, OWARegressor):
-        methods = {
-            AVERAGE: partial(_on_features, _linear, lambda _, bags: _totals(bags) / bags.totals[:, None]),
-            "Ridge on the sum": partial(_on_features, _ridge, lambda _, bags: _totals(bags)),
-            "Random forest": partial(_on_features, _forest, _quantiles),
-        }
-    elif isinstance(X, Bags):
-        methods = {
-            AVERAGE: estimator_method(NormalizedLinear()),
-            "Ridge on the sum": partial(_on_features, _ridge, partial(_amounts, presence_of_shares=True)),
-            "Random forest": partial(_on_features, _forest, _amounts),
-        }
-    else:
-        straight = CalibratedMean(degree=1, n_knots=0, smoothness=0.0, lambda_w=0.0, solver="nnls")
-        methods = {
-            LINEAR: partial(_on_features, _linear, _standardised),
-            "Uncalibrated weighted mean": estimator_method(straight),
-            "Random forest": partial(_on_features, _forest, _standardised),
-            **{f"“{name}” alone": partial(_alone, name) for name in X.columns if X.shape[1] > 1},
-        }
-        if cutoff is not None:
-            methods[LOGISTIC] = partial(_logistic, cutoff)
-    return methods | {GUESS: _guess}
+def of_given_scores(model: Any, rows: Rows) -> dict[str, Method]:
+    return {
+        AVERAGE: partial(tuned_ridge, [features.given_mean]),
+        NLM: partial(linear, features.given_mean),
+        SUM: partial(tuned_ridge, [features.given_total]),
+        FOREST: partial(forest, features.given_quantiles),
+    }
 
 
-def _guess(X: Any, y: np.ndarray, weights: np.ndarray) -> Predictor:
-    return lambda new: np.full(len(new), np.average(y, weights=weights))
+def of_measures(model: Any, rows: Rows) -> dict[str, Method]:
+    straight = CalibratedMean(degree=1, n_knots=0, smoothness=0.0, lambda_w=0.0, solver="nnls")
+    return {
+        LINEAR: partial(linear, features.measures),
+        **({LOGISTIC: partial(tuned_ridge, [features.measures])} if rows.outcome.kind == "binary" else {}),
+        "Uncalibrated weighted mean": estimator_method(straight),
+        FOREST: partial(forest, features.measures),
+        **{f"“{name}” alone": partial(_alone, name) for name in rows.X.columns if rows.X.shape[1] > 1},
+    }
 
 
-def _alone(name: Any, X: pd.DataFrame, y: np.ndarray, weights: np.ndarray) -> Predictor:
-    if X[name].min() == X[name].max():
-        return _guess(X, y, weights)
-    predict = estimator_method(CalibratedMean())(X[[name]], y, weights)
-    return lambda new: predict(new[[name]])
+def estimator_method(model: Model[Any]) -> Method:
+    """A fresh copy of one of our estimators, so that each fold learns every automatic setting anew."""
+    unfitted = clone(model)
+
+    def method(train: Rows) -> Predictor:
+        fresh = unfitted._for_folds()
+        # The kind of outcome is that of the whole table, even where a fold lacks some of its values.
+        if fresh.get_params().get("outcome") == "auto":
+            fresh.set_params(outcome=train.outcome.kind)
+        fresh.fit(train.X, train.y, train.weights, context=train.context, groups=train.groups)
+        return lambda new: fresh._predict_quietly(new.X, new.context)
+
+    return method
 
 
-def _on_features(
-    make: Callable[[Any], Any], features: Callable[[Any, Any], Any], X: Any, y: np.ndarray, weights: np.ndarray
-) -> Predictor:
-    """A scikit-learn regressor on `features(training rows, rows)`."""
-    design = features(X, X)
-    fitted = make(design).fit(design, y, sample_weight=weights)
+def users_method(estimator: Any, plain: Features, train: Rows) -> Predictor:
+    """A scikit-learn estimator on `plain` features. A pipeline gets a table of measures as it is."""
 
-    def predict(new: Any) -> np.ndarray:
-        # A forest all but recalls its own rows, so a threshold is set on what the other trees say of them.
-        return (
-            fitted.oob_prediction_
-            if new is X and hasattr(fitted, "oob_prediction_")
-            else fitted.predict(features(X, new))
-        )
+    def table(_: Rows, rows: Rows) -> pd.DataFrame:
+        parts = [rows.X] if rows.context is None else [rows.X, rows.context.set_axis(rows.X.index)]
+        return pd.concat(parts, axis=1)
 
-    return predict
+    whole = isinstance(estimator, Pipeline) and isinstance(train.X, pd.DataFrame)
+    return _fitted(clone(estimator), table if whole else with_context(plain), train)[0]
 
 
-def _linear(_: Any) -> Any:
+def guess(train: Rows) -> Predictor:
+    return lambda new: np.full(len(new), np.average(train.y, weights=train.weights))
+
+
+def linear(plain: Features, train: Rows) -> Predictor:
     from sklearn.linear_model import LinearRegression
 
-    return LinearRegression()
+    return _fitted(LinearRegression(), with_context(plain), train)[0]
 
 
-def _ridge(design: Any) -> Any:
-    from sklearn.linear_model import RidgeCV
+def tuned_ridge(choices: Sequence[Features], train: Rows) -> Predictor:
+    """With the features and the penalty that do best in an inner cross-validation. For yes or no it is logistic."""
+    fits = [_fitted(_ridge(train, each), each, train) for each in map(with_context, choices)]
+    return max(fits, key=lambda fit: getattr(fit[1], "best_score_", 0.0))[0]
 
-    # Leave-one-out needs a dense factorisation, which only a narrow or a short table allows.
-    return RidgeCV(np.logspace(-3, 4, 15)) if min(design.shape) <= 1500 else RidgeCV(np.logspace(-2, 3, 6), cv=3)
 
-
-def _forest(design: Any) -> Any:
+def forest(plain: Features, train: Rows) -> Predictor:
     from sklearn.ensemble import RandomForestRegressor
 
-    rows = design.shape[0]
-    wide = sparse.issparse(design)
-    return RandomForestRegressor(
+    wide = sparse.issparse(plain(train, train.take(np.arange(1))))
+    trees = RandomForestRegressor(
         max_features="sqrt" if wide else 0.5,
-        min_samples_leaf=2,
-        max_samples=FOREST_ROWS if rows > FOREST_ROWS else None,
+        min_samples_leaf=5 if train.outcome.kind == "binary" else 2,  # small leaves give poor probabilities
+        max_samples=FOREST_ROWS if len(train) > FOREST_ROWS else None,
         oob_score=not wide,
         random_state=0,
     )
+    predict = _fitted(trees, with_context(plain), train)[0]
+    # A forest all but recalls its own rows, so a threshold is set on what the other trees say of them.
+    return lambda new: trees.oob_prediction_ if new is train and not wide else predict(new)
 
 
-def _logistic(cutoff: float, X: pd.DataFrame, y: np.ndarray, weights: np.ndarray) -> Predictor:
+def above_cutoff(cutoff: float, train: Rows) -> Predictor:
+    """Logistic regression on whether the outcome reaches the cutoff. It predicts log-odds."""
     from sklearn.linear_model import LogisticRegression
 
-    if np.ptp((y >= cutoff).astype(int)) == 0:
-        return _guess(X, y, weights)
+    design: Callable[[Rows], Any] = partial(with_context(features.measures), train)
+    if np.ptp((train.y >= cutoff).astype(int)) == 0:
+        return guess(train)
     # Heavier rows weaken the default penalty, whose own argument changes its name between scikit-learn's releases.
-    fitted = LogisticRegression(max_iter=1000).fit(_standardised(X, X), y >= cutoff, sample_weight=100 * weights)
-    return lambda new: fitted.decision_function(_standardised(X, new))
+    fitted = LogisticRegression(max_iter=1000).fit(design(train), train.y >= cutoff, sample_weight=100 * train.weights)
+    return lambda new: fitted.decision_function(design(new))
 
 
-def _standardised(train: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
-    return ((rows - train.mean()) / train.std().replace(0.0, 1.0)).to_numpy()
+def _alone(name: Any, train: Rows) -> Predictor:
+    if train.X[name].nunique() < 2:
+        return guess(train)
+    predict = estimator_method(CalibratedMean())(replace(train, X=train.X[[name]]))
+    return lambda new: predict(replace(new, X=new.X[[name]]))
 
 
-def _amounts(train: Bags, bags: Bags, presence_of_shares: bool = False) -> Any:
-    """One column for each name of the training bags. A sum counts each member of a mixture once, not by its share."""
-    columns = train.names.get_indexer(bags.names)[bags.members]
-    amounts = np.ones(len(columns)) if presence_of_shares and not train.whole else bags.amounts
-    known = columns >= 0
-    places = bags.owners[known].astype(np.int32), columns[known].astype(np.int32)
-    matrix = sparse.csr_array((amounts[known], places), shape=(len(bags), len(train.names)))
-    return matrix.toarray() if len(train.names) <= 200 and len(train) <= 50_000 else matrix
+def _fitted(estimator: Any, design: Features, train: Rows) -> tuple[Predictor, Any]:
+    """A classifier learns the outcome's values as classes, and predicts their expectation."""
+    weighted = {"sample_weight": train.weights} if has_fit_parameter(estimator, "sample_weight") else {}
+    if not is_classifier(estimator):
+        estimator.fit(design(train, train), train.y, **weighted)
+        return lambda new: estimator.predict(design(train, new)), estimator
+    levels, codes = np.unique(train.y, return_inverse=True)
+    estimator.fit(design(train, train), codes, **weighted)
+    if hasattr(estimator, "predict_proba"):
+        return lambda new: estimator.predict_proba(design(train, new)) @ levels, estimator
+    return lambda new: levels[estimator.predict(design(train, new))], estimator
 
 
-def _totals(bags: Bags) -> np.ndarray:
-    return (bags.matrix() @ as_numbers(bags.names))[:, None]
+def _ridge(train: Rows, design: Features) -> Any:
+    from sklearn.linear_model import LogisticRegression, RidgeCV
+    from sklearn.model_selection import GridSearchCV
 
-
-def _quantiles(_: Bags, bags: Bags) -> np.ndarray:
-    """The size, and the mean of each tenth of the sorted bag."""
-    return np.column_stack([bags.sizes(), Ranker(bags, Basis.even(1, 11)).rank(as_numbers(bags.names)).by_increments()])
+    if train.outcome.kind == "binary":
+        logistic, rarer = LogisticRegression(max_iter=300, tol=1e-3), np.unique(train.y, return_counts=True)[1].min()
+        search = GridSearchCV(logistic, {"C": np.logspace(-2, 2, 5)}, scoring="neg_log_loss", cv=3)
+        return search if rarer >= 3 else logistic
+    if min(len(train), design(train, train.take(np.arange(1))).shape[1]) <= _MOST_FOR_LEAVE_ONE_OUT:
+        return RidgeCV(np.logspace(-3, 4, 15))
+    return RidgeCV(np.logspace(-2, 3, 6), cv=3)

@@ -1,7 +1,8 @@
 """Repeated cross-validation of a model beside its baselines, or beside itself at other settings."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,15 @@ from scipy.special import ndtri, stdtrit
 from sklearn.base import clone
 
 from ltacore import checks, progress
-from ltacore.bags.container import as_bags
-from ltacore.bags.model import BagModel
-from ltacore.errors import InputError
-from ltacore.evaluation.baselines import FOREST_ROWS, LOGISTIC, MODEL, Method, baselines, estimator_method
-from ltacore.evaluation.folds import make_folds
-from ltacore.measures.columns import as_frame
+from ltacore.errors import InputError, listing
+from ltacore.evaluation.baselines import FOREST_ROWS, GUESS, LINEAR, LOGISTIC, MODEL, above_cutoff, guess, users_method
+from ltacore.evaluation.families import FAMILIES, Family
+from ltacore.evaluation.folds import later_folds, make_folds
+from ltacore.evaluation.rows import Method, Rows
 from ltacore.measures.threshold import best_threshold, confusion
+from ltacore.model import Model
 
+LOG_LOSS = "log-loss"
 _REPEATED_ROWS = 1500  # up to here the folds are dealt twice by default
 _ONE_SPLIT_ROWS = 25_000  # above this one held-out fold is precise enough
 
@@ -32,6 +34,9 @@ class Comparison:
     scores: pd.DataFrame
     held_out: pd.DataFrame
     design: str
+    metric: str = "RMSE"  # the one that the verdict goes by
+    peer: str = LINEAR  # the simple rival
+    test_to_train: float = 0.25  # the rows that a fold holds out, for each that it trains on
 
     def summary(self) -> pd.DataFrame:
         """Each method's mean and standard deviation over the folds."""
@@ -46,6 +51,8 @@ class Comparison:
         reach = ndtri(checks.tails(level)[1]) * outcomes.sem().fillna(0.0)
         table = pd.DataFrame({"predicted": predicted.groupby(bins).mean(), "observed": outcomes.mean()})
         table = table.assign(low=table["observed"] - reach, high=table["observed"] + reach, rows=outcomes.size())
+        if self.metric == LOG_LOSS:
+            table[["low", "high"]] = _wilson(table["observed"], table["rows"], self.held_out["observed"], level)
         return table.reset_index(drop=True)
 
     def advantage(self, over: str, metric: str) -> tuple[float, bool]:
@@ -54,7 +61,7 @@ class Comparison:
         gaps, folds = errors[over] - errors[MODEL], len(errors)
         share = float(gaps.mean() / max(errors[over].mean(), 1e-300))
         # Folds share training rows, so the plain standard error is too small (Nadeau and Bengio, 2003).
-        chance = stdtrit(folds - 1, 0.95) * gaps.std() * np.sqrt(1 / folds + 0.25) if folds > 1 else 0.0
+        chance = stdtrit(folds - 1, 0.95) * gaps.std() * np.sqrt(1 / folds + self.test_to_train) if folds > 1 else 0.0
         return share, bool(abs(gaps.mean()) > chance and abs(share) >= 0.01)
 
 
@@ -65,19 +72,28 @@ def compare(
     *,
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    context: pd.DataFrame | None = None,
+    time: ArrayLike | None = None,
+    baselines: Mapping[str, Any] | Iterable[Any] | None = None,
     cutoff: float | None = None,
     n_folds: int = 5,
     n_repeats: int | None = None,
 ) -> Comparison:
     """Cross-validate `model` and its baselines on the same folds. Every automatic setting is learned in each fold.
 
-    Identical bags stay in one fold, and so do rows with the same `groups` value. With a `cutoff`, outcomes from it
-    up count as positive, and each method also gets the F-measure of its best training threshold. By default small
-    tables are dealt twice, and large ones have a single fold held out.
+    Identical bags stay in one fold, and so do rows with the same `groups` value. With a `time`, each fold trains on
+    earlier rows and holds out later ones. `baselines` adds estimators of your own, in a list or by name. With a
+    `cutoff`, outcomes from it up count as positive, and each method also gets the F-measure of its best training
+    threshold. By default small tables are dealt twice, and large ones have a single fold held out.
     """
-    rows = _Rows.of(model, X, y, sample_weight, groups)
-    methods = {MODEL: estimator_method(model), **baselines(model, rows.X, cutoff)}
-    return _cross_validate(methods, rows, n_folds, n_repeats, cutoff)
+    family, rows = FAMILIES[model.kind], _rows(model, X, y, sample_weight, context, groups, time)
+    methods = {MODEL: family.method(model), **family.baselines(model, rows)}
+    peer = next(name for name in family.peers if name in methods)
+    only_classify = [LOGISTIC] if cutoff is not None and model.kind == "measures" and LOGISTIC not in methods else []
+    methods |= {name: partial(above_cutoff, cutoff) for name in only_classify if cutoff is not None} | {GUESS: guess}
+    methods |= _users_methods(family, {} if baselines is None else baselines, [*methods, "observed"])
+    found = _cross_validate(methods, rows, n_folds, n_repeats, cutoff, only_classify)
+    return replace(found, metric=LOG_LOSS if rows.outcome.kind == "binary" else family.metric, peer=peer)
 
 
 def validation_curve(
@@ -89,76 +105,110 @@ def validation_curve(
     *,
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    context: pd.DataFrame | None = None,
+    time: ArrayLike | None = None,
 ) -> pd.DataFrame:
     """The held-out errors of `model` at each of the `values` of one parameter, in the columns of `summary`."""
-    rows = _Rows.of(model, X, y, sample_weight, groups)
-    methods = {value: estimator_method(clone(model).set_params(**{parameter: value})) for value in values}
-    repeats = 1 if len(rows.y) <= _REPEATED_ROWS else None
-    return _cross_validate(methods, rows, 5, repeats, None).summary().rename_axis(parameter)
+    rows = _rows(model, X, y, sample_weight, context, groups, time)
+    methods = {value: FAMILIES[model.kind].method(clone(model).set_params(**{parameter: value})) for value in values}
+    repeats = 1 if len(rows) <= _REPEATED_ROWS else None
+    return _cross_validate(methods, rows, 5, repeats).summary().rename_axis(parameter)
 
 
-@dataclass(frozen=True)
-class _Rows:
-    X: Any
-    y: np.ndarray
-    weights: np.ndarray
-    groups: np.ndarray | None
-    positions: np.ndarray
-
-    @classmethod
-    def of(cls, model: Any, X: Any, y: ArrayLike, weights: ArrayLike | None, groups: ArrayLike | None) -> "_Rows":
-        X = as_bags(X) if isinstance(model, BagModel) else as_frame(X)
-        kept, outcomes, weights = checks.training_rows(y, weights, len(X))
-        if groups is not None and np.shape(groups) != (len(X),):
-            raise InputError(f"There must be one group for each of the {len(X):,} rows.")
-        return cls(X.take(kept), outcomes, weights, None if groups is None else np.asarray(groups)[kept], kept)
+def _rows(model: Any, X: Any, y: ArrayLike, *per_row: Any) -> Rows:
+    return Rows.of(FAMILIES[model.kind].as_rows(X), y, model.get_params().get("outcome", "number"), *per_row)
 
 
-def _cross_validate(
-    methods: Mapping[Any, Method], rows: _Rows, n_folds: int, n_repeats: int | None, cutoff: float | None
-) -> Comparison:
-    count = len(rows.y)
+def _users_methods(family: Family, given: Mapping[str, Any] | Iterable[Any], taken: list[str]) -> dict[str, Method]:
+    listed = given if isinstance(given, list | tuple) else [given]
+    named = dict(given) if isinstance(given, Mapping) else {repr(each): each for each in listed}
+    if unfit := [name for name, each in named.items() if not (hasattr(each, "fit") and hasattr(each, "get_params"))]:
+        raise InputError(f"A baseline must be a scikit-learn estimator, and {listing(unfit)} is not.")
+    if twice := [name for name in named if name in taken]:
+        raise InputError(f"There is a method called {listing(twice)} already. Give your baseline another name.")
+    return {
+        name: family.method(each) if isinstance(each, Model) else partial(users_method, each, family.features)
+        for name, each in named.items()
+    }
+
+
+def _splits(rows: Rows, n_folds: int, n_repeats: int | None) -> tuple[list[tuple[np.ndarray, np.ndarray]], int, str]:
+    """Each fold's training and held-out rows, the number of folds in one repeat, and the design in words."""
+    count = len(rows)
+    if rows.time is not None:
+        splits = later_folds(rows.time, n_folds)
+        design = f"training on earlier rows and testing on later ones, in {len(splits)} steps"
+        return splits, len(splits), f"{design}, with every method frozen at the split"
     repeats = (2 if count <= _REPEATED_ROWS else 1) if n_repeats is None else n_repeats
     folds = make_folds(rows.X, n_folds, repeats, rows.groups)
     per_repeat = len(folds) // repeats
-    design = f"{per_repeat}-fold cross-validation" + (
-        {1: "", 2: ", repeated twice"}.get(repeats, f", repeated {repeats} times")
-    )
+    design = f"{per_repeat}-fold cross-validation"
+    design += {1: "", 2: ", repeated twice"}.get(repeats, f", repeated {repeats} times")
     if n_repeats is None and count > _ONE_SPLIT_ROWS:
         folds, design = folds[:1], f"one held-out fold of {len(folds[0]):,} rows, as the table is large"
     if rows.groups is not None:
         design += "; the rows of a group stay together"
-    if count > FOREST_ROWS:
+    return [(np.delete(np.arange(count), test), test) for test in folds], per_repeat, design
+
+
+def _cross_validate(
+    methods: Mapping[Any, Method],
+    given: Rows,
+    n_folds: int,
+    n_repeats: int | None,
+    cutoff: float | None = None,
+    only_classify: Iterable[str] = (),
+) -> Comparison:
+    rows = given.tamed()
+    splits, per_repeat, design = _splits(rows, n_folds, n_repeats)
+    if len(rows) > FOREST_ROWS:
         design += f"; each tree of the forest sees at most {FOREST_ROWS:,} rows"
+    if left_out := len(given) - len(rows):
+        design += f"; {left_out:,} wild {'outcome is' if left_out == 1 else 'outcomes are'} left out"
 
     scores, held_out = [], []
-    for fold, test in enumerate(progress.steps(folds)):
-        train = np.delete(np.arange(count), test)
-        if np.ptp(rows.y[train]) == 0:
+    for fold, split in enumerate(progress.steps(splits)):
+        train, test = map(rows.take, split)
+        if np.ptp(train.y) == 0:
             continue  # every outcome that differs is held out, so there is nothing to fit
-        X_train, X_test = rows.X.take(train), rows.X.take(test)
-        predictions = {"observed": rows.y[test]}
+        predictions = {"observed": test.y}
         for name, method in progress.steps(methods.items()):
-            predict = method(X_train, rows.y[train], rows.weights[train])
-            predicted = predictions[name] = predict(X_test)
-            measured = {} if name == LOGISTIC else _errors(predicted, rows.y[test], rows.weights[test])
-            if cutoff is not None and (rows.y[train] >= cutoff).any() and (rows.y[test] >= cutoff).any():
-                threshold = best_threshold(predict(X_train), rows.y[train] >= cutoff)
-                measured["F"] = confusion(predicted, rows.y[test] >= cutoff, threshold).f
+            predict = method(train)
+            predicted = predictions[name] = predict(test)
+            measured = {} if name in only_classify else _errors(predicted, test, len(train))
+            if cutoff is not None and (train.y >= cutoff).any() and (test.y >= cutoff).any():
+                threshold = best_threshold(predict(train), train.y >= cutoff)
+                measured["F"] = confusion(predicted, test.y >= cutoff, threshold).f
             scores.append({"method": name, "fold": fold, **measured})
         if fold < per_repeat:
-            held_out.append(pd.DataFrame(predictions, index=rows.positions[test]))
+            held_out.append(pd.DataFrame(predictions, index=test.positions))
     if not held_out:
         raise InputError("No rows can be held out: the outcome varies only within one fold.")
-    return Comparison(pd.DataFrame(scores), pd.concat(held_out).sort_index(), design)
+    trained, tested = np.sum([list(map(len, split)) for split in splits], axis=0)
+    return Comparison(pd.DataFrame(scores), pd.concat(held_out).sort_index(), design, test_to_train=tested / trained)
 
 
-def _errors(predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+def _errors(predicted: np.ndarray, test: Rows, trained: int) -> dict[str, float]:
     from scipy.stats import kendalltau
 
-    misses, ranked = predicted - observed, np.ptp(predicted) > 0 and np.ptp(observed) > 0
-    return {
-        "MAE": np.average(np.abs(misses), weights=weights),
-        "RMSE": np.sqrt(np.average(misses**2, weights=weights)),
-        "Kendall's τ": kendalltau(predicted, observed).statistic if ranked else np.nan,
+    misses, ranked = predicted - test.y, np.ptp(predicted) > 0 and np.ptp(test.y) > 0
+    errors = {
+        "MAE": np.average(np.abs(misses), weights=test.weights),
+        "RMSE": np.sqrt(np.average(misses**2, weights=test.weights)),
+        "Kendall's τ": kendalltau(predicted, test.y).statistic if ranked else np.nan,
     }
+    if test.outcome.kind == "binary":
+        # A line or a forest may say 0 or 1. No method can be surer than its number of training rows allows.
+        no, yes = test.outcome.levels
+        chance, share = np.clip((predicted - no) / (yes - no), 1 / trained, 1 - 1 / trained), (test.y - no) / (yes - no)
+        errors[LOG_LOSS] = -np.average(share * np.log(chance) + (1 - share) * np.log1p(-chance), weights=test.weights)
+    return errors
+
+
+def _wilson(means: pd.Series, counts: pd.Series, outcomes: pd.Series, level: float) -> np.ndarray:
+    """Wilson's intervals for shares of yes, which keep some width where a bin is all yes or all no."""
+    no, span, z = outcomes.min(), np.ptp(outcomes) or 1.0, ndtri(checks.tails(level)[1])
+    share = (means - no) / span
+    centre = (counts * share + z**2 / 2) / (counts + z**2)
+    reach = z * np.sqrt(counts * share * (1 - share) + z**2 / 4) / (counts + z**2)
+    return no + span * np.column_stack([centre - reach, centre + reach])

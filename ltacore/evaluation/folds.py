@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ltacore import checks
 from ltacore.bags.container import Bags
+from ltacore.bags.training import group_codes
 from ltacore.errors import InputError
 
 
@@ -33,14 +34,22 @@ def make_folds(
     return folds
 
 
+def later_folds(time: np.ndarray, n_folds: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The later half in consecutive stretches, each with all rows before it to train on. Equal times stay together."""
+    order = pd.factorize(time, sort=True)[0]
+    shares = np.linspace(0.5, 1, checks.whole_number(n_folds, "n_folds", 2), endpoint=False)
+    starts = np.unique(np.quantile(order, shares, method="higher"))
+    spans = zip(starts, [*starts[1:], np.inf], strict=True)
+    folds = [(np.flatnonzero(order < start), np.flatnonzero((start <= order) & (order < end))) for start, end in spans]
+    if not (folds := [(train, test) for train, test in folds if len(train) >= checks.FEWEST_ROWS]):
+        raise InputError(f"No rows can be held out by time: a fit needs {checks.FEWEST_ROWS} earlier ones.")
+    return folds
+
+
 def _blocks(X: Any, groups: ArrayLike | None) -> np.ndarray:
     """A number for each row, the same for rows that must not be parted."""
-    block = np.arange(len(X))
-    if isinstance(X, Bags):
-        # Identical bags get the same random fingerprint.
-        block = pd.factorize(X.matrix() @ np.random.default_rng(0).random(len(X.names)))[0]
-    if groups is None:
+    block = X.identities if isinstance(X, Bags) else np.arange(len(X))
+    if (group := group_codes(groups, len(X))) is None:
         return block
-    group = pd.factorize(pd.Series(np.asarray(groups, dtype=object)), use_na_sentinel=False)[0]
     links = sparse.csr_array((np.ones(len(block)), (block, len(block) + group)), shape=(2 * len(block),) * 2)
     return pd.factorize(connected_components(links, directed=False)[1][block])[0]

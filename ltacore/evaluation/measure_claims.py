@@ -1,11 +1,11 @@
 """What a fitted calibrated mean gives grounds to say about its measures."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import pandas as pd
 
 from ltacore.errors import listing, quote
+from ltacore.evaluation.findings import Evidence, Findings
 from ltacore.formatting import number
 from ltacore.measures.columns import Name
 from ltacore.measures.estimator import CalibratedMean
@@ -15,15 +15,7 @@ _LEADERS = 2
 _SLIGHT = 0.005  # an influence that would be shown as 0%
 
 
-class MeasureClaims(NamedTuple):
-    """`evidence` has a row for each claim that was weighed: its `chance`, the `threshold`, and whether it is `made`."""
-
-    claims: dict[str, list[Name]]
-    sentences: list[str]
-    evidence: pd.DataFrame
-
-
-def measure_claims(model: CalibratedMean) -> MeasureClaims:
+def measure_claims(model: CalibratedMean) -> Findings:
     """The measures that clearly matter, the most influential first, and the sentences that say so."""
     influence = model.influence_.sort_values(ascending=False, kind="stable")
     found = model.inclusion_.loc[influence.index].assign(influence=influence, way=model.directions_)
@@ -35,7 +27,7 @@ def measure_claims(model: CalibratedMean) -> MeasureClaims:
         sentences.append(model.compensation_)
     if model.pins_:
         sentences.append("Some of this was set by hand, and not learned.")
-    return MeasureClaims({"measures": list(clear.index)}, sentences, _evidence(found))
+    return Findings({"measures": list(clear.index)}, sentences, _evidence(found))
 
 
 def _leaders(found: pd.DataFrame, clear: list[Name], stand_ins: list[list[Name]]) -> Iterator[str]:
@@ -78,9 +70,8 @@ def _doubts(found: pd.DataFrame, clear: list[Name], stand_ins: list[list[Name]])
         yield f"The data do not show that {listing(rest, 3)} {'adds' if len(rest) == 1 else 'add'} to the others."
 
 
-def _evidence(found: pd.DataFrame) -> pd.DataFrame:
+def _evidence(found: pd.DataFrame) -> list[Evidence]:
     rows = [(f"{quote(name)} matters", chance) for name, chance in found["matters"].items()]
     monotone = found[found["way"].isin(["rising", "falling"]) & (found["matters"] >= SURE)]
     rows += [(f"{quote(name)} is {each['way']}", each["direction"]) for name, each in monotone.iterrows()]
-    table = pd.DataFrame(rows, columns=["claim", "chance"])
-    return table.assign(threshold=SURE, made=table["chance"] >= SURE)
+    return [Evidence(claim, chance, SURE, chance >= SURE) for claim, chance in rows]

@@ -1,25 +1,29 @@
 """What a fit and its cross-validation amount to, in plain words."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
-from ltacore.bags import owa
-from ltacore.bags.latent import LatentOWA
-from ltacore.bags.model import BagModel
-from ltacore.evaluation.baselines import AVERAGE, GUESS, LINEAR, LOGISTIC, MODEL
-from ltacore.evaluation.compare import Comparison
-from ltacore.evaluation.measure_claims import measure_claims
+from ltacore.evaluation.bag_claims import usual_size
+from ltacore.evaluation.baselines import GUESS, MODEL
+from ltacore.evaluation.compare import LOG_LOSS, Comparison
+from ltacore.evaluation.families import FAMILIES
+from ltacore.evaluation.findings import evidence_table
+
+__all__ = ["Verdict", "usual_size", "verdict"]
 
 _LARGE_GAP = 0.1  # worth stating even where the folds leave it in doubt
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """`evidence` has a row for each claim that was weighed: its `chance`, the `threshold`, and whether it is `made`."""
+
     sentences: list[str]
     doubtful: bool  # whether the model did not converge, or held-out rows speak against it
+    claims: dict[str, Any] = field(default_factory=dict)
+    evidence: pd.DataFrame = field(default_factory=evidence_table, compare=False, repr=False)
 
     def __str__(self) -> str:
         return " ".join(self.sentences)
@@ -27,69 +31,35 @@ class Verdict:
 
 def verdict(model: Any, comparison: Comparison | None = None) -> Verdict:
     """What the model found and, given its `comparison`, how well that holds on held-out rows."""
-    bags = isinstance(model, BagModel)
-    found = list(_operator(model) if bags else measure_claims(model).sentences)
-    if not model.converged_:
-        found.append("The solver did not converge.")
-    if comparison is None:
-        return Verdict(found, not model.converged_)
-    metric, peer, plain = ("MAE", AVERAGE, "a plain average") if bags else ("RMSE", LINEAR, "linear regression")
-    # By absolute error, any guess near the median of a skewed outcome would beat its mean.
-    gain, clear = comparison.advantage(GUESS, "RMSE")
-    if gain <= 0 or not clear:
-        caution = "On held-out rows this does not clearly beat guessing the mean outcome, so do not rely on it."
-        return Verdict([caution, *found], True)
+    found = FAMILIES[model.kind].findings(model)
+    sentences, doubtful = list(found.sentences), not model.converged_
+    if doubtful:
+        sentences.append("The fit did not converge.")
+    if comparison is not None:
+        # By absolute error, any guess near the median of a skewed outcome would beat its mean.
+        gain, clear = comparison.advantage(GUESS, LOG_LOSS if comparison.metric == LOG_LOSS else "RMSE")
+        if gain <= 0 or not clear:
+            caution = "On held-out rows this does not clearly beat guessing the mean outcome, so do not rely on it."
+            sentences, doubtful = [caution, *sentences], True
+        else:
+            held_out, beaten = _against_rivals(model, comparison)
+            sentences, doubtful = [*sentences, *held_out], doubtful or beaten
+    return Verdict(sentences, doubtful, found.claims, evidence_table(found.evidence))
+
+
+def _against_rivals(model: Any, comparison: Comparison) -> tuple[list[str], bool]:
+    """The sentences, and whether a rival does better."""
+    metric, peer = comparison.metric, comparison.peer
+    plain = FAMILIES[model.kind].peers[peer]
     gain, clear = comparison.advantage(peer, metric)
     lead = f"{abs(gain):.0%} {'better' if gain > 0 else 'worse'} than {plain}"
     if not clear:
         lead = f"{lead}, though the folds disagree" if abs(gain) >= _LARGE_GAP else f"about as well as {plain}"
-    found.append(f"This predicts {lead}.")
-    doubtful = not model.converged_ or (gain < 0 and (clear or gain <= -_LARGE_GAP))
-    best = comparison.summary()[metric].drop([MODEL, LOGISTIC], errors="ignore").idxmin()
+    elif gain > 0 and model.family == "bags" and model.settings_.get("response"):
+        lead += ", which has no response curve"  # so the gain is no evidence of a lean
+    sentences, beaten = [f"This predicts {lead}."], gain < 0 and (clear or gain <= -_LARGE_GAP)
+    best = comparison.summary()[metric].drop(MODEL).idxmin()
     gain, clear = comparison.advantage(best, metric)
     if clear and gain < 0 and best != peer:
-        found.append(f"{best} does better, with {-gain / (1 - gain):.0%} less error.")
-        doubtful = True
-    return Verdict(found, bool(doubtful))
-
-
-def usual_size(model: BagModel) -> int:
-    """The bag size that the verdict speaks of."""
-    return max(round(model.typical_size_), 2)
-
-
-def _operator(model: BagModel) -> Iterator[str]:
-    if model.size_range_[1] == 1:
-        yield "Every group has one member, so the data cannot show how members combine."
-        return
-    n = usual_size(model)
-    orness, weights = model.orness(n), model.weights(n)
-    low, high = model.orness_interval(n) if model.has_intervals_ else (orness - 0.03, orness + 0.03)
-    shown = "{:.3f}".format if high - low < 0.02 else "{:.2f}".format
-    figure = f"orness {shown(orness)}" + f", 90% interval {shown(low)} to {shown(high)}" * model.has_intervals_
-    inner = 1 - abs(2 * np.linspace(0, 1, n) - 1)
-    uneven = bool(owa.dispersion(weights) < 0.9)
-    if model.has_intervals_:
-        intervals = model.weight_intervals(n, level=0.98)
-        uneven = bool(((intervals["low"] > 1.2 / n) | (intervals["high"] < 0.8 / n)).any())
-    if (high < 0.5 or low > 0.5) and abs(orness - 0.5) > 0.03:
-        end = "weak" if orness < 0.5 else "strong"
-        lean = f"are about as good as their {end}est" if abs(orness - 0.5) > 0.28 else f"lean towards their {end}er"
-        yield f"Groups here {lean} members ({figure})."
-    elif uneven:
-        middle = weights @ inner - inner.mean()
-        where = "the middle ranks" if middle > 0.05 else "both extremes" if middle < -0.05 else "some ranks"
-        yield f"Groups here lean neither way ({figure}), but {where} count for more than in a mean."
-    elif high - low > 0.15 or not model.has_intervals_:
-        opening = "The data cannot tell this operator from" if model.has_intervals_ else "This fit is close to"
-        yield f"{opening} a plain mean ({figure})."
-    else:
-        yield (
-            "Groups here are about as good as their average member: "
-            f"the data cannot tell the operator from a plain mean ({figure})."
-        )
-    if isinstance(model, LatentOWA) and model.settings_["size_terms"]:
-        outcome = model.size_effect()["outcome"]
-        trend = "higher" if outcome.iloc[-1] > outcome.iloc[0] else "lower"
-        adding = " and their members' effects add up" if model.alpha_ > 0.6 else ""
-        yield f"Size matters too: the largest groups score {trend} than the smallest{adding}."
+        return [*sentences, f"{best} does better, with {-gain / (1 - gain):.0%} less error."], True
+    return sentences, bool(beaten)

@@ -16,11 +16,16 @@ def estimator_for(dataset: Dataset) -> Any:
     return getattr(ltacore, ESTIMATORS[dataset.kind])
 
 
+def row_arguments(dataset: Dataset) -> dict[str, Any]:
+    """What `fit` and `compare` take for each row, besides X and the outcomes."""
+    return {"sample_weight": dataset.sample_weight, "context": dataset.context, "groups": dataset.groups}
+
+
 def fit_dataset(dataset: Dataset, model: Any = None) -> Any:
     """Fit `model`, or the default estimator, and let it remember how the table was read."""
     model = estimator_for(dataset)() if model is None else model
     # The reader has made gaps of the codes already, but the model's query and workbook will meet them again.
     if (codes := dataset.missing_codes()) and model.get_params().get("missing_codes", ()) is None:
         model.set_params(missing_codes=codes)
-    model.fit(dataset.X, dataset.outcomes, dataset.sample_weight, context=dataset.context, groups=dataset.groups)
+    model.fit(dataset.X, dataset.outcomes, **row_arguments(dataset))
     return model.read_as(dataset.roles)

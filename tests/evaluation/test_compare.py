@@ -1,15 +1,20 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
 
 from ltacore import CalibratedMean, InputError, LatentOWA, OWARegressor, compare, validation_curve
 from ltacore.bags.container import as_bags
-from ltacore.evaluation.baselines import AVERAGE, GUESS, LINEAR, LOGISTIC, MODEL
+from ltacore.evaluation.baselines import AVERAGE, GUESS, LINEAR, LOGISTIC, MODEL, NLM
 from ltacore.evaluation.compare import Comparison
-from ltacore.evaluation.folds import make_folds
-from tests.bags.tables import simulate
+from ltacore.evaluation.folds import later_folds, make_folds
+from tests.bags.tables import bed, simulate, spoiled
 
 QUICK = {"n_folds": 3, "n_repeats": 1}
 
@@ -49,7 +54,7 @@ def test_bag_models_meet_their_baselines():
     bags, y, scores = simulate(rows=150, sizes=(2, 3, 4), noise=0.02)
     for model, X in ((LatentOWA(), bags), (OWARegressor(), [list(map(scores.get, bag)) for bag in bags])):
         summary = compare(model, X, y, **QUICK).summary()
-        assert list(summary.index) == [MODEL, AVERAGE, "Ridge on the sum", "Random forest", GUESS]
+        assert list(summary.index) == [MODEL, AVERAGE, NLM, "Ridge on the sum", "Random forest", GUESS]
         assert summary["MAE"].idxmin() == summary["Kendall's τ"].idxmax() == MODEL
 
 
@@ -86,3 +91,67 @@ def test_reliability_bins_follow_a_known_bias():
     bins = Comparison(pd.DataFrame(), pd.DataFrame({"observed": 2 * predicted, MODEL: predicted}), "").reliability()
     assert bins["rows"].tolist() == [20] * 10
     np.testing.assert_allclose(bins["observed"], 2 * bins["predicted"])
+
+
+def test_the_folds_correction_follows_their_number():
+    """These gaps pass the t-test with 0.25 for the shared rows, and fail it with the 1/(k − 1) of three folds."""
+    errors = pd.DataFrame({MODEL: 1.0, GUESS: 1 + 0.245 + np.array([-0.1, 0, 0.1])}).rename_axis("fold")
+    scores = errors.reset_index().melt("fold", var_name="method", value_name="RMSE")
+    three = compare(CalibratedMean(), *curved(60), **QUICK)
+    assert three.test_to_train == pytest.approx(0.5)
+    assert not replace(three, scores=scores).advantage(GUESS, "RMSE")[1]
+    assert replace(three, scores=scores, test_to_train=0.25).advantage(GUESS, "RMSE")[1]
+
+
+def test_under_a_true_mean_the_plain_average_is_a_fair_rival():
+    rows, _ = spoiled("season shift", 0)
+    rows["y"] = rows["y"] + np.log(list(map(len, rows["X"])))
+    errors = compare(LatentOWA(), **rows, **QUICK).summary()["MAE"]
+    assert errors[AVERAGE] == pytest.approx(errors[MODEL], rel=0.06) and errors[NLM] > 2 * errors[AVERAGE]
+
+
+def test_a_wild_outcome_does_not_drown_the_errors():
+    comparison = compare(LatentOWA(gamma=0.01), **spoiled("one 99,999", 0)[0], **QUICK)
+    assert comparison.summary()["RMSE"].max() < 1 and "1 wild outcome is left out" in comparison.design
+    assert 7 not in comparison.held_out.index
+
+
+def test_yes_or_no_is_judged_by_log_loss_against_a_logistic_rival():
+    bags, y, _, rng = bed(0, rows=300)
+    yes = np.where(y + 0.3 * rng.logistic(size=300) > 0, "yes", "no")
+    comparison = compare(LatentOWA(gamma=0.01), bags, yes, **QUICK)
+    held_out, losses = comparison.held_out, comparison.summary()["log-loss"]
+    assert comparison.metric == "log-loss" and losses[AVERAGE] < 0.9 * losses[GUESS]
+    assert losses[MODEL] == pytest.approx(log_loss(held_out["observed"], held_out[MODEL]), rel=0.02)
+    bins = comparison.reliability()
+    assert held_out[AVERAGE].between(0, 1).all() and (bins["high"] - bins["low"]).min() > 0.02
+
+
+def test_a_users_own_estimators_join_on_the_same_folds():
+    X, y = curved()
+    own = {"line": LinearRegression(), "cubic": make_pipeline(PolynomialFeatures(3), LinearRegression())}
+    errors = compare(CalibratedMean(), X, y, baselines=own | {"again": CalibratedMean()}, **QUICK).summary()["RMSE"]
+    assert errors[["line", "again"]].tolist() == pytest.approx(errors[[LINEAR, MODEL]].tolist())
+    assert errors["cubic"] < errors[LINEAR] / 2
+    classified = compare(CalibratedMean(), X, y > -0.4, baselines=[LogisticRegression()], **QUICK)
+    assert classified.peer == LOGISTIC and classified.held_out["LogisticRegression()"].between(0, 1).all()
+    for wrong, cause in (({"a": 1}, "must be a scikit-learn"), ({MODEL: LinearRegression()}, "another name")):
+        with pytest.raises(InputError, match=cause):
+            compare(CalibratedMean(), X, y, baselines=wrong)
+
+
+def test_baselines_take_gaps_and_categories():
+    X, y = curved()
+    X["kind"] = np.where(np.arange(150) % 3, "x", "y")
+    X.loc[::7, "b"] = np.nan
+    errors = compare(CalibratedMean(), X, y + 2 * (X["kind"] == "y"), **QUICK).summary()["RMSE"]
+    assert errors.notna().all() and errors[LINEAR] < errors[GUESS] / 3
+
+
+def test_with_a_time_no_fold_trains_on_a_later_row():
+    time = np.random.default_rng(0).integers(12, size=150)
+    folds = later_folds(time, 3)
+    assert len(folds) == 3 and all(time[train].max() < time[test].min() for train, test in folds)
+    comparison = compare(CalibratedMean(), *curved(), time=pd.to_datetime(time, unit="D"), n_folds=3)
+    assert sorted(comparison.held_out.index) == sorted(np.concatenate([test for _, test in folds]))
+    assert "earlier rows" in comparison.design

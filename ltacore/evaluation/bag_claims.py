@@ -1,0 +1,145 @@
+"""What a fitted bag model gives grounds to say: a lean, uneven ranks, an effect of size, and who is best."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from ltacore.bags import owa, prediction
+from ltacore.bags.model import BagModel
+from ltacore.errors import listing, quote
+from ltacore.evaluation.findings import Evidence, Findings
+
+SURE_OF_A_LEAN = 0.975  # it may go either way, so a true mean shows one in 5% of tables
+SURE_OF_ONE_OF_MANY = 0.995  # for the largest of several gaps, between ranks or between sizes
+SURE_OF_A_LEAD = 0.95
+_SLIGHT_LEAN, _STRONG_LEAN = 0.03, 0.28  # distances of the orness from 0.5
+_NARROW = 0.15  # an interval of the orness this short rules out any lean that would matter
+_SLIGHT_BEND, _SLIGHT_WEIGHT = 0.05, 0.2  # weight moved to or from the middle, and a share of an equal weight
+_SLIGHT_SIZE = 0.05  # of the outcome's standard deviation
+_ADDING_UP = 0.5  # α
+_MOST_RIVALS = 3
+
+
+def bag_claims(model: Any) -> Findings:
+    return operator_claims(model) + size_claims(model) + leader_claims(model)
+
+
+def usual_size(model: BagModel) -> int:
+    """The bag size that the verdict speaks of."""
+    return model._fitted.sizes.usual
+
+
+def operator_claims(model: Any, noun: str = "group") -> Findings:
+    """Where lower is better, the member with the lowest score is the strongest."""
+    n, groups, nothing = usual_size(model), f"{noun.capitalize()}s", {"lean": None, "ranks": None}
+    orness = model.orness(n)
+    if model.size_range_[1] == 1:
+        return Findings(nothing, [f"Every {noun} has one member, so the data cannot show how members combine."])
+    if model._fitted.basis.size == 1 or model.get_params().get("pinned_weights") is not None:
+        return Findings(nothing, [f"The operator was set (orness {orness:.2f}), and not learned from the data."])
+    end, distance = "weak" if (orness < 0.5) != model.lower_is_better else "strong", abs(orness - 0.5)
+    lean = f"are about as good as their {end}est" if distance > _STRONG_LEAN else f"lean towards their {end}er"
+    lean += " members" + f", those with the {'lowest' if orness < 0.5 else 'highest'} scores" * model.lower_is_better
+    if not model.has_intervals_:
+        shape = f"In this fit, {noun}s {lean}" if distance > _SLIGHT_LEAN else "This fit leans neither way"
+        return Findings(nothing, [f"{shape} (orness {orness:.2f}). It has no intervals, so that may be chance."])
+
+    low, high = model.orness_interval(n)
+    shown = "{:.3f}".format if min(high - low, abs(low - 0.5) * 2, abs(high - 0.5) * 2) < 0.02 else "{:.2f}".format
+    figure = f"orness {shown(orness)}, 90% interval {shown(low)} to {shown(high)}"
+    drawn = model._weights(model._draws["increments"], n)
+    chance = float(np.mean((owa.orness(drawn) - 0.5) * (orness - 0.5) > 0))
+    excluded = not low <= 0.5 <= high
+    leans = bool(model.converged_ and chance >= SURE_OF_A_LEAN and distance > _SLIGHT_LEAN and excluded)
+    evidence = [Evidence(f"{groups} lean towards their {end}er members", chance, SURE_OF_A_LEAN, leans)]
+    if not model.converged_:
+        return Findings(nothing, [f"The operator is unsettled, so no lean is claimed (so far, {figure})."], evidence)
+    if leans:
+        return Findings(nothing | {"lean": f"{end}er"}, [f"{groups} here {lean} ({figure})."], evidence)
+    ranks, bend = _uneven_ranks(drawn)
+    if bend.made:
+        sentence = f"{groups} here show no clear lean ({figure}), but {ranks} count for more than in a mean."
+    elif excluded and distance > _SLIGHT_LEAN:
+        sentence = f"There is a hint of a lean towards the {end}er members, but too faint to claim ({figure})."
+    elif excluded:
+        sentence = f"{groups} here are about as good as their average member: any lean is slight ({figure})."
+    elif high - low > _NARROW:
+        sentence = f"The data cannot tell this operator from a plain mean ({figure})."
+    else:
+        sentence = (
+            f"{groups} here are about as good as their average member: "
+            f"the data cannot tell the operator from a plain mean ({figure})."
+        )
+    return Findings(nothing | {"ranks": ranks if bend.made else None}, [sentence], [*evidence, bend])
+
+
+def size_claims(model: Any) -> Findings:
+    """The gap between the best and the worst size for typical members, and whether members' effects add up."""
+    fit = model._fitted
+    if "size" not in fit.estimate or not fit.draws:
+        return Findings({"size": False})
+    sizes = fit.sizes.knots
+    drawn = prediction.by_size(fit, fit.draws, sizes)["outcome"]
+    # The ends speak for the rest, unless a size between them stands clearly beyond both.
+    means, ends = drawn.mean(axis=0), np.array([0, len(sizes) - 1])
+    worst, best = means.argmin(), means.argmax()
+    if np.ptp(means[ends]) > np.ptp(means) / 2:
+        worst, best = ends[means[ends].argsort()]
+    gap = drawn[:, best] - drawn[:, worst]
+    chance = _chance_positive(gap)
+    unit = fit.response.unit if fit.outcome.kind == "number" else np.ptp(fit.outcome.levels) / 2
+    differs = bool(chance >= SURE_OF_ONE_OF_MANY and gap.mean() > _SLIGHT_SIZE * unit)
+    adding = float(np.mean(fit.draws["alpha"] > _ADDING_UP))
+    evidence = [
+        Evidence("The outcome depends on the size", chance, SURE_OF_ONE_OF_MANY, differs),
+        Evidence("The members' effects add up", adding, SURE_OF_A_LEAN, adding >= SURE_OF_A_LEAN),
+    ]
+    trend = f"groups of {sizes[best]:.3g} score higher than groups of {sizes[worst]:.3g}"
+    if {worst, best} == set(ends):
+        trend = f"the largest groups score {'higher' if best > worst else 'lower'} than the smallest"
+    wordings = trend, "the members' effects add up more than they average"
+    said = [words for words, each in zip(wordings, evidence, strict=True) if each.made]
+    return Findings({"size": bool(said)}, [f"Size matters too: {', and '.join(said)}."] if said else [], evidence)
+
+
+def leader_claims(model: Any) -> Findings:
+    """`best` lists the leader, and then those whom the data cannot place below."""
+    if not model.has_intervals_ or len(model._fitted.names) < 2:
+        return Findings()
+    ranking = model.rank_intervals()
+    drawn = model._merit(model._draws["scores"])[:, model._names.get_indexer(ranking.index)]
+    ahead = (drawn[:, :1] > drawn[:, 1:]).mean(axis=0)
+    leader, rivals = ranking.index[0], ranking.index[1:][ahead < SURE_OF_A_LEAD].tolist()
+    chance = float(ranking["chance_best"].iloc[0])
+    clear, odds = chance >= SURE_OF_A_LEAD and not rivals, f"the chance of being best is {chance:.0%}"
+    if clear:
+        sentence = f"{quote(leader)} is clearly the best member."
+    elif len(rivals) > max(_MOST_RIVALS, len(ahead) / 2):
+        sentence = f"Who is best is open: {quote(leader)} leads, but cannot be told from {len(rivals):,} others."
+    elif rivals:
+        sentence = f"{quote(leader)} leads ({odds}), but cannot be told from {listing(rivals, _MOST_RIVALS)}."
+    else:
+        sentence = f"{quote(leader)} leads, and {odds}."
+    evidence = Evidence(f"{quote(leader)} is the best member", chance, SURE_OF_A_LEAD, clear)
+    return Findings({"best": [leader, *rivals]}, [sentence], [evidence])
+
+
+def _uneven_ranks(drawn: np.ndarray) -> tuple[str, Evidence]:
+    """Which ranks count for more than in a mean, from draws of the weights."""
+    n = drawn.shape[1]
+    inner = 1 - abs(2 * np.linspace(0, 1, n) - 1)
+    middle = drawn @ inner - inner.mean()
+    if abs(middle.mean()) > _SLIGHT_BEND:
+        ranks = "the middle ranks" if middle.mean() > 0 else "both extremes"
+        chance = _chance_positive(middle * np.sign(middle.mean()))
+    else:
+        ranks, excess = "some ranks", n * drawn - 1
+        chance = max(_chance_positive(each * np.sign(each.mean()) - _SLIGHT_WEIGHT) for each in excess.T)
+    sure = chance >= SURE_OF_ONE_OF_MANY
+    return ranks, Evidence(f"{ranks.capitalize()} count for more", chance, SURE_OF_ONE_OF_MANY, sure)
+
+
+def _chance_positive(drawn: np.ndarray) -> float:
+    """By the normal approximation, since a few hundred draws cannot count so far into the tail."""
+    return float(ndtr(drawn.mean() / max(drawn.std(), 1e-300)))
