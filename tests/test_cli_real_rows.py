@@ -115,6 +115,34 @@ def test_codes_for_missing_reach_the_query(predict):
     assert model.gap_values()["rows"].to_dict() == {"speed": 10, "city": 4}
 
 
+def test_a_table_with_gaps_categories_and_context_can_be_checked(capsys):
+    frame = TABLES["measures"].assign(speed=np.where(np.arange(90) % 9, SPEED, np.nan))
+    fit(frame[:40], "--context", "batch", "--check", *QUICK["measures"])
+    assert "Cross-validation" in capsys.readouterr().out
+
+
+def test_sentinels_are_named_by_line_and_do_not_turn_a_measure(capsys):
+    frame = TABLES["measures"].assign(speed=np.where(np.arange(90) % 30 == 3, 999_999_999, SPEED))
+    assert fit(frame, *QUICK["measures"]).directions_["speed"] == "rising"
+    assert re.search("on line 5, .* on line 35 and .* on line 65.*--drop-wild", capsys.readouterr().out, re.DOTALL)
+    fit(frame, "--drop-wild", *QUICK["measures"])
+    assert "87 rows, one column a measure" in capsys.readouterr().out
+
+
+def test_a_measure_may_span_hundreds_of_powers_of_ten():
+    frame = pd.DataFrame({"p": [5e-324, 1e-300, 1e-120, 1e-9, 0.04, 0.7], "result": [9, 8, 6, 5, 2, 1]})
+    assert np.isfinite(fit(frame).predict(frame[["p"]])).all()
+
+
+def test_a_measure_that_falls_alone_may_rise_beside_another():
+    noise = np.random.default_rng(1).normal(size=(2, 90))
+    other = 30 * noise[0] - SPEED
+    frame = pd.DataFrame({"a": SPEED, "b": other, "result": 3 * SPEED + other + noise[1]})
+    model = fit(frame)
+    assert frame.corr()["result"]["b"] < 0 and model.directions_["b"] == "rising"
+    assert model.weight_intervals().loc["b", "low"] > 0
+
+
 def test_the_experts_flags_for_measures():
     pins = ("--pin-curve", "city=Rome:5", "--pin-curve", "Speed=50:3.5", "--shape", "speed=diminishing")
     bounds = ("--weight", "city=0.2", "--weight", "batch=:0.3")
@@ -134,9 +162,8 @@ def test_times_are_shown_as_times_with_the_fastest_on_top(capsys):
 
 
 def test_the_experts_flags_for_bags():
-    model = fit(
-        TABLES["bags"], "--pin-score", "Ana=1.25", "--pin-weights", "min", "--draws", "100", "--lower-is-better"
-    )
+    pins = ("--pin-score", "Ana=1.25", "--pin-weights", "min")
+    model = fit(TABLES["bags"], *pins, "--draws", "100", "--lower-is-better", *QUICK["bags"])
     assert model.scores_["Ana"] == pytest.approx(1.25) and model.orness(2) == pytest.approx(0, abs=1e-3)
     assert (model.draws, model.lower_is_better) == (100, True)
 
@@ -161,3 +188,19 @@ def test_flags_that_make_no_sense_are_refused(family, flags, cause, capsys):
     TABLES[family].to_csv("train.csv", index=False)
     assert cli.main(["fit", "train.csv", *flags]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_the_flags_for_matches_reach_the_reader(monkeypatch):
+    frame = pd.DataFrame(np.array([RNG.permutation(list(SKILLS))[:4] for _ in range(90)]), columns=list("pqrs"))
+    frame.assign(u=[2, 0, 1] * 30, v=1, on="03/04/2024").to_csv("train.csv", index=False)
+    read = []
+
+    def stop(_, dataset):
+        read.append(dataset)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("ltacore.commands.estimator_from", stop)
+    flags = "--columns r,s --opponents p,q --target u --against v --result wins --time on --day-first"
+    cli.main(["fit", "train.csv", *flags.split()])
+    assert read[0].X[0] == (sorted(frame.loc[0, ["r", "s"]]), sorted(frame.loc[0, ["p", "q"]]))
+    assert read[0].y[:3].tolist() == [1, 0, 0.5] and str(read[0].time[0]).startswith("2024-04-03")
