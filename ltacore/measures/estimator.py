@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin, clone
-from sklearn.utils import Tags
+from sklearn.utils import Tags, TransformerTags
 
 from ltacore import checks
 from ltacore.core.covariates import checked_context
@@ -186,7 +186,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
         """
         rows = self._rows(X, context)
         unknown = rows.unknown_context(self._fitted.spreads)
-        low, high = self._intervals.prediction_band(rows.mean, rows.inputs, unknown, level, noise)
+        low, high = self._drawn().prediction_band(rows.mean, rows.inputs, unknown, level, noise)
         return pd.DataFrame({"low": low, "high": high}, index=_index(X))
 
     def ranking(self, X: Any, names: ArrayLike | None = None, level: float = 0.9) -> pd.DataFrame:
@@ -202,7 +202,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
         ranks = pd.Series(pooled).rank(method="min", ascending=lower).astype("Int64")
         table = pd.DataFrame({"score": rows.mean.expected(pooled), "rank": ranks})
         if self.has_intervals_ and (scored := np.flatnonzero(~np.isnan(pooled))).size:
-            ends = self._intervals.rank_band(rows.inputs.take(scored), level).set_axis(scored)
+            ends = self._drawn().rank_band(rows.inputs.take(scored), level).set_axis(scored)
             ends = ends.assign(low=np.minimum(ends["low"], ranks[scored]), high=np.maximum(ends["high"], ranks[scored]))
             table = table.join(ends.astype({"low": "Int64", "high": "Int64"}))
         index = _index(X) if names is None else pd.Index(names)
@@ -245,7 +245,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     def weight_intervals(self, level: float = 0.9) -> pd.DataFrame:
         """`low` and `high` for each measure's weight."""
-        return pd.DataFrame(band(self._intervals.weights, self._fitted.mean.weights, level), index=self._names)
+        return pd.DataFrame(band(self._drawn().weights, self._fitted.mean.weights, level), index=self._names)
 
     def generator_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The generator over the calibrated range, scaled from 0 to 1, with the columns of `curve`."""
@@ -263,7 +263,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
         """The interval of a learned power."""
         if self._fitted.settings.generator != "power":
             raise InputError('Only a learned power has an interval. Fit with generator="power".')
-        drawn = [draw.generator.shape for draw in self._intervals.means]
+        drawn = [draw.generator.shape for draw in self._drawn().means]
         limits = band(drawn, self._fitted.mean.generator.shape, level)
         return float(limits["low"][0]), float(limits["high"][0])
 
@@ -311,7 +311,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
         """A sentence on whether a low measure can be made up for by a high one."""
         g = self._fitted.mean.generator
         drawn = self.has_intervals_ and g.learned and g.kind != "logit"
-        return diagnostics.compensation(self._fitted, self._intervals.means if drawn else None)
+        return diagnostics.compensation(self._fitted, self._drawn().means if drawn else None)
 
     @property
     def identifiability_(self) -> list[str]:
@@ -364,6 +364,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        tags.transformer_tags = TransformerTags(preserves_dtype=[])  # `transform` gives a DataFrame
         return tags
 
     @property
@@ -381,14 +382,14 @@ class CalibratedMean(TransformerMixin, Model[State]):
             self._doubts = Uncertainty(self._fitted)
         return self._doubts
 
-    @property
-    def _intervals(self) -> Uncertainty:
+    def _drawn(self) -> Uncertainty:
+        """This is no property, since a notebook reads every property to show the model."""
         if not self.has_intervals_:
             raise InputError("This model has no intervals. Fit it with automatic settings or with intervals=True.")
         return self._uncertainty
 
     def _tables(self, level: float, varies: bool = True) -> tables.Tables:
-        draws = [] if not self.has_intervals_ else self._intervals.means if varies else [self._fitted.mean]
+        draws = [] if not self.has_intervals_ else self._drawn().means if varies else [self._fitted.mean]
         return tables.Tables(self._fitted, draws, level)
 
     def _target(self, y: Any, sample_weight: ArrayLike | None, count: int) -> Target:

@@ -160,7 +160,8 @@ def _noise(fit: Fit, independent: Rows, asked: Settings, spreads: np.ndarray) ->
         freedom = evidence.trial(penalty, rise_signs(mean.layout, fit.settings)).freedom + evidence.freedom + n_learned
     spare = max(1 - freedom / rows.count, 1 / rows.count)
     variance, scatter = fit.known_variance or error / (rows.count * spare), None
-    if not asked.intervals:
+    # Whether a measure matters is judged without intervals too, and with groups that needs their scatter.
+    if not asked.intervals and rows.groups is None:
         return variance, Noise(np.empty(0)), None
     crowded = rows.count < _ROWS_A_MEASURE * len(mean.measures) and len(rows.y) <= _SAMPLE
     residuals = Residuals.of(

@@ -10,7 +10,8 @@ from ltacore.measures.settings import Settings
 from ltacore.measures.solving import Fit, chosen, solved
 from ltacore.progress import steps
 
-_FOLDS, _FOLDS_IF_LARGE, _LARGE = 12, 4, 300  # coefficients
+# Fewer folds err on the side of doubt. They serve a fit without intervals, and one of more than _LARGE coefficients.
+_FOLDS, _QUICK_FOLDS, _LARGE = 12, 4, 300
 _MOST_SUMS = 2000  # more groups are merged at random, which keeps the sums independent
 
 
@@ -23,7 +24,7 @@ def held_out(fit: Fit, asked: Settings, variance: float, choose_anew: bool) -> t
     rows, layout, n_learned = fit.rows, fit.mean.layout, fit.mean.generator.n_learned
     groups = np.arange(len(rows.y)) if rows.groups is None else rows.groups
     groups = np.random.default_rng(fit.settings.seed).permutation(groups.max() + 1)[groups] % _MOST_SUMS
-    folds = groups % (_FOLDS if layout.size <= _LARGE else _FOLDS_IF_LARGE)
+    folds = groups % (_FOLDS if asked.intervals and layout.size <= _LARGE else _QUICK_FOLDS)
     predicted, scores = np.empty(len(groups)), np.zeros((groups.max() + 1, len(fit.gram)))
     for fold in steps(np.unique(folds)):
         places = np.flatnonzero(folds == fold)

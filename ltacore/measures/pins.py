@@ -39,19 +39,27 @@ class Pins:
         low, high = self.bounds
         weights = np.clip(self.mean.weights, low, high)
         pinned = np.isin(np.arange(len(low)), [pin.measure for pin in self.settings.pins])
-        bottom, top = self.mean.pooled_ends
+        owners, measures = self.cone.owners[self.cone.z], [pin.measure for pin in self.settings.pins]
+        heights = self._present_heights()
         for done in range(_MOST_LINEARISATIONS if (low < high)[pinned].any() else 0):
-            rows = self._curve_rows(weights, (bottom - self._targets) / max(top - bottom, 1e-6))
-            unknowns = self._constrained(gram, solve, rows, low, high, 1)
-            sums = np.bincount(self.cone.owners[self.cone.z], unknowns[self.cone.z], len(low))
-            step = np.clip(sums / max(sums.sum(), 1e-300), low, high) - weights
+            unknowns = self._constrained(gram, solve, self._curve_rows(weights, -heights), self.bounds, 1)
+            sums = np.maximum(np.bincount(owners, unknowns[self.cone.z], len(low)), 1e-300)
+            step = np.clip(sums / sums.sum(), low, high) - weights
             # Steps that go on are swinging around the optimum, and are damped.
-            weights, bottom, top = weights + step / (1 + done // 4), unknowns[0], unknowns[0] + sums.sum()
+            weights, heights = weights + step / (1 + done // 4), self._heights @ unknowns / sums[measures]
             if np.abs(step[pinned]).max() < _SETTLED:
                 break
-        weights = self.allowed(weights)
-        low, high = np.where(pinned, weights, low), np.where(pinned, weights, high)
-        return self._constrained(gram, solve, self._curve_rows(weights, 0 * self._targets), low, high, _ROUNDS)
+        options = [self.allowed(weights)]
+        # Pins far from the data have a second optimum, in which their curves get the least weight that they may.
+        if (options[0] > low + _SETTLED)[pinned].any() and low @ pinned + high @ ~pinned >= 1:
+            options.append(low)
+        found = [
+            self._constrained(
+                gram, solve, self._curve_rows(each, 0 * heights), np.where(pinned, each, self.bounds), _ROUNDS
+            )
+            for each in options
+        ]
+        return min(found, key=lambda unknowns: unknowns @ gram @ unknowns)
 
     def allowed(self, weights: np.ndarray) -> np.ndarray:
         """Weights near these that keep the bounds and add up to 1."""
@@ -135,6 +143,12 @@ class Pins:
         rows = np.c_[np.ones(len(pins)), np.zeros((len(pins), self.mean.generator.n_learned)), design.T, 0 * points]
         return (rows @ self.cone.matrix) * (self.cone.owners == np.array([[pin.measure] for pin in pins]))
 
+    def _present_heights(self) -> np.ndarray:
+        """Where each pinned point lies now, from 0 at the curves' lowest value to 1 at their highest."""
+        bottom, top = self.mean.pooled_ends
+        values = [self.mean.pooled_curve(pin.measure, np.array([pin.x]))[0] for pin in self.settings.pins]
+        return (np.array(values) - bottom) / max(top - bottom, 1e-12)
+
     def _curve_rows(self, weights: np.ndarray, slopes: np.ndarray) -> np.ndarray:
         """The pins at these weights. `slopes` say how each changes with its measure's weight."""
         if not self.settings.pins:
@@ -156,9 +170,10 @@ class Pins:
         return row
 
     def _constrained(
-        self, gram: np.ndarray, solve: Solve, rows: np.ndarray, low: np.ndarray, high: np.ndarray, rounds: int
+        self, gram: np.ndarray, solve: Solve, rows: np.ndarray, bounds: np.ndarray, rounds: int
     ) -> np.ndarray:
         """The method of multipliers. Each inequality becomes an equality by one more unknown z, its slack."""
+        low, high = bounds
         loose = np.flatnonzero(low < high)
         equal = [*rows, *(self._share(index, low[index]) for index in np.flatnonzero(low == high))]
         if not self.settings.free_ends:

@@ -1,6 +1,11 @@
 """The calibrated mean's speed and memory: against the paper's solver, against least squares, and by size."""
 
+import os
+import subprocess
+import sys
 import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -9,6 +14,20 @@ from ltacore.studies.simulate import simulate_plagiarism
 from tests.benchmarks.figure import Figure, peak_bytes, timed
 from tests.measures.tables import curved
 
+RELEASE = "c1639f2"
+WIDEST = """
+import time, numpy as np
+from ltacore import CalibratedMean
+rng = np.random.default_rng(0)
+X = rng.random((1000, 200))
+y = X ** rng.uniform(0.3, 3, 200) @ rng.exponential(size=200) + rng.standard_normal(1000)
+start = time.process_time()
+model = CalibratedMean().fit(X, y)
+fitted = time.process_time()
+model.weight_intervals()
+print(fitted - start, time.process_time() - fitted)
+"""
+
 
 def run(data):
     with warnings.catch_warnings():
@@ -16,6 +35,7 @@ def run(data):
         yield from solvers()
         yield from slider()
         yield from scale()
+        yield from widest()
 
 
 def solvers():
@@ -63,3 +83,19 @@ def scale():
     for task in ("fit", "predict"):
         for what, ratio in zip(("time", "memory"), large[task] / small[task], strict=True):
             yield Figure(f"Ten times the rows: {what} to {task}", ratio, at_most=13)
+
+
+def widest():
+    """The stated limit of 200 measures, against the first release as this repository's history holds it."""
+    root = Path(__file__).parents[2]
+    with TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", RELEASE, "ltacore"], cwd=root)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        single = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+        before, now = (
+            np.array(subprocess.check_output([sys.executable, "-c", WIDEST], cwd=place, env=single).split(), float)
+            for place in (folder, root)
+        )
+    for what, old, new in zip(("fit", "intervals"), before, now, strict=True):
+        name, detail = f"1,000 × 200: speed relative to the release, {what}", f"{new:.1f} s against {old:.1f} s"
+        yield Figure(name, old / new, at_least=5, detail=detail)

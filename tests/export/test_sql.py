@@ -11,7 +11,7 @@ import sqlglot
 from ltacore import CalibratedMean, InputError
 from ltacore.export.sql import DIALECTS, state_sql
 from tests.export.databases import ENGINES, predictions, run
-from tests.measures.tables import EXPORTED, awkward_export, curved
+from tests.measures.tables import EXPORTED, WHOLE, awkward_export, curved, whole_export
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
 
@@ -43,6 +43,18 @@ def test_the_query_matches_predict(index, engine, dialect):
     expected = model.predict(new)
     assert np.isnan(expected).sum() == 2
     np.testing.assert_allclose(predictions(engine, sql(model, dialect), new), expected, rtol=0, atol=1e-6)
+
+
+@in_each_database
+@pytest.mark.parametrize("outcome", WHOLE)
+def test_the_query_matches_with_gaps_words_context_and_labels(outcome, engine, dialect):
+    model, new = whole_export(outcome)
+    result, expected = run(engine, model.to_sql(dialect), new), model.predict(new, context=new)
+    assert np.isnan(expected).nonzero()[0].tolist() == [2, 3]
+    np.testing.assert_allclose(result["prediction"].astype(float), expected, rtol=0, atol=1e-6)
+    if model.outcome_ != "number":
+        labels = model.classes_[model.predict_proba(new, context=new).argmax(axis=1)]
+        assert result["label"].fillna("").tolist() == np.where(np.isnan(expected), "", labels).tolist()
 
 
 @in_each_database

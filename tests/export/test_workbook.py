@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import ltacore
-from tests.measures.tables import EXPORTED, awkward_export
+from tests.measures.tables import EXPORTED, WHOLE, awkward_export, whole_export
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
 
@@ -24,10 +24,13 @@ def recalculated(tmp_path_factory):
     if not shutil.which("soffice"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("LibreOffice (soffice) is not installed")
     folder, cases = tmp_path_factory.mktemp("workbooks"), [awkward_export(**settings) for settings in EXPORTED]
+    cases += map(whole_export, WHOLE)
     for index, (model, new) in enumerate(cases):
         book = openpyxl.load_workbook(io.BytesIO(model._workbook(n_rows=len(new) + 1)))
-        for (row, place), value in np.ndenumerate(new.to_numpy(float)):
-            book["Score"].cell(row + 2, place + 1).value = value if np.isfinite(value) else [None, "n/a"][row % 2]
+        for (row, place), value in np.ndenumerate(new.to_numpy(object)):
+            cell = book["Score"].cell(row + 2, place + 1)
+            cell.value = value if pd.notna(value) else "n/a" if row % 2 and index < len(EXPORTED) else None
+            cell.data_type = "s" if isinstance(cell.value, str) else "n"
         book.save(folder / f"{index}.xlsx")
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "done"]
@@ -35,14 +38,18 @@ def recalculated(tmp_path_factory):
     return [(*case, sheets((folder / "done" / f"{i}.xlsx").read_bytes())["Score"]) for i, case in enumerate(cases)]
 
 
-@pytest.mark.parametrize("index", range(len(EXPORTED)), ids=map(str, EXPORTED))
+@pytest.mark.parametrize("index", range(len(EXPORTED + WHOLE)), ids=map(str, EXPORTED + WHOLE))
 def test_the_formulas_match_predict(recalculated, index):
     model, new, sheet = recalculated[index]
     assert sheet["prediction"][len(new) :].isna().all()
-    sheet = sheet.head(len(new))
-    np.testing.assert_allclose(sheet["prediction"].astype(float), model.predict(new), rtol=0, atol=1e-6)
-    np.testing.assert_allclose(sheet.iloc[:, 7:12].astype(float), model.transform(new), rtol=0, atol=1e-6)
-    assert sheet["note"].notna().tolist() == [bool(flag) for flag in model.flags(new)]
+    sheet, expected = sheet.head(len(new)), model.predict(new, context=new)
+    np.testing.assert_allclose(sheet["prediction"].astype(float), expected, rtol=0, atol=1e-6)
+    calibrated = sheet.filter(like=", calibrated").astype(float)
+    np.testing.assert_allclose(calibrated, model.transform(new), rtol=0, atol=1e-6)
+    assert sheet["note"].notna().tolist() == [bool(flag) for flag in model.flags(new, context=new)]
+    if model.outcome_ != "number":
+        labels = model.classes_[model.predict_proba(new, context=new).argmax(axis=1)]
+        assert sheet["label"].fillna("").tolist() == np.where(np.isnan(expected), "", labels).tolist()
 
 
 def test_names_stay_text_and_the_stored_examples_are_right():

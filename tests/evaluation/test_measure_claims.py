@@ -1,0 +1,55 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from ltacore import CalibratedMean
+from ltacore.evaluation.measure_claims import measure_claims
+from tests.measures.tables import half_useless, mixed
+
+TABLE = half_useless(200, 0)
+X, Y = TABLE.X, TABLE.y
+
+
+def said(X, y, **settings):
+    found = measure_claims(CalibratedMean(intervals=False, **settings).fit(X, y))
+    return found.claims["measures"], " ".join(found.sentences)
+
+
+def test_real_measures_are_claimed_with_their_evidence():
+    found = measure_claims(CalibratedMean().fit(X, Y))
+    assert found.claims == {"measures": ["a", "b"]}
+    assert found.sentences[0].startswith("The score rests most on “a”")
+    assert found.sentences[1] == "It falls as “b” rises."
+    made = found.evidence.query("made")["claim"].tolist()
+    assert made == ["“a” matters", "“b” matters", "“a” is rising", "“b” is falling"]
+
+
+@pytest.mark.parametrize("shape", [(200, 4), (150, 60), (12, 20)])
+def test_pure_noise_gets_no_claim(shape):
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        claimed, text = said(rng.random(shape), rng.standard_normal(shape[0]))
+        assert claimed == [] and text.startswith("No measure clearly matters") and "falls" not in text
+
+
+def test_twins_matter_together():
+    twins = X.assign(twin=X["a"] + 0.002 * np.random.default_rng(1).standard_normal(200))
+    claimed, text = said(twins, Y)
+    assert claimed == ["b"] and "rests most on “a” and “twin” together" in text and "cannot tell which" in text
+
+
+def test_an_effect_that_turns_gets_no_direction_until_it_has_its_shape():
+    table = mixed(400, 0)
+    text = said(table.X.assign(heat=-table.X["heat"]), table.y)[1]
+    assert "both rises and falls with “heat”" in text and "It falls" not in text
+    assert "highest where “heat” is near 0." in said(table.X, table.y, shapes={"heat": "peak"})[1]
+
+
+def test_a_weight_set_by_hand_is_no_evidence():
+    claimed, text = said(X, Y, weight_bounds={"noise": 0.6})
+    assert "noise" not in claimed and "set by hand" in text
+
+
+def test_the_sentence_on_compensation_agrees_with_its_numbers():
+    model = CalibratedMean(generator="geometric", intervals=False).fit(X, pd.Series(Y) + 45)
+    assert "next to an arithmetic mean" in measure_claims(model).sentences[-1]
