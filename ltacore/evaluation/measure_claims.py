@@ -23,8 +23,8 @@ def measure_claims(model: CalibratedMean) -> Findings:
     stand_ins = model.diagnostics_["stand_ins"]
     sentences = [*_leaders(found, list(clear.index), stand_ins), *_shapes(model, clear)]
     sentences += _doubts(found, list(clear.index), stand_ins)
-    if model.outcome_ == "number" and model.settings_["generator"] != "arithmetic":
-        sentences.append(model.compensation_)
+    if len(clear) or stand_ins:
+        sentences += _scale(model)
     if model.pins_:
         sentences.append("Some of this was set by hand, and not learned.")
     return Findings({"measures": list(clear.index)}, sentences, _evidence(found))
@@ -48,8 +48,8 @@ def _leaders(found: pd.DataFrame, clear: list[Name], stand_ins: list[list[Name]]
 def _shapes(model: CalibratedMean, clear: pd.DataFrame) -> Iterator[str]:
     """A direction is not stated for a measure whose effect clearly turns."""
     turning = model.diagnostics_["suggested_shapes"]
-    sure = clear[(clear["direction"] >= SURE) & ~clear.index.isin(list(turning))]
-    if len(falling := sure.index[sure["way"] == "falling"]):
+    sure = clear[~clear.index.isin(list(turning))]
+    if len(falling := sure.index[(sure["way"] == "falling") & (sure["direction"] >= SURE)]):
         yield f"It falls as {listing(falling, 3)} {'rises' if len(falling) == 1 else 'rise'}."
     for name, way in sure.loc[sure["way"].isin(["peak", "valley"]), "way"].items():
         knots = model.knots(name)
@@ -68,6 +68,17 @@ def _doubts(found: pd.DataFrame, clear: list[Name], stand_ins: list[list[Name]])
     rest = found.index.drop([*clear, *(name for group in stand_ins for name in group)])
     if 0 < len(rest) < len(found):
         yield f"The data do not show that {listing(rest, 3)} {'adds' if len(rest) == 1 else 'add'} to the others."
+
+
+def _scale(model: CalibratedMean) -> Iterator[str]:
+    """A response curve that the data chose may be no more than the outcome's scale, so it is not called a lean."""
+    settings = model.settings_
+    if settings["response"] and settings["generator"] == "geometric":
+        yield "Effects multiply here: a change in one measure moves the outcome by a percentage."
+    elif settings["response"]:
+        yield "The outcome's scale is uneven, and a response curve allows for that."
+    elif settings["generator"] != "arithmetic":
+        yield model.compensation_
 
 
 def _evidence(found: pd.DataFrame) -> list[Evidence]:

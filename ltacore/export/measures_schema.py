@@ -170,7 +170,7 @@ class StateV2(Struct):
     floor: float | None = None
     ceiling: float | None = None
     turnable: list[bool] | None = None
-    # Empty without groups.
+    # Empty if the rows are taken as independent and their noise as equal.
     scatter: np.ndarray = field(default_factory=lambda: np.empty(0))
 
 

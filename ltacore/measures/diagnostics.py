@@ -157,7 +157,8 @@ def turning_shapes(state: State, evidence: Evidence) -> dict[int, str]:
         step = np.linalg.solve(curvature[np.ix_(held, held)], slope[held])
         rises, gain = (fit.rises + follow[:, held] @ step)[owner == index], step @ slope[held]
         up, down = rises[rises > 0].sum(), -rises[rises < 0].sum()
-        noise = (fit.error - gain) / max(spare - len(rises), 1)
+        robust, assumed = state.variances_along(np.pad(follow[:, held] @ step, (0, layout.size - len(owner)))[:, None])
+        noise = (fit.error - gain) / max(spare - len(rises), 1) * max(robust[0] / max(assumed[0], 1e-300), 1.0)
         clear = gain > max((20 + len(rises)) * noise, 0.01 * products[-1, -1]) and min(up, down) > 0.1 * max(up, down)
         if clear and not twins[index]:
             heights = np.r_[0.0, rises.cumsum()] * (-1 if state.mean.falling[index] else 1)

@@ -10,8 +10,8 @@ import numpy as np
 
 from ltacore.measures import response
 from ltacore.measures.cones import rise_signs
-from ltacore.measures.gram import Rows
-from ltacore.measures.held_out import held_out
+from ltacore.measures.gram import Rows, centred
+from ltacore.measures.held_out import held_out, row_scatter
 from ltacore.measures.mean import NO_LIMITS
 from ltacore.measures.noise import Noise, Residuals, discounts, effect_spreads, shared_variance
 from ltacore.measures.preparing import Prepared, pinned_ends
@@ -160,20 +160,19 @@ def _noise(fit: Fit, independent: Rows, asked: Settings, spreads: np.ndarray) ->
         freedom = evidence.trial(penalty, rise_signs(mean.layout, fit.settings)).freedom + evidence.freedom + n_learned
     spare = max(1 - freedom / rows.count, 1 / rows.count)
     variance, scatter = fit.known_variance or error / (rows.count * spare), None
-    # Whether a measure matters is judged without intervals too, and with groups that needs their scatter.
-    if not asked.intervals and rows.groups is None:
-        return variance, Noise(np.empty(0)), None
     crowded = rows.count < _ROWS_A_MEASURE * len(mean.measures) and len(rows.y) <= _SAMPLE
-    residuals = Residuals.of(
-        independent if crowded or rows.groups is not None else independent.sample(_SAMPLE), mean, spreads
-    )
-    if crowded or rows.groups is not None:
+    # Whether a measure matters is judged without intervals too, and that needs the scatter.
+    if rows.groups is not None or (crowded and asked.intervals):
         predicted, scatter = held_out(fit, asked, max(variance, 1e-10), choose_anew=crowded)
-        unseen = replace(residuals, values=rows.y - predicted)
+        unseen = replace(Residuals.of(independent, mean, spreads), values=rows.y - predicted)
         if crowded and fit.known_variance is None:
-            misses = (unseen.values / mean.generator.width) ** 2
-            variance = max(variance, float(rows.weights @ misses) / rows.count)
-    else:
-        unseen = replace(residuals, values=residuals.values / np.sqrt(spare))
-    noise = Noise(np.empty(0)) if mean.generator.kind == "logit" else unseen.noise(follows_prediction=True)
-    return variance, noise, None if rows.groups is None else scatter
+            variance = max(variance, float(rows.weights @ (unseen.values / mean.generator.width) ** 2) / rows.count)
+    elif asked.intervals:
+        seen = Residuals.of(independent.sample(_SAMPLE), mean, spreads)
+        unseen = replace(seen, values=seen.values / np.sqrt(spare))
+    elif crowded:  # nothing shows how much of the fit is luck, so all may be
+        variance = fit.known_variance or max(variance, centred(fit.gram, mean.layout)[-1, -1] / rows.count)
+    if rows.groups is None:
+        scatter = None if crowded or fit.known_variance else row_scatter(fit, rows.sample(_SAMPLE), variance)
+    noise = unseen.noise(follows_prediction=True) if asked.intervals and not fit.known_variance else Noise(np.empty(0))
+    return variance, noise, scatter

@@ -1,17 +1,20 @@
-"""Residuals of rows that a fit has not seen, where its own would be too small: with groups, and on very few rows."""
+"""Residuals of rows that a fit has not seen, where its own would be too small, and the scatter that they give."""
 
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import solve_triangular
 
-from ltacore.measures.gram import accumulate, as_rising, oriented, weighted_blocks
+from ltacore.measures.gram import Rows, accumulate, as_rising, oriented, weighted_blocks
+from ltacore.measures.programme import Programme
 from ltacore.measures.settings import Settings
 from ltacore.measures.solving import Fit, chosen, solved
 from ltacore.progress import steps
 
 # Fewer folds err on the side of doubt. They serve a fit without intervals, and one of more than _LARGE coefficients.
 _FOLDS, _QUICK_FOLDS, _LARGE = 12, 4, 300
+_MOST_LEVERAGE = 0.9  # a curve that must rise follows a lone row less closely than the free one that leverages assume
 _MOST_SUMS = 2000  # more groups are merged at random, which keeps the sums independent
 
 
@@ -45,3 +48,25 @@ def held_out(fit: Fit, asked: Settings, variance: float, choose_anew: bool) -> t
             scores += sparse.csr_array(entries, shape=(len(scores), count)) @ block.T
     scores -= scores.mean(axis=0)
     return predicted, oriented(scores.T @ scores, layout, fit.mean.falling)[:-1, :-1]
+
+
+def row_scatter(fit: Fit, sample: Rows, variance: float) -> np.ndarray:
+    """The scatter of independent rows whose noise may differ, from a sample of the fit's rows.
+
+    Each residual is the one that leaving its row out would give (MacKinnon and White's HC3). Their size is brought in
+    line with `variance`, which knows how many independent rows there are.
+    """
+    mean, (base, coefficients) = fit.mean, as_rising(fit.mean)
+    penalised = Programme.of(mean, fit.settings.plain()).penalised(fit.gram, variance)
+    penalised = oriented(penalised, mean.layout, mean.falling)[:-1, :-1]
+    ridge = 1e-8 * penalised.diagonal().max() * np.eye(len(penalised))
+    whitening = solve_triangular(np.linalg.cholesky(penalised + ridge), np.eye(len(penalised)), lower=True)
+    unknowns = np.r_[base, np.zeros(mean.generator.n_learned), coefficients, -1.0]
+    scatter, total = np.zeros_like(fit.gram), 1e-300
+    for _, block in weighted_blocks(sample, sample.linearised(mean)):
+        leverages = np.square(whitening @ block[:-1]).sum(axis=0)
+        residuals = unknowns @ block
+        left_out = residuals / (1 - np.minimum(leverages, _MOST_LEVERAGE))
+        block *= left_out
+        scatter, total = scatter + block @ block.T, total + residuals @ left_out
+    return oriented(scatter * (variance * len(fit.rows.y) / total), mean.layout, mean.falling)[:-1, :-1]

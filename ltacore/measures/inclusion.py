@@ -4,23 +4,29 @@ Curves that may only rise fit noise upwards, so every refit would give a useless
 is in the model or out of it, at even odds or less, and Gibbs sampling over those choices gives its chance of being in.
 Of two twins either may be out, but never both.
 
-For this a curve is one column: its fitted shape where that is beyond doubt, and otherwise the straight line, which
-cannot have adapted to the noise and may take either sign.
+For this a curve is a straight line of either sign, plus bends under the prior that its smoothness stands for. So a
+measure gains nothing from having been fitted to the noise, and when one drops out, the others bend to fill its place.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, ndtr, stdtrit
+from scipy.linalg import block_diag
+from scipy.special import expit, ndtr
 
 from ltacore.measures.gram import centred
-from ltacore.measures.penalties import random_effects
+from ltacore.measures.penalties import random_effects, roughness
 from ltacore.measures.state import State
 
 SURE = 0.95  # the chance from which a measure is said to matter, or to have a direction
 _RELATED = 0.7  # a correlation from which one measure can stand in for another
-_BEYOND_DOUBT = 16.0  # a squared z that a shape fitted to noise seldom reaches
-# A curve's prior variance if it is in: so many times that of its estimate, plus the estimate's square. A measure then
+# The smoothness in force where the fit had none, and the most: curves that were held straight would leave their bends
+# to be explained by any related measure.
+_UNSMOOTHED, _SMOOTHEST = 1e-3, 0.1
+# The smoothness is itself uncertain, and the best one for predicting flattens steep ends. So draws get less.
+LOOSER = 1 / 3
+_UNINFORMED = 0.1  # a bend on which the rows say less than this share of what its prior does is left out, for speed
+# A line's prior variance if it is in: so many times that of its estimate, plus the estimate's square. A measure then
 # reaches a chance of 95% at about three standard errors.
 _SLAB = 9.0
 _SPIKE = 1e7  # being out multiplies a prior's precision by this
@@ -85,7 +91,8 @@ def _starting_chain(state: State) -> "_Chain":
     gram, moment = mix.T @ products[:-1, :-1] @ mix / variance, mix.T @ products[:-1, -1] / variance
     blocks = [np.flatnonzero(owners == index) for index in range(len(layout.measures))]
     covariance = np.linalg.inv(gram + np.diag(precision))
-    inflation = _design_effects(state, mix, covariance, blocks)
+    standardising = covariance / np.sqrt(covariance.diagonal())
+    inflation = _design_effects(state, mix @ standardising, moment @ standardising, blocks)
     curves = np.flatnonzero([not measure.category for measure in layout.measures])
     lines = slice(len(curves))
     slab = _SLAB * inflation[curves] * covariance.diagonal()[lines] + (covariance @ moment)[lines] ** 2
@@ -99,8 +106,8 @@ class _Chain:
     """A normal posterior whose prior precisions are each multiplied by 1 or by `_SPIKE`."""
 
     blocks: list[np.ndarray]  # each measure's columns
-    curves: np.ndarray  # the measures that have a curve, whose columns come first
-    inflation: np.ndarray  # of each measure's variance, by groups
+    curves: np.ndarray  # the measures that have a curve, whose lines are the first columns
+    inflation: np.ndarray  # of each measure's variance, by groups and unequal noise
     moment: np.ndarray
     precision: np.ndarray
     factors: np.ndarray
@@ -117,7 +124,7 @@ class _Chain:
         return float(score @ np.linalg.solve(information, score) - occam) / 2
 
     def z(self) -> np.ndarray:
-        """Each curve's estimate in standard errors. It is positive in the fitted direction."""
+        """Each line's estimate in standard errors. It is positive in the fitted direction."""
         lines = slice(len(self.curves))
         variances = np.abs(self.covariance.diagonal()[lines]) * self.inflation[self.curves]
         return self.covariance[lines] @ self.moment / np.sqrt(variances)
@@ -131,42 +138,40 @@ class _Chain:
 
 
 def _columns(state: State, products: np.ndarray, variance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The map to the coefficients, and each column's measure and least prior precision. A curve's column is first."""
-    mean, layout = state.mean, state.mean.layout
+    """The map to the coefficients, and each column's measure and least prior precision. The curves' lines are first."""
+    layout, rough, weight = state.mean.layout, roughness(state.mean.layout), state.gram[0, 0]
+    smoothness = min(state.settings.smoothness or _UNSMOOTHED, _SMOOTHEST) * LOOSER
     curves = [index for index, measure in enumerate(layout.measures) if not measure.category]
-    lines, shapes = np.zeros((2, layout.size, len(curves)))
-    for place, index in enumerate(curves):
-        lines[layout.rises[index], place] = layout.measures[index].eased
-        shapes[layout.rises[index], place] = mean.rises(index)
-    gram, free = products[:-1, :-1], np.eye(layout.size)[:, layout.n_rises :]
-    lines, shapes = _standardised(lines, gram, state.gram[0, 0]), _standardised(shapes, gram, state.gram[0, 0])
-    bends = shapes - lines * np.einsum("ij,ij->j", lines, gram @ shapes) / state.gram[0, 0]
+    lines, bends, bend_owners = [], [], []
+    for index in curves:
+        rises, line = layout.rises[index], layout.measures[index].basis.diagonal
+        gram = products[rises, rises]
+        lines.append(line[:, None] / np.sqrt(max(line @ gram @ line / weight, 1e-9)))
+        bends.append(_bends(gram, smoothness * rough[rises, rises], line))
+        bend_owners += [index] * bends[-1].shape[1]
+    shapes = np.hstack([block_diag(np.empty((0, 0)), *each) for each in (lines, bends)])
+    mix = block_diag(shapes, np.eye(layout.size - layout.n_rises))
     # No single measure's effect spreads much more than the target does.
-    vague = np.full(len(curves), state.gram[0, 0] / max(products[-1, -1], 1e-12) / 4)
-    shrinkage = np.asarray(state.settings.shrinkage)[random_effects(layout)] / variance
-    mix = np.hstack([lines, bends, free])
-    covariance = np.linalg.inv(mix.T @ gram @ mix / variance + np.diag(np.r_[vague, vague, shrinkage]))
-    z_squared = (covariance @ mix.T @ products[:-1, -1] / variance) ** 2 / covariance.diagonal()
-    clear = z_squared[: 2 * len(curves)].reshape(2, -1).max(axis=0, initial=0) > _BEYOND_DOUBT
-    mix = np.hstack([np.where(clear & shapes.any(axis=0), shapes, lines), free])
-    return mix, np.r_[curves, layout.owners[layout.n_rises :]].astype(int), np.r_[vague, shrinkage]
+    vague = np.full(len(curves), weight / max(products[-1, -1], 1e-12) / 4)
+    shrinkage = np.asarray(state.settings.shrinkage)[random_effects(layout)]
+    owners = np.r_[curves, bend_owners, layout.owners[layout.n_rises :]].astype(int)
+    return mix, owners, np.r_[vague, np.ones(len(bend_owners)) / variance, shrinkage / variance]
 
 
-def _standardised(columns: np.ndarray, gram: np.ndarray, weight: float) -> np.ndarray:
-    columns = columns / np.maximum(np.abs(columns).sum(axis=0), 1e-300)
-    return columns / np.sqrt(np.maximum(np.einsum("ij,ij->j", columns, gram @ columns) / weight, 1e-9))
+def _bends(gram: np.ndarray, penalty: np.ndarray, line: np.ndarray) -> np.ndarray:
+    """A curve's departures from its line that the rows say anything about. Each has a penalty of 1 and no trend."""
+    strengths, bends = np.linalg.eigh(penalty)
+    bends = bends[:, 1:] / np.sqrt(np.abs(strengths[1:]))  # the first is the line itself
+    bends -= np.outer(line, line @ gram @ bends) / (line @ gram @ line)
+    information, turn = np.linalg.eigh(bends.T @ gram @ bends)
+    return bends @ turn[:, information > _UNINFORMED]
 
 
-def _design_effects(state: State, mix: np.ndarray, covariance: np.ndarray, blocks: list[np.ndarray]) -> np.ndarray:
-    """For each measure, how many times the groups' scatter exceeds the variance that independent rows would leave."""
-    if state.scatter is None:
-        return np.ones(len(blocks))
-    size, variance = len(mix), max(state.variance, 1e-10)
-    padded = np.zeros((len(state.scatter), mix.shape[1]))
-    padded[-size:], padded[0] = mix, -state.gram[0, -size - 1 : -1] @ mix / state.gram[0, 0]
-    influence = padded @ covariance / variance
-    robust = np.einsum("ij,ij->j", influence, state.scatter @ influence)
-    plain = np.einsum("ij,ij->j", influence, variance * state.gram[:-1, :-1] @ influence)
-    # Few groups tell their scatter only roughly, as in Student's t.
-    few = (stdtrit(state.record.groups - 1, ndtr(2.0)) / 2.0) ** 2
-    return np.array([max(few * robust[block].sum() / max(plain[block].sum(), 1e-300), 1.0) for block in blocks])
+def _design_effects(state: State, influence: np.ndarray, z: np.ndarray, blocks: list[np.ndarray]) -> np.ndarray:
+    """For each measure, how many times its variance exceeds what independent rows with equal noise would leave.
+
+    That is judged over all its columns, and along its estimate, where the noisiest rows have pulled it.
+    """
+    robust, plain = (np.array([each[block].sum() for block in blocks]) for each in state.variances_along(influence))
+    along = state.variances_along(np.transpose([influence[:, block] @ z[block] for block in blocks]))
+    return np.maximum(robust / np.maximum(plain, 1e-300), along[0] / np.maximum(along[1], 1e-300)).clip(1.0)

@@ -16,7 +16,7 @@ from ltacore import limits
 from ltacore.checks import tails
 from ltacore.core.posterior import interval, perturbed_refits
 from ltacore.measures.gram import Design, as_rising
-from ltacore.measures.inclusion import Inclusion, include
+from ltacore.measures.inclusion import LOOSER, Inclusion, include
 from ltacore.measures.logit import Logit
 from ltacore.measures.mean import Inputs, Mean
 from ltacore.measures.noise import unknown_variance
@@ -108,8 +108,7 @@ class Uncertainty:
 
     def _refits(self) -> list[Mean]:
         state = self.state
-        # The smoothness is itself uncertain, and the best one for predicting flattens steep ends. So draws get less.
-        looser = replace(state.settings, solver="nnls", smoothness=(state.settings.smoothness or 0.0) / 3)
+        looser = replace(state.settings, solver="nnls", smoothness=(state.settings.smoothness or 0.0) * LOOSER)
         programme = Programme.of(state.mean, looser)
         gram = programme.penalised(state.gram, max(state.variance, 1e-10))
         noise, moment = self._noise(gram[:-1, :-1]), gram[:-1, -1].copy()
@@ -126,9 +125,9 @@ class Uncertainty:
         state, rng = self.state, np.random.default_rng(self.state.settings.seed)
         spare = state.count - len(state.mean.measures) - 1
         if state.scatter is not None:
-            share = state.record.groups / (state.record.groups + _INDEPENDENT_GROUPS)
+            share = state.clusters / (state.clusters + _INDEPENDENT_GROUPS)
             penalised = penalised - share * state.gram[:-1, :-1] + state.scatter / max(state.variance, 1e-10)
-            spare = state.record.groups - 1
+            spare = state.record.groups - 1 if state.record.groups else spare
         values, vectors = np.linalg.eigh(penalised)
         normal = rng.standard_normal((self.count // 2, len(values)))
         # The noise variance is itself an estimate, which matters on a few rows.

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
 from ltacore.core.covariates import Covariate
 from ltacore.core.outcomes import Outcome
@@ -54,7 +55,8 @@ class State:
     # The measures whose direction the data chose, so that draws may turn them. Files of version 1 have None here:
     # their draws keep every measure, as it is.
     turnable: list[bool] | None
-    # With groups, the covariance of the Gram matrix's products with the residuals, from the sums over each group.
+    # The covariance of the Gram matrix's products with the residuals, as the groups or else the rows show it. Without
+    # one, the rows are taken as independent and their noise as equal.
     scatter: np.ndarray | None
     record: Record
     by_name: bool
@@ -71,6 +73,22 @@ class State:
     @property
     def context(self) -> list[Covariate]:
         return self.mean.layout.covariates
+
+    @property
+    def clusters(self) -> float:
+        """The number of independent parts that the scatter was taken over."""
+        return self.record.groups or self.count
+
+    def variances_along(self, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For columns of coefficients, the variance of their products with the residuals: as found, and as assumed."""
+        padded, size = np.zeros((len(self.gram) - 1, directions.shape[1])), len(directions)
+        padded[-size:], padded[0] = directions, -self.gram[0, -size - 1 : -1] @ directions / self.gram[0, 0]
+        assumed = max(self.variance, 1e-10) * np.einsum("ij,ij->j", padded, self.gram[:-1, :-1] @ padded)
+        if self.scatter is None:
+            return assumed, assumed
+        # Few groups tell their scatter only roughly, as in Student's t.
+        few = (stdtrit(max(self.clusters - 1, 1), ndtr(2.0)) / 2.0) ** 2
+        return few * np.einsum("ij,ij->j", padded, self.scatter @ padded), assumed
 
     def evidence(self) -> Evidence:
         known = self.variance if self.mean.generator.kind == "logit" else None

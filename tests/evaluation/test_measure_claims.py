@@ -32,6 +32,30 @@ def test_pure_noise_gets_no_claim(shape):
         assert claimed == [] and text.startswith("No measure clearly matters") and "falls" not in text
 
 
+def test_a_stand_in_for_a_bend_is_not_claimed():
+    claimed = []
+    for seed in range(8):
+        table = half_useless(200, seed)
+        square = table.X["b"] ** 2 + 0.05 * np.random.default_rng(seed + 99).standard_normal(200)
+        claimed += said(table.X.assign(square=square), table.y)[0]
+    assert claimed.count("a") == 8 and "square" not in claimed
+
+
+def test_a_measure_that_only_makes_rows_noisier_is_not_claimed():
+    claimed = []
+    for seed in range(12):
+        table, rng = half_useless(200, seed), np.random.default_rng(seed + 99)
+        rough = np.arange(200) < 15
+        claimed += said(table.X.assign(rough=rough), table.clean + rng.normal(0, np.where(rough, 1.0, 0.1)))[0]
+    assert claimed.count("a") == 12 and "rough" not in claimed
+
+
+def test_a_ceiling_is_a_scale_and_no_lean():
+    text = said(X, np.minimum(Y, np.quantile(Y, 0.6)))[1]
+    assert "a response curve allows for that" in text and "makes up" not in text
+    assert "Effects multiply" in said(X, np.exp(2 * Y))[1]
+
+
 def test_twins_matter_together():
     twins = X.assign(twin=X["a"] + 0.002 * np.random.default_rng(1).standard_normal(200))
     claimed, text = said(twins, Y)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.optimize import Bounds, minimize
+from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
@@ -30,13 +30,11 @@ def test_straight_curves_for_ordered_labels_are_a_cumulative_logit():
     codes = np.digitize(LATENT, [0.5, 2, 4])
     model = CalibratedMean(**STRAIGHT).fit(X, np.take(WORDS, codes))
 
-    start = np.array([0, 2, 4, 4, -2.0])
-
     def chances(v):
-        return np.diff(expit(np.r_[-np.inf, v[:3], np.inf] - (X.to_numpy() @ v[3:])[:, None]))
+        cutpoints = np.cumsum([v[0], *np.exp(v[1:3])])
+        return np.diff(expit(np.r_[-np.inf, cutpoints, np.inf] - (X.to_numpy() @ v[3:])[:, None]))
 
-    bounds = Bounds(start - 0.9, start + 0.9)
-    best = minimize(lambda v: -np.log(chances(v)[np.arange(500), codes]).sum(), start, bounds=bounds).x
+    best = minimize(lambda v: -np.log(chances(v)[np.arange(500), codes]).mean(), np.zeros(5)).x
     assert model.outcome_ == "ordered" and model.classes_.tolist() == WORDS
     np.testing.assert_allclose(model.predict_proba(X), chances(best), atol=0.005)
     np.testing.assert_allclose(model.predict(X), chances(best) @ np.linspace(0, 1, 4), atol=0.005)
