@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import block_diag
+from scipy.linalg.blas import dgemm
 from scipy.special import expit, ndtr
 
 from ltacore.measures.gram import centred
@@ -29,7 +30,6 @@ _UNINFORMED = 0.1  # a bend on which the rows say less than this share of what i
 # A line's prior variance if it is in: so many times that of its estimate, plus the estimate's square. A measure then
 # reaches a chance of 95% at about three standard errors.
 _SLAB = 9.0
-_SPIKE = 1e7  # being out multiplies a prior's precision by this
 _CERTAIN = 15.0  # log-odds from which a measure is not sampled
 
 
@@ -48,18 +48,21 @@ def include(state: State, sweeps: int) -> Inclusion:
     measures, rng = state.mean.measures, np.random.default_rng(state.settings.seed)
     chain, evidence = _starting_chain(state), state.evidence()
     usable = np.array([not each.constant for each in measures])
-    doubtful = [index for index in np.flatnonzero(usable).tolist() if chain.log_odds([index]) < _CERTAIN]
+    log_odds, z = np.transpose([chain.weigh([index]) for index in range(len(measures))])
+    doubtful = np.flatnonzero(usable & (log_odds < _CERTAIN)).tolist()
     chances, signs = np.tile(1.0 * usable, (2, sweeps, 1))
-    agreeing, present = np.ones_like(signs), usable.copy()
+    z = np.tile(z, (sweeps, 1))
     for sweep in range(sweeps):
         for index in doubtful:
-            others = present.sum() - present[index]
+            others = chain.present[usable].sum() - chain.present[index]
             # Where few measures matter, each is less likely to, or some of many would be taken in by chance.
             prior_odds = min((others + 1) / (usable.sum() - others), 1.0)
-            chances[sweep, index] = expit(chain.log_odds([index]) + np.log(prior_odds))
-            present[index] = rng.random() < chances[sweep, index]
-            chain.set(index, present[index])
-        signs[sweep], agreeing[sweep, chain.curves] = present, ndtr(chain.z())
+            log_factor, z[sweep, index] = chain.weigh([index])
+            chances[sweep, index] = expit(log_factor + np.log(prior_odds))
+            chain.set(index, rng.random() < chances[sweep, index])
+        signs[sweep] = chain.present & usable
+    # A curve's first column is its line, whose z is positive in the fitted direction.
+    agreeing = np.where([each.category for each in measures], 1.0, ndtr(z))
     direction_chances = np.average(agreeing, axis=0, weights=signs + 1e-9)
     turned = (rng.random(signs.shape) > agreeing) & np.array(state.turnable or False) & ~evidence.twins
     chances = chances.mean(axis=0)
@@ -80,7 +83,7 @@ def _stand_ins(chain: "_Chain", correlations: np.ndarray, doubtful: np.ndarray) 
     for index in np.flatnonzero(doubtful).tolist():
         chain.set(index, True)
     groups = linked_groups((np.abs(correlations) > _RELATED) & np.outer(doubtful, doubtful))
-    return [group for group in groups if expit(chain.log_odds(group)) >= SURE]
+    return [group for group in groups if expit(chain.weigh(group)[0]) >= SURE]
 
 
 def _starting_chain(state: State) -> "_Chain":
@@ -97,44 +100,49 @@ def _starting_chain(state: State) -> "_Chain":
     lines = slice(len(curves))
     slab = _SLAB * inflation[curves] * covariance.diagonal()[lines] + (covariance @ moment)[lines] ** 2
     precision[lines] = np.maximum(1 / slab, precision[lines])
-    covariance = np.linalg.inv(gram + np.diag(precision))
-    return _Chain(blocks, curves, inflation, moment, precision, np.ones(len(precision)), covariance)
+    return _Chain(gram, moment, precision, blocks, inflation)
 
 
-@dataclass
 class _Chain:
-    """A normal posterior whose prior precisions are each multiplied by 1 or by `_SPIKE`."""
+    """A normal posterior, kept by Goodnight's sweep operator as measures come in and go out.
 
-    blocks: list[np.ndarray]  # each measure's columns
-    curves: np.ndarray  # the measures that have a curve, whose lines are the first columns
-    inflation: np.ndarray  # of each measure's variance, by groups and unequal noise
-    moment: np.ndarray
-    precision: np.ndarray
-    factors: np.ndarray
-    covariance: np.ndarray
+    The matrix starts as the posterior precision, bordered by the products with the target. For a measure that is out
+    it holds these given all that are in. For one that is in, it holds minus its covariance, and its estimate.
+    """
 
-    def log_odds(self, measures: list[int]) -> float:
-        """The log Bayes factor for these measures being in, given the others as they stand."""
+    def __init__(
+        self, gram: np.ndarray, moment: np.ndarray, prior: np.ndarray, blocks: list[np.ndarray], inflation: np.ndarray
+    ) -> None:
+        """It starts with all in. `blocks` are each measure's columns, and `inflation` multiplies its variance."""
+        covariance = np.linalg.inv(gram + np.diag(prior))
+        self.swept = np.block([[-covariance, covariance @ moment[:, None]], [moment @ covariance, 0.0]])
+        self.swept = (self.swept + self.swept.T) / 2
+        self.prior, self.blocks, self.inflation = prior, blocks, inflation
+        self.present = np.ones(len(blocks), bool)
+
+    def weigh(self, measures: list[int]) -> tuple[float, float]:
+        """The log Bayes factor for these measures being in, given the others, and the z of their first column."""
         block, inflation = np.concatenate([self.blocks[index] for index in measures]), self.inflation[measures].max()
-        rows, prior = self.covariance[block], self.precision[block]
-        posterior = np.linalg.inv(rows[:, block])
-        information = (posterior - np.diag(prior * self.factors[block])) / inflation + np.diag(prior)
-        score = posterior @ (rows @ self.moment) / inflation
-        occam = np.linalg.slogdet(information / prior)[1]
-        return float(score @ np.linalg.solve(information, score) - occam) / 2
+        precision, score, prior = self.swept[block[:, None], block], self.swept[block, -1], self.prior[block]
+        if self.present[measures[0]]:
+            precision = np.linalg.inv(-precision)
+            score = precision @ score
+        precision, score = (precision - np.diag(prior)) / inflation + np.diag(prior), score / inflation
+        covariance, occam = np.linalg.inv(precision), np.linalg.slogdet(precision / prior)[1]
+        return (score @ covariance @ score - occam) / 2, covariance[0] @ score / np.sqrt(abs(covariance[0, 0]))
 
-    def z(self) -> np.ndarray:
-        """Each line's estimate in standard errors. It is positive in the fitted direction."""
-        lines = slice(len(self.curves))
-        variances = np.abs(self.covariance.diagonal()[lines]) * self.inflation[self.curves]
-        return self.covariance[lines] @ self.moment / np.sqrt(variances)
-
-    def set(self, measure: int, included: bool) -> None:
-        block, factor = self.blocks[measure], 1.0 if included else _SPIKE
-        if self.factors[block[0]] != factor:
-            change, rows = self.precision[block] * (factor - self.factors[block]), self.covariance[block]
-            self.covariance -= rows.T @ np.linalg.solve(np.diag(1 / change) + rows[:, block], rows)  # Woodbury
-            self.factors[block] = factor
+    def set(self, measure: int, present: bool) -> None:
+        if self.present[measure] == present:
+            return
+        block, sign = self.blocks[measure], 1.0 if present else -1.0
+        values, vectors = np.linalg.eigh(self.swept[block[:, None], block])
+        root = vectors / np.sqrt(np.abs(values))
+        rows = root.T @ self.swept[block]
+        # An update that is not exactly symmetric would let rounding errors grow with each step.
+        self.swept = dgemm(-sign, rows, rows, 1.0, self.swept.T, trans_a=True, overwrite_c=True).T
+        self.swept[block], self.swept[:, block] = root @ rows, (root @ rows).T
+        self.swept[block[:, None], block] = -sign * (root @ root.T)
+        self.present[measure] = present
 
 
 def _columns(state: State, products: np.ndarray, variance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -20,7 +20,7 @@ def test_real_measures_are_claimed_with_their_evidence():
     assert found.claims == {"measures": ["a", "b"]}
     assert found.sentences[0].startswith("The score rests most on “a”")
     assert found.sentences[1] == "It falls as “b” rises."
-    made = found.evidence.query("made")["claim"].tolist()
+    made = [each.claim for each in found.evidence if each.made]
     assert made == ["“a” matters", "“b” matters", "“a” is rising", "“b” is falling"]
 
 
