@@ -25,17 +25,23 @@ Lane = Literal["page", "fit", "check"]
 WORKERS: dict[Lane, int] = {"page": 8, "fit": 4, "check": 4}
 _GRACE_SECONDS = 5.0  # a connection that is back within this time has lost no work
 _QUIET_SECONDS = 0.4
+_DRAFT_SHARE = 0.25  # of a progress bar
 _TURN_SECONDS = 0.15  # the least that a job runs between pauses, so that a busy class cannot starve it
 _lanes = {lane: ThreadPoolExecutor(count, f"job-{lane}") for lane, count in WORKERS.items()}
 _quiet_until = 0.0
 
 
 class Job(Generic[T]):
-    def __init__(self, work: Callable[[], T], lane: Lane, is_wanted: Callable[[], bool]) -> None:
+    """`drafting` is quicker work of the same kind. It runs first, and its `draft` can be shown in the meantime."""
+
+    def __init__(
+        self, work: Callable[[], T], lane: Lane, is_wanted: Callable[[], bool], drafting: Callable[[], T] | None = None
+    ) -> None:
         self.share, self.cancelled = 0.0, False
+        self.draft: T | None = None
         self._is_wanted = is_wanted
         self._awaited, self._resumed = Event(), 0.0
-        self._future = _lanes[lane].submit(self._run, work)
+        self._future = _lanes[lane].submit(self._run, work, drafting)
 
     @property
     def done(self) -> bool:
@@ -77,15 +83,20 @@ class Job(Generic[T]):
             self.follow(label)
         return done
 
-    def follow(self, label: str) -> None:
-        """Show its progress without holding up the page, and draw the page again once it is done."""
-        _follow(self, label)
+    def follow(self, label: str, has_draft: bool = False) -> None:
+        """Show its progress without holding up the page, and draw the page again once there is more to show."""
+        _follow(self, label, has_draft)
 
-    def _run(self, work: Callable[[], T]) -> T:
+    def _run(self, work: Callable[[], T], drafting: Callable[[], T] | None) -> T:
         try:
             self._stop_if_unwanted()
             with progress.watch(self._listen):
-                return work()
+                if drafting is None:
+                    return work()
+                with progress.part(0, _DRAFT_SHARE):
+                    self.draft = drafting()
+                with progress.part(_DRAFT_SHARE, 1):
+                    return work()
         except Exception:
             raise
         except BaseException as error:
@@ -126,12 +137,19 @@ def make_way() -> None:
     _quiet_until = time.monotonic() + _QUIET_SECONDS
 
 
-def start(slot: str, key: Hashable, work: Callable[[], T], remember: int = 1, lane: Lane = "page") -> Job[T]:
+def start(
+    slot: str,
+    key: Hashable,
+    work: Callable[[], T],
+    remember: int = 1,
+    lane: Lane = "page",
+    drafting: Callable[[], T] | None = None,
+) -> Job[T]:
     """The job that does the work identified by `key`, started now unless the slot holds it."""
     held: dict[Hashable, Job[T]] = st.session_state.setdefault("jobs", {}).setdefault(slot, {})
     job = held.pop(key, None)
     if job is None or job.cancelled:
-        job = Job(work, lane, _presence())
+        job = Job(work, lane, _presence(), drafting)
     others = list(held)
     for age, other in enumerate(reversed(others), start=1):
         if age >= remember or not held[other].done:
@@ -160,7 +178,7 @@ def drop(prefix: str) -> None:
 
 
 @st.fragment(run_every=0.5)
-def _follow(job: Job, label: str) -> None:
-    if job.done:
+def _follow(job: Job, label: str, has_draft: bool) -> None:
+    if job.done or (job.draft is not None and not has_draft):
         st.rerun()
     st.progress(min(job.share, 1.0), label)

@@ -1,6 +1,7 @@
 """The files that a page works on, the visitor's corrections to how they are read, and their settings."""
 
 import re
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -17,8 +18,11 @@ from ltacore.reading.roles import Roles
 from ltacore.reading.tables import Table, read_table
 from ltacore.studies.examples import EXAMPLES, Example
 
-# The visitor's choices that outlast a correction to how the file is read.
-_LASTING = {"generator", "power", "rising", "falling", "intervals", "include", "exclude", "lowest", "worded"}
+# Unlike `read_data`, the dashboard uses the whole table unless it is told otherwise.
+WHOLE_TABLE: dict[str, Any] = {"gaps": True, "categories": True}
+# The widgets that outlast a correction to how the file is read.
+_LASTING = {"include", "exclude", "worded", "pinned"}
+_MOST_UNDONE = 50
 _IDENTITY = re.compile("[0-9a-f]{32}")
 
 
@@ -49,6 +53,27 @@ class File:
         return jobs.once(slot, (self.identity, repr(self.file_options)), work, "Reading the file")
 
 
+@dataclass(frozen=True)
+class Setup:
+    """All that the visitor has set, at one moment. The fields are those of `Source`."""
+
+    file_options: dict[str, Any]
+    roles: dict[str, Any]
+    mode: str
+    hand_set: dict[str, Any]
+    choices: dict[str, Any]
+    properties: File | None
+
+
+@dataclass(frozen=True, eq=False)
+class KeptFit:
+    """What it takes to fit a model again. The model itself does not outlast a reload."""
+
+    setup: Setup
+    roles: Roles
+    estimator: Any
+
+
 @dataclass(eq=False, kw_only=True)
 class Source(File):
     """The table or saved model of a page, with all that goes when another takes its place."""
@@ -61,6 +86,9 @@ class Source(File):
     mode: str = "Auto"
     sliders: dict[str, Any] = field(default_factory=dict)  # as last shown, in any mode
     hand_set: dict[str, Any] = field(default_factory=dict)  # as last shown in Manual
+    choices: dict[str, Any] = field(default_factory=dict)  # the settings that Auto does not learn, such as pins
+    history: list[Setup] = field(default_factory=list)  # the present one is last
+    kept_fits: dict[str, KeptFit] = field(default_factory=dict)
     tab: str = "Model"
 
     @classmethod
@@ -86,7 +114,9 @@ class Source(File):
 
     @property
     def size(self) -> int:
-        return sum(len(file.content) for file in (self, self.properties, self.new_rows) if file)
+        setups = [*self.history, *(kept.setup for kept in self.kept_fits.values())]
+        files = {self, self.properties, self.new_rows, *(setup.properties for setup in setups)}
+        return sum(len(file.content) for file in files if file)
 
     @property
     def version(self) -> str:
@@ -97,11 +127,35 @@ class Source(File):
         self.corrections += 1
         jobs.drop(f"{self.family}.fit")
 
+    def choose(self, name: str, value: Any) -> None:
+        self.choices = self.choices | {name: value}
+
+    @property
+    def setup(self) -> Setup:
+        copies = deepcopy((self.file_options, self.roles, self.mode, self.hand_set, self.choices))
+        return Setup(*copies, self.properties)
+
+    def note_setup(self) -> None:
+        """Call this once in each run, so that a change can be undone."""
+        if self.history[-1:] != [setup := self.setup]:
+            self.history = [*self.history[-_MOST_UNDONE:], setup]
+
+    def undo(self) -> None:
+        if len(self.history) > 1:
+            self.history.pop()
+            self.go_back_to(self.history[-1])
+
+    def go_back_to(self, setup: Setup) -> None:
+        if (self.file_options, self.roles, self.properties) != (setup.file_options, setup.roles, setup.properties):
+            self.changed()
+        self.file_options, self.roles, self.properties = dict(setup.file_options), dict(setup.roles), setup.properties
+        self.mode, self.hand_set, self.choices = setup.mode, setup.hand_set, setup.choices
+
     def table(self) -> Table:
         return self.read(f"{self.family}.table")
 
     def guessed_roles(self, table: Table) -> Roles:
-        work = partial(guess_roles, table, family=self.family, **self.roles)
+        work = partial(guess_roles, table, family=self.family, **WHOLE_TABLE | self.roles)
         return jobs.once(f"{self.family}.roles", self.version, work, "Finding the columns' roles")
 
     def dataset(self, table: Table, roles: Roles) -> Dataset:

@@ -12,7 +12,10 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
+import pandas as pd
 import streamlit as st
+
+Rows = list[tuple[Any, ...]]
 
 
 @dataclass
@@ -20,6 +23,7 @@ class _Drawn:
     key: str
     value: Any
     take: Callable[[Any], None]
+    table: pd.DataFrame | None = None  # what an editor was first drawn with. Its state holds only the edits
 
 
 def steer(name: str, value: Any, draw: Callable[..., Any], take: Callable[[Any], None]) -> None:
@@ -31,15 +35,35 @@ def steer(name: str, value: Any, draw: Callable[..., Any], take: Callable[[Any],
     controls[name] = _Drawn(key, value, take)
 
 
+def steer_rows(name: str, rows: Rows, types: dict[str, Any], take: Callable[[Rows], None], **options: Any) -> None:
+    """The same for a small table with these columns, in which the visitor adds, edits and deletes rows."""
+    controls = _controls()
+    last = controls.get(name)
+    if last is None or last.value != rows:
+        table = pd.DataFrame(rows, columns=list(types)).astype(types)
+        last = _Drawn(f"steered.{uuid4().hex}", rows, take, table)
+    st.data_editor(last.table, key=last.key, num_rows="dynamic", hide_index=True, placeholder="", **options)
+    controls[name] = _Drawn(last.key, rows, take, last.table)
+
+
 def take_changes() -> None:
     """Call this before anything is drawn."""
     controls = _controls()
     for name, drawn in list(controls.items()):
         if drawn.key not in st.session_state:  # it has left the screen
             controls.pop(name, None)
-        elif (now := st.session_state[drawn.key]) != drawn.value:
+        elif (now := _value(drawn)) != drawn.value:
             drawn.take(now)
             drawn.value = now
+
+
+def _value(drawn: _Drawn) -> Any:
+    state = st.session_state[drawn.key]
+    if drawn.table is None:
+        return state
+    first = drawn.table.astype(object).where(drawn.table.notna(), None).to_dict("index")
+    kept = (row | state["edited_rows"].get(at, {}) for at, row in first.items() if at not in state["deleted_rows"])
+    return [tuple(row.get(column) for column in drawn.table) for row in (*kept, *state["added_rows"])]
 
 
 def _controls() -> dict[str, _Drawn]:

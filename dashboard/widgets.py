@@ -42,6 +42,12 @@ def show_table(
     download(label, f"{key}.csv", lambda: csv_bytes(table), type="tertiary")
 
 
+def stacked(tables: Mapping[Any, pd.DataFrame], name: str, mixed: str) -> pd.DataFrame:
+    """The tables one below the other. The column `mixed` becomes text if some hold numbers there and some words."""
+    table = pd.concat(tables, names=[name]).reset_index(0)
+    return table if pd.api.types.is_numeric_dtype(table[mixed]) else table.astype({mixed: str})
+
+
 def show_grid(charts: Mapping[str, go.Figure], per_row: int) -> None:
     """Charts by their keys, in rows. On a narrow screen they stack."""
     keys = list(charts)

@@ -25,3 +25,12 @@ def number(value: float, digits: int = 4, signed: bool = False) -> str:
     grouping = "," * (round(float(size), decimals) >= _GROUPED_FROM)
     text = f"{value:{sign}{grouping}.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def percent(chance: float) -> str:
+    """A chance in whole percent. It is never rounded to a certainty.
+
+    >>> percent(0.734), percent(0.001), percent(0.9999)
+    ('73%', 'under 1%', 'over 99%')
+    """
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"

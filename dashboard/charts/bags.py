@@ -1,4 +1,4 @@
-"""The charts of a bag model. `auto` is Auto's model, drawn faintly behind another one."""
+"""The charts of a bag model. `lower` says that a low outcome is better. Another fit may be drawn behind, in orange."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +11,7 @@ from dashboard.charts.figure import (
     BLUE,
     GREY,
     ORANGE,
+    PINK,
     Trace,
     bars,
     curve,
@@ -20,6 +21,7 @@ from dashboard.charts.figure import (
     line,
     named_rows,
     plain,
+    short,
     whiskers_of,
 )
 from ltacore.formatting import number
@@ -36,7 +38,7 @@ def bum_table(model: Any) -> pd.DataFrame:
     return table.join(model.bum_intervals(x)) if model.has_intervals_ else table
 
 
-def bum(model: Any, behind: pd.DataFrame | None = None) -> go.Figure:
+def bum(model: Any, lower: bool = False, behind: pd.DataFrame | None = None, name: str = "Auto") -> go.Figure:
     traces = [
         line([0, 1], [0, 1], "", GREY, "dot", 1.5, hoverinfo="skip"),
         *(curve(behind, behind=True) if behind is not None else []),
@@ -45,21 +47,23 @@ def bum(model: Any, behind: pd.DataFrame | None = None) -> go.Figure:
     ]
     share = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.25}
     note = "Dots: knots. Diagonal: a mean."
-    note += " Orange: Auto." if behind is not None else " Band: 90%." * model.has_intervals_
-    x_axis, y_axis = share | {"title": "Share of the bag, weakest first"}, share | {"title": "Weight that it gets, q"}
+    note += f" Orange: {short(name, 12)}." if behind is not None else " Band: 90%." * model.has_intervals_
+    x_axis = share | {"title": f"Share of the bag, {'best' if lower else 'weakest'} first"}
+    y_axis = share | {"title": "Weight that it gets, q"}
     return figure(traces, "BUM function", x_axis, y_axis, HEIGHT, note, quick=True)
 
 
-def weights(model: Any, n: int, auto: Any = None) -> go.Figure:
+def weights(model: Any, n: int, lower: bool = False, other: Any = None) -> go.Figure:
     table = weight_table(model, n)
     hover: dict[str, Any] = {"hovertemplate": "%{y:.3f}<extra></extra>"}
     traces = [
         bars(table.index, table["weight"], "", faint(BLUE, 0.5), error_y=whiskers_of(table, "weight", BLUE), **hover),
         line([0.5, n + 0.5], [1 / n] * 2, "", GREY, "dot", 1.5),
-        *([dots(table.index, auto.weights(n), "", ORANGE)] if auto else []),
+        *([dots(table.index, other.weights(n), "", ORANGE)] if other else []),
     ]
     ranks = sorted({1, n, *(range(2, n) if n <= 7 else [(n + 1) // 2])})
-    words = [{1: "weakest", n: "best"}.get(rank, str(rank)) for rank in ranks]
+    ends = {1: "best", n: "weakest"} if lower else {1: "weakest", n: "best"}
+    words = [ends.get(rank, str(rank)) for rank in ranks]
     x_axis = {"title": "Rank in the bag", "tickvals": ranks, "ticktext": words}
     note = f"Orness {model.orness(n):.2f}, dispersion {model.dispersion(n):.2f}. Dotted: a mean."
     return figure(
@@ -73,7 +77,9 @@ def weights(model: Any, n: int, auto: Any = None) -> go.Figure:
     )
 
 
-def scores(table: pd.DataFrame, target: str, found: Sequence[Any] = ()) -> go.Figure:
+def scores(
+    table: pd.DataFrame, target: str, lower: bool = False, found: Sequence[Any] = (), other: pd.Series | None = None
+) -> go.Figure:
     """A few members each get a row. Of many, the best, the worst and those `found` do, and the rest run between."""
 
     def marks(rows: pd.DataFrame, y: Any, colour: Any, size: float) -> Trace:
@@ -88,14 +94,24 @@ def scores(table: pd.DataFrame, target: str, found: Sequence[Any] = ()) -> go.Fi
     # Those without a row of their own share the room of four rows.
     rows = np.cumsum(np.where(is_named, 1.0, 4 / max(len(others), 1))) - 1
     shown = others[:: len(others) // _MOST_DOTS + 1]
-    colours = np.where(is_found[is_named], ORANGE, BLUE).tolist()
+    colours = np.where(is_found[is_named], PINK, BLUE).tolist()
     traces = [marks(named, rows[is_named], colours, 7) | {"error_x": whiskers_of(named, "score")}]
+    if other is not None:
+        traces.insert(0, dots(other.reindex(named.index), rows[is_named], "", ORANGE, 6, hoverinfo="x"))
     note = "In brackets: number of bags"
     if len(others):
         traces.insert(0, marks(table.iloc[shown], rows[shown] + 0.5, GREY, 4))
         note += f". Grey: {'some of ' * (len(shown) < len(others))}{len(others):,} more"
     y_axis = named_rows(_labels(named), rows[is_named])
-    return figure(traces, "Members' scores", f"Score ({target})", y_axis, HEIGHT, note, quick=True)
+    return figure(
+        traces,
+        "Members' scores",
+        f"Score ({target}), {'lower' if lower else 'higher'} is better",
+        y_axis,
+        HEIGHT,
+        note,
+        quick=True,
+    )
 
 
 def _labels(table: pd.DataFrame) -> list[str]:
@@ -126,20 +142,16 @@ def size_gain(effect: pd.DataFrame, alpha: float) -> go.Figure:
     )
 
 
-def property_effect(name: str, effect: pd.DataFrame, target: str) -> go.Figure:
-    title, moved = f"Effect of {plain(name)}", f"Change in score ({target})"
-    if pd.api.types.is_numeric_dtype(effect["value"]):
-        return figure(curve(effect.rename(columns={"value": "x", "effect": "value"})), title, plain(name), moved)
-    trace = bars(effect["effect"], effect.index, orientation="h", error_x=whiskers_of(effect, "effect"))
-    return figure([trace], title, moved, named_rows(effect["value"]), max(300, 16 * len(effect)))
-
-
 def part_labels(parts: pd.DataFrame) -> list[str]:
     """A label for each row of a bag's contributions."""
     fixed = {"baseline": "Baseline", "size": "The bag's size"}
     times = ["" if amount == 1 else f" × {number(amount, 3)}" for amount in parts["amount"]]
     rows = zip(parts.itertuples(), times, strict=True)
-    return [fixed.get(row.part) or f"{row.name}{amount} (weight {row.weight:.2f})" for row, amount in rows]
+    members = [f"{row.name}{amount} (weight {row.weight:.2f})" for row, amount in rows]
+    return [
+        f"Context: {row.name}" if row.part == "context" else fixed.get(row.part, member)
+        for row, member in zip(parts.itertuples(), members, strict=True)
+    ]
 
 
 def best_by_size(best: pd.DataFrame, trained: tuple[int, int], target: str) -> go.Figure:

@@ -1,5 +1,6 @@
 """The charts that check a model on held-out rows."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,19 @@ from dashboard.charts.figure import (
     GREY,
     ORANGE,
     band,
+    bars,
     dots,
     faint,
     figure,
     line,
     named_rows,
+    short,
     whiskers,
     whiskers_of,
 )
 from ltacore.evaluation.baselines import MODEL
+from ltacore.evaluation.compare import LOG_LOSS
+from ltacore.workflow.price import Price
 
 _MOST_POINTS = 1500
 _MOST_METHODS = 12
@@ -35,6 +40,28 @@ def _sample(held_out: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 def _diagonal(values: pd.Series) -> dict[str, Any]:
     return line([values.min(), values.max()], [values.min(), values.max()], "", GREY, "dot", 1.5)
+
+
+def _in_units(metric: str, target: str) -> str:
+    return "Log-loss" if metric == LOG_LOSS else f"{metric} in {target}"
+
+
+def by_outcome(held_out: pd.DataFrame, classes: Sequence[Any], target: str) -> go.Figure:
+    """For yes or no, a histogram of the predictions for each."""
+    edges = np.histogram_bin_edges(held_out[MODEL], 20)
+    traces = [
+        bars(
+            (edges[1:] + edges[:-1]) / 2,
+            np.histogram(rows[MODEL], edges)[0],
+            f"Observed: {short(name, 20)}",
+            faint(colour, 0.6),
+        )
+        for (_, rows), name, colour in zip(held_out.groupby("observed"), classes, (ORANGE, BLUE), strict=False)
+    ]
+    note = "Held-out rows. The less they overlap, the better"
+    return figure(
+        traces, "Predictions by outcome", f"Predicted {target}", "Rows", 340, note, barmode="overlay", bargap=0
+    )
 
 
 def predicted_against_observed(held_out: pd.DataFrame, peer: str, target: str) -> go.Figure:
@@ -53,7 +80,7 @@ def baselines(summary: pd.DataFrame, metric: str, target: str) -> go.Figure:
     value, spread = shown[metric], shown[f"{metric} sd"].fillna(0.0)
     trace = dots(value, np.arange(len(shown)), error_x=whiskers(value, value - spread, value + spread), hoverinfo="x")
     trace["marker"] = {"size": 11, "color": [BLUE if name == MODEL else GREY for name in shown.index]}
-    title = "F, higher is better" if metric == "F" else f"{metric} in {target}, lower is better"
+    title = "F, higher is better" if metric == "F" else f"{_in_units(metric, target)}, lower is better"
     note = "Mean ± sd over the folds" + (f"; the best {_MOST_METHODS}" if len(shown) < len(ranked) else "")
     return figure([trace], "Against the baselines", title, named_rows(shown.index, longest=28), 340, note)
 
@@ -73,12 +100,16 @@ def residuals(held_out: pd.DataFrame, target: str) -> go.Figure:
     )
 
 
-def reliability(bins: pd.DataFrame, target: str) -> go.Figure:
+def reliability(bins: pd.DataFrame, target: str, is_chance: bool = False) -> go.Figure:
     traces = [
         _diagonal(bins["predicted"]),
         dots(bins["predicted"], bins["observed"], size=9, error_y=whiskers_of(bins, "observed")),
     ]
     note = "Rows binned by prediction, with 90% intervals. On the line is right"
+    if is_chance:
+        share = {"tickformat": ".0%"}
+        x_axis, y_axis = share | {"title": f"Predicted {target}"}, share | {"title": "How often it happened"}
+        return figure(traces, "Reliability", x_axis, y_axis, 340, note)
     return figure(traces, "Reliability", f"Mean predicted {target}", f"Mean observed {target}", note=note)
 
 
@@ -91,7 +122,19 @@ def validation(errors: pd.DataFrame, metric: str, label: str, present: float, ta
         dots([errors.index.get_loc(present)], [error[present]], "", ORANGE, 13, hoverinfo="y"),
     ]
     x_axis = {"tickvals": places.tolist(), "ticktext": [f"{value:g}" for value in errors.index]}
-    return figure(traces, label, x_axis, f"{metric} ({target})", 230, "Orange: the present value. Shaded: ± sd")
+    return figure(traces, label, x_axis, _in_units(metric, target), 230, "Orange: the present value. Shaded: ± sd")
+
+
+def price_chart(price: Price, kept: str) -> go.Figure:
+    error = whiskers([price.change], [price.low], [price.high], BLUE)
+    traces = [
+        line([0, 0], [-0.6, 0.6], "", ORANGE, "dot", 1.5, hoverinfo="skip"),
+        dots([price.change], [0], size=11, error_x=error, hoverinfo="x"),
+    ]
+    reach = 1.15 * max(-price.low, price.high, 0.01)
+    x_axis = {"title": f"Change in {price.metric}: left is better", "tickformat": "+.1~%", "range": [-reach, reach]}
+    note = f"With its 90% interval. Dotted: {short(kept, 24)}"
+    return figure(traces, "The price of the change", x_axis, named_rows(["Now"]), 170, note)
 
 
 def thresholds(table: pd.DataFrame, chosen: float, target: str) -> go.Figure:

@@ -57,6 +57,10 @@ def dots(x: ArrayLike, y: ArrayLike, name: str = "", colour: str = BLUE, size: f
     return _trace("scatter", x, y, name, mode="markers", marker={"color": colour, "size": size}) | more
 
 
+def diamonds(x: ArrayLike, y: ArrayLike, colour: str, size: float = 7, **more: Any) -> Trace:
+    return dots(x, y, **more) | {"marker": {"color": colour, "size": size, "symbol": "diamond"}}
+
+
 def bars(x: ArrayLike, y: ArrayLike, name: str = "", colour: str | Sequence[str] = BLUE, **more: Any) -> Trace:
     return _trace("bar", x, y, name, marker={"color": colour}) | more
 
@@ -139,11 +143,12 @@ def figure(
             spec |= {
                 "automargin": False,
                 "ticklabeloverflow": "allow",
-                "tickangle": 0,
+                "tickangle": spec.get("tickangle", 0),
                 "title": {"text": spec["title"]["text"]},
             }
         names = [len(html.unescape(label)) for label in style["yaxis"].get("ticktext", ())]
         left, bottom = 12 + 5.9 * max(names) if names else 58, 46 if style["xaxis"]["title"]["text"] else 26
+        bottom += 30 * bool(style["xaxis"]["tickangle"])
         style["margin"] |= {"l": left, "r": 16, "b": bottom, "autoexpand": False}
     return go.Figure({"data": list(traces), "layout": style | layout}, _validate=False)
 

@@ -8,16 +8,26 @@ import msgspec
 import streamlit as st
 
 from dashboard.source import Source, current, upload_of, use
+from dashboard.views.settings import MOST_DRAWS
 from ltacore.reading.roles import Roles
 from ltacore.studies.examples import EXAMPLES
 
-# The choices under "More settings" that hold in every mode, and what an address may say for each.
+_Number = float | None
+_Percent = Annotated[float, msgspec.Meta(ge=0, le=100)]
+# The choices that hold in every mode, and what an address may say for each.
 _CHOICES: dict[str, Any] = {
     "intervals": bool,
+    "lower_is_better": bool,
+    "outcome": Literal["auto", "number", "binary", "ordered"],
+    "draws": Annotated[int, msgspec.Meta(ge=10, le=MOST_DRAWS)],
     "generator": str,
     "power": Annotated[float, msgspec.Meta(ge=-6, le=6)],
-    "rising": list[str],
-    "falling": list[str],
+    "shapes": dict[str, str],
+    "weight_bounds": dict[str, tuple[_Percent, _Percent]],
+    "curve_pins": dict[str, list[tuple[float | str | None, _Number]]],
+    "operator": str,
+    "operator_weights": list[tuple[_Number]],
+    "pinned_scores": list[tuple[str | None, _Number]],
 }
 _ROLES: dict[str, Any] = {role.name: role.type for role in fields(Roles)}
 _ROLE_PREFIX = "read."
@@ -59,7 +69,9 @@ def _query(source: Source) -> dict[str, str]:
     values: dict[str, Any] = {"example": source.example_key}
     values |= {"mode": source.mode} if source.mode != "Auto" else {}
     values |= source.hand_set if source.mode == "Manual" else {}
-    values |= {name: value for name in _CHOICES if (value := source.chosen(name, None)) not in (None, [])}
+    values |= {
+        name: value for name, value in source.choices.items() if name in _CHOICES and value not in (None, [], {})
+    }
     usual = source.usual_roles
     values |= {_ROLE_PREFIX + role: value for role, value in source.roles.items() if value != usual.get(role)}
     return {name: v if isinstance(v, str) else msgspec.json.encode(v).decode() for name, v in values.items()}
@@ -74,7 +86,7 @@ def _source_of(query: dict[str, str]) -> Source:
     source.roles |= roles
     # The page's controls pick their own values from these, and check them.
     source.hand_set = query | _valid(query, dict.fromkeys(query, bool | float)) if source.mode == "Manual" else {}
-    st.session_state.update({source.key(name): value for name, value in _valid(query, _CHOICES).items()})
+    source.choices = _valid(query, _CHOICES)
     return source
 
 

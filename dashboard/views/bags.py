@@ -5,14 +5,16 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from dashboard import jobs
 from dashboard.charts import bags as charts
+from dashboard.charts.effects import context_charts, effect_chart, response_chart
+from dashboard.charts.ranks import ranks_chart
 from dashboard.source import Source
+from dashboard.views.bags_pins import PINS
 from dashboard.views.bags_use import chosen_bag, uses
 from dashboard.views.scene import Charts, Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
-from dashboard.widgets import show_chart, show_grid, show_warnings
+from dashboard.widgets import show_chart, show_grid, show_warnings, stacked, switch
 from ltacore.bags.latent import LatentOWA
 from ltacore.evaluation.verdict import usual_size
 from ltacore.reading.dataset import Dataset
@@ -35,6 +37,9 @@ _SIZE = Control(
 )
 _BOUNDS = Control("bounds", "Keep scores in 0 to 1", "As the paper does.", (False, True), False, False)
 _RESCALE = Control("rescale", "Outcome on another scale", "Fit an offset and a slope too.", (False, True), False, False)
+_RESPONSE = Control(
+    "response", "Response curve", "Let the outcome have a floor, a ceiling or a bend.", (False, True), False, False
+)
 _LARGEST_SHOWN = 100
 
 
@@ -44,8 +49,8 @@ def _in_unit_range(dataset: Dataset) -> bool:
 
 def _controls(dataset: Dataset) -> list[Control]:
     if dataset.kind == "scores":
-        return [*_OPERATOR, _RESCALE]
-    return [*_OPERATOR, _SHRINKAGE, _SIZE, *[_BOUNDS] * _in_unit_range(dataset)]
+        return [*_OPERATOR, _RESCALE, _RESPONSE]
+    return [*_OPERATOR, _SHRINKAGE, _SIZE, _RESPONSE, *[_BOUNDS] * _in_unit_range(dataset)]
 
 
 def _common_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
@@ -53,14 +58,20 @@ def _common_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
     return {} if properties is None else {"properties": properties}
 
 
-def _paper_settings(dataset: Dataset) -> dict[str, Any]:
+def _paper_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
     published = LatentOWA.paper().get_params() | {"rescale": False, "bounds": _in_unit_range(dataset)}
     settings = {control.parameter: published[control.parameter] for control in _controls(dataset)}
-    return settings | ({"properties": None} if dataset.kind == "bags" else {})
+    return settings | {"outcome": "number"} | ({"properties": None} if dataset.kind == "bags" else {})
 
 
 def _manual_settings(values: dict[str, Any], _: dict[str, Any]) -> dict[str, Any]:
-    return values | {"bounds": (0.0, 1.0) if values["bounds"] else None} if "bounds" in values else values
+    settings = dict(values)
+    if "bounds" in values:
+        settings["bounds"] = (0.0, 1.0) if values["bounds"] else None
+    # Bounds and pins are in the outcome's units, which only a straight response keeps.
+    if values.get("bounds") or values.get("pinned_scores"):
+        settings["response"] = False
+    return settings
 
 
 def _bag_size(scene: Scene) -> int:
@@ -68,20 +79,32 @@ def _bag_size(scene: Scene) -> int:
 
 
 def _model_charts(scene: Scene) -> Charts:
-    model, n = scene.model, _bag_size(scene)
-    behind = scene.auto and jobs.once("bags.fit.behind", scene.auto, lambda: charts.bum_table(scene.auto))
-    figures = {"bum": charts.bum(model, behind), "weights": charts.weights(model, n, scene.auto)}
+    model, other, n, lower = scene.model, scene.behind, _bag_size(scene), scene.lower_is_better
+    curve = other and scene.once("behind", other, lambda: charts.bum_table(other))
+    figures = {
+        "bum": charts.bum(model, lower, curve, scene.behind_name),
+        "weights": charts.weights(model, n, lower, other),
+    }
     if model.kind == "bags":
-        figures["scores"] = charts.scores(score_table(model), scene.target, scene.source.chosen("find", []))
-    if model.kind == "bags":
+        found = scene.source.chosen("find", [])
+        earlier = other.scores_ if other and scene.behind_name != "Auto" else None
+        figures["scores"] = charts.scores(score_table(model), scene.target, lower, found, earlier)
+        if model.has_intervals_:
+            figures["ranks"] = ranks_chart(_ranks(scene), "members", found)
         if model.settings_.get("size_terms") and model.size_range_[0] < model.size_range_[1]:
             effect = model.size_effect()
             figures["size"] = charts.size_outcome(effect, scene.target)
             if model.alpha_ >= 0.05:
                 figures["gain"] = charts.size_gain(effect, model.alpha_)
         for number, (name, effect) in enumerate(model.property_effects().items(), start=1):
-            figures[f"property-{number}"] = charts.property_effect(name, effect, scene.target)
-    return figures
+            figures[f"property-{number}"] = effect_chart(name, effect, f"Change in score ({scene.target})")
+    if model.settings_.get("response"):
+        figures["response"] = response_chart(model.response_curve(), scene.target)
+    return figures | context_charts(model.context_effects(), scene.target)
+
+
+def _ranks(scene: Scene) -> pd.DataFrame:
+    return scene.once("ranks", scene.model, scene.model.rank_intervals)
 
 
 def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
@@ -89,10 +112,16 @@ def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
     tables = {"weights": weight_table(model, _bag_size(scene)).reset_index()}
     if model.kind == "bags":
         tables["scores"] = score_table(model).reset_index()
+    if model.kind == "bags" and model.has_intervals_:
+        tables["ranks"] = _ranks(scene).reset_index()
     if model.settings_.get("size_terms"):
         tables["sizes"] = model.size_effect()
     if model.kind == "bags" and (effects := model.property_effects()):
-        tables["properties"] = pd.concat(effects, names=["property"]).reset_index(0).astype({"value": str})
+        tables["properties"] = stacked(effects, "property", "value")
+    if effects := model.context_effects():
+        tables["context"] = stacked(effects, "column", "value")
+    if model.settings_.get("response"):
+        tables["response"] = model.response_curve()
     return tables
 
 
@@ -101,7 +130,8 @@ def _model_tab(scene: Scene) -> None:
     columns = st.columns(3 if "scores" in figures else 2)
     with columns[0]:
         show_chart(figures.pop("bum"), "bum")
-        st.caption("Above the diagonal, the weaker members decide. Below it, the stronger ones do.")
+        above, below = ("stronger", "weaker") if scene.lower_is_better else ("weaker", "stronger")
+        st.caption(f"Above the diagonal, the {above} members decide. Below it, the {below} ones do.")
     with columns[1]:
         show_chart(figures.pop("weights"), "weights")
         largest = min(max(2 * model.size_range_[1], 10), _LARGEST_SHOWN)
@@ -109,7 +139,11 @@ def _model_tab(scene: Scene) -> None:
         st.slider("Bag size (n)", 1, largest, start, **scene.kept("n"))
     if "scores" in figures:
         with columns[2]:
-            show_chart(figures.pop("scores"), "scores")
+            views = {name.capitalize(): figures.pop(name) for name in ("scores", "ranks") if name in figures}
+            place = st.container()
+            view = switch("Members", views, scene.source.key("members-view")) if len(views) > 1 else "Scores"
+            with place:
+                show_chart(views[view], view.lower())
             if len(model.counts_) > charts.MOST_NAMED:
                 names = model.counts_.index.tolist()
                 st.multiselect("Find members", names, max_selections=8, **scene.kept("find"))
@@ -127,10 +161,12 @@ _BAGS = Family(
     paper_settings=_paper_settings,
     manual_settings=_manual_settings,
     model_tab=_model_tab,
-    report_charts=_model_charts,
+    model_charts=_model_charts,
     chosen_case=chosen_bag,
     result_tables=_result_tables,
     uses=uses,
+    pins=lambda dataset: PINS if dataset.kind == "bags" else None,
+    ranked=lambda scene: scene.model.scores_ if scene.model.kind == "bags" else None,
 )
 
 

@@ -11,7 +11,14 @@ from dashboard import jobs
 from dashboard.charts import bags as charts
 from dashboard.charts.breakdown import breakdown
 from dashboard.charts.figure import without_dust
-from dashboard.views.case import choose_row, chosen_position, show_breakdown, show_prediction
+from dashboard.views.case import (
+    choose_row,
+    chosen_context,
+    chosen_position,
+    context_inputs,
+    show_breakdown,
+    show_prediction,
+)
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_chart, show_table, show_warnings
 from ltacore.errors import listing
@@ -32,9 +39,10 @@ def chosen_bag(scene: Scene) -> Case | None:
     bag = scene.dataset.X[position] if scene.dataset and position is not None else _composed(scene)
     if not bag:
         return None
-    parts = scene.model.contributions(bag)
+    context = chosen_context(scene, position)
+    parts = scene.model.contributions(bag, context=context)
     chart = breakdown(charts.part_labels(parts), parts["contribution"], scene.target, from_first=True)
-    return Case([bag], position, chart, parts.astype({"name": "string"}))
+    return Case([bag], position, chart, parts.astype({"name": "string"}), context)
 
 
 def _try_one(scene: Scene) -> None:
@@ -42,6 +50,7 @@ def _try_one(scene: Scene) -> None:
     with left:
         if not choose_row(scene, "Compose one"):
             _compose(scene)
+            context_inputs(scene)
         if (case := chosen_bag(scene)) is None:
             st.write("Add a member to see a prediction.")
             return
@@ -92,7 +101,9 @@ def _best_bag(scene: Scene) -> None:
         low, high = st.slider("Sizes", 1, most, start, **scene.kept("sizes"))
         include = st.multiselect("Must be in it", names, **scene.kept("include"))
         exclude = st.multiselect("Must not be in it", names, **scene.kept("exclude"))
-        lowest = st.toggle("A low outcome is better", **scene.kept("lowest"))
+        lowest = scene.lower_is_better
+        if scene.dataset is None:  # a saved model has no settings on the page
+            lowest = st.toggle("Lower is better", lowest, **scene.kept("lowest"))
         st.caption("An OWA ranks members one by one. It cannot see who complements whom.")
     possible = range(max(low, len(include)), min(high, len(names) - len(exclude)) + 1)
     sizes = possible[:: len(possible) // _MOST_SIZES + 1] or [low]
@@ -100,7 +111,8 @@ def _best_bag(scene: Scene) -> None:
     best = jobs.once("bags.fit.best", key, lambda: model.best_bags(sizes, include, exclude, lowest), "Searching")
     winner = int(best["prediction"].idxmin() if lowest else best["prediction"].idxmax())
     with right:
-        st.write(as_text(_best_in_words(best, winner)))
+        where = " That is in the average context." * bool(model.context_levels_)
+        st.write(as_text(_best_in_words(best, winner, lowest) + where))
         show_chart(charts.best_by_size(best, model.size_range_, scene.target), "best-bags")
         if sizes[0] < smallest or sizes[-1] > largest:
             show_warnings([f"The data hold bags of {smallest} to {largest}. Other sizes are guesses."])
@@ -117,10 +129,10 @@ def _best_bag(scene: Scene) -> None:
     show_table(swaps, "swaps")
 
 
-def _best_in_words(best: pd.DataFrame, winner: int) -> str:
+def _best_in_words(best: pd.DataFrame, winner: int, lowest: bool) -> str:
     top = best.loc[winner]
     words = f"The best bag holds {top['size']}: {listing(top['members'], 21)}."
-    words += f" Its expected outcome is {number(top['prediction'])}."
+    words += f" Its expected outcome, the {'lowest' if lowest else 'highest'} of all, is {number(top['prediction'])}."
     if (
         "low" in best
         and (smallest := best["size"][best["prediction"].between(top["low"], top["high"])].min()) < top["size"]

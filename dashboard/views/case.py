@@ -1,10 +1,15 @@
 """One case, from the table or made by hand, as the Use tab and the report show it."""
 
+from typing import Any
+
+import pandas as pd
 import streamlit as st
 
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_chart, show_table, show_warnings, switch
-from ltacore.formatting import number
+from ltacore.errors import quote
+from ltacore.formatting import number, percent
+from ltacore.reading.times import clock
 
 _FROM_THE_TABLE = "From the table"
 
@@ -28,8 +33,33 @@ def choose_row(scene: Scene, by_hand: str) -> bool:
     return True
 
 
+def chosen_context(scene: Scene, position: int | None) -> pd.DataFrame | None:
+    """One row of context, or None if the model has none. What is left open counts as the average."""
+    levels = scene.model.context_levels_
+    if not levels:
+        return None
+    if scene.dataset is not None and scene.dataset.context is not None and position is not None:
+        return scene.dataset.context.iloc[[position]]
+    row = pd.DataFrame([{name: scene.source.chosen(f"context.{name}", None) for name in levels}])
+    return row.astype({name: float for name in levels if not levels[name]})
+
+
+def context_inputs(scene: Scene) -> None:
+    """The controls behind `chosen_context`, for a case that is made by hand."""
+    if not (columns := scene.model.context_levels_):
+        return
+    with st.container(horizontal=True):
+        for name, levels in columns.items():
+            label, options = as_text(str(name)), scene.kept(f"context.{name}", placeholder="The average", width=150)
+            if levels:
+                st.selectbox(label, levels, None, **options)
+            else:
+                st.number_input(label, value=None, step=1.0, format="%g", **options)
+
+
 def show_prediction(scene: Scene, case: Case) -> None:
-    st.metric(as_text(f"Predicted {scene.target_name}"), as_text(_said(scene, scene.model.predict(case.X)[0])))
+    label, value = _headline(scene, case)
+    st.metric(as_text(label), as_text(value))
     for sentence in _around_the_prediction(scene, case):
         st.write(as_text(sentence))
     show_warnings(_doubts(scene, case))
@@ -45,24 +75,47 @@ def case_in_words(scene: Scene, case: Case) -> list[str]:
     place = "Set by hand"
     if data is not None and case.position is not None:
         place = f"{data.table.unit.capitalize()} {data.lines[case.position]} of the file"
-    predicted = f"{place}. Predicted {scene.target_name}: {_said(scene, scene.model.predict(case.X)[0])}."
+    predicted = "{}. {}: {}.".format(place, *_headline(scene, case))
     return [predicted, *_around_the_prediction(scene, case), *_doubts(scene, case)]
 
 
+def _headline(scene: Scene, case: Case) -> tuple[str, str]:
+    model = scene.model
+    value = model.predict(case.X, context=case.context)[0]
+    if scene.event:
+        return f"Chance of {scene.event}", percent(value)
+    return f"Predicted {scene.target_name}", _said(scene, value)
+
+
 def _around_the_prediction(scene: Scene, case: Case) -> list[str]:
-    sentences = []
-    if scene.model.has_intervals_:
-        low, high = (_said(scene, end) for end in scene.model.predict_intervals(case.X).iloc[0])
+    model, sentences = scene.model, []
+    if model.outcome_ != "number" and not scene.event:
+        chances = zip(model.classes_, model.predict_proba(case.X, context=case.context)[0], strict=True)
+        sentences.append(f"Chances: {', '.join(f'{_label(label)} {percent(chance)}' for label, chance in chances)}.")
+    if model.has_intervals_ and scene.event:
+        low, high = map(percent, model.predict_intervals(case.X, noise=False, context=case.context).iloc[0])
+        sentences.append(f"The 90% interval of that chance is {low} to {high}.")
+    elif model.has_intervals_ and model.outcome_ == "number":
+        low, high = (_said(scene, end) for end in model.predict_intervals(case.X, context=case.context).iloc[0])
         sentences.append(f"The outcome should fall between {low} and {high} nine times in ten.")
     if scene.dataset is not None and case.position is not None:
-        sentences.append(f"Observed: {_said(scene, scene.dataset.y[case.position])}.")
+        observed = scene.dataset.outcomes[case.position]
+        sentences.append(f"Observed: {observed if isinstance(observed, str) else _said(scene, observed)}.")
     return sentences
 
 
 def _doubts(scene: Scene, case: Case) -> list[str]:
-    return [f"This prediction is less certain ({flag})." for flag in scene.model.flags(case.X) if flag]
+    flags = scene.model.flags(case.X, context=case.context)
+    return [f"This prediction is less certain ({flag})." for flag in flags if flag]
+
+
+def _label(label: Any) -> str:
+    return quote(label if isinstance(label, str) else number(label))
 
 
 def _said(scene: Scene, value: float) -> str:
+    roles = scene.model.roles
+    if roles and roles.target in roles.times:
+        return clock(value)
     nearest = min(scene.labels, key=lambda place: abs(place - value), default=None)
     return number(value) if nearest is None else f"{scene.labels[nearest]} ({value:z.2f})"

@@ -1,55 +1,64 @@
 """The Check tab: held-out predictions, baselines, validation curves, the classifier and the warnings."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import streamlit as st
 
 from dashboard import jobs
 from dashboard.charts import check as charts
-from dashboard.views.scene import Charts, Scene
+from dashboard.views import evidence
+from dashboard.views.scene import Charts, Scene, compare_on
 from dashboard.widgets import show_chart, show_error, show_grid, show_table, show_warnings, switch
 from ltacore.errors import InputError
-from ltacore.evaluation.baselines import AVERAGE, LINEAR, MODEL
-from ltacore.evaluation.compare import Comparison, compare, validation_curve
+from ltacore.evaluation.baselines import AVERAGE, MODEL
+from ltacore.evaluation.compare import LOG_LOSS, Comparison, validation_curve
+from ltacore.evaluation.families import FAMILIES
 from ltacore.formatting import number
 from ltacore.measures.threshold import confusion, threshold_curve
 from ltacore.reading.dataset import Dataset
+from ltacore.workflow.fitting import row_arguments
 
 
 def show(scene: Scene) -> None:
     dataset = scene.dataset
     if dataset is None:
-        st.write("A saved model comes without its rows, so it cannot be checked here. These are its warnings.")
+        st.write("A saved model comes without its rows, so it cannot be checked here. This is what it holds.")
+        evidence.show_claims(scene)
         _warnings(scene)
         return
     views = {"Baselines": _baselines, "Validation curves": _validation}
     views |= {"Classifier": _classifier} if dataset.kind == "measures" else {}
+    views |= {"Evidence": evidence.show}
+    view = switch("View", views, f"{scene.family.name}.check")
     try:
-        views[switch("View", views, f"{scene.family.name}.check")](scene, dataset)
+        if scene.is_interim:
+            st.write("The checks follow once the fit has settled.")
+        else:
+            views[view](scene, dataset)
     except InputError as error:
         show_error(error)
     _warnings(scene)
 
 
 def check_charts(scene: Scene, comparison: Comparison) -> Charts:
-    held_out, bags = comparison.held_out, scene.family.name == "bags"
+    held_out, target = comparison.held_out, scene.target
+    rivals = charts.baselines(comparison.summary(), comparison.metric, target)
+    reliability = charts.reliability(comparison.reliability(), target, is_chance=bool(scene.event))
+    if comparison.metric == LOG_LOSS:  # two values would make two stripes of any cloud of points
+        separation = charts.by_outcome(held_out, scene.model.classes_, target)
+        return {"reliability": reliability, "baselines": rivals, "separation": separation}
     return {
-        "held-out": charts.predicted_against_observed(held_out, AVERAGE if bags else LINEAR, scene.target),
-        "baselines": charts.baselines(comparison.summary(), _metric(scene), scene.target),
-        "residuals": charts.residuals(held_out, scene.target),
-        "reliability": charts.reliability(comparison.reliability(), scene.target),
+        "held-out": charts.predicted_against_observed(held_out, comparison.peer, target),
+        "baselines": rivals,
+        "residuals": charts.residuals(held_out, target),
+        "reliability": reliability,
     }
-
-
-def _metric(scene: Scene) -> str:
-    return "MAE" if scene.family.name == "bags" else "RMSE"
 
 
 def _warnings(scene: Scene) -> None:
     st.markdown("**What the data cannot show**")
-    show_warnings(sentences := scene.model.warnings_)
+    show_warnings(sentences := scene.once("warnings", scene.model, lambda: scene.model.warnings_))
     if not sentences:
         st.write("Nothing in this table calls for a warning.")
     for sentence in getattr(scene.model, "identifiability_", ()):
@@ -78,19 +87,23 @@ def _validation(scene: Scene, data: Dataset) -> None:
     st.caption("The held-out error of the penalised fit along each slider, with the others held where they stand.")
     estimator, controls = scene.manual, [control for control in scene.family.controls(data) if control.main]
     present = estimator.get_params()
-    rows: dict[str, Any] = {"sample_weight": data.sample_weight, "groups": data.groups}
+    rows = row_arguments(data)
     for first in range(0, len(controls), 2):
         for column, control in zip(st.columns(2), controls[first : first + 2], strict=False):
             name, value = control.parameter, present[control.parameter]
-            work = partial(validation_curve, estimator, data.X, data.y, name, control.samples(value), **rows)
+            work = partial(validation_curve, estimator, data.X, data.outcomes, name, control.samples(value), **rows)
             job = jobs.start(f"{scene.family.name}.fit.curve.{name}", repr(present), work, lane="check")
             with column:
                 if job.ready(control.label):
-                    chart = charts.validation(job.result(), _metric(scene), control.label, value, scene.target)
+                    errors = job.result()
+                    metric = LOG_LOSS if LOG_LOSS in errors else FAMILIES[data.kind].metric
+                    chart = charts.validation(errors, metric, control.label, value, scene.target)
                     show_chart(chart, f"validation-{name}")
 
 
 def _cutoff(scene: Scene, data: Dataset) -> float:
+    if scene.model.outcome_ == "binary":
+        return float(data.y.max())
     label, options = "Count as positive from", scene.kept("cutoff", width=300)
     if places := {name: place for place, name in scene.labels.items()}:
         return places[st.selectbox(label, list(places)[1:], len(places) // 2 - 1, **options)]
@@ -106,7 +119,7 @@ def _classifier(scene: Scene, data: Dataset) -> None:
         (scene.key, cutoff),
         lambda: (
             model.classifier(data.X, data.y, cutoff).threshold,
-            compare(model, data.X, data.y, sample_weight=data.sample_weight, groups=data.groups, cutoff=cutoff),
+            compare_on(data, model, cutoff=cutoff),
         ),
         lane="check",
     )

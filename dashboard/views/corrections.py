@@ -38,6 +38,8 @@ class Corrections:
                 given.pop(outdated, None)
             if name in (*_OF_ONE_COLUMN, *_OF_SEVERAL_COLUMNS) and value:
                 self._release([value] if name in _OF_ONE_COLUMN else value)
+            if name == "as_category" and "orders" in given:
+                given["orders"] = [(column, words) for column, words in given["orders"] if column not in value]
             given[name] = value
         self.changed()
 

@@ -12,9 +12,8 @@ from dashboard.report import report
 from dashboard.transfers import download
 from dashboard.views.report_contents import sections
 from dashboard.views.scene import Scene
-from ltacore.evaluation.verdict import verdict
 from ltacore.export.spreadsheet import csv_bytes
-from ltacore.export.sql import DIALECTS, state_sql
+from ltacore.export.sql import DIALECTS
 from ltacore.reading.dataset import Dataset
 
 _PURPOSES = {
@@ -30,7 +29,7 @@ _PURPOSES = {
 def show(scene: Scene) -> None:
     model, dataset, comparison = scene.model, scene.dataset, scene.known_comparison()
     tables = scene.family.result_tables(scene)
-    make_report = partial(report, scene.source.name, verdict(model, comparison), sections(scene, tables))
+    make_report = partial(report, scene.source.name, scene.verdict(), sections(scene, tables))
     if comparison:
         tables = tables | {"baselines": comparison.summary().reset_index()}
 
@@ -66,9 +65,11 @@ def _query(scene: Scene) -> Callable[[], str]:
         table = st.text_input("Table", "data", **scene.kept("sql-table")).strip() or "data"
         names = [name for name in scene.dataset.table.names if name.lower() != "prediction"] if scene.dataset else []
         keys = st.multiselect("Key columns to return", names, accept_new_options=True, **scene.kept("sql-keys"))
-    return partial(state_sql, scene.model._fitted, dialect, table, keys)
+    return partial(scene.model.to_sql, dialect, table, keys)
 
 
 def _calibrated(model: Any, data: Dataset) -> bytes:
-    added = pd.DataFrame({"line": data.lines, "observed": data.y, "prediction": model.predict(data.X)})
+    added = pd.DataFrame(
+        {"line": data.lines, "observed": data.y, "prediction": model.predict(data.X, context=data.context)}
+    )
     return csv_bytes(added.join(model.transform(data.X).add_suffix(" (calibrated)")))

@@ -1,6 +1,8 @@
 """From the settings on screen to the model on screen."""
 
+from collections.abc import Callable
 from copy import copy
+from functools import cache, partial
 from typing import Any
 
 import streamlit as st
@@ -10,75 +12,137 @@ from dashboard import jobs
 from dashboard.source import Source
 from dashboard.views.address import write_address
 from dashboard.views.scene import Family, Scene
-from dashboard.views.settings import Control, mode_control, place_controls, show_controls
+from dashboard.views.settings import choice, choice_of, chosen_of, mode_control, place_controls, show_controls
+from dashboard.widgets import show_error
+from ltacore.errors import InputError
 from ltacore.reading.dataset import Dataset
+from ltacore.targets import MOST_CLASSES
 from ltacore.workflow.fitting import estimator_for, fit_dataset
 
-_WAIT_FOR_AUTO = 1.5  # seconds, after which a quick fit stands in for it
+_WAIT_FOR_AUTO = 0.8  # seconds, after which a quick fit stands in for it
 # Only a large table is worth a warm start, which lets a fit depend a little on the one before it.
 _WARM_START_ROWS = 20_000
+_DRAFT_DRAWS = 20
+_MOST_DRAFTED_ROWS = 5000  # on more rows, Auto's own chains are hardly longer than a draft's
+_OUTCOMES = {"auto": "As found", "number": "A number", "binary": "Yes or no", "ordered": "Ordered labels"}
 
 
 def fit_scene(family: Family, source: Source, dataset: Dataset, side: DeltaGenerator) -> Scene:
     """Draw the settings in `side`, and fit to them. Auto's fit goes on in every mode, to be drawn behind the others."""
     with side:
-        mode = mode_control(source)
-    common, controls = family.common_settings(source, dataset), family.controls(dataset)
-    paper = family.paper_settings(dataset) if mode == "Paper" else {}
-    auto_key, auto_job = _start(source, dataset, "auto", common, remember=2)
+        mode_control(source)
+    common = _own_settings(source, dataset) | family.common_settings(source, dataset)
+    pins = family.pins(dataset) if source.mode != "Paper" else None
+    draw_settings = cache(partial(_show_settings, family, source, dataset, side))
+    try:
+        pinned = pins.arguments(source, dataset) if pins else {}
+        return _scene(family, source, dataset, common | pinned, draw_settings)
+    except InputError as error:
+        if not (pins and pins.are_set(source)):
+            raise
+        # The pins are mended among the charts, so there must be some.
+        scene = _scene(family, source, dataset, common, draw_settings, slot="unpinned.")
+        show_error(InputError(f"{error} Until that is mended, this is the fit without any pins."))
+        return scene
+
+
+def _scene(
+    family: Family,
+    source: Source,
+    dataset: Dataset,
+    common: dict[str, Any],
+    draw_settings: Callable[[], None],
+    slot: str = "",
+) -> Scene:
+    mode, start = source.mode, partial(_start, source, dataset, slot)
+    auto_key, auto_job = start("auto", common, remember=4)
     # Only the first run waits, or every click during a long fit would. In another mode, that is the one after a reload.
-    awaited = st.session_state.get(f"awaited.{family.name}")
+    awaited = st.session_state.get(f"awaited.{slot}{family.name}")
     if awaited is None or (mode == "Auto" and awaited != auto_key):
-        st.session_state[f"awaited.{family.name}"] = auto_key
+        st.session_state[f"awaited.{slot}{family.name}"] = auto_key
         auto_job.wait(_WAIT_FOR_AUTO)
-    finished, auto = auto_job.done, auto_job.value
+    finished, auto = auto_job.done, auto_job.value or auto_job.draft
     learned = auto.settings_ if auto else {}
 
-    place_controls(source, controls, {"Auto": learned, "Manual": source.hand_set, "Paper": paper}[mode])
-    with side:
-        _show_settings(family, source, dataset, controls, mode)
-    write_address(source)
+    paper = family.paper_settings(source, dataset) if mode == "Paper" else {}
+    place_controls(source, family.controls(dataset), {"Auto": learned, "Manual": source.hand_set, "Paper": paper}[mode])
+    draw_settings()
     manual = family.manual_settings(source.sliders | common, learned)
     sliders = estimator_for(dataset)(**manual)
     if mode == "Auto" and finished:
         return Scene(family, source, auto_job.result(), dataset, mode, auto_key, None, sliders)
+    if mode == "Auto" and auto:
+        auto_job.follow("These intervals come from short chains. Drawing until they settle", has_draft=True)
+        return Scene(family, source, auto, dataset, "Provisional", (auto_key, "draft"), None, sliders)
 
     settings = family.manual_settings(common | paper, learned) if mode == "Paper" else manual
-    if mode == "Auto":
-        mode = "Preview"
-        auto_job.follow("This is a quick first fit. Learning the settings and the intervals")
-    key, job = _start(source, dataset, "manual", settings, remember=3)
+    key, job = start("manual", settings, remember=3)
     model = job.result("Fitting")
-    if mode != "Preview" and source.chosen("intervals", False):
-        slower = _start(source, dataset, "intervals", settings | {"intervals": True}, remember=1)[1]
+    if mode == "Auto":
+        auto_job.follow("This is a quick first fit. Learning the settings and the intervals")
+        return Scene(family, source, model, dataset, "Preview", key, None, sliders)
+    if not finished and mode == "Manual" and not auto:
+        auto_job.follow("Auto's fit, from which Manual takes what its controls leave open")
+    if source.choices.get("intervals"):
+        slower = start("intervals", settings | {"intervals": True}, remember=1)[1]
         model = slower.result() if slower.ready("Computing intervals") else model
     return Scene(family, source, model, dataset, mode, key, auto, sliders)
 
 
-def _show_settings(family: Family, source: Source, dataset: Dataset, controls: list[Control], mode: str) -> None:
-    with st.container(key="sliders", gap="xsmall"):
+def _own_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
+    """The arguments that all families share. Those that stand at their defaults are left out."""
+    defaults = _defaults(estimator_for(dataset))
+    chosen: dict[str, Any] = {
+        name: source.choices[name] for name in ("lower_is_better", "draws") if name in source.choices
+    }
+    chosen["outcome"] = chosen_of(source, "outcome", "auto", _outcome_kinds(source, dataset))
+    return {name: value for name, value in chosen.items() if value != defaults.get(name, value)}
+
+
+@cache
+def _defaults(estimator: type) -> dict[str, Any]:
+    return estimator().get_params()
+
+
+def _outcome_kinds(source: Source, dataset: Dataset) -> dict[str, str]:
+    """Those that the target's number of values allows."""
+    values = jobs.once(f"{source.family}.values", source.version, lambda: len(set(dataset.y.tolist())))
+    allowed = {"binary": values == 2, "ordered": 2 < values <= MOST_CLASSES}
+    return {kind: title for kind, title in _OUTCOMES.items() if allowed.get(kind, True)}
+
+
+def _show_settings(family: Family, source: Source, dataset: Dataset, side: DeltaGenerator) -> None:
+    controls, defaults = family.controls(dataset), _defaults(estimator_for(dataset))
+    with side.container(key="sliders", gap="xsmall"):
         show_controls(source, (control for control in controls if control.main))
     # Even hidden widgets are redrawn at each move of a slider, so these exist only while they show.
-    if (more := st.expander("More settings", key=f"{family.name}.more", on_change="rerun")).open:
+    if (more := side.expander("More settings", key=f"{family.name}.more", on_change="rerun")).open:
         with more:
-            if mode != "Auto":
-                st.toggle("Compute intervals", help="By refitting many times.", **source.kept("intervals"))
+            if source.mode != "Auto":
+                choice(source, "intervals", False, st.toggle, "Compute intervals", help="By refitting many times.")
+            if "outcome" in defaults and len(kinds := _outcome_kinds(source, dataset)) > 2:
+                help = "Yes or no and ordered labels are predicted as chances."
+                choice_of(source, "outcome", "auto", kinds, "Kind of outcome", help=help)
             family.common_controls(source, dataset)
             show_controls(source, (control for control in controls if not control.main))
+    write_address(source)
 
 
 def _start(
-    source: Source, dataset: Dataset, slot: str, settings: dict[str, Any], remember: int
+    source: Source, dataset: Dataset, prefix: str, kind: str, settings: dict[str, Any], remember: int
 ) -> tuple[str, jobs.Job[Any]]:
     key = repr([source.version, {name: value for name, value in settings.items() if name != "properties"}])
-    lane: jobs.Lane = "page" if slot == "manual" else "fit"
-    slot, model = f"{source.family}.fit.{slot}", estimator_for(dataset)(**settings)
-    if len(dataset.y) > _WARM_START_ROWS and "warm_start" in model.get_params() and (earlier := jobs.results(slot)):
+    slot, estimator = f"{source.family}.fit.{prefix}{kind}", estimator_for(dataset)
+    model, rows, drafting = estimator(**settings), len(dataset.y), None
+    if rows > _WARM_START_ROWS and "warm_start" in _defaults(estimator) and (earlier := jobs.results(slot)):
         model = copy([*earlier.values()][-1]).set_params(**model.get_params() | {"warm_start": True})
-    return key, jobs.start(slot, key, lambda: _fit(dataset, model), remember, lane)
+    if kind == "auto" and "draws" in _defaults(estimator) and rows <= _MOST_DRAFTED_ROWS:
+        drafting = partial(fit_for_page, dataset, estimator(**settings | {"draws": _DRAFT_DRAWS}))
+    lane: jobs.Lane = "page" if kind == "manual" else "fit"
+    return key, jobs.start(slot, key, lambda: fit_for_page(dataset, model), remember, lane, drafting)
 
 
-def _fit(dataset: Dataset, model: Any) -> Any:
+def fit_for_page(dataset: Dataset, model: Any) -> Any:
     fit_dataset(dataset, model)
     # A calibrated mean works out its intervals when first asked, which must not happen while a page is drawn.
     if model.has_intervals_ and model.kind == "measures":

@@ -6,14 +6,15 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from dashboard import jobs
 from dashboard.charts import measures as charts
+from dashboard.charts.effects import context_charts, response_chart
 from dashboard.source import Source
-from dashboard.views.measures_use import chosen_row, try_one
+from dashboard.views.measures_pins import PINS, pinned_points
+from dashboard.views.measures_use import chosen_row, row_scores, uses
 from dashboard.views.scene import Charts, Family, Scene
-from dashboard.views.settings import Control, ladder
+from dashboard.views.settings import Control, choice, choice_of, chosen_of, ladder
 from dashboard.views.workbench import show_workbench
-from dashboard.widgets import show_grid
+from dashboard.widgets import show_grid, stacked
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.reading.dataset import Dataset
 from ltacore.workflow.summary import measure_table
@@ -26,9 +27,8 @@ _HELP = {
     "lambda_c": "Evens out the steps between a curve's control points.",
     "free_ends": "Off, the lowest measures give exactly the lowest outcome, as in the paper.",
     "knot_placement": "Where the data are, or equidistant as in the paper.",
-    "generator": "Under a geometric or harmonic mean, a high measure makes up for a low one only in part.",
-    "rising": "The score rises with these measures.",
-    "falling": "The score falls as these measures rise.",
+    "generator": "Auto bends the response only where effects multiply. Under a geometric "
+    "or harmonic mean, a high measure makes up for a low one only in part.",
     "rescale": "Off, everything is taken as it is, from 0 to 1 and rising, as in the paper.",
 }
 _LAMBDA_W = sorted([-100.0, -10.0, -1.0, -0.1, 33.0, *ladder(-2, 4)])
@@ -43,6 +43,7 @@ _CONTROLS = [
 ]
 _RESCALE = Control("rescale", "Rescale the data", _HELP["rescale"], (False, True), True, main=False)
 _GENERATORS = {
+    "auto": "As the data ask",
     "arithmetic": "Arithmetic",
     "geometric": "Geometric",
     "harmonic": "Harmonic",
@@ -54,76 +55,96 @@ _MOST_CURVES = 11
 
 
 def _usual_generator(source: Source) -> str:
-    return (source.example.settings if source.example else {}).get("generator", "arithmetic")
+    return (source.example.settings if source.example else {}).get("generator", "auto")
 
 
 def _common_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
-    generator = source.chosen("generator", None)
-    generator = generator if generator in _GENERATORS else _usual_generator(source)
-    directions = {name: way for way in ("falling", "rising") for name in source.chosen(way, []) if name in dataset.X}
-    return {"generator": source.chosen("power", 2.0) if generator == "given" else generator, "directions": directions}
+    generator = chosen_of(source, "generator", _usual_generator(source), _GENERATORS)
+    return {"generator": source.choices.get("power", 2.0) if generator == "given" else generator}
 
 
 def _common_controls(source: Source, dataset: Dataset) -> None:
-    usual, names = list(_GENERATORS).index(_usual_generator(source)), list(dataset.X.columns)
-    options = source.kept("generator", help=_HELP["generator"])
-    if st.selectbox("Kind of mean", list(_GENERATORS), usual, _GENERATORS.__getitem__, **options) == "given":
-        st.number_input("Power", -6.0, 6.0, 2.0, 0.5, **source.kept("power"))
-    for label, way in {"Must rise": "rising", "Must fall": "falling"}.items():
-        chosen = st.multiselect(label, names, placeholder="As the data say", help=_HELP[way], **source.kept(way))
-        names = [name for name in names if name not in chosen]
+    usual = _usual_generator(source)
+    if choice_of(source, "generator", usual, _GENERATORS, "Kind of mean", help=_HELP["generator"]) == "given":
+        choice(source, "power", 2.0, st.number_input, "Power", min_value=-6.0, max_value=6.0, step=0.5)
 
 
 def _in_unit_range(dataset: Dataset) -> bool:
-    return all(values.min() >= 0 and values.max() <= 1 for values in (dataset.y, dataset.X.to_numpy()))
+    numbers = dataset.X.select_dtypes(float)
+    ends = pd.Series([dataset.y.min(), dataset.y.max(), numbers.min(axis=None), numbers.max(axis=None)])
+    return numbers.shape == dataset.X.shape and bool(ends.between(0, 1).all())
 
 
 def _controls(dataset: Dataset) -> list[Control]:
     return [*_CONTROLS, *[_RESCALE] * _in_unit_range(dataset)]
 
 
-def _paper_settings(dataset: Dataset) -> dict[str, Any]:
+def _paper_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
     published = CalibratedMean.paper().get_params()
-    return {control.parameter: published[control.parameter] for control in _controls(dataset)}
+    settings = {control.parameter: published[control.parameter] for control in _controls(dataset)}
+    generator = _common_settings(source, dataset)["generator"]
+    additions = {"outcome": "number", "robust": False, "generator": "arithmetic" if generator == "auto" else generator}
+    return settings | additions
 
 
 def _manual_settings(values: dict[str, Any], learned: dict[str, Any]) -> dict[str, Any]:
-    directions = learned.get("directions", {})
-    if not values.get("rescale", True):
-        directions = dict.fromkeys(directions, "rising")
     # NNLS with a local search keeps up with a slider where the problem is not convex; CMA-ES would not.
-    return values | {"directions": directions | values["directions"], "solver": "nnls"}
+    settings = values | {"solver": "nnls"}
+    shaped = [name for name, shape in values.get("shapes", {}).items() if shape not in ("diminishing", "growing")]
+    directions = {name: way for name, way in learned.get("directions", {}).items() if name not in shaped}
+    settings["directions"] = directions if values.get("rescale", True) else dict.fromkeys(directions, "rising")
+    if values["generator"] == "auto" and learned.get("outcome") == "number" and values["free_ends"]:
+        settings |= {name: learned[name] for name in ("generator", "response", "outcome_range", "outcome")}
+    return settings
 
 
-def _by_weight(scene: Scene) -> list[str]:
-    """By Auto's weights, so that charts keep their places while a slider moves the weights."""
-    return (scene.auto or scene.model).weights_.sort_values(ascending=False, kind="stable").index.tolist()
+def _by_influence(scene: Scene) -> list[str]:
+    """In Auto's order, so that charts keep their places while a slider moves the weights."""
+    own = scene.model.influence_
+    order = scene.behind.influence_.reindex(own.index) if scene.behind else own
+    return order.sort_values(ascending=False, kind="stable").index.tolist()
 
 
 def _shown_measures(scene: Scene) -> list[str]:
-    names = _by_weight(scene)
+    names = _by_influence(scene)
     chosen = scene.source.chosen("curves", []) or names[:_MOST_CURVES]
     return [name for name in names if name in chosen]
 
 
 def _model_charts(scene: Scene, names: list[str]) -> Charts:
-    model, auto = scene.model, scene.auto
-    figures = {"weights": charts.weights(measure_table(model), auto and auto.weights_)}
-    # Auto's bands take longer than the fit behind a slider, so they are worked out once.
-    behind = jobs.once("measures.fit.behind", (auto, *names), partial(charts.curve_tables, auto, names)) if auto else {}
-    for number, chart in enumerate(charts.curves(model, names, scene.target, behind, scene.labels), start=1):
-        figures[f"curve-{number}"] = chart
-    if model.settings_["generator"] != "arithmetic":
+    model, other = scene.model, scene.behind
+    table = measure_table(model).assign(influence=model.influence_).loc[_by_influence(scene)]
+    figures = {"weights": charts.weights(table, other and other.weights_)}
+    # The other fit's bands take longer than the fit behind a slider, so they are worked out once.
+    behind = scene.once("behind", (other, *names), partial(charts.curve_tables, other, names)) if other else {}
+    labels = {} if scene.event else scene.labels
+    curves = charts.curves(model, names, scene.target, behind, labels, pinned_points(scene))
+    figures |= {f"curve-{number}": chart for number, chart in enumerate(curves, start=1)}
+    if _has_response(model):
+        figures["response"] = response_chart(model.response_curve(), scene.target, charts.HEIGHT)
+    elif model.settings_["generator"] != "arithmetic":
         figures["generator"] = charts.generator(model, scene.target)
-    return figures
+    return figures | context_charts(model.context_effects(), scene.target, charts.HEIGHT)
+
+
+def _has_response(model: Any) -> bool:
+    """Whether the data chose a response curve. A generator that the visitor asked for is shown as such."""
+    return bool(model.settings_["response"])
 
 
 def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
-    curves = {name: scene.model.curve(name) for name in scene.model.weights_.index}
-    return {
-        "weights": measure_table(scene.model).reset_index(),
-        "curves": pd.concat(curves, names=["measure"]).reset_index(0),
+    model = scene.model
+    tables = {
+        "weights": measure_table(model).assign(influence=model.influence_).reset_index(),
+        "curves": stacked({name: model.curve(name) for name in model.weights_.index}, "measure", "x"),
     }
+    if len(gaps := model.gap_values()):
+        tables["gaps"] = gaps.reset_index(names="measure")
+    if effects := model.context_effects():
+        tables["context"] = stacked(effects, "column", "value")
+    if _has_response(model):
+        tables["response"] = model.response_curve()
+    return tables
 
 
 def _model_tab(scene: Scene) -> None:
@@ -131,10 +152,11 @@ def _model_tab(scene: Scene) -> None:
     show_grid(figures, 4 if len(figures) > 6 else 3)
     st.caption(
         "Each curve puts one measure in the target's units, above the measure's histogram. "
-        f"The score is their weighted mean.{' Auto is in orange.' * bool(scene.auto)}"
+        "The score is their weighted mean. A weight is a measure's share over its whole range, and its influence "
+        f"is its share in how these rows differ.{' Auto is in orange.' * bool(scene.behind)}"
     )
     if len(names := scene.model.weights_.index.tolist()) > _MOST_CURVES:
-        placeholder = f"The {_MOST_CURVES} heaviest"
+        placeholder = f"The {_MOST_CURVES} with most influence"
         st.multiselect("Curves to show", names, placeholder=placeholder, max_selections=24, **scene.kept("curves"))
 
 
@@ -147,10 +169,13 @@ _MEASURES = Family(
     paper_settings=_paper_settings,
     manual_settings=_manual_settings,
     model_tab=_model_tab,
-    report_charts=lambda scene: _model_charts(scene, _by_weight(scene)),
+    model_charts=lambda scene: _model_charts(scene, _shown_measures(scene)),
+    report_charts=lambda scene: _model_charts(scene, _by_influence(scene)),
     chosen_case=chosen_row,
     result_tables=_result_tables,
-    uses=lambda scene: {"Try one row": try_one},
+    uses=uses,
+    pins=lambda dataset: PINS,
+    ranked=row_scores,
 )
 
 

@@ -1,5 +1,7 @@
-"""Putting a calibrated mean to use: one row broken down."""
+"""Putting a calibrated mean to use: one row broken down, and all rows ranked."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,71 +9,128 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.charts.breakdown import breakdown
-from dashboard.views.case import choose_row, chosen_position, show_breakdown, show_prediction
+from dashboard.charts.ranks import ranks_chart
+from dashboard.views.case import (
+    choose_row,
+    chosen_context,
+    chosen_position,
+    context_inputs,
+    show_breakdown,
+    show_prediction,
+)
 from dashboard.views.scene import Case, Scene
-from dashboard.widgets import as_text
+from dashboard.widgets import as_text, show_chart, show_table
 from ltacore.formatting import number
+from ltacore.measures.estimator import CONTEXT
+from ltacore.workflow.ranking import naming_columns, rank_rows, score_rows
+
+
+def uses(scene: Scene) -> dict[str, Callable[[Scene], None]]:
+    return {"Try one row": _try_one} | ({"Ranking": _ranking} if scene.dataset else {})
 
 
 def chosen_row(scene: Scene) -> Case:
     model, position = scene.model, chosen_position(scene)
-    if scene.dataset and position is not None:
-        row = scene.dataset.X.iloc[[position]]
-    else:
-        values = {name: scene.source.chosen(f"value.{name}", _usual(model, name)) for name in model.weights_.index}
-        row = pd.DataFrame([values])
-    parts = _parts(model, row)
-    labels = [f"{name} = {number(value)}" for name, value in parts["value"].items()]
+    row = scene.dataset.X.iloc[[position]] if scene.dataset and position is not None else _made_by_hand(scene)
+    context = chosen_context(scene, position)
+    parts = _parts(model, row, context)
+    labels = ["Context" if name == CONTEXT else f"{name} = {value}" for name, value in parts["value"].items()]
     chart = breakdown(labels, parts["contribution"], scene.target)
-    return Case(row, position, chart, parts.reset_index(names="measure"))
+    return Case(row, position, chart, parts.reset_index(names="measure"), context)
 
 
-def _parts(model: Any, row: pd.DataFrame) -> pd.DataFrame:
+def row_scores(scene: Scene) -> pd.Series:
+    assert scene.dataset is not None
+    return score_rows(scene.model, scene.dataset, _naming_column(scene))
+
+
+def _parts(model: Any, row: pd.DataFrame, context: pd.DataFrame | None) -> pd.DataFrame:
     """Each contribution is the calibrated value times the weight that stands just before it."""
-    columns = {"value": row, "calibrated": model.transform(row), "contribution": model.contributions(row)}
-    parts = pd.DataFrame({name: table.iloc[0] for name, table in columns.items()})
-    if np.allclose(parts["calibrated"] * model.weights_, parts["contribution"], rtol=1e-6, atol=0):
-        parts.insert(2, "weight", model.weights_)
-    else:
-        parts.insert(1, "overall weight", model.weights_)
-        parts.insert(3, "weight in this row", parts["contribution"] / parts["calibrated"])
-    return parts
+    values = row.iloc[0].map(lambda cell: cell if isinstance(cell, str) else number(cell) or "a gap")
+    columns = {"value": values, "calibrated": model.transform(row).iloc[0], "weight": model.weights_}
+    if not np.allclose(own := model.row_weights(row).iloc[0], model.weights_, rtol=1e-6, atol=1e-12):
+        columns = {"value": values, "overall weight": columns.pop("weight"), **columns, "weight in this row": own}
+    contributions = model.contributions(row, context=context).iloc[0]
+    return pd.DataFrame(columns).reindex(contributions.index).assign(contribution=contributions)
 
 
-def try_one(scene: Scene) -> None:
+def _try_one(scene: Scene) -> None:
     left, right = st.columns([1, 2], gap="medium")
     with left:
         from_table = choose_row(scene, "Set by hand")
         outcome = st.container()
         if not from_table:
             _by_hand(scene)
+            context_inputs(scene)
         case = chosen_row(scene)
         with outcome:
             show_prediction(scene, case)
     with right:
         show_breakdown(case)
         if "weight in this row" in case.parts:
-            st.caption("Under this kind of mean, how much a measure counts depends on the row's other values.")
+            st.caption("In this model, how much a measure counts depends on the row's other values.")
+
+
+def _made_by_hand(scene: Scene) -> pd.DataFrame:
+    model, chosen = scene.model, scene.source.chosen
+    values = {name: chosen(f"value.{name}", _usual(model, name)) for name in model.weights_.index}
+    return pd.DataFrame([values | dict.fromkeys(chosen("unknown", []), np.nan)])
 
 
 def _by_hand(scene: Scene) -> None:
+    """The controls behind `_made_by_hand`."""
+    model, levels = scene.model, scene.model.levels_
+    gappy = model.gap_values().index.tolist()
+    unknown = st.multiselect("Not known", gappy, placeholder="All are known", **scene.kept("unknown")) if gappy else []
     with st.container(horizontal=True):
-        for name in scene.model.weights_.index:
-            bins = scene.model.distribution(name)
+        for name in model.weights_.index:
+            label, usual = as_text(str(name)), _usual(model, name)
+            options = scene.kept(f"value.{name}", width=150, disabled=name in unknown)
+            if name in levels:
+                st.selectbox(label, levels[name], levels[name].index(usual), **options)
+                continue
+            bins = model.distribution(name)
             low, high = bins["left"].min(), bins["right"].max()
-            st.number_input(
-                as_text(str(name)),
-                value=_usual(scene.model, name),
-                step=float(f"{(high - low) / 20:.1g}") or 1.0,
-                format="%g",
-                help=f"Trained on {number(low)} to {number(high)}.",
-                **scene.kept(f"value.{name}"),
-                width=150,
-            )
+            step, help = float(f"{(high - low) / 20:.1g}") or 1.0, f"Trained on {number(low)} to {number(high)}."
+            st.number_input(label, value=usual, step=step, format="%g", help=help, **options)
 
 
-def _usual(model: Any, name: Any) -> float:
-    """The start of the bin that holds the median, rounded but within the trained range."""
+def _usual(model: Any, name: Any) -> Any:
+    """The commonest level; or the start of the bin that holds the median, rounded but within the trained range."""
     bins = model.distribution(name)
+    if "level" in bins:
+        return bins["level"][bins["count"].idxmax()]
     middle = bins["left"][bins["count"].cumsum() >= bins["count"].sum() / 2].iloc[0]
     return float(min(max(float(f"{middle:.4g}"), bins["left"].min()), bins["right"].max()))
+
+
+def _naming_columns(scene: Scene) -> list[str]:
+    assert scene.dataset is not None
+    return scene.once("names", scene.dataset, partial(naming_columns, scene.dataset))
+
+
+def _naming_column(scene: Scene) -> str | None:
+    columns = _naming_columns(scene)
+    chosen = scene.source.chosen("naming", None)
+    return chosen if chosen in columns else next(iter(columns), None)
+
+
+def _ranking(scene: Scene) -> None:
+    model, data = scene.model, scene.dataset
+    assert data is not None
+    if len(columns := _naming_columns(scene)) > 1:
+        st.selectbox("Name the rows by", columns, **scene.kept("naming", width=300))
+    column = _naming_column(scene)
+    table = scene.once("ranking", (model, column), partial(rank_rows, model, data, column), "Ranking the rows")
+    way = "lowest" if scene.lower_is_better else "highest"
+    words = f"The table's rows by their score{' in the average context' * bool(model.context_levels_)}, {way} first."
+    if not model.has_intervals_:
+        st.write(f"{words} For rank intervals, choose Auto or compute intervals under More settings.")
+        show_table(table.reset_index(), "ranking")
+        return
+    st.write(f"{words} The intervals allow for doubt about the weights and curves, and not for luck in the outcome.")
+    left, right = st.columns(2, gap="medium")
+    with left:
+        show_chart(ranks_chart(table, "rows", longest=32), "row-ranks")
+    with right:
+        show_table(table.reset_index(), "ranking", height=400)

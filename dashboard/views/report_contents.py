@@ -3,14 +3,17 @@
 import pandas as pd
 
 from dashboard.report import Section
+from dashboard.views.assumptions import assumptions
 from dashboard.views.case import case_in_words
 from dashboard.views.check_tab import check_charts
+from dashboard.views.evidence import claims_table
 from dashboard.views.scene import Scene
 from ltacore.errors import InputError, quote
 
 _MODES = {
     "Auto": "Auto. The settings were learned from the data.",
     "Preview": "A quick first fit. Auto had not finished, so these settings were not learned from the data.",
+    "Provisional": "A provisional fit. Auto's chains had not settled, so the intervals may still move.",
     "Manual": "Manual. The settings were chosen by hand.",
     "Paper": "Paper. The settings are the published ones.",
     "Saved": "A saved model, shown without its data.",
@@ -19,10 +22,10 @@ _MODES = {
 
 def sections(scene: Scene, tables: dict[str, pd.DataFrame]) -> list[Section]:
     """`tables` are the model's results."""
-    charts = scene.family.report_charts(scene).values()
-    legend = (f"This model ({scene.mode})", "Auto, for comparison") if scene.auto else None
-    bands = ["Bands and whiskers are 90% intervals."] * bool(scene.model.has_intervals_ or scene.auto)
-    model = Section("The model", bands, charts, tables, legend)
+    charts = (scene.family.report_charts or scene.family.model_charts)(scene).values()
+    legend = (f"This model ({scene.mode})", "Auto, for comparison") if scene.behind else None
+    bands = ["Bands and whiskers are 90% intervals."] * bool(scene.model.has_intervals_ or scene.behind)
+    model = Section("The model", [*assumptions(scene), *bands], charts, tables, legend)
     return [model, *_case(scene), _check(scene), _settings(scene), *_data(scene)]
 
 
@@ -37,10 +40,11 @@ def _case(scene: Scene) -> list[Section]:
 
 def _check(scene: Scene) -> Section:
     title, warnings = "Checks and warnings", scene.model.warnings_
+    claims = {"claims": table} if len(table := claims_table(scene)) else {}
     if (comparison := scene.known_comparison()) is None:
-        return Section(title, ["This report holds no check on held-out rows.", *warnings])
+        return Section(title, ["This report holds no check on held-out rows.", *warnings], tables=claims)
     charts, table = check_charts(scene, comparison).values(), comparison.summary().dropna(axis=1, how="all")
-    return Section(title, [f"By {comparison.design}.", *warnings], charts, {"baselines": table.reset_index()})
+    return Section(title, [f"By {comparison.design}.", *warnings], charts, {"baselines": table.reset_index()} | claims)
 
 
 def _settings(scene: Scene) -> Section:

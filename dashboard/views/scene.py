@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -12,8 +13,11 @@ from dashboard.charts.figure import plain
 from dashboard.source import Source
 from dashboard.views.settings import Control
 from ltacore.evaluation.compare import Comparison, compare
+from ltacore.evaluation.verdict import Verdict, verdict
 from ltacore.reading.dataset import Dataset
+from ltacore.workflow.fitting import row_arguments
 
+T = TypeVar("T")
 Charts = dict[str, go.Figure]
 
 
@@ -25,24 +29,45 @@ class Case:
     position: int | None  # among the training rows
     chart: go.Figure
     parts: pd.DataFrame
+    context: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class Pins:
+    """What an expert may set by hand. The model is fitted around it."""
+
+    title: str
+    choices: tuple[str, ...]  # the source's choices that hold them
+    arguments: Callable[[Source, Dataset], dict[str, Any]]  # for the estimator; empty if nothing is pinned
+    controls: Callable[["Scene"], None]
+    offers: Callable[["Scene"], None] = lambda scene: None  # buttons under the verdict
+
+    def are_set(self, source: Source) -> bool:
+        return any(source.choices.get(name) for name in self.choices)
 
 
 @dataclass(frozen=True)
 class Family:
+    """The workbench adds `lower_is_better`, `outcome` and `draws` itself, for an estimator that takes them."""
+
     name: str
     question: str
     controls: Callable[[Dataset], list[Control]]
     # The arguments of the estimator that hold in every mode, and what draws their controls.
     common_settings: Callable[[Source, Dataset], dict[str, Any]]
     common_controls: Callable[[Source, Dataset], None]
-    paper_settings: Callable[[Dataset], dict[str, Any]]
+    paper_settings: Callable[[Source, Dataset], dict[str, Any]]
     # Turns the controls' values into arguments of the estimator, given Auto's settings so far.
     manual_settings: Callable[[dict[str, Any], dict[str, Any]], dict[str, Any]]
     model_tab: Callable[["Scene"], None]
-    report_charts: Callable[["Scene"], Charts]
+    model_charts: Callable[["Scene"], Charts]  # those of the Model tab, with `Scene.behind` drawn behind
     chosen_case: Callable[["Scene"], Case | None]
     result_tables: Callable[["Scene"], dict[str, pd.DataFrame]]
     uses: Callable[["Scene"], Mapping[str, Callable[["Scene"], None]]]
+    report_charts: Callable[["Scene"], Charts] | None = None  # if the Model tab leaves some out
+    pins: Callable[[Dataset], Pins | None] = lambda dataset: None
+    # By name, a score for each member or row that the model ranks. None if it ranks nothing.
+    ranked: Callable[["Scene"], pd.Series | None] = lambda scene: None
 
 
 @dataclass(frozen=True)
@@ -53,19 +78,38 @@ class Scene:
     source: Source
     model: Any
     dataset: Dataset | None = None
-    mode: str = "Saved"
+    mode: str = "Saved"  # one of `MODES`, or on the way to Auto "Preview" and then "Provisional"
     key: Hashable = None  # identifies the model among this source's
-    auto: Any = None  # Auto's model, where another one is on screen
+    behind: Any = None  # a model to draw behind this one
     manual: Any = None  # an unfitted estimator with the sliders' values
+    behind_name: str = "Auto"
+
+    @property
+    def is_interim(self) -> bool:
+        return self.mode in ("Preview", "Provisional")
+
+    @property
+    def lower_is_better(self) -> bool:
+        return bool(getattr(self.model, "lower_is_better", False))
 
     @property
     def target(self) -> str:
-        """The outcome's name, ready for a chart."""
-        return plain(self.target_name)
+        """What the model predicts, ready for a chart."""
+        return plain(f"chance of {self.event}" if self.event else self.target_name)
 
     @property
     def target_name(self) -> str:
         return self.model.roles.target if self.model.roles else "outcome"
+
+    @property
+    def event(self) -> str | None:
+        """What a prediction is the chance of, if it is one."""
+        if self.model.outcome_ != "binary":
+            return None
+        no, yes = self.model.classes_
+        if self.labels:
+            return str(yes)
+        return self.target_name if isinstance(yes, str) or (no, yes) == (0, 1) else None
 
     @property
     def labels(self) -> dict[float, str]:
@@ -73,25 +117,35 @@ class Scene:
         labels = self.model.roles.labels if self.model.roles else ()
         return {rank / (len(labels) - 1): label for rank, label in enumerate(labels)}
 
+    @property
+    def pins(self) -> Pins | None:
+        return self.family.pins(self.dataset) if self.dataset else None
+
     def kept(self, name: str, **more: Any) -> dict[str, Any]:
         return self.source.kept(name, **more)
 
+    def once(self, name: str, key: Hashable, work: Callable[[], T], label: str = "") -> T:
+        """Work on a fitted model that is too slow to repeat in each run of the page."""
+        return jobs.start(f"{self.family.name}.fit.{name}", key, work, remember=2).result(label)
+
     def comparison(self) -> jobs.Job[Comparison]:
         """The cross-validation of this model, started now if it has not been."""
-        data = self.dataset
-        assert data is not None
-        model = self.model
-        return jobs.start(
-            self._check_slot,
-            self.key,
-            lambda: compare(model, data.X, data.y, sample_weight=data.sample_weight, groups=data.groups),
-            remember=4,
-            lane="check",
-        )
+        assert self.dataset is not None
+        work = partial(compare_on, self.dataset, self.model)
+        return jobs.start(self._check_slot, self.key, work, remember=4, lane="check")
 
     def known_comparison(self) -> Comparison | None:
         return jobs.results(self._check_slot).get(self.key)
 
+    def verdict(self) -> Verdict:
+        """With the comparison, if that is known by now."""
+        known = self.known_comparison()
+        return self.once("verdict", (self.model, known is None), partial(verdict, self.model, known))
+
     @property
     def _check_slot(self) -> str:
         return f"{self.family.name}.fit.check.{self.mode == 'Auto'}"
+
+
+def compare_on(data: Dataset, model: Any, **options: Any) -> Comparison:
+    return compare(model, data.X, data.outcomes, **row_arguments(data), **options)

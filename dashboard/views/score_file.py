@@ -1,5 +1,6 @@
 """Predictions for a file of new rows, with the controls for how it is read."""
 
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -34,6 +35,10 @@ def show(scene: Scene) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         account = st.empty()
         st.button("Remove this file", on_click=remove, type="tertiary", icon=":material/close:")
+        if "new_gaps" in model.get_params():
+            help = "Otherwise a row gets no prediction if it lacks a measure that had no gaps in training."
+            if st.toggle("Count any gap as typical", help=help, **scene.kept("new-gaps")):
+                model = scene.once("lenient", model, partial(copy(model).set_params, new_gaps="typical"))
     messages, controls = st.container(), st.container()
     table = roles = None
     try:
@@ -50,7 +55,7 @@ def show(scene: Scene) -> None:
         account.text(f"{file.name}: {_account(new, roles, scored)}")
         with messages:
             show_warnings(warnings)
-        show_table(scored, "predictions", first=("prediction", "low", "high", "note"))
+        show_table(scored, "predictions", first=("prediction", "label", "low", "high", "note"))
     with controls:
         _controls(file, model, table, roles)
 

@@ -1,6 +1,6 @@
 """Auto, Manual and Paper, and the sliders that they set."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
@@ -12,6 +12,7 @@ from dashboard.source import Source
 from dashboard.steering import steer
 
 MODES = ("Auto", "Manual", "Paper")
+MOST_DRAWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,26 @@ def show_controls(source: Source, controls: Iterable[Control]) -> None:
         value = source.sliders[control.parameter]
         draw = partial(_draw, control, value)
         steer(f"{source.family}.setting.{control.parameter}", value, draw, partial(move, control.parameter))
+
+
+def choice(source: Source, name: str, usual: Any, widget: Callable[..., Any], label: str, **more: Any) -> Any:
+    """A toggle or a number input for one of the source's `choices`, whose value it returns."""
+    now = source.choices.get(name, usual)
+    steer(f"{source.family}.{name}", now, partial(widget, label, value=now, **more), partial(source.choose, name))
+    return now
+
+
+def choice_of(source: Source, name: str, usual: Any, titles: Mapping[Any, str], label: str, **more: Any) -> Any:
+    """The same for one of a few options."""
+    now = chosen_of(source, name, usual, titles)
+    draw = partial(st.selectbox, label, list(titles), list(titles).index(now), titles.__getitem__, **more)
+    steer(f"{source.family}.{name}.{list(titles)}", now, draw, partial(source.choose, name))
+    return now
+
+
+def chosen_of(source: Source, name: str, usual: Any, options: Iterable[Any]) -> Any:
+    """An address may name anything, and a correction to the reading may take an option away."""
+    return source.choices[name] if name in source.choices and source.choices[name] in options else usual
 
 
 def _draw(control: Control, value: Any, key: str) -> Any:

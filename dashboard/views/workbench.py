@@ -5,22 +5,22 @@ from functools import partial
 import streamlit as st
 
 from dashboard import jobs, memory
-from dashboard.source import Source
+from dashboard.source import WHOLE_TABLE, Source
 from dashboard.steering import take_changes
-from dashboard.views import address, check_tab, data_tab, use_tab
+from dashboard.views import address, check_tab, compare_tab, data_tab, use_tab
+from dashboard.views.assumptions import assumptions
 from dashboard.views.corrections import Corrections
 from dashboard.views.fitting import fit_scene
 from dashboard.views.offers import offer_to_insist, show_offers
 from dashboard.views.picker import move_to_other_page, other_family, pick_source
+from dashboard.views.pins import show_pins
 from dashboard.views.scene import Family, Scene
+from dashboard.views.settings import choice
 from dashboard.widgets import as_text, show_error, show_table
 from ltacore.errors import InputError, listing, quote
-from ltacore.evaluation.verdict import verdict
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.tables import Table
 from ltacore.workflow.loading import model_from_bytes
-
-_TABS = ("Model", "Check", "Use", "Data")
 
 
 def show_workbench(family: Family) -> None:
@@ -31,7 +31,7 @@ def show_workbench(family: Family) -> None:
     with side:
         st.container(key="question").markdown(f"**{family.question}**")
         source = pick_source(family.name)
-        settings = st.container()
+        settings, steps = st.container(gap="xsmall"), st.container(horizontal=True, gap="xsmall")
         help = "The server keeps this browser's tables and settings for two hours. This clears them now."
         st.button("Forget my data", help=help, on_click=memory.forget, type="tertiary", icon=":material/delete:")
         with st.container(key="unseen"):
@@ -58,7 +58,11 @@ def show_workbench(family: Family) -> None:
             _show_verdict(scene)
             if scene.dataset and not source.example:
                 show_offers(source, scene.dataset)
+            if scene.pins:
+                scene.pins.offers(scene)
     except InputError as error:
+        with steps:
+            _undo_button(source)
         with headline:
             show_error(error)
             offer_to_insist(source, error)
@@ -68,8 +72,18 @@ def show_workbench(family: Family) -> None:
                 source.tab = "Data"
                 data_tab.show_reading(source, table, roles)
         return
+    if scene.dataset:
+        with steps:
+            _undo_button(source)
+            compare_tab.keep_button(scene)
     with body.container() if fresh else body:
         _show_tabs(scene)
+
+
+def _undo_button(source: Source) -> None:
+    source.note_setup()
+    help = "Takes back the last change to the settings, the pins or the reading."
+    st.button("Undo", help=help, on_click=source.undo, icon=":material/undo:", disabled=len(source.history) < 2)
 
 
 def _open_model(family: Family, source: Source) -> Scene:
@@ -85,7 +99,7 @@ def _offer_other_page(source: Source, table: Table) -> None:
         return
     other, unaided = (
         other_family(source),
-        jobs.once(f"{source.family}.family", source.version, lambda: guess_roles(table)),
+        jobs.once(f"{source.family}.family", source.version, lambda: guess_roles(table, **WHOLE_TABLE)),
     )
     if unaided.family == other and unaided.columns and unaided.target:
         show_error(InputError(f"{quote(source.name)} looks like a table of {other}, not of {source.family}."))
@@ -101,24 +115,32 @@ def _offer_other_page(source: Source, table: Table) -> None:
 def _show_verdict(scene: Scene) -> None:
     checking = scene.comparison() if scene.mode == "Auto" else None
     pending = checking is not None and not checking.done
-    found = verdict(scene.model, scene.known_comparison())
-    (st.warning if found.doubtful else st.info)(as_text(str(found)))
-    if checking and pending:
-        checking.follow("Checking on held-out rows")
-    else:
-        st.caption(as_text(_small_print(scene)))
+    found = scene.verdict()
+    # Short chains are expected to be unsettled, which is then no cause for alarm.
+    box = st.warning if found.doubtful and not scene.is_interim else st.info
+    box("**Provisional.** " * scene.is_interim + as_text(str(found)))
+    with st.container(horizontal=True):
+        with st.container():
+            if checking and pending:
+                checking.follow("Checking on held-out rows")
+            else:
+                st.caption(as_text(_small_print(scene)))
+        if scene.dataset and hasattr(scene.model, "lower_is_better"):
+            help = "As for a time or a cost. It turns the ranking, the verdict and the best bag, and changes no score."
+            choice(scene.source, "lower_is_better", False, st.toggle, "Lower is better", help=help)
 
 
 def _small_print(scene: Scene) -> str:
     source, dataset = scene.source, scene.dataset
     if dataset is None:
-        return f"The saved model {quote(source.name)}, shown without its data."
-    parts = [source.example.description if source.example else " ".join(dataset.describe()[1:3])]
+        return " ".join([f"The saved model {quote(source.name)}, shown without its data.", *assumptions(scene)])
+    read = jobs.once(f"{source.family}.description", source.version, dataset.describe)
+    parts = [source.example.description if source.example else " ".join(read[1:3]), *assumptions(scene, 3)]
     if not source.example and len(dataset.left_out):
         parts.append(f"Left out: {listing(dataset.left_out['place'], 3, quoted=False)}; the Data tab says why.")
     elif not source.example and dataset.notes:
         parts.append("The Data tab has notes on the reading.")
-    if scene.mode == "Auto" and (count := len(scene.model.warnings_)):
+    if scene.mode == "Auto" and (count := len(scene.once("warnings", scene.model, lambda: scene.model.warnings_))):
         parts.append(f"The Check tab has {count} {'warning' if count == 1 else 'warnings'}.")
     if scene.mode in ("Manual", "Paper") and scene.known_comparison() is None:
         parts.append("Open Check to test these settings.")
@@ -126,13 +148,16 @@ def _small_print(scene: Scene) -> str:
 
 
 def _show_tabs(scene: Scene) -> None:
-    source, key = scene.source, f"tab.{scene.family.name}"
+    source = scene.source
+    views = {"Model": _model_tab, "Check": check_tab.show, "Use": use_tab.show, "Data": data_tab.show}
+    views |= {"Compare": compare_tab.show} if source.kept_fits else {}
+    key = f"tab.{scene.family.name}"
     # Streamlit forgets the open tab whenever a run does not get as far as the tabs.
-    if key not in st.session_state:
-        st.session_state[key] = source.tab
-    tabs = st.tabs(_TABS, key=key, on_change="rerun")
+    if st.session_state.get(key) not in views:
+        st.session_state[key] = source.tab if source.tab in views else "Model"
+    tabs = st.tabs(list(views), key=key, on_change="rerun")
     source.tab = st.session_state[key]
-    for tab, show in zip(tabs, (_model_tab, check_tab.show, use_tab.show, data_tab.show), strict=True):
+    for tab, show in zip(tabs, views.values(), strict=True):
         if tab.open:
             with tab:
                 try:
@@ -143,6 +168,7 @@ def _show_tabs(scene: Scene) -> None:
 
 def _model_tab(scene: Scene) -> None:
     scene.family.model_tab(scene)
+    show_pins(scene)
     numbers = st.expander("The numbers", key=f"{scene.family.name}.numbers", on_change="rerun")
     if numbers.open:
         with numbers:

@@ -23,11 +23,11 @@ def test_a_failure_that_is_no_exception_ends_the_job_with_a_message():
 
 def test_threads_are_bounded_a_full_lane_holds_up_no_other_and_unwanted_work_never_starts():
     there, never = Mock(return_value=True), Mock()
-    running = [jobs.Job(endless, "check", there) for _ in range(3 * jobs.WORKERS["check"])]
-    queued = jobs.Job(never, "check", there)
+    running = [jobs.Job(endless, "fit", there) for _ in range(3 * jobs.WORKERS["fit"])]
+    queued = jobs.Job(never, "fit", there)
     try:
         assert jobs.Job(lambda: 7, "page", there).wait(30)
-        assert sum(thread.name.startswith("job-check") for thread in threading.enumerate()) == jobs.WORKERS["check"]
+        assert sum(thread.name.startswith("job-fit") for thread in threading.enumerate()) == jobs.WORKERS["fit"]
     finally:
         there.return_value = False
     assert all(job.wait(30) and job.cancelled for job in [*running, queued]) and not never.called

@@ -27,10 +27,10 @@ def test_amounts_outlast_a_switch_of_tab():
 
 
 def test_a_new_session_of_the_browser_gets_it_all_back_until_any_tab_forgets():
-    first = Visit("measures").upload(MEASURES, "mine.csv").run(more=True).set("multiselect", "Must rise", ["errors"])
+    first = Visit("measures").upload(MEASURES, "mine.csv").run(pins=True).set("selectbox", "Shape", "growing")
     first.set("slider", "Inner knots", 2)
     second = Visit("measures", after=first)
-    assert second.source.name == "mine.csv" and second.widget("multiselect", "Must rise").value == ["errors"]
+    assert second.source.name == "mine.csv" and second.widget("selectbox", "Shape").value == "growing"
     assert second.charts()["speed"] == first.charts()["speed"] and second.address == {}
     assert second.set("slider", "Inner knots", 4).source.sliders != first.run().source.sliders
     for visit in (second.press("Forget my data"), first.run(), Visit("measures", after=first)):

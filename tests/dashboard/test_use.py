@@ -54,7 +54,7 @@ def test_the_decimal_mark_of_new_rows_can_be_set():
     visit = scoring("measures", MEASURES, b"speed;errors\n0,5;1,250\n0,5;1,25\n")
     assert visit.app.dataframe[0].value["prediction"].nunique() == 1
     assert visit.set("selectbox", "Decimal mark", ".").words("error") or "Without a pred" in visit.words("warning")
-    assert visit.press("Undo").app.dataframe[0].value["prediction"].notna().all()
+    assert visit.press("Undo my").app.dataframe[0].value["prediction"].notna().all()
 
 
 def test_the_counts_of_new_rows_agree():

@@ -43,8 +43,8 @@ def test_paper_mode_is_the_papers_preset():
 
 
 def test_further_settings_hold_while_they_are_hidden_and_through_a_correction():
-    visit = Visit("measures").upload(MEASURES).run(more=True).set("multiselect", "Must rise", ["errors"])
-    assert "falls" not in visit.run(more=False).run().words("info")
+    visit = Visit("measures").upload(MEASURES).run(pins=True).set("selectbox", "Measure", "errors")
+    assert "falls" not in visit.set("selectbox", "Shape", "rising").run(pins=False).run().words("info")
     visit.run(tab="Data").set("multiselect", "Measures", ["errors"])
     assert "falls" not in visit.words("info") and not visit.app.error
     assert "falls as “errors”" in Visit("measures").upload(MEASURES).words("info")
@@ -63,10 +63,10 @@ def test_the_checks_and_the_intervals_follow_in_the_background(family, table):
 
 
 def test_a_slow_auto_gives_way_to_a_quick_fit_and_a_newer_fit_cancels_an_older_one(monkeypatch):
-    visit, stopped, fit = Visit("bags"), [], fitting._fit
+    visit, stopped, fit = Visit("bags"), [], fitting.fit_for_page
 
     def endless(dataset, model):
-        if model.get_params() != LatentOWA().get_params():
+        if model.gamma != "auto":
             return fit(dataset, model)
         try:
             while True:
@@ -76,7 +76,7 @@ def test_a_slow_auto_gives_way_to_a_quick_fit_and_a_newer_fit_cancels_an_older_o
             raise
 
     monkeypatch.setattr(fitting, "_WAIT_FOR_AUTO", 0)
-    monkeypatch.setattr(fitting, "_fit", endless)
+    monkeypatch.setattr(fitting, "fit_for_page", endless)
     assert (
         "BUM function" in visit.upload(TEAMS).charts() and "quick first fit" in visit.app.get("progress")[0].proto.text
     )
@@ -109,7 +109,7 @@ def test_a_wrong_guess_and_unordered_labels_can_be_mended():
     visit.set("multiselect", "The target's labels", ["tin", "copper", "brass"])
     assert visit.source.tab == "Data" and set(visit.run(tab="Model").charts()) == {"Weights", "speed", "errors"}
     assert any(label in visit.run(tab="Use").app.metric[0].value for label in grades.cat.categories)
-    assert "Undo" in visit.run(tab="Data").set("selectbox", "Decimal mark", ",").widget("button", "Undo").label
+    assert "Undo" in visit.run(tab="Data").set("selectbox", "Decimal mark", ",").widget("button", "Undo my").label
     visit.set("selectbox", "Decimal mark", ".")
     visit.run(tab="Data").set("selectbox", "Target", "speed")
     assert "speed" not in visit.run(tab="Model").charts()

@@ -1,10 +1,14 @@
 """Driving Bags and Measures without a browser, and two small simulated tables to upload."""
 
 import json
+from concurrent.futures import Future
+from functools import partial
 
 import pandas as pd
 from streamlit.testing.v1 import AppTest
 
+from dashboard import jobs
+from dashboard.source import Source
 from tests.bags.tables import simulate
 
 BAGS, Y, _ = simulate(rows=40, names=6, sizes=(2, 3), noise=0.02)
@@ -12,20 +16,49 @@ TEAMS = pd.DataFrame({"team": map("|".join, BAGS), "result": Y.clip(0, 1).round(
 MEASURES = pd.DataFrame({"speed": Y.round(3), "errors": range(40, 0, -1)}).eval("grade = speed * 9 - errors / 20")
 
 
+class OnRequest(list):
+    """Stands in for the threads that check a model in the background, so that a test pays only for checks it reads."""
+
+    def submit(self, work, *arguments):
+        self.append((future := Future(), partial(work, *arguments)))
+        return future
+
+    def run(self):
+        while self:
+            future, work = self.pop(0)
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(work())
+                except Exception as error:
+                    future.set_exception(error)
+
+
 class Visit:
     """One session on one page. Settings that AppTest cannot click are put in the session, and again for each run."""
 
     def __init__(self, family, address=None, after=None):
         """With `after`, it is a new session of that visit's browser."""
-        self.family, self.state = family, {}
-        self.app = AppTest.from_string(f"from dashboard.views import {family}; {family}.show()", default_timeout=120)
-        self.app.query_params.update(address or {})
+        self.family, self.state, self._has_run = family, {}, False
+        self._app = AppTest.from_string(f"from dashboard.views import {family}; {family}.show()", default_timeout=120)
+        self._app.query_params.update(address or {})
         if after:
-            self.app.session_state["browser"] = after.app.session_state["browser"]
-        self.run()
+            self._app.session_state["browser"] = after.app.session_state["browser"]
+        if after or address:
+            self.run()
+
+    @property
+    def app(self):
+        if not self._has_run:
+            self.run()
+        return self._app
 
     def run(self, mode=None, **state):
         self.state |= state
+        if not self._has_run:
+            self._has_run = True
+            assert not self._app.run().exception
+            if not (mode or state):
+                return self
         if mode:
             self.widget("button_group", "Settings").set_value(mode)
         for name, value in self.state.items():
@@ -34,14 +67,16 @@ class Visit:
         return self
 
     def jobs(self):
-        return [job for slot in self.app.session_state.get("jobs", {}).values() for job in slot.values()]
+        return [job for slot in self._app.session_state.get("jobs", {}).values() for job in slot.values()]
 
     def finish(self):
         """Wait for the work in the background, as the page's progress bars do."""
+        self.run()
         while waiting := [job for job in self.jobs() if not job.done]:
+            jobs._lanes["check"].run()
             assert all(job.wait(120) for job in waiting)
             self.run()
-        return self.run()
+        return self
 
     def widget(self, kind, label):
         return next(widget for widget in self.app.get(kind) if widget.label.startswith(label))
@@ -50,12 +85,32 @@ class Visit:
         self.widget(kind, label).set_value(value)
         return self.run()
 
+    def edit(self, table, **state):
+        """Edit the one table that has such columns, as a browser would report it."""
+        (key,) = (
+            each.key
+            for each in self.app.session_state["steered"].values()
+            if list(getattr(each.table, "columns", ())) == table
+        )
+        self.app.session_state[key] = {"edited_rows": {}, "added_rows": [], "deleted_rows": []} | state
+        return self.run()
+
+    def keep(self, name):
+        self.app.session_state[f"keep.{self.family}"] = True
+        self.run().widget("text_input", "Name of this fit").set_value(name)
+        self.app.session_state[f"keep.{self.family}"] = True
+        return self.press("Keep this fit")
+
     def press(self, label):
         return self.set("button", label, True)
 
     def upload(self, content, name="table.csv", box=0):
         data = content.to_csv(index=False).encode() if isinstance(content, pd.DataFrame) else content
-        self.app.file_uploader[box].upload(name, data, "text/plain")
+        if self._has_run:
+            self.app.file_uploader[box].upload(name, data, "text/plain")
+        else:  # which spares the fit of the opening example
+            source = Source(name, data, family=self.family)
+            self._app.session_state[f"{self.family}.source"] = self._app.session_state[f"{self.family}.upload"] = source
         return self.run()
 
     def charts(self):

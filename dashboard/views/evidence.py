@@ -1,0 +1,62 @@
+"""The grounds for the verdict: each claim with its evidence, and how well the chains have mixed."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.views.scene import Scene
+from dashboard.views.settings import MOST_DRAWS
+from dashboard.widgets import show_table
+from ltacore.formatting import percent
+from ltacore.reading.dataset import Dataset
+
+_MORE = 4  # times as many draws halve the Monte Carlo error
+_WATCHED = {"Orness": "", "The leading scores, at worst": "score_"}
+
+
+def show(scene: Scene, data: Dataset) -> None:
+    if "r_hat" not in (found := scene.model.diagnostics_):
+        show_claims(scene)
+        return
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        show_claims(scene)
+    with right:
+        _chains(scene, found)
+
+
+def claims_table(scene: Scene) -> pd.DataFrame:
+    evidence = scene.verdict().evidence
+    shown = {"chance": evidence["chance"].map(percent), "threshold": evidence["threshold"].map("{:.1%}".format)}
+    return evidence.assign(**shown, made=evidence["made"].map({True: "yes", False: "no"}))
+
+
+def show_claims(scene: Scene) -> None:
+    st.markdown("**The claims**")
+    if (table := claims_table(scene)).empty:
+        st.write("This fit has no intervals, so it weighs no claims. Auto does.")
+        return
+    st.write("The verdict makes a claim only if its chance reaches the threshold, and nothing else speaks against it.")
+    show_table(table, "claims")
+
+
+def _chains(scene: Scene, found: dict[str, Any]) -> None:
+    st.markdown("**The chains**")
+    state = "have settled" if scene.model.converged_ else "have not settled, so the intervals may move with the seed"
+    st.write(f"{found['chains']} chains from different starts {state}.")
+    rows = [
+        {
+            "what": what,
+            "R-hat": round(found[f"{own}r_hat"], 3),
+            "effective draws": round(found[f"{own}effective_draws"]),
+        }
+        for what, own in _WATCHED.items()
+        if f"{own}r_hat" in found
+    ]
+    st.dataframe(pd.DataFrame(rows), hide_index=True, width="content")
+    st.caption("R-hat is near 1 when the chains agree. Effective draws are as many independent ones as they are worth.")
+    asked = scene.source.choices.get("draws", 0)
+    wanted = min(int(round(_MORE * max(asked, min(found["effective_draws"], 250), 100), -2)), MOST_DRAWS)
+    if asked < MOST_DRAWS:
+        st.button(f"Ask for {wanted:,} effective draws", on_click=scene.source.choose, args=("draws", wanted))

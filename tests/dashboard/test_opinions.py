@@ -1,0 +1,79 @@
+"""Shapes and pins, what they cost, and taking them back."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.dashboard.test_use import report_of
+from tests.dashboard.visit import MEASURES, TEAMS, Visit
+
+pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
+
+
+def pinning(table=MEASURES):
+    return Visit("measures").upload(table).run(pins=True)
+
+
+def weights(visit):
+    bars = visit.charts()["Weights"][0]
+    return dict(zip(bars["hovertext"], bars["x"], strict=True))
+
+
+def test_a_bound_holds_in_auto_and_manual_is_reported_and_is_undone_in_one_click(monkeypatch):
+    visit = pinning()
+    free = weights(visit)
+    assert weights(visit.set("slider", "Weight between", (20.0, 20.0)))["speed"] == pytest.approx(0.2, abs=1e-4)
+    assert weights(visit.set("slider", "Inner knots", 2))["speed"] == pytest.approx(0.2, abs=1e-4)
+    assert "The weight of “speed” is 20%" in report_of(visit, monkeypatch)
+    assert visit.run(tab="Model").press("Undo").mode == "Auto" and weights(visit) != free
+    assert weights(visit.press("Undo")) == free and visit.widget("button", "Undo").disabled
+
+
+def test_a_curve_passes_through_its_pins_and_a_contradiction_leaves_them_on_screen():
+    visit = pinning().edit(["At", "Value"], added_rows=[{"At": 0.4, "Value": 3.0}, {"At": 0.5}])
+    assert "“speed” at 0.4 is 3" in visit.finish().words("caption") and not visit.app.error
+    visit.set("selectbox", "Shape", "rising")
+    visit.edit(["At", "Value"], added_rows=[{"At": 0.4, "Value": 3.0}, {"At": 0.5, "Value": 2.0}])
+    assert "“speed” at 0.5 = 2" in visit.words("error") and "Weights" in visit.charts()
+    assert not visit.press("Remove all pins").app.error
+
+
+def test_a_measure_that_turns_is_offered_its_peak():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((200, 2)), columns=["heat", "size"])
+    visit = Visit("measures").upload(
+        table.assign(grade=table["size"] - 8 * (table["heat"] - 0.5) ** 2 + rng.normal(0, 0.05, 200))
+    )
+    assert "highest where “heat” is near 0.5" in visit.press("“heat” is clearly not monotone").words("info")
+
+
+def test_a_kept_fit_shows_the_price_of_a_change_and_comes_back_even_after_a_reload():
+    visit = pinning(MEASURES.assign(name=[f"run {row}" for row in range(40)]))
+    free = weights(visit)
+    visit.keep("mine").set("slider", "Weight between", (0.0, 10.0))
+    for each in (visit, Visit("measures", after=visit)):
+        assert "higher than that of “mine”" in each.run(tab="Compare").finish().words("markdown")
+        assert {"The price of the change", "The ranks that move most", "speed"} <= set(each.charts())
+    assert "still “mine”" in visit.press("Go back to it").words("markdown")
+    assert weights(visit.run(tab="Model")) == free
+
+
+def test_a_kept_fit_outlasts_a_change_of_measures():
+    visit = Visit("measures").upload(MEASURES).keep("both").run(tab="Data").set("multiselect", "Measures", ["errors"])
+    assert "higher than that of “both”" in visit.run(tab="Compare").finish().words("markdown")
+    assert "another target" in visit.run(tab="Data").set("selectbox", "Target", "speed").run(tab="Compare").words(
+        "error"
+    )
+
+
+def test_a_score_and_the_operator_can_be_pinned():
+    visit = Visit("bags").upload(TEAMS).run(pins=True, mode="Manual").keep("free").set("selectbox", "Operator", "max")
+    charts = visit.edit(["Member", "Score"], added_rows=[{"Member": "m002", "Score": 2.0}]).charts()
+    assert charts["Members' scores"][0]["x"][0] == pytest.approx(2.0)
+    assert next(data for title, data in charts.items() if "OWA" in title)[0]["y"][-1] == pytest.approx(1, abs=1e-3)
+    assert "higher than that of “free”" in visit.run(tab="Compare").finish().words("markdown")
+
+
+def test_pins_go_into_an_examples_address():
+    visit = Visit("measures").run(pins=True).set("slider", "Weight between", (30.0, 40.0))
+    assert weights(Visit("measures", visit.address)) == weights(visit)

@@ -1,0 +1,116 @@
+"""Outcome kinds, context, gaps, categories and which way is good."""
+
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dashboard.views import fitting
+from ltacore.progress import steps
+from ltacore.workflow.loading import model_from_bytes
+from tests.dashboard.test_use import downloaded
+from tests.dashboard.visit import MEASURES, TEAMS, Visit
+
+pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
+
+
+def loans():
+    rng, rows = np.random.default_rng(0), 240
+    table = pd.DataFrame({"income": rng.random(rows).round(3), "home": rng.choice(["own", "rent", "other"], rows)})
+    table["record"] = rng.choice(["poor", "fair", "good"], rows)
+    odds = 5 * table["income"] + 2 * (table["home"] == "own") + 2 * (table["record"] == "good") - 4
+    table["outcome"] = np.where(rng.logistic(size=rows) < odds, "yes", "no")
+    return table.assign(income=table["income"].mask(table.index % 8 == 0))
+
+
+def test_gaps_categories_and_a_yes_or_no_go_through_every_tab(monkeypatch):
+    visit = Visit("measures").upload(loans()).finish()
+    assert "240 rows" in visit.words("caption") and "taken as yes or no" in visit.words("caption")
+    assert visit.charts()["income"][-1]["text"] == ["gap"]
+    assert visit.charts()["record"][-1]["hovertext"] == ["poor", "fair", "good"]
+    assert "log-loss" in visit.run(tab="Check").app.dataframe[0].value and "Reliability" in visit.charts()
+    visit.run(tab="Use").set("button_group", "Case", "Set by hand").set("selectbox", "home", "own")
+    shown = visit.set("selectbox", "record", "good").set("multiselect", "Not known", ["income"]).app.metric[0].value
+    parts, model = visit.app.dataframe[0].value, model_from_bytes(downloaded(visit, "Model file", monkeypatch))
+    (chance,) = model.predict(pd.DataFrame({"income": [np.nan], "home": ["own"], "record": ["good"]}))
+    assert shown.replace("\\", "") == f"{chance:.0%}" and parts["contribution"].sum() == pytest.approx(chance)
+    assert "a gap" in parts["value"].tolist() and "gap" in downloaded(visit, "Report", monkeypatch)
+    for mode in ("Manual", "Paper"):
+        assert "home" in visit.run(tab="Model", mode=mode).charts() and not visit.app.error
+    assert "210 rows" in visit.run(tab="Data").set("toggle", "Use rows with gaps", False).words("text")
+
+
+def test_a_measures_words_take_the_visitors_order():
+    visit = Visit("measures").upload(loans()).run(tab="Data").set("selectbox", "Put in order", "home")
+    assert "“other” < “rent” < “own”" in visit.set("multiselect", "The words of", ["other", "rent", "own"]).words(
+        "text"
+    )
+    assert "Ordered" not in visit.set("multiselect", "Read as categories", ["home", "record"]).words("text")
+
+
+@pytest.mark.parametrize(("family", "table", "target"), [("bags", TEAMS, "result"), ("measures", MEASURES, "grade")])
+def test_context_has_its_chart_and_its_inputs(family, table, target):
+    shift = 3 * table[target].std()
+    table = table.assign(batch=["early", "late"] * 20, **{target: table[target] + shift * (table.index % 2)})
+    visit = Visit(family).upload(table).run(tab="Data").set("multiselect", "Context", ["batch"])
+    assert np.diff(visit.run(tab="Model").charts()["Effect of batch"][0]["x"]) == pytest.approx(shift, rel=0.2)
+    visit.run(tab="Use").widget("button_group", "Case").set_value("Compose one" if family == "bags" else "Set by hand")
+    early, late = (float(visit.run().set("selectbox", "batch", name).words("metric")) for name in ("early", "late"))
+    assert late - early == pytest.approx(shift, rel=0.2)
+    assert visit.run(tab="Check").finish().charts() and not visit.app.error
+
+
+def test_one_switch_turns_the_ranking_and_the_best_bag():
+    visit = Visit("bags").upload(TEAMS).finish()
+    scores = visit.charts()["Members' scores"][0]["x"]
+    assert "Higher counts as better" in visit.words("caption")
+    assert visit.set("toggle", "Lower is better", True).charts()["Members' scores"][0]["x"] == scores[::-1]
+    assert "Who is best" in visit.set("button_group", "Members", "Ranks").charts()
+    assert "the lowest of all" in visit.run(tab="Use", use="Best bag").words("markdown")
+
+
+def test_stars_can_be_taken_as_ordered_labels():
+    visit = Visit("bags").upload(TEAMS.assign(result=pd.qcut(TEAMS["result"], 4, labels=False) + 1)).run(tab="Use")
+    assert "Chances" not in visit.words("markdown")
+    assert "Chances: “1”" in visit.run(more=True).set("selectbox", "Kind of outcome", "ordered").words("markdown")
+
+
+@pytest.mark.parametrize("family", ["bags", "measures"])
+def test_manual_keeps_the_response_curve_that_auto_found(family):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((200, 2)), columns=["a", "b"])
+    level = table.sum(axis=1)
+    if family == "bags":
+        members = rng.permuted(np.tile(np.arange(12), (200, 1)), axis=1)[:, :3]
+        table, level = pd.DataFrame({"team": map("|".join, np.char.add("m", members.astype(str)))}), members.mean(1) / 5
+    visit = Visit(family).upload(table.assign(result=np.exp(2 * level + rng.normal(0, 0.05, 200))))
+    assert "Response curve" in visit.charts() and "Response curve" in visit.run(mode="Manual").charts()
+    assert "Response curve" not in visit.run(mode="Paper").charts()
+
+
+def test_a_first_posterior_is_marked_until_the_chains_settle_and_more_draws_can_be_had(monkeypatch):
+    visit, fit, held = Visit("bags"), fitting.fit_for_page, [True]
+
+    def slow(dataset, model):
+        while held and model.gamma == model.draws == "auto":
+            list(steps(range(10)))
+            time.sleep(0.01)
+        return fit(dataset, model)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(fitting, "_WAIT_FOR_AUTO", 0)
+        patch.setattr(fitting, "_MOST_DRAFTED_ROWS", 100)
+        patch.setattr(fitting, "fit_for_page", slow)
+        (job,) = visit.upload(TEAMS).app.session_state["jobs"]["bags.fit.auto"].values()
+        while job.draft is None:
+            assert not job.wait(0.1)
+        assert "Provisional" in visit.run().words("info") and "90% interval" in visit.words("info")
+        held.clear()
+    assert "Provisional" not in visit.finish().words("info") + visit.words("warning")
+
+    def draws():
+        return visit.app.dataframe[-1].value["effective draws"][0]
+
+    before = visit.run(tab="Check", check="Evidence") and draws()
+    assert visit.press("Ask for") and draws() > 2 * before
