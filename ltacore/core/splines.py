@@ -5,6 +5,7 @@ c_k − c_(k−1), it is a mix of K rising functions, each from 0 to 1, with coe
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,7 +34,7 @@ class Basis:
         """The number of rising functions, which is one less than the number of B-splines."""
         return len(self.knots) + max(self.degree, 1) - 2
 
-    @property
+    @cached_property
     def padded_knots(self) -> np.ndarray:
         """The knot vector in SciPy's form."""
         if self.degree == 0:
@@ -41,7 +42,7 @@ class Basis:
             return np.r_[0.0, (self.knots[1:] + self.knots[:-1]) / 2 - 1e-9, 1.0]
         return np.r_[np.zeros(self.degree), self.knots, np.ones(self.degree)]
 
-    @property
+    @cached_property
     def diagonal(self) -> np.ndarray:
         """The increments of the straight line (at degree 0, of the staircase closest to it)."""
         if self.degree == 0:

@@ -1,8 +1,7 @@
 """What a fitted calibrated mean gives grounds to say about its measures."""
 
 from collections.abc import Iterator
-
-import pandas as pd
+from typing import NamedTuple
 
 from ltacore.errors import listing, quote
 from ltacore.evaluation.findings import Evidence, Findings
@@ -10,64 +9,66 @@ from ltacore.formatting import number
 from ltacore.measures.columns import Name
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.measures.inclusion import SURE
+from ltacore.measures.settings import DIRECTIONS, TURNING
 
 _LEADERS = 2
 _SLIGHT = 0.005  # an influence that would be shown as 0%
+_TRACE = 1e-6  # an influence that is only rounding error
+
+
+class _Measure(NamedTuple):
+    name: Name
+    influence: float
+    way: str
+    # The chances that it matters, and that its direction is right.
+    matters: float
+    direction: float
 
 
 def measure_claims(model: CalibratedMean) -> Findings:
     """The measures that clearly matter, the most influential first, and the sentences that say so."""
-    influence = model.influence_.sort_values(ascending=False, kind="stable")
-    found = model.inclusion_.loc[influence.index].assign(influence=influence, way=model.directions_)
-    clear = found[(found["matters"] >= SURE) & (found["influence"] > 0)]
-    stand_ins = model.diagnostics_["stand_ins"]
-    sentences = [*_leaders(found, list(clear.index), stand_ins), *_shapes(model, clear)]
-    sentences += _doubts(found, list(clear.index), stand_ins)
-    if len(clear) or stand_ins:
+    influence, diagnostics = model.influence_, model.diagnostics_
+    every = map(_Measure, influence.index, influence, model.directions_, *model.inclusion_.to_numpy().T)
+    measures = sorted(every, key=lambda each: -each.influence)
+    clear = [each for each in measures if each.matters >= SURE and each.influence >= _TRACE]
+    together = [[each for each in measures if each.name in group] for group in diagnostics["stand_ins"]]
+    units, turning = [[each] for each in clear] + together, diagnostics["suggested_shapes"]
+    rest = [each for each in measures if each.matters < SURE and not any(each in group for group in together)]
+    sentences = [_leaders(units, rest), *_shapes(model, [each for each in clear if each.name not in turning])]
+    if turning:
+        sentences.append(f"The outcome both rises and falls with {listing(turning, 3)}, and the score does not.")
+    sentences += [f"{_names(group)} move together, and the data cannot tell which matters." for group in together]
+    if units and (rest := [each for each in rest if each.name not in turning]):
+        sentences.append(f"The data do not show that {_names(rest)} {_verb('add', rest)} to the others.")
+    if units:
         sentences += _scale(model)
     if model.pins_:
         sentences.append("Some of this was set by hand, and not learned.")
-    return Findings({"measures": list(clear.index)}, sentences, _evidence(found))
+    return Findings({"measures": [each.name for each in clear]}, sentences, list(_evidence(measures, clear, turning)))
 
 
-def _leaders(found: pd.DataFrame, clear: list[Name], stand_ins: list[list[Name]]) -> Iterator[str]:
-    """Measures that stand in for each other count as one."""
-    shares = {quote(name): found.loc[name, "influence"] for name in clear}
-    shares |= {f"{listing(group, 3)} together": found.loc[group, "influence"].sum() for group in stand_ins}
-    leading = [each for each in sorted(shares, key=shares.__getitem__, reverse=True) if shares[each] >= _SLIGHT]
-    if not (leading := leading[:_LEADERS]):
-        yield "No measure clearly matters: chance could have given each of these weights."
-        return
-    others = found["influence"].drop([*clear, *(name for group in stand_ins for name in group)])
-    opening = "Of the measures that clearly matter, the" if (others > shares[leading[-1]]).any() else "The"
-    first, *second = leading
-    rest = "".join(f" and on {each} ({shares[each]:.0%})" for each in second)
-    yield f"{opening} score rests most on {first} ({shares[first]:.0%} of the influence){rest}."
+def _leaders(units: list[list[_Measure]], rest: list[_Measure]) -> str:
+    """Each unit is a measure that clearly matters, or several that stand in for each other."""
+    shares = [(sum(each.influence for each in unit), _names(unit) + " together" * (len(unit) > 1)) for unit in units]
+    leading = [each for each in sorted(shares, reverse=True)[:_LEADERS] if each[0] >= _SLIGHT]
+    if not leading:
+        return "No measure clearly matters to this score: its weights could be due to chance."
+    outdone = any(each.influence > leading[-1][0] for each in rest)
+    opening = "Of the measures that clearly matter, the" if outdone else "The"
+    more = "".join(f" and on {names} ({share:.0%})" for share, names in leading[1:])
+    return f"{opening} score rests most on {leading[0][1]} ({leading[0][0]:.0%} of the influence){more}."
 
 
-def _shapes(model: CalibratedMean, clear: pd.DataFrame) -> Iterator[str]:
-    """A direction is not stated for a measure whose effect clearly turns."""
-    turning = model.diagnostics_["suggested_shapes"]
-    sure = clear[~clear.index.isin(list(turning))]
-    if len(falling := sure.index[(sure["way"] == "falling") & (sure["direction"] >= SURE)]):
-        yield f"It falls as {listing(falling, 3)} {'rises' if len(falling) == 1 else 'rise'}."
-    for name, way in sure.loc[sure["way"].isin(["peak", "valley"]), "way"].items():
-        knots = model.knots(name)
-        place = knots["value"].idxmax() if way == "peak" else knots["value"].idxmin()
+def _shapes(model: CalibratedMean, measures: list[_Measure]) -> Iterator[str]:
+    if falling := [each for each in measures if each.way == "falling" and each.direction >= SURE]:
+        yield f"It falls as {_names(falling)} {_verb('rise', falling)}."
+    for each in (each for each in measures if each.way in TURNING):
+        knots, peak = model.knots(each.name), each.way == "peak"
+        place = knots["value"].idxmax() if peak else knots["value"].idxmin()
         if 0 < place < len(knots) - 1:
             x = knots.loc[place, "x"]
-            point = quote(x) if isinstance(x, str) else number(x, 2)
-            yield f"It is {'highest' if way == 'peak' else 'lowest'} where {quote(name)} is near {point}."
-    if turning:
-        yield f"The outcome both rises and falls with {listing(turning, 3)}, which the score does not follow."
-
-
-def _doubts(found: pd.DataFrame, clear: list[Name], stand_ins: list[list[Name]]) -> Iterator[str]:
-    for group in stand_ins:
-        yield f"{listing(group, 3)} move together, and the data cannot tell which of them matters."
-    rest = found.index.drop([*clear, *(name for group in stand_ins for name in group)])
-    if 0 < len(rest) < len(found):
-        yield f"The data do not show that {listing(rest, 3)} {'adds' if len(rest) == 1 else 'add'} to the others."
+            point = quote(x) if isinstance(x, str) else number(x, 3)
+            yield f"It is {'highest' if peak else 'lowest'} where {quote(each.name)} is near {point}."
 
 
 def _scale(model: CalibratedMean) -> Iterator[str]:
@@ -81,8 +82,17 @@ def _scale(model: CalibratedMean) -> Iterator[str]:
         yield model.compensation_
 
 
-def _evidence(found: pd.DataFrame) -> list[Evidence]:
-    rows = [(f"{quote(name)} matters", chance) for name, chance in found["matters"].items()]
-    monotone = found[found["way"].isin(["rising", "falling"]) & (found["matters"] >= SURE)]
-    rows += [(f"{quote(name)} is {each['way']}", each["direction"]) for name, each in monotone.iterrows()]
-    return [Evidence(claim, chance, SURE, chance >= SURE) for claim, chance in rows]
+def _evidence(measures: list[_Measure], clear: list[_Measure], turning: dict[Name, str]) -> Iterator[Evidence]:
+    for each in measures:
+        yield Evidence(f"{quote(each.name)} matters", each.matters, SURE, each in clear)
+    for each in (each for each in clear if each.way in DIRECTIONS):
+        made = bool(each.direction >= SURE) and each.name not in turning
+        yield Evidence(f"{quote(each.name)} is {each.way}", each.direction, SURE, made)
+
+
+def _names(measures: list[_Measure]) -> str:
+    return listing([each.name for each in measures], 3)
+
+
+def _verb(verb: str, subjects: list[_Measure]) -> str:
+    return verb + "s" * (len(subjects) == 1)

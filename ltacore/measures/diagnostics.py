@@ -12,7 +12,6 @@ from ltacore.measures.generator import Generator
 from ltacore.measures.inclusion import linked_groups
 from ltacore.measures.mean import Mean
 from ltacore.measures.penalties import roughness
-from ltacore.measures.selection import Evidence
 from ltacore.measures.settings import DIRECTIONS, TURNING, opinions
 from ltacore.measures.state import State
 
@@ -22,11 +21,10 @@ _SLIGHT_LEAN = 0.01
 _CLEAR_Z = 3.0  # of a measure's own trend with the target
 
 
-def training_warnings(state: State) -> list[str]:
+def training_warnings(state: State, turning: dict[int, str]) -> list[str]:
     """What the training data cannot show, or show to be wrong with the model."""
     mean, names = state.mean, np.array([measure.name for measure in state.mean.measures], dtype=object)
-    evidence = state.evidence()
-    related = evidence.correlations
+    related = state.evidence.correlations
     constant = np.array([np.count_nonzero(measure.counts) == 1 and not measure.gaps for measure in mean.measures])
     found = list(_about_the_rows(state))
     if not state.converged:
@@ -47,7 +45,7 @@ def training_warnings(state: State) -> list[str]:
     found += [
         f"The effect of {quote(names[index])} is clearly not monotone: the data ask for a curve that both rises and "
         f"falls, and the model follows only one of the two. Try the shape {quote(shape)} for it."
-        for index, shape in turning_shapes(state, evidence).items()
+        for index, shape in turning.items()
     ]
     found += [
         f"{quote(names[index])} counts as {DIRECTIONS[falling]}, although on its own it goes with the target the "
@@ -86,7 +84,7 @@ def compensation(state: State, draws: Sequence[Mean] | None) -> str:
     return f"A {good} measure more than makes up for a {poor} one: {example}."
 
 
-def figures(state: State) -> dict[str, Any]:
+def figures(state: State, turning: dict[int, str]) -> dict[str, Any]:
     """What `diagnostics_` holds."""
     record, measures = state.record, state.mean.measures
     wild = [
@@ -102,7 +100,7 @@ def figures(state: State) -> dict[str, Any]:
         "shared_noise": record.shared,
         "duplicates": record.duplicates,
         "wild_cells": wild,
-        "suggested_shapes": {measures[i].name: shape for i, shape in turning_shapes(state, state.evidence()).items()},
+        "suggested_shapes": {measures[i].name: shape for i, shape in turning.items()},
     }
 
 
@@ -138,11 +136,12 @@ def identifiability(state: State) -> list[str]:
     return notes
 
 
-def turning_shapes(state: State, evidence: Evidence) -> dict[int, str]:
+def turning_shapes(state: State) -> dict[int, str]:
     """The measures whose curve, once set free, both climbs and drops, and removes far more error than chance would.
 
     Each comes with the shape that it asks for.
     """
+    evidence = state.evidence
     layout, products, twins = state.mean.layout, evidence.products, evidence.twins
     owner, signs, found = layout.owners[: layout.n_rises], rise_signs(layout, state.settings), {}
     penalty = 1e-4 * roughness(layout) + 1e-6 * np.eye(len(owner))

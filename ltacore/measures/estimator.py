@@ -320,16 +320,14 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     @property
     def warnings_(self) -> list[str]:
-        with one_thread():
-            return diagnostics.training_warnings(self._fitted)
+        return diagnostics.training_warnings(self._fitted, self._uncertainty.turning)
 
     @property
     def diagnostics_(self) -> dict[str, Any]:
         """Figures on the training rows and the fit, and the shapes that the data ask for."""
         stand_ins = [[self._names[index] for index in group] for group in self._uncertainty.inclusion.stand_ins]
         draws = self._uncertainty.count * self.has_intervals_
-        with one_thread():
-            return diagnostics.figures(self._fitted) | {"stand_ins": stand_ins, "draws": draws}
+        return diagnostics.figures(self._fitted, self._uncertainty.turning) | {"stand_ins": stand_ins, "draws": draws}
 
     @property
     def settings_(self) -> dict[str, Any]:

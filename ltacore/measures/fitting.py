@@ -10,10 +10,11 @@ import numpy as np
 
 from ltacore.measures import response
 from ltacore.measures.cones import rise_signs
-from ltacore.measures.gram import Rows, centred
+from ltacore.measures.gram import SAMPLE, Rows, centred
 from ltacore.measures.held_out import held_out, row_scatter
 from ltacore.measures.mean import NO_LIMITS
 from ltacore.measures.noise import Noise, Residuals, discounts, effect_spreads, shared_variance
+from ltacore.measures.penalties import whole_penalty
 from ltacore.measures.preparing import Prepared, pinned_ends
 from ltacore.measures.programme import Programme
 from ltacore.measures.settings import Settings
@@ -21,7 +22,6 @@ from ltacore.measures.solving import ROUGH, Fit, chosen, descended, solved
 from ltacore.measures.state import State
 from ltacore.progress import part
 
-_SAMPLE = 20_000  # rows, which are enough for the noise and for choosing a response curve
 _ROWS_A_MEASURE = 3  # with fewer, a fit can use up so many rows that its own residuals say nothing
 # Weights that follow the noise in full would let the quietest rows decide, though the errors that count are the large.
 _NOISE_WEIGHT = 0.5
@@ -41,7 +41,7 @@ def fit(prepared: Prepared, asked: Settings, by_name: bool) -> State:
         found = _with_labels(found, asked) if labels else _with_generator(found, independent, asked)
     with part(0.8, 1):
         found = _with_pins(found, asked) if asked.pinned else found
-        sample, mean = independent.sample(_SAMPLE), found.mean
+        sample, mean = independent.sample, found.mean
         spreads, pooled = effect_spreads(sample, mean), sample.design.pooled(mean)
         variance, noise, scatter = _noise(found, independent, asked, spreads)
     return State(
@@ -92,7 +92,7 @@ def _by_noise(rows: Rows, fit: Fit, follows_prediction: bool) -> Rows:
     """The rows, weighed by how precisely the fit can predict them."""
     if not follows_prediction and not rows.design.has_gaps:
         return rows
-    sample = rows.sample(_SAMPLE)
+    sample = rows.sample
     spreads = effect_spreads(sample, fit.mean)
     noise = Residuals.of(sample, fit.mean, spreads).noise(follows_prediction)
     if len(noise.levels) == 1 and not rows.design.has_gaps:
@@ -112,7 +112,7 @@ def _with_labels(rough: Fit, asked: Settings) -> Fit:
 def _with_generator(straight: Fit, independent: Rows, asked: Settings) -> Fit:
     rows = straight.rows
     if asked.generator == "auto":
-        sample = independent.sample(_SAMPLE)
+        sample = independent.sample
         weighted = _by_noise(sample, straight, True)
         # Only the linearisation under each candidate is needed, so the Gram matrix is not renewed here.
         with part(0, 0.6):
@@ -156,11 +156,11 @@ def _noise(fit: Fit, independent: Rows, asked: Settings, spreads: np.ndarray) ->
     error, freedom = max(float(unknowns @ fit.gram @ unknowns), 0.0), len(mean.measures) + 1.0
     if asked.intervals:
         evidence, curves = fit.evidence(), slice(mean.layout.n_rises)
-        penalty = Programme.of(mean, fit.settings).penalty[curves, curves]
+        penalty = whole_penalty(mean, fit.settings)[curves, curves]
         freedom = evidence.trial(penalty, rise_signs(mean.layout, fit.settings)).freedom + evidence.freedom + n_learned
     spare = max(1 - freedom / rows.count, 1 / rows.count)
     variance, scatter = fit.known_variance or error / (rows.count * spare), None
-    crowded = rows.count < _ROWS_A_MEASURE * len(mean.measures) and len(rows.y) <= _SAMPLE
+    crowded = rows.count < _ROWS_A_MEASURE * len(mean.measures) and len(rows.y) <= SAMPLE
     # Whether a measure matters is judged without intervals too, and that needs the scatter.
     if rows.groups is not None or (crowded and asked.intervals):
         predicted, scatter = held_out(fit, asked, max(variance, 1e-10), choose_anew=crowded)
@@ -168,11 +168,11 @@ def _noise(fit: Fit, independent: Rows, asked: Settings, spreads: np.ndarray) ->
         if crowded and fit.known_variance is None:
             variance = max(variance, float(rows.weights @ (unseen.values / mean.generator.width) ** 2) / rows.count)
     elif asked.intervals:
-        seen = Residuals.of(independent.sample(_SAMPLE), mean, spreads)
+        seen = Residuals.of(independent.sample, mean, spreads)
         unseen = replace(seen, values=seen.values / np.sqrt(spare))
     elif crowded:  # nothing shows how much of the fit is luck, so all may be
         variance = fit.known_variance or max(variance, centred(fit.gram, mean.layout)[-1, -1] / rows.count)
     if rows.groups is None:
-        scatter = None if crowded or fit.known_variance else row_scatter(fit, rows.sample(_SAMPLE), variance)
+        scatter = row_scatter(fit, variance) if asked.robust and not crowded and not fit.known_variance else None
     noise = unseen.noise(follows_prediction=True) if asked.intervals and not fit.known_variance else Noise(np.empty(0))
     return variance, noise, scatter

@@ -16,6 +16,7 @@ from ltacore.measures.mean import BLOCK, Inputs, Layout, Mean, blocks
 from ltacore.measures.scaling import Measure
 from ltacore.progress import steps
 
+SAMPLE = 20_000  # rows, which are enough for the noise and for choosing a response curve
 _BLOCK_CELLS = 400_000  # of the design, which then stays in the processor's cache
 _KEPT_CELLS = 4_000_000  # a design up to this size, 32 MB, is built once for all passes
 
@@ -96,11 +97,14 @@ class Rows:
         groups = None if self.groups is None else self.groups[rows]
         return Rows(design, self.y[rows], weights, self.count * weights.sum() / self.weights.sum(), groups)
 
-    def sample(self, most: int) -> "Rows":
-        """At most so many rows, for what needs no more."""
-        if len(self.y) <= most:
-            return self
-        return self.take(np.random.default_rng(0).choice(len(self.y), most, replace=False, shuffle=False))
+    @property
+    def sample(self) -> "Rows":
+        """At most `SAMPLE` rows, for what needs no more."""
+        return self if len(self.y) <= SAMPLE else self._sample
+
+    @cached_property
+    def _sample(self) -> "Rows":
+        return self.take(np.random.default_rng(0).choice(len(self.y), SAMPLE, replace=False, shuffle=False))
 
     def linearised(self, mean: Mean) -> Linearised:
         """The least-squares problem whose solution is the Gauss-Newton step from `mean`. A line needs no steps."""

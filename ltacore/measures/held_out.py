@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import solve_triangular
 
-from ltacore.measures.gram import Rows, accumulate, as_rising, oriented, weighted_blocks
-from ltacore.measures.programme import Programme
+from ltacore.measures.gram import accumulate, as_rising, oriented, weighted_blocks
+from ltacore.measures.penalties import penalised, whole_penalty
 from ltacore.measures.settings import Settings
 from ltacore.measures.solving import Fit, chosen, solved
 from ltacore.progress import steps
@@ -50,17 +50,17 @@ def held_out(fit: Fit, asked: Settings, variance: float, choose_anew: bool) -> t
     return predicted, oriented(scores.T @ scores, layout, fit.mean.falling)[:-1, :-1]
 
 
-def row_scatter(fit: Fit, sample: Rows, variance: float) -> np.ndarray:
+def row_scatter(fit: Fit, variance: float) -> np.ndarray:
     """The scatter of independent rows whose noise may differ, from a sample of the fit's rows.
 
     Each residual is the one that leaving its row out would give (MacKinnon and White's HC3). Their size is brought in
     line with `variance`, which knows how many independent rows there are.
     """
-    mean, (base, coefficients) = fit.mean, as_rising(fit.mean)
-    penalised = Programme.of(mean, fit.settings.plain()).penalised(fit.gram, variance)
-    penalised = oriented(penalised, mean.layout, mean.falling)[:-1, :-1]
-    ridge = 1e-8 * penalised.diagonal().max() * np.eye(len(penalised))
-    whitening = solve_triangular(np.linalg.cholesky(penalised + ridge), np.eye(len(penalised)), lower=True)
+    mean, sample, (base, coefficients) = fit.mean, fit.rows.sample, as_rising(fit.mean)
+    gram = penalised(fit.gram, mean, whole_penalty(mean, fit.settings), variance)
+    gram = oriented(gram, mean.layout, mean.falling)[:-1, :-1]
+    gram += 1e-8 * gram.diagonal().max() * np.eye(len(gram))
+    whitening = solve_triangular(np.linalg.cholesky(gram), np.eye(len(gram)), lower=True)
     unknowns = np.r_[base, np.zeros(mean.generator.n_learned), coefficients, -1.0]
     scatter, total = np.zeros_like(fit.gram), 1e-300
     for _, block in weighted_blocks(sample, sample.linearised(mean)):

@@ -16,7 +16,7 @@ from scipy.linalg.blas import dgemm
 from scipy.special import expit, ndtr
 
 from ltacore.measures.gram import centred
-from ltacore.measures.penalties import random_effects, roughness
+from ltacore.measures.penalties import random_effects
 from ltacore.measures.state import State
 
 SURE = 0.95  # the chance from which a measure is said to matter, or to have a direction
@@ -46,7 +46,7 @@ class Inclusion:
 
 def include(state: State, sweeps: int) -> Inclusion:
     measures, rng = state.mean.measures, np.random.default_rng(state.settings.seed)
-    chain, evidence = _starting_chain(state), state.evidence()
+    chain, evidence = _starting_chain(state), state.evidence
     usable = np.array([not each.constant for each in measures])
     log_odds, z = np.transpose([chain.weigh([index]) for index in range(len(measures))])
     doubtful = np.flatnonzero(usable & (log_odds < _CERTAIN)).tolist()
@@ -147,7 +147,7 @@ class _Chain:
 
 def _columns(state: State, products: np.ndarray, variance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The map to the coefficients, and each column's measure and least prior precision. The curves' lines are first."""
-    layout, rough, weight = state.mean.layout, roughness(state.mean.layout), state.gram[0, 0]
+    layout, weight = state.mean.layout, state.gram[0, 0]
     smoothness = min(state.settings.smoothness or _UNSMOOTHED, _SMOOTHEST) * LOOSER
     curves = [index for index, measure in enumerate(layout.measures) if not measure.category]
     lines, bends, bend_owners = [], [], []
@@ -155,7 +155,7 @@ def _columns(state: State, products: np.ndarray, variance: float) -> tuple[np.nd
         rises, line = layout.rises[index], layout.measures[index].basis.diagonal
         gram = products[rises, rises]
         lines.append(line[:, None] / np.sqrt(max(line @ gram @ line / weight, 1e-9)))
-        bends.append(_bends(gram, smoothness * rough[rises, rises], line))
+        bends.append(_bends(gram, smoothness * layout.measures[index].roughness, line))
         bend_owners += [index] * bends[-1].shape[1]
     shapes = np.hstack([block_diag(np.empty((0, 0)), *each) for each in (lines, bends)])
     mix = block_diag(shapes, np.eye(layout.size - layout.n_rises))
@@ -178,8 +178,7 @@ def _bends(gram: np.ndarray, penalty: np.ndarray, line: np.ndarray) -> np.ndarra
 def _design_effects(state: State, influence: np.ndarray, z: np.ndarray, blocks: list[np.ndarray]) -> np.ndarray:
     """For each measure, how many times its variance exceeds what independent rows with equal noise would leave.
 
-    That is judged over all its columns, and along its estimate, where the noisiest rows have pulled it.
+    That is judged along its estimate, which is where the noisiest rows have pulled it.
     """
-    robust, plain = (np.array([each[block].sum() for block in blocks]) for each in state.variances_along(influence))
-    along = state.variances_along(np.transpose([influence[:, block] @ z[block] for block in blocks]))
-    return np.maximum(robust / np.maximum(plain, 1e-300), along[0] / np.maximum(along[1], 1e-300)).clip(1.0)
+    robust, plain = state.variances_along(np.transpose([influence[:, block] @ z[block] for block in blocks]))
+    return np.maximum(robust / np.maximum(plain, 1e-300), 1.0)

@@ -15,6 +15,7 @@ from scipy.special import logit, ndtri
 from ltacore import limits
 from ltacore.checks import tails
 from ltacore.core.posterior import interval, perturbed_refits
+from ltacore.measures.diagnostics import turning_shapes
 from ltacore.measures.gram import Design, as_rising
 from ltacore.measures.inclusion import LOOSER, Inclusion, include
 from ltacore.measures.logit import Logit
@@ -43,6 +44,11 @@ class Uncertainty:
     def inclusion(self) -> Inclusion:
         with one_thread():
             return include(self.state, self.count if self.state.settings.intervals else _QUICK_SWEEPS)
+
+    @cached_property
+    def turning(self) -> dict[int, str]:
+        with one_thread():
+            return turning_shapes(self.state)
 
     @cached_property
     def means(self) -> list[Mean]:

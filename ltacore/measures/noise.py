@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from scipy.special import ndtri
 
 from ltacore.core.selection import pays
-from ltacore.measures.gram import Rows
+from ltacore.measures.gram import Rows, as_rising
 from ltacore.measures.mean import Inputs, Mean
 
 _QUANTILES, _LEVEL_POINTS = 201, 9
@@ -71,15 +71,14 @@ class Residuals:
 
 def effect_spreads(rows: Rows, mean: Mean) -> np.ndarray:
     """The standard deviation over these rows of each measure's effect, and then of each context column's."""
-    inputs, mean = rows.design.inputs, replace(mean, fills_gaps=True)
-    effects = [mean.effect(index, column) for index, column in enumerate(inputs.columns)]
-    start = mean.layout.context.start
-    effects += [
-        inputs.context[:, span.start - start : span.stop - start] @ mean.coefficients[span]
-        for span in mean.layout.effects
-    ]
+    layout, coefficients = mean.layout, as_rising(mean)[1]
+    owners = layout.owners.copy()
+    for index, span in enumerate(layout.effects, len(layout.measures)):
+        owners[span] = index
+    mix = coefficients * (owners == np.arange(len(layout.measures) + len(layout.effects))[:, None])
+    effects = np.hstack([np.empty((len(mix), 0)), *(mix @ design for _, design in rows.design)])
     shares = rows.weights / rows.weights.sum()
-    return np.sqrt([shares @ (effect - shares @ effect) ** 2 for effect in effects])
+    return np.sqrt((effects - (effects @ shares)[:, None]) ** 2 @ shares)
 
 
 def unknown_variance(mean: Mean, inputs: Inputs, spreads: np.ndarray) -> np.ndarray:

@@ -3,24 +3,22 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from ltacore.core.covariates import prior_groups
-from ltacore.measures.mean import Layout
+from ltacore.measures.mean import Layout, Mean
+from ltacore.measures.settings import Settings
 
-# How much a slope counts beside a bend. Tension keeps a curve from overshooting in a tail that has few rows.
-_TENSION = 80.0
+# Where labels can be parted without error, the log-odds would grow for ever. This is a prior sd of 10 on each span.
+_LEAST_LOGIT_LAMBDA_W = 0.01
 
 
 def roughness(layout: Layout) -> np.ndarray:
-    """∫ h″² + tension · h′² along each measure's eased scale, where h is its effect less the best straight line."""
+    """Each curve's own `Measure.roughness`, side by side."""
     penalty = np.zeros((layout.n_rises, layout.n_rises))
     for measure, rises in zip(layout.measures, layout.rises, strict=True):
         if not measure.category:
-            steps, line, slopes = measure.eased, measure.basis.diagonal, np.diag(1 / measure.eased)
-            bends = (slopes[1:] - slopes[:-1]) / np.sqrt((steps[1:] + steps[:-1]) / 2)[:, None]
-            block = bends.T @ bends + _TENSION * slopes
-            pull = block @ line
-            penalty[rises, rises] = block - np.outer(pull, pull) / (line @ pull)
+            penalty[rises, rises] = measure.roughness
     return penalty
 
 
@@ -52,3 +50,22 @@ def shrinkage(layout: Layout, strengths: Sequence[float]) -> np.ndarray:
             # A trace of the pull to 0 is left, since the base could otherwise trade places with the levels' mean.
             penalty[levels, levels] -= (1 - 1e-6) * strength[levels.start] / len(measure.levels)
     return penalty
+
+
+def whole_penalty(mean: Mean, settings: Settings) -> np.ndarray:
+    """On all the coefficients."""
+    layout, least = mean.layout, _LEAST_LOGIT_LAMBDA_W if mean.generator.kind == "logit" else 0.0
+    curves = (settings.smoothness or 0.0) * roughness(layout)
+    curves += max(settings.lambda_w or 0.0, least) * concentration(layout)
+    return block_diag(curves, shrinkage(layout, settings.shrinkage))
+
+
+def penalised(gram: np.ndarray, mean: Mean, penalty: np.ndarray, variance: float) -> np.ndarray:
+    """The Gram matrix with the `whole_penalty` added, and the generator's prior, which the noise variance scales."""
+    precision, distance = mean.generator.prior()
+    shape, coefficients = slice(1, 1 + len(distance)), slice(1 + len(distance), -1)
+    gram = gram.copy()
+    gram[coefficients, coefficients] += penalty
+    gram[shape, shape] += variance * precision
+    gram[shape, -1] = gram[-1, shape] = gram[shape, -1] - variance * precision @ distance
+    return gram

@@ -10,7 +10,6 @@ from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import block_diag
 
 from ltacore.core.pivoting import solve_pivoting
 from ltacore.core.quadratic import solve_convex, solve_nnls, solve_partly_free
@@ -19,12 +18,10 @@ from ltacore.measures.cones import Cone, cone_of
 from ltacore.measures.generator import Generator
 from ltacore.measures.gram import Design, around
 from ltacore.measures.mean import Mean
-from ltacore.measures.penalties import concentration, roughness, shrinkage
+from ltacore.measures.penalties import penalised, whole_penalty
 from ltacore.measures.pins import Pins
 from ltacore.measures.settings import Settings
 
-# Where labels can be parted without error, the log-odds would grow for ever. This is a prior sd of 10 on each span.
-LEAST_LOGIT_LAMBDA_W = 0.01
 _VANISHING = 1e-12
 
 
@@ -39,26 +36,14 @@ class Programme:
 
     @classmethod
     def of(cls, mean: Mean, settings: Settings) -> "Programme":
-        least = LEAST_LOGIT_LAMBDA_W if mean.generator.kind == "logit" else 0.0
-        curves = (settings.smoothness or 0.0) * roughness(mean.layout)
-        curves += max(settings.lambda_w or 0.0, least) * concentration(mean.layout)
-        return cls(
-            mean, settings, block_diag(curves, shrinkage(mean.layout, settings.shrinkage)), cone_of(mean, settings)
-        )
+        return cls(mean, settings, whole_penalty(mean, settings), cone_of(mean, settings))
 
     def keeping(self, signs: np.ndarray) -> "Programme":
         """Without the measures whose sign is 0, and with those turned whose sign is −1."""
         return self if (signs == 1).all() else replace(self, cone=self.cone.keeping(signs))
 
     def penalised(self, gram: np.ndarray, variance: float) -> np.ndarray:
-        """The Gram matrix with the quadratic penalties added. The noise variance scales the generator's prior."""
-        precision, distance = self.mean.generator.prior()
-        shape, coefficients = slice(1, 1 + len(distance)), slice(1 + len(distance), -1)
-        gram = gram.copy()
-        gram[coefficients, coefficients] += self.penalty
-        gram[shape, shape] += variance * precision
-        gram[shape, -1] = gram[-1, shape] = gram[shape, -1] - variance * precision @ distance
-        return gram
+        return penalised(gram, self.mean, self.penalty, variance)
 
     def cost(self, mean: Mean, variance: float) -> float:
         """What all the penalties add to a mean's squared error."""

@@ -8,6 +8,7 @@ from ltacore.core.selection import pays
 from ltacore.measures.generator import Generator, Limits, starting_generator
 from ltacore.measures.gram import Rows, around
 from ltacore.measures.mean import Mean
+from ltacore.measures.penalties import whole_penalty
 from ltacore.measures.programme import Programme, inside_domain
 from ltacore.measures.solving import ROUGH, Fit, descended
 
@@ -75,9 +76,9 @@ def _score_test(fit: Fit) -> tuple[float, float]:
     The z is negative where effects multiply. Both allow for what the measures' own curves could do in its place.
     """
     g, variance = fit.mean.generator, fit.variance(fit.rows.loss(fit.mean))
-    programme, size = Programme.of(fit.mean, fit.settings), fit.mean.generator.n_learned
+    size = g.n_learned
     gram = fit.gram.copy()
-    gram[1 + size : -1, 1 + size : -1] += programme.penalty
+    gram[1 + size : -1, 1 + size : -1] += whole_penalty(fit.mean, fit.settings)
     products, coefficients = around(gram), fit.mean.coefficients
     used = size + np.flatnonzero(np.abs(coefficients) > 2 * fit.settings.min_slope * np.abs(coefficients).sum())
     follow = np.linalg.solve(products[np.ix_(used, used)], products[used, :size])

@@ -15,6 +15,8 @@ BINS = 30
 _TYPICAL_ROWS = 500  # evenly spaced in rank, these stand for all rows
 # Of the range. A piece's polynomial divides by the ninth power of its width at most, which must stay a float.
 _CLOSEST = 1e-30
+# How much a slope counts beside a bend. Tension keeps a curve from overshooting in a tail that has few rows.
+_TENSION = 80.0
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,15 @@ class Measure:
     def from_ramps(self) -> np.ndarray:
         """The map from the powers of each piece's t to the rising functions."""
         return polynomials(self.basis)[1:].reshape(-1, self.basis.size).T
+
+    @cached_property
+    def roughness(self) -> np.ndarray:
+        """The penalty ∫ h″² + tension · h′² along the eased scale, where h is the effect less its best line."""
+        steps, line, slopes = self.eased, self.basis.diagonal, np.diag(1 / self.eased)
+        bends = (slopes[1:] - slopes[:-1]) / np.sqrt((steps[1:] + steps[:-1]) / 2)[:, None]
+        block = bends.T @ bends + _TENSION * slopes
+        pull = block @ line
+        return block - np.outer(pull, pull) / (line @ pull)
 
     def unknown(self, x: np.ndarray) -> np.ndarray:
         """The gaps, and the words that training did not show."""

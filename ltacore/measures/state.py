@@ -1,6 +1,7 @@
 """All that a fitted model keeps. Intervals and warnings are worked out from it when they are first asked for."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
@@ -90,6 +91,7 @@ class State:
         few = (stdtrit(max(self.clusters - 1, 1), ndtr(2.0)) / 2.0) ** 2
         return few * np.einsum("ij,ij->j", padded, self.scatter @ padded), assumed
 
+    @cached_property
     def evidence(self) -> Evidence:
         known = self.variance if self.mean.generator.kind == "logit" else None
         return Evidence.of(self.gram, self.mean.layout, self.settings, self.count, known)
