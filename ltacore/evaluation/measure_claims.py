@@ -49,9 +49,9 @@ def measure_claims(model: CalibratedMean) -> Findings:
 
 def _leaders(units: list[list[_Measure]], rest: list[_Measure]) -> str:
     """Each unit is a measure that clearly matters, or several that stand in for each other."""
+    units = [shown for unit in units if (shown := [each for each in unit if each.influence >= _SLIGHT])]
     shares = [(sum(each.influence for each in unit), _names(unit) + " together" * (len(unit) > 1)) for unit in units]
-    leading = [each for each in sorted(shares, reverse=True)[:_LEADERS] if each[0] >= _SLIGHT]
-    if not leading:
+    if not (leading := sorted(shares, reverse=True)[:_LEADERS]):
         return "No measure clearly matters to this score: its weights could be due to chance."
     outdone = any(each.influence > leading[-1][0] for each in rest)
     opening = "Of the measures that clearly matter, the" if outdone else "The"
@@ -77,7 +77,7 @@ def _scale(model: CalibratedMean) -> Iterator[str]:
     if settings["response"] and settings["generator"] == "geometric":
         yield "Effects multiply here: a change in one measure moves the outcome by a percentage."
     elif settings["response"]:
-        yield "The outcome's scale is uneven, and a response curve allows for that."
+        yield "The outcome is no straight line in the sum of the effects, and a response curve allows for that."
     elif settings["generator"] != "arithmetic":
         yield model.compensation_
 

@@ -18,6 +18,7 @@ from ltacore.measures.state import State
 DUPLICATE = 0.97
 # Of the distance between a low and a high value. A mean that lies nearer than this to their average is as good as it.
 _SLIGHT_LEAN = 0.01
+_MANY_DUPLICATES = 0.05  # of the rows. Fewer hardly widen an interval, and rounded data have some by chance
 _CLEAR_Z = 3.0  # of a measure's own trend with the target
 
 
@@ -176,7 +177,7 @@ def _about_the_rows(state: State) -> Iterator[str]:
         name = "The target" if cells.measure < 0 else quote(state.mean.measures[cells.measure].name)
         treatment = "leaves such rows out" if cells.measure < 0 else "takes such a cell for a typical one"
         yield f"{name} lies far from all its other values: {listing(named, 9, quoted=False)}. The fit {treatment}."
-    if record.duplicates and record.shared and not record.groups:
+    if record.duplicates >= _MANY_DUPLICATES * record.rows and record.shared and not record.groups:
         yield (
             f"{record.duplicates:,} of {record.rows:,} rows repeat an earlier one exactly, so all are worth about "
             f"{state.count:,.0f} independent rows. The intervals allow for that."

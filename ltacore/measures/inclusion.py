@@ -80,10 +80,15 @@ def linked_groups(linked: np.ndarray) -> list[list[int]]:
 
 def _stand_ins(chain: "_Chain", correlations: np.ndarray, doubtful: np.ndarray) -> list[list[int]]:
     """The sets of related measures that clearly matter together, though each could be spared."""
-    for index in np.flatnonzero(doubtful).tolist():
-        chain.set(index, True)
-    groups = linked_groups((np.abs(correlations) > _RELATED) & np.outer(doubtful, doubtful))
-    return [group for group in groups if expit(chain.weigh(group)[0]) >= SURE]
+    found = []
+    for group in linked_groups((np.abs(correlations) > _RELATED) & np.outer(doubtful, doubtful)):
+        for index in np.flatnonzero(doubtful).tolist():
+            chain.set(index, index not in group)
+        # Against none of them: all together, or the best one alone, which pays for having been picked.
+        best = max(chain.weigh([index])[0] for index in group) - np.log(len(group))
+        if expit(max(chain.weigh(group)[0], best)) >= SURE:
+            found.append(group)
+    return found
 
 
 def _starting_chain(state: State) -> "_Chain":

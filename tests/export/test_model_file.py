@@ -16,6 +16,7 @@ from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.tables import read_table
 from ltacore.workflow.fitting import fit_dataset
 from ltacore.workflow.loading import model_from_bytes
+from tests.measures.tables import mixed
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
 
@@ -30,6 +31,7 @@ NEW_INPUT = {
     "given": [[1, 5], [2, 2, 4]],
     "measures": ROWS,
     "generator": ROWS,
+    "whole": mixed(6, 1).X,
 }
 
 
@@ -52,8 +54,18 @@ def models():
         "given": OWARegressor(n_knots=3).fit(marks, 10 * y),
         "measures": fit_dataset(build_dataset(table, guess_roles(table)), CalibratedMean(n_knots=1)),
         "generator": CalibratedMean(n_knots=1, generator="power", directions={"cost": "falling"}).fit(rows, grade),
+        "whole": whole_model(),
     }
     return {name: (model, NEW_INPUT[name]) for name, model in fitted.items()}
+
+
+def whole_model():
+    """With gaps, words, labels, context, groups and pins."""
+    table = mixed(90, 0)
+    opinions = {"shapes": {"heat": "peak"}, "weight_bounds": {"city": 0.2}, "curve_pins": {"income": {0.5: 0.5}}}
+    context, labels = pd.DataFrame({"batch": list("abc") * 30}), pd.qcut(table.y, 3, labels=["low", "middle", "high"])
+    model = CalibratedMean(n_knots=0, missing_codes=[-999], lower_is_better=True, **opinions)
+    return model.fit(table.X, labels, context=context, groups=np.arange(90) // 3)
 
 
 def results(model, X):
