@@ -25,6 +25,7 @@ _ROUNDING = 0.2  # of a step: the least noise, which keeps heavy tails from fitt
 _LEAST_NOISE = 1e-4
 _PARAMETERS = 1.5  # what a lean, the size terms or a curve count as, beside their penalties
 _RIVAL_PARAMETERS = 0.5  # the same under a plain mean, where keeping a part is the cautious choice
+_REWEIGHTINGS, _UNCHANGED = 4, 1.25
 _HINT_OF_A_LEAN = 0.025  # of the orness; a verdict claims nothing under 0.03
 
 
@@ -60,11 +61,7 @@ class _Pilots:
 
     def __init__(self, design: Design) -> None:
         self._design, form, wanted = design, design.plain, design.settings.response
-        start, freedom = first_step(design, form)
-        # Concentrated weights let the scores shrink, which a joint maximum rewards and the posterior does not. This
-        # is the curvature of that reward.
-        self._precisions = {"increments": design.basis.size * (design.basis.size + freedom)}
-        self._base = penalised.solve(design.problem(form), Request(precisions=self._precisions), start)
+        self._base, self._precisions = _first_pilot(design, form)
         self._form, self.candidates = _with_repeats(design, form, self._base)[0], frozenset(["size"] * form.sized)
         self._fits: dict[tuple[frozenset[str], bool], Solution] = {}
         if isinstance(likelihood := self._form.likelihood, NumberLikelihood):
@@ -115,6 +112,23 @@ class _Pilots:
     @staticmethod
     def _beats(one: Solution, other: Solution, parameters: float) -> bool:
         return pays(other.deviance - one.deviance, parameters, one.problem.rows)
+
+
+def _first_pilot(design: Design, form: Form) -> tuple[Solution, dict[str, float]]:
+    """A straight fit, and the penalty on its increments.
+
+    Concentrated weights let the scores shrink, which a joint maximum rewards and the posterior does not. The reward
+    grows as ln ‖increments‖², and so does this penalty, which is reached by reweighting.
+    """
+    (values, freedom), problem, fit = first_step(design, form), design.problem(form), None
+    for _ in range(_REWEIGHTINGS):
+        squares = values["increments"] @ values["increments"]
+        precisions = {"increments": (design.basis.size + freedom) / squares}
+        fit = penalised.solve(problem, Request(precisions=precisions), values, fit)
+        if (values := fit.at.values)["increments"] @ values["increments"] < _UNCHANGED * squares:
+            break
+    assert fit is not None
+    return fit, precisions
 
 
 def _with_repeats(design: Design, form: Form, fit: Solution) -> tuple[Form, float]:

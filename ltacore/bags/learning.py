@@ -142,7 +142,7 @@ def _with_skew(design: Design, form: Form, draws: Posterior) -> Posterior:
     """With the blocks "noise" at its median and, where the mean of ε is not 0, "skew"."""
     if not isinstance(form.likelihood, NumberLikelihood):
         return draws
-    noise = Noise(*np.median(draws["noise"], axis=0))
+    noise = form.likelihood.of_outcomes(Noise(*np.median(draws["noise"], axis=0)))
     noise = noise._replace(by_level=noise.by_level * form.likelihood.follows_level)
     draws = Posterior(draws.blocks | {"noise": np.array([noise])})
     if design.members.has_level or design.two_sided:
@@ -179,10 +179,9 @@ def _penalised(design: Design, previous: BagFit | None, rng: np.random.Generator
                 weights / choice.form.likelihood.weights,
                 {"repeat_correlation": choice.repeat_correlation},
             )
-            # The objective is the plain sum of squares that the penalties are defined by.
             form = choice.form.changed(weights=weights)
             if isinstance(form.likelihood, NumberLikelihood):
-                form = form.changed(heavy_tails=False, response=replace(form.response, least_noise=0.0))
+                form = replace(form, likelihood=form.likelihood.without_tails())
                 start = choice.fits[0].at.values if form.response.curved else None
         start = start or (previous and _carried_over(design, previous)) or _cold_start(design, form, request)
         best = penalised.solve(design.problem(form), request, start)

@@ -7,7 +7,7 @@ h is straight, or a rising polyline whose log-slopes are `shapes` times the bloc
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -122,7 +122,7 @@ class NumberLikelihood:
 
     def loss(self, eta: np.ndarray, values: Values) -> Loss:
         rows = self._rows(eta, values)
-        by_eta = by_location = -self.weights * rows.influence / rows.scale
+        by_eta = by_location = rows.fit.influence * self.weights / -rows.scale
         by_block = {}
         if rows.curve:
             by_eta, by_block["curve"] = by_location * rows.curve.slope(eta), rows.curve.gradient(eta, by_location)
@@ -132,15 +132,11 @@ class NumberLikelihood:
             if self.follows_level:
                 level_slope = (1 - (self.response.level(eta) / REACH) ** 2) / self.response.spread
                 by_eta = by_eta + rows.noise.by_level * level_slope * scores[0] * self.weights
-        return Loss(self.weights.dot(rows.losses), by_eta, by_block)
+        return Loss(self.weights.dot(rows.fit.losses), by_eta, by_block)
 
     def working(self, eta: np.ndarray, values: Values) -> Working:
         rows = self._rows(eta, values)
-        bends = np.broadcast_to(rows.robustness, eta.shape).copy()
-        if len(self.censored):
-            hazard, z = rows.influence[self.censored], rows.z[self.censored]
-            bends[self.censored] = np.maximum(hazard * (hazard - bends[self.censored] * z), 0.1 * hazard**2)
-        weights, columns, extra = self.weights * bends / rows.scale**2, {}, {}
+        weights, columns, extra = self.weights * rows.fit.bends / rows.scale**2, {}, {}
         if rows.curve:
             slopes = rows.curve.slope(eta)
             weights *= slopes**2
@@ -158,18 +154,26 @@ class NumberLikelihood:
         total = self.weights.sum()
         seen = total - self.weights[self.censored].sum()
         spare = max(seen - freedom, 1.0) / max(seen, 1.0)
-        for _ in range(_EM_STEPS if self.heavy_tails or len(self.censored) else 1):
+        for _ in range(_EM_STEPS if self.heavy_tails or self.response.limited else 1):
             rows = self._rows(eta, values)
-            squares = rows.influence * rows.z / spare
-            squares[self.censored] = squares[self.censored] * spare + 1
+            squares = (1 - rows.fit.by_log_scale) / spare
+            squares[self.censored] *= spare
             scale = math.sqrt(max(self.dispersion(values) * self.weights.dot(squares) / total, _SMALLEST_VARIANCE))
             above_least = max(scale - self.response.least_noise, 1e-3 * scale)
             values = values | {"noise": np.array(rows.noise._replace(log_scale=math.log(above_least)))}
         return values
 
     def residuals(self, eta: np.ndarray, values: Values) -> np.ndarray:
-        rows = self._rows(eta, values)
-        return rows.influence / np.sqrt(rows.robustness)
+        fit = self._rows(eta, values).fit
+        return fit.influence / np.sqrt(fit.robustness)
+
+    def without_tails(self) -> "NumberLikelihood":
+        """The plain sum of squares that a user's penalties are defined by."""
+        return replace(self, heavy_tails=False, response=replace(self.response, least_noise=0.0))
+
+    def of_outcomes(self, noise: Noise) -> Noise:
+        """The noise with which to predict a new outcome."""
+        return noise
 
     def _rows(self, eta: np.ndarray, values: Values) -> "_Rows":
         noise = Noise(*values["noise"].tolist())
@@ -177,34 +181,42 @@ class NumberLikelihood:
             noise = noise._replace(by_level=0.0)
         scale = self.response.scale(eta, noise, self.log_size)
         curve = self.response.curve(values) if self.response.curved else None
-        z = (self.y - (curve(eta) if curve else eta)) / scale
-        tail, squares = noise.tail, z * z
+        return _Rows(curve, noise, scale, self._fit(curve(eta) if curve else eta, scale, noise))
+
+    def _fit(self, location: np.ndarray, scale: Any, noise: Noise) -> "Fit":
+        z, tail = (self.y - location) / scale, noise.tail
+        squares = z * z
         if self.heavy_tails:
             robustness = (tail + 1) / (tail + squares)
             misfit, constant = np.log1p(squares / tail) * ((tail + 1) / 2), _log_peak(tail)
         else:
-            robustness, misfit, constant = 1.0, squares / 2, -math.log(2 * math.pi) / 2
+            robustness, misfit, constant = np.ones(len(z)), squares / 2, -math.log(2 * math.pi) / 2
         losses, influence = misfit + (np.log(scale) - constant), robustness * z
-        if len(self.censored):
-            beyond = -self.sides * z[self.censored]
-            log_chance = _log_cdf(beyond, tail) if self.heavy_tails else log_ndtr(beyond)
-            losses[self.censored] = -log_chance
-            influence[self.censored] = self.sides * np.exp(constant - misfit[self.censored] - log_chance)
-        return _Rows(curve, noise, scale, z, misfit, losses, influence, robustness)
+        spent, by_tail = influence * z, 0.0
+        if self.learns_noise:
+            peak_slope = (digamma((tail + 1) / 2) - digamma(tail / 2) - 1 / tail) / 2
+            by_tail = misfit / (tail + 1) - spent / (2 * tail) - peak_slope
+        fit = Fit(losses, influence, robustness, robustness, 1 - spent, by_tail)
+        if not len(self.censored):
+            return fit
+        return self._with_censoring(fit, z[self.censored], constant - misfit[self.censored], tail)
+
+    def _with_censoring(self, fit: "Fit", z: np.ndarray, log_density: np.ndarray, tail: float) -> "Fit":
+        rows, beyond, bends = self.censored, -self.sides * z, fit.bends.copy()
+        log_chance = _log_cdf(beyond, tail) if self.heavy_tails else log_ndtr(beyond)
+        hazard = self.sides * np.exp(log_density - log_chance)
+        fit.losses[rows], fit.influence[rows], fit.by_log_scale[rows] = -log_chance, hazard, -hazard * z
+        bends[rows] = np.maximum(hazard * (hazard - bends[rows] * z), 0.1 * hazard**2)
+        if self.learns_noise:
+            # The distribution function has no closed derivative in ν.
+            fit.by_tail[rows] = (log_chance - _log_cdf(beyond, tail * (1 + _NUDGE))) / (tail * _NUDGE)
+        return fit._replace(bends=bends)
 
     def _noise_scores(self, eta: np.ndarray, rows: "_Rows") -> np.ndarray:
         """The derivatives of each row's loss: one row for each entry of `Noise`."""
-        scores, tail, spent = np.zeros((4, len(eta))), rows.noise.tail, rows.influence * rows.z
-        np.subtract(1.0, spent, out=scores[0])
-        peak_slope = (digamma((tail + 1) / 2) - digamma(tail / 2) - 1 / tail) / 2
-        scores[3] = rows.misfit / (tail + 1) - spent / (2 * tail) - peak_slope
-        if len(self.censored):
-            scores[0, self.censored] -= 1.0
-            # The distribution function has no closed derivative in ν.
-            nudged = _log_cdf(-self.sides * rows.z[self.censored], tail * (1 + _NUDGE))
-            scores[3, self.censored] = -(nudged + rows.losses[self.censored]) / (tail * _NUDGE)
-        scores[0] *= 1 - self.response.least_noise / rows.scale
-        scores[3] *= tail - LEAST_TAIL
+        scores = np.zeros((4, len(eta)))
+        scores[0] = rows.fit.by_log_scale * (1 - self.response.least_noise / rows.scale)
+        scores[3] = rows.fit.by_tail * (rows.noise.tail - LEAST_TAIL)
         if self.log_size is not None:
             scores[1] = scores[0] * self.log_size
         if self.follows_level:
@@ -212,15 +224,22 @@ class NumberLikelihood:
         return scores
 
 
+class Fit(NamedTuple):
+    """Each row's loss and its derivatives. z is the residual in units of σ."""
+
+    losses: np.ndarray
+    influence: np.ndarray  # the derivative in z
+    bends: np.ndarray  # the curvature in z, kept positive
+    robustness: Any  # the weight that heavy tails leave to a residual of this size
+    by_log_scale: np.ndarray
+    by_tail: Any
+
+
 class _Rows(NamedTuple):
     curve: ResponseCurve | None
     noise: Noise
     scale: Any
-    z: np.ndarray  # the residuals, in units of σ
-    misfit: np.ndarray  # how far ε's log density lies below its peak
-    losses: np.ndarray
-    influence: np.ndarray  # the loss's derivative in z
-    robustness: Any  # the weight that heavy tails leave to a residual of this size
+    fit: Fit
 
 
 def _log_peak(tail: float) -> float:

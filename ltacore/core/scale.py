@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from ltacore.core.number import Noise, NumberLikelihood, Response
+from ltacore.core.rounded import RoundedLikelihood
 from ltacore.core.terms import Values
 
 _FENCE = 3.0  # widths of the central 90% beyond which a value counts for no more in the unit
@@ -41,11 +42,14 @@ def with_piles(likelihood: NumberLikelihood) -> NumberLikelihood:
     if len(values) < 3 or not piled.any():
         return likelihood
     if len(values) <= _MOST_RATINGS:
-        piled[:] = True
+        # Ratings can be all but free of noise, and some must be left for the likelihood to be smooth.
+        least = likelihood.response.least_noise / 2
+        response = replace(likelihood.response, floor=float(values[0]), ceiling=float(values[-1]), least_noise=least)
+        return RoundedLikelihood.of(replace(likelihood, response=response), step(likelihood.y))
     floor, ceiling = np.where(piled, values[[0, -1]], [-np.inf, np.inf]).tolist()
     sides = (likelihood.y == ceiling) * 1.0 - (likelihood.y == floor)
     censored = np.flatnonzero(sides)
-    # Five stars are given from four and a half up.
+    # A value is reached from half a step before it.
     y = likelihood.y - sides * step(likelihood.y) / 2
     response = replace(likelihood.response, floor=floor, ceiling=ceiling)
     return replace(likelihood, y=y, response=response, censored=censored, sides=sides[censored])
