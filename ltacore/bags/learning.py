@@ -29,6 +29,7 @@ _FEWEST_ROUNDS = 100
 _MOST_STORED_SCORES = 3_000_000  # over all draws
 _FOLDS = Plan(chains=2, warm_up=16, most_rounds=24, effective_draws=40, most_kept=48)
 _LEADERS = 5  # the scores that must settle, besides the orness
+_ENOUGH_WEIGHT = 0.25  # of what a plain mean would give
 _SUMMARY_DRAWS = 8  # enough for what is averaged over all rows too
 
 
@@ -101,11 +102,11 @@ def _automatic(design: Design, rng: np.random.Generator) -> _Found:
         choice = choose_form(design)
     form, starts = _with_learned_noise(design, choice)
     problem = design.problem(form)
-    leaders = np.argsort(-design.aggregation.scores(starts[0].at.values)[0])[:_LEADERS]
+    leaders = _leaders(design, starts[0].at.values)
 
     def watch(values: Values) -> np.ndarray:
         scores = design.aggregation.scores(values)[0]
-        return np.concatenate([[design.orness(values)], scores[leaders] - scores.sum() / len(scores)])
+        return np.concatenate([[design.orness(values)], scores[leaders] + values["intercept"]])
 
     with progress.part(0.1, 1.0):
         sampled = sample(problem, starts, watch, planned := plan(design), rng)
@@ -121,6 +122,15 @@ def _automatic(design: Design, rng: np.random.Generator) -> _Found:
     draws = _with_skew(design, form, sampled.posterior)
     converged = sampled.settled or design.settings.for_folds
     return _Found(form, None, draws, *_implied_penalties(design, draws, starts[0]), converged, report)
+
+
+def _leaders(design: Design, values: Values) -> np.ndarray:
+    """The top scorers among those who hold ranks with weight. The data only bound the scores of the others."""
+    aggregation = design.aggregation
+    held, even = (
+        aggregation.at(each).member_weights() for each in (values, values | {"increments": design.basis.diagonal})
+    )
+    return np.lexsort((-aggregation.scores(values)[0], held < _ENOUGH_WEIGHT * even))[:_LEADERS]
 
 
 def _with_learned_noise(design: Design, choice: Choice) -> tuple[Form, list[Solution]]:

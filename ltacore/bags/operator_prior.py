@@ -15,6 +15,7 @@ _TILTS, _BENDS, _ROUGHNESS = np.geomspace(0.05, 12, 9), np.geomspace(0.04, 8, 8)
 _USUAL_TILT, _USUAL_BEND, _USUAL_ROUGHNESS = 1.5, 0.15, 0.7
 _ROUGHNESS_DOUBT, _ROUGHNESS_TAIL = 0.3, 4
 _MATCHING_STEPS = 30
+_GIBBS_STEP = 0.15  # about how far a draw of the strengths lets the coordinates grow or shrink
 
 
 class OperatorPrior(Normal):
@@ -72,6 +73,15 @@ class OperatorPrior(Normal):
             if length < 0.1:
                 break
         return found
+
+    def gibbs_step(self) -> float:
+        return _GIBBS_STEP
+
+    def stretched(self, coordinates: np.ndarray, factor: float) -> float:
+        """The strengths are summed out, and `update` then draws them anew."""
+        energies = 0.5 * self.precisions.dot(coordinates**2)
+        before, after = (np.logaddexp.reduce(self.log_weights - square * energies) for square in (1.0, factor**2))
+        return after - before + len(coordinates) * np.log(factor)
 
     def update(self, coordinates: np.ndarray, rng: np.random.Generator) -> None:
         self.precision = self.precisions[pick(self.log_weights - 0.5 * self.precisions.dot(coordinates**2), rng)]

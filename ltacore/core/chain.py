@@ -1,7 +1,7 @@
 """One Markov chain over a problem's posterior.
 
-Each round moves all blocks together by Langevin dynamics, then draws the priors' own parameters from their
-conditionals, and then tries to stretch each set of random effects together with its spread.
+Each round moves all blocks together by Langevin dynamics. Metropolis steps then try a leap in each coordinate that
+lags, and a stretch of each block with a learned prior. Last, the priors' own parameters get a Gibbs draw.
 """
 
 import math
@@ -20,6 +20,10 @@ from ltacore.core.terms import Values
 
 _SCATTER = 1.5  # posterior standard deviations by which a start strays from the penalised fit
 _LEAST_SPREAD = 0.03  # of a start; a penalised fit may have shrunk a block to nothing
+# An entry that the rows only bound, such as the best score under a minimum, has no curvature until it meets a wall.
+# The metric credits it with this share of its block's, so that it does not hit the wall at full speed.
+_CAUTION = 0.03
+_RETRY_EVERY = 8  # rounds
 _STRETCH_ACCEPTANCE = 0.44  # the best for a random walk in one dimension
 
 
@@ -43,13 +47,16 @@ class Chain:
         self.effects = {name: prior for name, prior in priors.items() if isinstance(prior, RandomEffects)}
         for name, prior in self.effects.items():
             prior.spread = max(start.penalties.precisions[name] ** -0.5, min(_LEAST_SPREAD, start.dispersion**0.5))
-        self._stretches = {name: 2 * prior.gibbs_step() for name, prior in self.effects.items()}
-        self._places = places
+        self._stretches = {name: 2 * step for name, prior in priors.items() if (step := prior.gibbs_step())}
+        self._priors, self._places = priors, places
         self.position = np.concatenate(list(parts.values()))
         self._state = self._evaluate(self.position)
         self.integrator = BAOAB(len(self.position), rng)
         self._curvature = self._curvature_here()
-        self._ridges: np.ndarray | None = None
+        diagonal = np.concatenate([self._curvature.wide, self._curvature.narrow.diagonal()])
+        typical = {name: np.median(diagonal[place]) if name in self.effects else 1.0 for name, place in places.items()}
+        self._cautions = {name: _CAUTION * typical[name] * (name in self._stretches) for name in places}
+        self.laggards: dict[int, float] = {}  # the coordinates that mix worst, each with the length of its leaps
         self._scatter()
 
     @property
@@ -60,22 +67,16 @@ class Chain:
         """Blend the curvature here into the running average that the metric is made of."""
         self._curvature = self._curvature.towards(self._curvature_here(), share)
 
-    def ridges(self, positions: np.ndarray) -> np.ndarray | None:
-        return self._metric().ridges(positions)
-
-    def follow(self, ridges: np.ndarray | None) -> None:
-        """Move faster in these directions from now on."""
-        self._ridges = ridges
-        self.integrator.refresh(len(self.position) + (0 if ridges is None else len(ridges)))
-
     def advance(self) -> None:
         self.rounds += 1
         here = self.energy(self.position, self._state)
         self.position, self._state = self.integrator.advance(self.position, here, self.energy, self._metric())
+        for coordinate, scale in self.laggards.items():
+            self.leap(coordinate, scale)
+        for name in self._stretches:
+            self.stretch(name)
         for _, prior, place in self._blocks:
             prior.update(self.position[place], self.rng)
-        for name in self.effects:
-            self.stretch(name)
 
     def energy(self, position: np.ndarray, known: _State | None = None) -> Energy[_State]:
         """Minus the log posterior, given the priors' parameters, and its gradient."""
@@ -87,31 +88,46 @@ class Chain:
             gradient[place] += slope
         return total, gradient, state
 
+    def leap(self, place: int, scale: float) -> None:
+        """A Metropolis step in one coordinate. It crosses a plateau between steep walls, which a gradient cannot."""
+        position = self.position.copy()
+        position[place] += scale * self.rng.standard_normal()
+        _, prior, own = next(block for block in self._blocks if place < block[2].stop)
+        self._try(position, prior.energy(self.position[own])[0] - prior.energy(position[own])[0])
+
+    def _try(self, position: np.ndarray, prior_log_odds: float) -> bool:
+        """The Metropolis test."""
+        at, maps = self._at(position)
+        if accepted := math.log(1 - self.rng.random()) < self._state.at.loss.total - at.loss.total + prior_log_odds:
+            self.position, self._state = position, self._with_gradient(at, maps)
+        return accepted
+
     def stretch(self, name: str) -> None:
-        """A Metropolis step that scales random effects and their spread together.
+        """A Metropolis step that scales a block and its learned prior together.
 
         Where the data say little of each effect, the spread moves no other way. Where they say much, the steps are
-        tuned down until the Gibbs draw does better, and then they are left out.
+        tuned down until the Gibbs draw does better, and then they are tried only now and then.
         """
-        prior, step = self.effects[name], self._stretches[name]
-        if step < prior.gibbs_step():
+        prior, step = self._priors[name], self._stretches[name]
+        if step < prior.gibbs_step() and self.rounds % _RETRY_EVERY:
             return
         factor, position = math.exp(step * self.rng.standard_normal()), self.position.copy()
         position[self._places[name]] *= factor
-        state = self._evaluate(position)
-        log_odds = self._state.at.loss.total - state.at.loss.total
-        log_odds += prior.log_belief(factor * prior.spread) - prior.log_belief(prior.spread)
-        if accepted := math.log(1 - self.rng.random()) < log_odds:
-            self.position, self._state = position, state
-            prior.spread *= factor
+        if accepted := self._try(position, prior.stretched(self.position[self._places[name]], factor)):
+            prior.accept(factor)
         self._stretches[name] = min(step * math.exp((accepted - _STRETCH_ACCEPTANCE) / (self.rounds + 1) ** 0.6), 2.0)
 
     def _evaluate(self, position: np.ndarray) -> _State:
+        return self._with_gradient(*self._at(position))
+
+    def _at(self, position: np.ndarray) -> tuple[Evaluated, list[Any]]:
         values, maps = self._values.copy(), []
         for name, prior, place in self._blocks:
             values[name], mapped = prior.value(position[place])
             maps.append(mapped)
-        at = self.problem.at(values)
+        return self.problem.at(values), maps
+
+    def _with_gradient(self, at: Evaluated, maps: list[Any]) -> _State:
         by_value = at.gradient()
         pulled = [prior.pull_back(each, by_value[name]) for (name, prior, _), each in zip(self._blocks, maps)]  # noqa: B905
         return _State(at, maps, np.concatenate(pulled))
@@ -123,9 +139,9 @@ class Chain:
 
     def _metric(self) -> Metric:
         precisions = np.empty(len(self.position))
-        for _, prior, place in self._blocks:
-            precisions[place] = prior.precision
-        return Metric(self._curvature, precisions, self._ridges)
+        for name, prior, place in self._blocks:
+            precisions[place] = prior.precision + self._cautions[name]
+        return Metric(self._curvature, precisions)
 
     def _scatter(self) -> None:
         """Stray from the common start, as far as the normal approximation there holds."""

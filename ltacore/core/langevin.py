@@ -56,9 +56,9 @@ class BAOAB:
         self._momentum = momentum
         return moved, found
 
-    def refresh(self, size: int | None = None) -> None:
+    def refresh(self) -> None:
         """Draw the momentum anew, which sheds what a fall from a poor start has gathered."""
-        self._momentum = self._rng.standard_normal(size or len(self._momentum))
+        self._momentum = self._rng.standard_normal(len(self._momentum))
 
     def _tune(self, calm: float) -> None:
         """A Robbins-Monro step, which dies away."""

@@ -47,6 +47,17 @@ class Normal:
     def update(self, coordinates: np.ndarray, rng: np.random.Generator) -> None:
         """A Gibbs draw of the prior's own parameters."""
 
+    def gibbs_step(self) -> float:
+        """How far `update` moves the log of the prior's scale. It is 0 where there is none to learn."""
+        return 0.0
+
+    def stretched(self, coordinates: np.ndarray, factor: float) -> float:
+        """The prior's log odds, with the Jacobian, for a move that multiplies the coordinates."""
+        raise NotImplementedError
+
+    def accept(self, factor: float) -> None:
+        """That move was made."""
+
 
 class LogitNormal(Normal):
     """Values from 0 to 1. A wide deviation puts most of the prior near the two ends."""
@@ -109,10 +120,16 @@ class RandomEffects(Normal):
         self.shape, column = divmod(pick(evidence.ravel(), rng), spreads.shape[1])
         self.spread = float(spreads[self.shape, column])
 
+    def stretched(self, coordinates: np.ndarray, factor: float) -> float:
+        """The spread is stretched with them."""
+        return self.log_belief(factor * self.spread) - self.log_belief(self.spread)
+
+    def accept(self, factor: float) -> None:
+        self.spread *= factor
+
     def log_belief(self, spread: Any) -> Any:
         """The log density of ln τ."""
         return (1 + self._k) * np.log(spread) - (1 + self._k / 2) * np.log(self._scale**2 + spread**2)
 
     def gibbs_step(self) -> float:
-        """How far a draw of ln τ given the values moves."""
         return math.log(self._grid[0, 3] / self._grid[0, 0])

@@ -19,8 +19,16 @@ from ltacore.core.posterior import Posterior
 from ltacore.core.problem import Problem
 from ltacore.core.terms import Values
 
-_ADAPT_EVERY = 4  # rounds of the warm-up; afterwards the intervals double, so that the adaptation dies away
+_ADAPT_EVERY = 4  # rounds of the warm-up
+_SLOWING = 6  # afterwards the metric adapts each time that the chain has grown by a sixth, so ever more rarely
+_BLEND = 0.3  # the share of the newest curvature in the metric
 _LEAST_GROWTH, _MOST_GROWTH = 1.2, 2.5  # of the chains between two checks
+_HOPELESS = 4  # budgets. Where settling would take more, the rest of this one is not spent
+_OTHERS_NEED = 0.2  # of the effective draws
+_RESOLUTION = 0.015  # where all chains hold the first quantity within one span this short, more draws change nothing
+_MOST_LAGGARDS = 6
+_LAG = 2  # times fewer effective draws than the median coordinate has
+_LEAP = 2.0  # standard deviations, near the best for a random walk in one dimension
 _STALLED = 0.005  # a step below this has all but stopped
 
 
@@ -29,13 +37,8 @@ class Plan:
     chains: int
     warm_up: int  # rounds of each chain
     most_rounds: int  # of each chain, after the warm-up
-    effective_draws: int  # wanted of the first quantity that is watched; the others need half as many
+    effective_draws: int  # wanted of the first quantity that is watched; the others need a fifth as many
     most_kept: int
-
-    @property
-    def highest_r_hat(self) -> float:
-        """Even chains that have mixed show about 1 + chains / effective draws."""
-        return 1 + max(0.05, 4 * self.chains / self.effective_draws)
 
 
 class Sampled(NamedTuple):
@@ -64,19 +67,43 @@ def sample(
             with progress.part(done, done := (1 + done) / 2):
                 for run in progress.steps(runs):
                     run.extend(rounds)
-            watched = np.array([run.watched for run in runs])
-            r_hat, effective = mixing.r_hat(watched), mixing.effective_draws(watched)
-            shortfall = plan.effective_draws / min(effective[0], 2 * effective.min())
-            settled = bool(shortfall <= 1 and r_hat.max() <= plan.highest_r_hat)
-            if settled or rounds == plan.most_rounds:
+            mixed = _Mixing.of(np.array([run.watched for run in runs]), plan)
+            hopeless = 3 * rounds >= plan.most_rounds and rounds * mixed.shortfall > _HOPELESS * plan.most_rounds
+            if mixed.settled or hopeless or rounds == plan.most_rounds:
                 break
-            ridges = runs[0].chain.ridges(np.array([position for run in runs for position in run.positions]))
+            laggards = _laggards(np.array([run.positions for run in runs]))
             for run in runs:
-                run.chain.follow(ridges)
-            rounds = min(math.ceil(rounds * np.clip(shortfall, _LEAST_GROWTH, _MOST_GROWTH)), plan.most_rounds)
-    settled = settled and all(run.chain.integrator.step > _STALLED for run in runs)
+                run.chain.laggards = laggards
+            rounds = min(math.ceil(rounds * np.clip(mixed.shortfall, _LEAST_GROWTH, _MOST_GROWTH)), plan.most_rounds)
+    settled = mixed.settled and all(run.chain.integrator.step > _STALLED for run in runs)
     posterior = Posterior.of([values for run in runs for values in run.kept]).thinned(plan.most_kept)
-    return Sampled(posterior, r_hat, effective, rounds, settled)
+    return Sampled(posterior, mixed.r_hat, mixed.effective, rounds, settled)
+
+
+class _Mixing(NamedTuple):
+    r_hat: np.ndarray
+    effective: np.ndarray
+    shortfall: float  # how many times the draws so far are needed
+    settled: bool
+
+    @classmethod
+    def of(cls, watched: np.ndarray, plan: Plan) -> "_Mixing":
+        r_hat, effective = mixing.r_hat(watched), mixing.effective_draws(watched)
+        needed = np.full(len(effective), _OTHERS_NEED * plan.effective_draws)
+        pinned = np.ptp(np.quantile(watched[:, :, 0], [0.05, 0.95], axis=1)) < _RESOLUTION
+        needed[0] = 1.0 if pinned else plan.effective_draws
+        # Even chains that have mixed show an R-hat of about 1 + chains / effective draws.
+        agree = (r_hat <= 1 + np.maximum(0.05, 2 * plan.chains / needed)).all()
+        shortfall = float((needed / effective).max())
+        return cls(r_hat, effective, shortfall, bool(agree and shortfall <= 1))
+
+
+def _laggards(positions: np.ndarray) -> dict[int, float]:
+    """The coordinates that mix worst, each with the length of a leap."""
+    effective = mixing.effective_draws(positions)
+    slowest = np.argsort(effective)[:_MOST_LAGGARDS]
+    slowest = slowest[effective[slowest] < np.median(effective) / _LAG]
+    return {int(place): _LEAP * float(positions[:, :, place].std()) for place in slowest}
 
 
 class _Run:
@@ -84,6 +111,7 @@ class _Run:
 
     def __init__(self, chain: Chain, watch: Callable[[Values], np.ndarray], plan: Plan) -> None:
         self.chain, self._watch, self._room, self._stride = chain, watch, 2 * plan.most_kept // plan.chains + 2, 1
+        self._next_adaptation = 2 * _ADAPT_EVERY
         self.watched: list[np.ndarray] = []
         self.kept: list[Values] = []
         self.positions: list[np.ndarray] = []  # of the draws that are kept
@@ -92,14 +120,15 @@ class _Run:
             if number <= plan.warm_up // 2:
                 chain.integrator.refresh()
             if number % _ADAPT_EVERY == 0:
-                chain.adapt(0.5 if number <= plan.warm_up // 2 else 0.3)
+                chain.adapt(0.5 if number <= plan.warm_up // 2 else _BLEND)
 
     def extend(self, rounds: int) -> None:
         chain = self.chain
         for number in progress.steps(range(len(self.watched) + 1, rounds + 1)):
             chain.advance()
-            if number >= 2 * _ADAPT_EVERY and number.bit_count() == 1:
-                chain.adapt(0.2)
+            if number >= self._next_adaptation:
+                chain.adapt(_BLEND)
+                self._next_adaptation = number + max(_ADAPT_EVERY, number // _SLOWING)
             self.watched.append(self._watch(chain.values))
             if number % self._stride == 0:
                 spreads = {f"{name} spread": np.array([prior.spread]) for name, prior in chain.effects.items()}

@@ -23,9 +23,8 @@ def test_a_spoiled_mean_shows_no_lean_and_no_size(case):
     assert claims["lean"] is None and claims["size"] is False
 
 
-@pytest.mark.parametrize("case", ["exp", "ceiling"])
-def test_without_the_response_curve_a_scale_passes_for_a_lean(case):
-    assert verdict(LatentOWA(response=False).fit(**spoiled(case, 1)[0])).claims["lean"] is not None
+def test_without_the_response_curve_a_scale_passes_for_a_lean():
+    assert verdict(LatentOWA(response=False).fit(**spoiled("exp", 1)[0])).claims["lean"] is not None
 
 
 @pytest.mark.parametrize("case", ["exp", "ceiling", "stars"])

@@ -19,7 +19,7 @@ def judged(model, X, y):
         (np.max, "as good as their strongest members"),
         (lambda held: (np.max(held) + 2 * np.mean(held)) / 3, "lean towards their stronger"),
         (np.median, "the middle ranks count for more"),
-        (np.mean, "cannot tell"),
+        (np.mean, "as good as their average member"),
         (np.sum, "Size matters too: the largest groups score higher"),
     ],
 )
