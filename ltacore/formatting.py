@@ -27,10 +27,12 @@ def number(value: float, digits: int = 4, signed: bool = False) -> str:
     return text.rstrip("0").rstrip(".") if decimals else text
 
 
-def percent(chance: float) -> str:
-    """A chance in whole percent. It is never rounded to a certainty.
+def percent(chance: float, decimals: int = 0) -> str:
+    """A chance in percent. It is never rounded to a certainty.
 
-    >>> percent(0.734), percent(0.001), percent(0.9999)
-    ('73%', 'under 1%', 'over 99%')
+    >>> percent(0.734), percent(0.001), percent(0.9999, 1)
+    ('73%', 'under 1%', 'over 99.9%')
     """
-    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
+    least = 10.0 ** -(decimals + 2)
+    side = "under " if chance < least else "over " if chance > 1 - least else ""
+    return f"{side}{min(max(chance, least), 1 - least):.{decimals}%}"

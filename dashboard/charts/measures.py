@@ -30,6 +30,7 @@ from dashboard.charts.figure import (
     whiskers_of,
 )
 from ltacore.measures.inclusion import SURE
+from ltacore.measures.typical_row import TypicalRow
 
 HEIGHT = 245
 _MOST_BARS = 14
@@ -59,10 +60,10 @@ def weights(table: pd.DataFrame, other: pd.Series | None = None) -> go.Figure:
     return figure(traces, "Weights", x_axis, named_rows(shown.index, longest=22), HEIGHT, note, quick=True)
 
 
-def curve_tables(model: Any, names: Sequence[Any]) -> dict[Any, pd.DataFrame]:
+def curve_tables(model: Any, names: Sequence[Any], typical: bool = False) -> dict[Any, pd.DataFrame]:
     """The curves of those measures that the model has, with any weight. The others' are undetermined."""
-    weights = model.weights_
-    return {name: model.curve(name) for name in names if weights.get(name, 0) >= _LEAST_WEIGHT}
+    weights, view = model.weights_, TypicalRow(model) if typical else model
+    return {name: view.curve(name) for name in names if weights.get(name, 0) >= _LEAST_WEIGHT}
 
 
 def curves(
@@ -73,14 +74,15 @@ def curves(
     labels: Mapping[float, str],
     pins: Mapping[Any, Sequence[tuple[Any, float]]],
     height: int = HEIGHT,
+    typical: bool = False,
 ) -> Iterator[go.Figure]:
-    """One chart for each measure, all on the same vertical scale. `behind` holds another fit's curves, if any."""
-    tables, weights, directions, gaps = (
-        curve_tables(model, names),
-        model.weights_,
-        model.directions_,
-        model.gap_values(),
-    )
+    """One chart for each measure, all on the same vertical scale. `behind` holds another fit's curves, if any.
+
+    With `typical`, a curve is the prediction for a row whose other measures are typical.
+    """
+    view = TypicalRow(model) if typical else model
+    tables, gaps = curve_tables(model, names, typical), view.gap_values()
+    weights, directions = model.weights_, model.directions_
     ways = _ways(model)
     drawn = [table["value"] for table in (*tables.values(), *behind.values())]
     values = np.concatenate([*drawn, gaps["value"][gaps.index.isin(list(tables))]]) if drawn else np.array([0.0, 1.0])
@@ -101,7 +103,7 @@ def curves(
             note = f"Weight {weights[name]:.{int(weights[name] < 0.01)}%}, {ways[name]}"
             traces += _marks(tables[name], levels, joined)
             if not levels:
-                knots = model.knots(name)
+                knots = view.knots(name)
                 traces.append(dots(knots["x"], knots["value"], size=4, hoverinfo="skip"))
             traces += [_gap(gaps.loc[[name]], edges)] if name in gaps.index else []
         if points := pins.get(name):
@@ -134,9 +136,15 @@ def _marks(table: pd.DataFrame, levels: list[str], joined: bool, behind: bool = 
 
 def _gap(row: pd.DataFrame, edges: np.ndarray) -> Trace:
     """What a missing value is worth, to the right of the measure's range."""
-    mark = dots([edges[-1] + 0.1 * np.ptp(edges)], row["value"], "", PINK, 8, error_y=whiskers_of(row, "value", PINK))
+    mark = dots([edges[-1] + 0.25 * np.ptp(edges)], row["value"], "", PINK, 8, error_y=whiskers_of(row, "value", PINK))
     hover = f"A gap, as in {row['rows'].iloc[0]:,} rows: %{{y:,.4~r}}<extra></extra>"
-    return mark | {"mode": "markers+text", "text": ["gap"], "textposition": "top left", "hovertemplate": hover}
+    return mark | {
+        "mode": "markers+text",
+        "text": ["gap"],
+        "textposition": "middle left",
+        "cliponaxis": False,
+        "hovertemplate": hover,
+    }
 
 
 def _level_axis(name: Any, levels: list[str]) -> dict[str, Any]:

@@ -23,7 +23,7 @@ def ranks_chart(table: pd.DataFrame, noun: str, found: Sequence[Any] = (), longe
     y_axis = named_rows(shown.index)
     chances = (f" ({percent(chance)})" * (chance >= 0.01) for chance in shown["chance_best"])
     y_axis["ticktext"] = [short(name, longest) + chance for name, chance in zip(shown.index, chances, strict=True)]
-    x_axis = {"title": f"Rank among {len(table):,} {noun}, with its 90% interval", "tickformat": ",d"}
+    x_axis = {"title": f"Rank of {len(table):,} {noun}, 90% interval", "tickformat": ",d"}
     x_axis |= {"dtick": 1} if shown["high"].max() < 10 else {}  # type: ignore[dict-item]
     return figure([trace], "Who is best", x_axis, y_axis, _HEIGHT, "In brackets: the chance of being best", quick=True)
 

@@ -1,5 +1,6 @@
 """The grounds for the verdict: each claim with its evidence, and how well the chains have mixed."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -8,6 +9,7 @@ import streamlit as st
 from dashboard.views.scene import Scene
 from dashboard.views.settings import MOST_DRAWS
 from dashboard.widgets import show_table
+from ltacore.bags import learning
 from ltacore.formatting import percent
 from ltacore.reading.dataset import Dataset
 
@@ -28,7 +30,10 @@ def show(scene: Scene, data: Dataset) -> None:
 
 def claims_table(scene: Scene) -> pd.DataFrame:
     evidence = scene.verdict().evidence
-    shown = {"chance": evidence["chance"].map(percent), "threshold": evidence["threshold"].map("{:.1%}".format)}
+    shown = {
+        "chance": evidence["chance"].map(partial(percent, decimals=1)),
+        "threshold": evidence["threshold"].map("{:.1%}".format),
+    }
     return evidence.assign(**shown, made=evidence["made"].map({True: "yes", False: "no"}))
 
 
@@ -55,8 +60,7 @@ def _chains(scene: Scene, found: dict[str, Any]) -> None:
         if f"{own}r_hat" in found
     ]
     st.dataframe(pd.DataFrame(rows), hide_index=True, width="content")
-    st.caption("R-hat is near 1 when the chains agree. Effective draws are as many independent ones as they are worth.")
-    asked = scene.source.choices.get("draws", 0)
-    wanted = min(int(round(_MORE * max(asked, min(found["effective_draws"], 250), 100), -2)), MOST_DRAWS)
-    if asked < MOST_DRAWS:
+    st.caption("R-hat is near 1 when the chains agree. Effective draws count how many independent ones they are worth.")
+    aim = scene.source.choices.get("draws", learning.EFFECTIVE_DRAWS)
+    if (wanted := min(_MORE * aim, MOST_DRAWS)) > aim:
         st.button(f"Ask for {wanted:,} effective draws", on_click=scene.source.choose, args=("draws", wanted))

@@ -16,6 +16,7 @@ from dashboard.views.settings import Control, choice, choice_of, chosen_of, ladd
 from dashboard.views.workbench import show_workbench
 from dashboard.widgets import show_grid, stacked
 from ltacore.measures.estimator import CalibratedMean
+from ltacore.measures.typical_row import TypicalRow
 from ltacore.reading.dataset import Dataset
 from ltacore.workflow.summary import measure_table
 
@@ -115,10 +116,12 @@ def _model_charts(scene: Scene, names: list[str]) -> Charts:
     model, other = scene.model, scene.behind
     table = measure_table(model).assign(influence=model.influence_).loc[_by_influence(scene)]
     figures = {"weights": charts.weights(table, other and other.weights_)}
+    typical = model.outcome_ != "number"
     # The other fit's bands take longer than the fit behind a slider, so they are worked out once.
-    behind = scene.once("behind", (other, *names), partial(charts.curve_tables, other, names)) if other else {}
-    labels = {} if scene.event else scene.labels
-    curves = charts.curves(model, names, scene.target, behind, labels, pinned_points(scene))
+    work = partial(charts.curve_tables, other, names, typical)
+    behind = scene.once("behind", (other, typical, *names), work) if other else {}
+    labels, pins = {} if scene.event else scene.labels, {} if typical else pinned_points(scene)
+    curves = charts.curves(model, names, scene.target, behind, labels, pins, typical=typical)
     figures |= {f"curve-{number}": chart for number, chart in enumerate(curves, start=1)}
     if _has_response(model):
         figures["response"] = response_chart(model.response_curve(), scene.target, charts.HEIGHT)
@@ -138,6 +141,9 @@ def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
         "weights": measure_table(model).assign(influence=model.influence_).reset_index(),
         "curves": stacked({name: model.curve(name) for name in model.weights_.index}, "measure", "x"),
     }
+    if model.outcome_ != "number":
+        effects = {name: TypicalRow(model).curve(name) for name in model.weights_.index}
+        tables["typical row"] = stacked(effects, "measure", "x")
     if len(gaps := model.gap_values()):
         tables["gaps"] = gaps.reset_index(names="measure")
     if effects := model.context_effects():
@@ -150,11 +156,13 @@ def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
 def _model_tab(scene: Scene) -> None:
     figures = _model_charts(scene, _shown_measures(scene))
     show_grid(figures, 4 if len(figures) > 6 else 3)
-    st.caption(
-        "Each curve puts one measure in the target's units, above the measure's histogram. "
-        "The score is their weighted mean. A weight is a measure's share over its whole range, and its influence "
-        f"is its share in how these rows differ.{' Auto is in orange.' * bool(scene.behind)}"
+    curves = "Each curve puts one measure in the target's units, above its histogram. The score is their weighted mean."
+    if scene.model.outcome_ != "number":
+        curves = "Each curve is the prediction as one measure varies and the others stay typical, above its histogram."
+    weights = (
+        "A weight is a measure's share over its whole range, and its influence its share in how these rows differ."
     )
+    st.caption(f"{curves} {weights}{' Auto is in orange.' * bool(scene.behind)}")
     if len(names := scene.model.weights_.index.tolist()) > _MOST_CURVES:
         placeholder = f"The {_MOST_CURVES} with most influence"
         st.multiselect("Curves to show", names, placeholder=placeholder, max_selections=24, **scene.kept("curves"))

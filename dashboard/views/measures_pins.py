@@ -78,6 +78,8 @@ def _controls(scene: Scene) -> None:
         steer(f"measures.bounds.{name}", bounds, draw, partial(_set, source, "weight_bounds", name, _OPEN))
     with middle:
         st.caption("Points that the curve must pass through. Add a row for each.")
+        if model.outcome_ != "number":
+            st.caption("A calibrated value is what a row would get if all its measures were as good as this one.")
         levels = model.levels_.get(name)
         columns = {
             "At": st.column_config.SelectboxColumn(options=levels)
@@ -89,7 +91,8 @@ def _controls(scene: Scene) -> None:
         take = partial(_set, source, "curve_pins", name, [])
         steer_rows(f"measures.points.{source.version}.{name}", rows, types, take, column_config=columns)
     with right:
-        (chart,) = charts.curves(model, [name], scene.target, {}, {}, pinned_points(scene), height=280)
+        scale = scene.target if model.outcome_ == "number" else "Calibrated value"
+        (chart,) = charts.curves(model, [name], scale, {}, {}, pinned_points(scene), height=280)
         show_chart(chart, "pinned-curve")
 
 

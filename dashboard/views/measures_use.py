@@ -22,6 +22,7 @@ from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_chart, show_table
 from ltacore.formatting import number
 from ltacore.measures.estimator import CONTEXT
+from ltacore.measures.typical_row import TYPICAL, TypicalRow
 from ltacore.workflow.ranking import naming_columns, rank_rows, score_rows
 
 
@@ -34,8 +35,9 @@ def chosen_row(scene: Scene) -> Case:
     row = scene.dataset.X.iloc[[position]] if scene.dataset and position is not None else _made_by_hand(scene)
     context = chosen_context(scene, position)
     parts = _parts(model, row, context)
-    labels = ["Context" if name == CONTEXT else f"{name} = {value}" for name, value in parts["value"].items()]
-    chart = breakdown(labels, parts["contribution"], scene.target)
+    fixed = {CONTEXT: "Context", TYPICAL: "A typical row"}
+    labels = [fixed.get(name) or f"{name} = {value}" for name, value in parts["value"].items()]
+    chart = breakdown(labels, parts["contribution"], scene.target, from_first=TYPICAL in parts.index)
     return Case(row, position, chart, parts.reset_index(names="measure"), context)
 
 
@@ -45,8 +47,11 @@ def row_scores(scene: Scene) -> pd.Series:
 
 
 def _parts(model: Any, row: pd.DataFrame, context: pd.DataFrame | None) -> pd.DataFrame:
-    """Each contribution is the calibrated value times the weight that stands just before it."""
+    """For a number, each contribution is the calibrated value times the weight that stands just before it."""
     values = row.iloc[0].map(lambda cell: cell if isinstance(cell, str) else number(cell) or "a gap")
+    if model.outcome_ != "number":
+        moves = TypicalRow(model).contributions(row, context)
+        return pd.DataFrame({"value": values.reindex(moves.index), "contribution": moves})
     columns = {"value": values, "calibrated": model.transform(row).iloc[0], "weight": model.weights_}
     if not np.allclose(own := model.row_weights(row).iloc[0], model.weights_, rtol=1e-6, atol=1e-12):
         columns = {"value": values, "overall weight": columns.pop("weight"), **columns, "weight in this row": own}

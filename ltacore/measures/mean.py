@@ -120,6 +120,11 @@ class Mean:
     def ends(self) -> np.ndarray:
         return self.generator.inverse(self.pooled_ends)
 
+    @cached_property
+    def typical(self) -> float:
+        """A row of typical measures in the average context, on the pooling scale."""
+        return self.base + sum(map(self.typical_effect, range(len(self.measures))))
+
     def rises(self, index: int) -> np.ndarray:
         return self.coefficients[self.layout.rises[index]]
 

@@ -22,6 +22,9 @@ class Tables:
     draws: Sequence[Mean] = ()
     level: float = 0.9
 
+    def value(self, mean: Mean, index: int, x: np.ndarray) -> np.ndarray:
+        return mean.curve(index, x)
+
     def curve(self, index: int) -> pd.DataFrame:
         measure = self.state.mean.measures[index]
         x = knots_of(measure)
@@ -34,12 +37,12 @@ class Tables:
     def points(self, index: int, x: np.ndarray) -> pd.DataFrame:
         levels = self.state.mean.measures[index].levels
         shown = [levels[round(place)] for place in x] if levels else x
-        return pd.DataFrame({"x": shown, **self._banded(lambda mean: mean.curve(index, x))})
+        return pd.DataFrame({"x": shown, **self._banded(lambda mean: self.value(mean, index, x))})
 
     def gaps(self) -> pd.DataFrame:
         measures, gap = self.state.mean.measures, np.array([np.nan])
         gappy = [index for index, measure in enumerate(measures) if measure.gaps]
-        values = self._banded(lambda mean: np.array([mean.curve(index, gap)[0] for index in gappy]))
+        values = self._banded(lambda mean: np.array([self.value(mean, index, gap)[0] for index in gappy]))
         return pd.DataFrame(values | {"rows": [measures[i].gaps for i in gappy]}, [measures[i].name for i in gappy])
 
     def generator(self) -> pd.DataFrame:
@@ -67,7 +70,7 @@ class Tables:
         design = covariate.columns(grid)
 
         def effects(mean: Mean) -> np.ndarray:
-            typical = np.array([mean.base + sum(map(mean.typical_effect, range(len(mean.measures))))])
+            typical = np.array([mean.typical])
             return mean.expected(typical + design @ mean.coefficients[span]) - mean.expected(typical)
 
         columns = self._banded(effects)
