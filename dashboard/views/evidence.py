@@ -7,13 +7,11 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.views.scene import Scene
-from dashboard.views.settings import MOST_DRAWS
 from dashboard.widgets import show_table
-from ltacore.bags import learning
+from ltacore.bags.learning import more_draws
 from ltacore.formatting import percent
 from ltacore.reading.dataset import Dataset
 
-_MORE = 4  # times as many draws halve the Monte Carlo error
 _WATCHED = {"Orness": "", "The leading scores, at worst": "score_"}
 
 
@@ -61,6 +59,5 @@ def _chains(scene: Scene, found: dict[str, Any]) -> None:
     ]
     st.dataframe(pd.DataFrame(rows), hide_index=True, width="content")
     st.caption("R-hat is near 1 when the chains agree. Effective draws count how many independent ones they are worth.")
-    aim = scene.source.choices.get("draws", learning.EFFECTIVE_DRAWS)
-    if (wanted := min(_MORE * aim, MOST_DRAWS)) > aim:
+    if (wanted := more_draws(found)) > scene.source.choices.get("draws", 0):
         st.button(f"Ask for {wanted:,} effective draws", on_click=scene.source.choose, args=("draws", wanted))

@@ -1,7 +1,8 @@
 """From a design to a `BagFit`, by the automatic or the penalised fit."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -83,6 +84,13 @@ def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = No
 
 def checked_draws(draws: object) -> int | None:
     return None if draws == "auto" else checks.whole_number(draws, 'draws, unless "auto",', 10, _MOST_EFFECTIVE)
+
+
+def more_draws(diagnostics: Mapping[str, Any]) -> int:
+    """The `draws` that give four times the effective draws of this fit, or four times its budget if that ran out."""
+    spent = diagnostics["chains"] * diagnostics["rounds"] / _ROUNDS_A_DRAW
+    wanted = 4 * max(min(diagnostics["effective_draws"], diagnostics["chains"] * diagnostics["rounds"]), spent)
+    return min(int(float(f"{wanted:.2g}")), _MOST_EFFECTIVE)
 
 
 def plan(design: Design) -> Plan:
