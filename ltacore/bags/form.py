@@ -25,7 +25,9 @@ _ROUNDING = 0.2  # of a step: the least noise, which keeps heavy tails from fitt
 _LEAST_NOISE = 1e-4
 _PARAMETERS = 1.5  # what a lean, the size terms or a curve count as, beside their penalties
 _RIVAL_PARAMETERS = 0.5  # the same under a plain mean, where keeping a part is the cautious choice
-_REWEIGHTINGS, _UNCHANGED = 4, 1.25
+_FEWEST_ROWS = 200  # a smaller table is held to this one's threshold, since each part has several parameters
+_LEAST_FREE = 0.25
+_REWEIGHTINGS, _UNCHANGED = 4, 1.25  # the most, and the growth of ‖increments‖² under which they stop
 _HINT_OF_A_LEAN = 0.025  # of the orness; a verdict claims nothing under 0.03
 
 
@@ -111,7 +113,10 @@ class _Pilots:
 
     @staticmethod
     def _beats(one: Solution, other: Solution, parameters: float) -> bool:
-        return pays(other.deviance - one.deviance, parameters, one.problem.rows)
+        """A gain counts by the share of the rows that the fit leaves free, since on few rows anything fits."""
+        rows = one.problem.rows
+        gain = (other.deviance - one.deviance) * max(1 - one.freedom / rows, _LEAST_FREE)
+        return pays(gain, parameters, max(rows, _FEWEST_ROWS))
 
 
 def _first_pilot(design: Design, form: Form) -> tuple[Solution, dict[str, float]]:

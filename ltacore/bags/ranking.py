@@ -4,6 +4,7 @@ Once the members of each bag are in order of score, the OWA is linear in the sco
 With amounts, a member's weight is the rise of q over its share of the bag (Torra's weighted OWA).
 """
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -145,15 +146,30 @@ class _SparseRises:
     __array_ufunc__ = None  # makes NumPy leave `array @ rises` to this class
 
     def __init__(self, basis: Basis, below: np.ndarray, above: np.ndarray) -> None:
-        self._by_control = basis.bumps(above) - basis.bumps(below)
+        self._basis, self._ends = basis, np.array([below, above])
+        if basis.degree == 1:
+            # A polyline needs no sparse matrix, which costs more to set up than a small table costs to rank.
+            self._pieces = basis.knots[1:-1].searchsorted(self._ends)
+            self._along = (self._ends - basis.knots.take(self._pieces)) / basis.diagonal.take(self._pieces)
+
+    @cached_property
+    def _by_control(self) -> sparse.csr_array:
+        return self._basis.bumps(self._ends[1]) - self._basis.bumps(self._ends[0])
 
     def __len__(self) -> int:
-        return self._by_control.shape[0]
+        return self._ends.shape[1]
 
     def __matmul__(self, increments: np.ndarray) -> np.ndarray:
-        return self._by_control @ control_points(increments)
+        if self._basis.degree != 1:
+            return self._by_control @ control_points(increments)
+        below, above = control_points(increments).take(self._pieces) + self._along * increments.take(self._pieces)
+        return above - below
 
     def __rmatmul__(self, by_slot: Any) -> np.ndarray:
+        if self._basis.degree == 1 and by_slot.ndim == 1:
+            pieces, signed = self._pieces.ravel(), np.concatenate([-by_slot, by_slot])
+            totals = np.bincount(pieces, signed, self._basis.size)
+            return np.bincount(pieces, signed * self._along.ravel(), self._basis.size) + totals.sum() - totals.cumsum()
         product = by_slot @ self._by_control
         # An increment raises every control point after it.
         return (product.toarray() if sparse.issparse(product) else product)[..., :0:-1].cumsum(axis=-1)[..., ::-1]

@@ -85,11 +85,12 @@ class Response:
 
     def scale(self, eta: np.ndarray, noise: Noise, log_size: np.ndarray | None) -> Any:
         """σ: one number, or one for each row."""
-        log_scale: Any = noise.log_scale
+        return self.scale_at(self.level(eta) if noise.by_level else 0.0, noise, log_size)
+
+    def scale_at(self, level: Any, noise: Noise, log_size: np.ndarray | None) -> Any:
+        log_scale = noise.log_scale + noise.by_level * level
         if log_size is not None:
             log_scale = log_scale + noise.by_size * log_size
-        if noise.by_level:
-            log_scale = log_scale + noise.by_level * self.level(eta)
         return self.least_noise + np.exp(log_scale)
 
     def expected(self, eta: np.ndarray, values: Values, log_size: np.ndarray | None) -> np.ndarray:
@@ -127,10 +128,10 @@ class NumberLikelihood:
         if rows.curve:
             by_eta, by_block["curve"] = by_location * rows.curve.slope(eta), rows.curve.gradient(eta, by_location)
         if self.learns_noise:
-            scores = self._noise_scores(eta, rows)
+            scores = self._noise_scores(rows)
             by_block["noise"] = scores.dot(self.weights)
             if self.follows_level:
-                level_slope = (1 - (self.response.level(eta) / REACH) ** 2) / self.response.spread
+                level_slope = (1 - (rows.level / REACH) ** 2) / self.response.spread
                 by_eta = by_eta + rows.noise.by_level * level_slope * scores[0] * self.weights
         return Loss(self.weights.dot(rows.fit.losses), by_eta, by_block)
 
@@ -142,7 +143,7 @@ class NumberLikelihood:
             weights *= slopes**2
             columns["curve"] = rows.curve.jacobian(eta) / slopes[:, None]
         if self.learns_noise:
-            scores = self._noise_scores(eta, rows)
+            scores = self._noise_scores(rows)
             extra["noise"] = (scores * self.weights) @ scores.T
         return Working(weights, columns, extra)
 
@@ -177,11 +178,10 @@ class NumberLikelihood:
 
     def _rows(self, eta: np.ndarray, values: Values) -> "_Rows":
         noise = Noise(*values["noise"].tolist())
-        if noise.by_level and not self.follows_level:
-            noise = noise._replace(by_level=0.0)
-        scale = self.response.scale(eta, noise, self.log_size)
+        level = self.response.level(eta) if self.follows_level else 0.0
+        scale = self.response.scale_at(level, noise, self.log_size)
         curve = self.response.curve(values) if self.response.curved else None
-        return _Rows(curve, noise, scale, self._fit(curve(eta) if curve else eta, scale, noise))
+        return _Rows(curve, noise, level, scale, self._fit(curve(eta) if curve else eta, scale, noise))
 
     def _fit(self, location: np.ndarray, scale: Any, noise: Noise) -> "Fit":
         z, tail = (self.y - location) / scale, noise.tail
@@ -212,15 +212,15 @@ class NumberLikelihood:
             fit.by_tail[rows] = (log_chance - _log_cdf(beyond, tail * (1 + _NUDGE))) / (tail * _NUDGE)
         return fit._replace(bends=bends)
 
-    def _noise_scores(self, eta: np.ndarray, rows: "_Rows") -> np.ndarray:
+    def _noise_scores(self, rows: "_Rows") -> np.ndarray:
         """The derivatives of each row's loss: one row for each entry of `Noise`."""
-        scores = np.zeros((4, len(eta)))
+        scores = np.zeros((4, len(self.y)))
         scores[0] = rows.fit.by_log_scale * (1 - self.response.least_noise / rows.scale)
         scores[3] = rows.fit.by_tail * (rows.noise.tail - LEAST_TAIL)
         if self.log_size is not None:
             scores[1] = scores[0] * self.log_size
         if self.follows_level:
-            scores[2] = scores[0] * self.response.level(eta)
+            scores[2] = scores[0] * rows.level
         return scores
 
 
@@ -238,6 +238,7 @@ class Fit(NamedTuple):
 class _Rows(NamedTuple):
     curve: ResponseCurve | None
     noise: Noise
+    level: Any
     scale: Any
     fit: Fit
 
