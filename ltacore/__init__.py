@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ltacore.bags.linear import NormalizedLinear
     from ltacore.evaluation.compare import compare, validation_curve
     from ltacore.evaluation.verdict import verdict
+    from ltacore.matches.estimator import MatchOWA
     from ltacore.measures.estimator import CalibratedMean
     from ltacore.reading.dataset import read_data
     from ltacore.workflow.loading import load_model
@@ -23,6 +24,7 @@ __all__ = [
     "DataWarning",
     "InputError",
     "LatentOWA",
+    "MatchOWA",
     "NormalizedLinear",
     "OWARegressor",
     "compare",
@@ -36,6 +38,7 @@ __all__ = [
 _HOMES = {
     "CalibratedMean": "measures.estimator",
     "LatentOWA": "bags.latent",
+    "MatchOWA": "matches.estimator",
     "NormalizedLinear": "bags.linear",
     "OWARegressor": "bags.given",
     "compare": "evaluation.compare",

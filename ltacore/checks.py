@@ -31,15 +31,21 @@ def training_rows(
     """The positions of the rows that count, their outcomes, and their weights scaled to a mean of 1."""
     limits.refuse_above(count, limits.ROWS, "rows")
     outcomes = numbers(y, count, "outcome")
+    kept, weights = weighted_rows(sample_weight, count)
+    if np.ptp(outcomes[kept]) == 0:
+        raise InputError(f"The target is constant (always {outcomes[kept[0]]:g}), so there is nothing to learn.")
+    return kept, outcomes[kept], weights
+
+
+def weighted_rows(sample_weight: ArrayLike | None, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the rows that count, and their weights scaled to a mean of 1."""
     weights = np.ones(count) if sample_weight is None else numbers(sample_weight, count, "sample weight")
     if (weights < 0).any():
         raise InputError(f"The sample weight at position {np.argmax(weights < 0)} is negative.")
     kept = np.flatnonzero(weights)
     if len(kept) < FEWEST_ROWS:
         raise InputError(f"Too few rows to fit: {len(kept)} can be used, and at least {FEWEST_ROWS} are needed.")
-    if np.ptp(outcomes[kept]) == 0:
-        raise InputError(f"The target is constant (always {outcomes[kept[0]]:g}), so there is nothing to learn.")
-    return kept, outcomes[kept], weights[kept] / weights[kept].mean()
+    return kept, weights[kept] / weights[kept].mean()
 
 
 def whole_number(value: Any, name: str, low: int, high: float = np.inf) -> int:

@@ -41,7 +41,7 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     Learned attributes are properties that read it.
     """
 
-    kind: ClassVar[Literal["bags", "scores", "measures"]]  # what it is fitted to, as in `Dataset.kind`
+    kind: ClassVar[Literal["bags", "scores", "measures", "matches"]]  # what it is fitted to, as in `Dataset.kind`
     _schema: Any  # the module that converts its state to and from the file format
     _state: State
     _reading: tuple[State, Roles | None] | None = None
@@ -107,8 +107,8 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
         """R² of the predictions. Labels count as they do in `predict`."""
         return r2_score(as_numbers(y, self._outcome), self.predict(X, context=context), sample_weight=sample_weight)
 
-    def _rows_with_warnings(self, X: Any, context: Any = None) -> Any:
-        rows = self._rows(X, context)
+    def _rows_with_warnings(self, X: Any, context: Any = None, **further: Any) -> Any:
+        rows = self._rows(X, context, **further)
         for caveat in self._caveats(rows):
             warnings.warn(caveat, DataWarning, stacklevel=3)
         return rows

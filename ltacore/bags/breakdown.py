@@ -32,18 +32,27 @@ def breakdown(new: NewBags) -> pd.DataFrame:
     return pd.concat(table, ignore_index=True)[members.columns]
 
 
+def tied_weights(scores: np.ndarray, weights: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """Members who tie share their ranks' weights by amount, whatever order their names gave them."""
+    tie = np.unique(scores, return_inverse=True)[1]
+    return (np.bincount(tie, weights) / np.bincount(tie, amounts))[tie] * amounts
+
+
+def context_parts(new: NewBags, values: Values) -> list[float]:
+    """What each column of the context adds to the first row's η."""
+    if not new.fit.context or new.context is None:
+        return []
+    products = covariates.design(new.fit.context, new.context)[0] * values["context"]
+    return [products[own].sum() for own in covariates.spans(new.fit.context)]
+
+
 def _one_draw(new: NewBags, values: Values) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
     """The baseline, the members' scores and weights, and the parts."""
     local, scores, amounts = new.term.at(values), values["scores"], new.bags.amounts
     aggregation: Any = local.parts[0]
-    # Members who tie share their ranks' weights by amount, whatever order their names gave them.
-    tie = np.unique(scores, return_inverse=True)[1]
-    weights = (np.bincount(tie, aggregation.member_weights()) / np.bincount(tie, amounts))[tie] * amounts
+    weights = tied_weights(scores, aggregation.member_weights(), amounts)
     members = weights * (scores - values["typical"]) * (1.0 if aggregation.gain is None else aggregation.gain)
-    context = []
-    if new.fit.context and new.context is not None:
-        products = covariates.design(new.fit.context, new.context)[0] * values["context"]
-        context = [products[own].sum() for own in covariates.spans(new.fit.context)]
+    context = context_parts(new, values)
 
     start = values["intercept"] + values["typical"]
     rise = (local.value - start).item()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ltacore.bags import diagnostics, owa
+from ltacore.bags.fit import BagFit
 from ltacore.bags.members import VAGUE, GivenMembers, Members
 from ltacore.bags.operator_prior import OperatorPrior
 from ltacore.bags.ranking import Ranker
@@ -120,6 +121,10 @@ class Design:
         if "noise" in posterior:
             blocks["noise"] = np.median(posterior["noise"], axis=0, keepdims=True)
         return Posterior({name: np.array(drawn) for name, drawn in blocks.items() if drawn.size})
+
+    def completed(self, fit: BagFit, estimate: Posterior, draws: Posterior | None) -> BagFit:
+        """The fit with what else a kind of row keeps. The posteriors are as the solver gave them."""
+        return fit
 
     def warnings(self, held: np.ndarray, report: Mapping[str, float]) -> Iterator[str]:
         """What the rows cannot show. `held` is the total weight that the fitted operator gives each member."""

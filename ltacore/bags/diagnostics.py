@@ -15,7 +15,7 @@ from ltacore.formatting import number
 _SHOWN = 3  # sets of names that get a sentence each
 _LITTLE_WEIGHT = 0.05  # of the weight that a plain mean would give
 _FAR = 0.5  # of the range of the outcomes
-_ALIKE = 0.5  # from this correlation on, repeats are worth a sentence
+ALIKE = 0.5  # from this correlation on, repeats are worth a sentence
 
 
 def convergence(converged: bool, report: Mapping[str, float] | None = None) -> Iterator[str]:
@@ -34,7 +34,7 @@ def convergence(converged: bool, report: Mapping[str, float] | None = None) -> I
 
 
 def repeats(bags: Bags, report: Mapping[str, float]) -> Iterator[str]:
-    if (correlation := report.get("repeat_correlation", 0.0)) >= _ALIKE:
+    if (correlation := report.get("repeat_correlation", 0.0)) >= ALIKE:
         again = len(bags) - int(bags.identities.max()) - 1
         yield (
             f"{again:,} {'row repeats' if again == 1 else 'rows repeat'} an earlier bag, and repeats miss the model in "

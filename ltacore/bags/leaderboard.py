@@ -16,6 +16,9 @@ from ltacore.errors import listing
 class LeaderboardModel(BagModel):
     """A name that the model has never met counts as a typical member."""
 
+    _rows_are = "bags"
+    _stranger = "a typical member"
+
     @property
     def scores_(self) -> pd.Series:
         """Each member's score: the outcome of a bag of typical size that holds only its equals."""
@@ -24,7 +27,7 @@ class LeaderboardModel(BagModel):
     @property
     def counts_(self) -> pd.Series:
         """The number of training bags that held each member."""
-        return pd.Series(self._fitted.counts.astype(int), self._names, name="bags")
+        return pd.Series(self._fitted.counts.astype(int), self._names, name=self._rows_are)
 
     def score_intervals(self, level: float = 0.9) -> pd.DataFrame:
         return interval_frame(self._drawn_scores(self._draws), level, self._names)
@@ -74,11 +77,11 @@ class LeaderboardModel(BagModel):
 
     def _caveats(self, new: NewBags) -> Iterator[str]:
         if len(unseen := new.bags.names[new.positions < 0]):
-            yield f"Not in the training data, so counted as a typical member: {listing(unseen)}."
+            yield f"Not in the training data, so counted as {self._stranger}: {listing(unseen)}."
         yield from super()._caveats(new)
 
     def _summaries(self) -> dict[str, pd.DataFrame]:
-        scores = pd.DataFrame({"score": self.scores_, "bags": self.counts_})
+        scores = pd.DataFrame({"score": self.scores_, self._rows_are: self.counts_})
         if self.has_intervals_:
             scores = scores.join(self.score_intervals(0.9).add_prefix("90% "))
         ranked = scores.sort_values("score", ascending=self.lower_is_better).rename_axis("constituent").reset_index()

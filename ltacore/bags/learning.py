@@ -59,7 +59,7 @@ def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = No
     settings = {"order": int(design.settings.order), "n_knots": max(len(design.basis.knots), 2), "gamma": found.gamma}
     if design.members.names:
         settings |= {"shrinkage": found.shrinkage, "size_terms": form.sized}
-    return BagFit(
+    fit = BagFit(
         basis=design.basis,
         names=design.members.names,
         counts=np.bincount(bags.members, minlength=len(design.members.names))[: len(design.members.names)],
@@ -80,6 +80,7 @@ def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = No
         diagnostics=found.diagnostics,
         eta_range=(float(eta.min()), float(eta.max())),
     )
+    return design.completed(fit, estimate, found.draws)
 
 
 def checked_draws(draws: object) -> int | None:

@@ -44,7 +44,7 @@ class Members:
         box = (self.bounds[0][0], self.bounds[1][0]) if self.bounds and plain else None
 
         # Scores must spread √n times as far as the outcomes do, to show in a mean of n.
-        scale = float(np.sqrt(bags.lengths.mean()))
+        scale = self.scale = float(np.sqrt(bags.lengths.mean()))
         own = Block("scores", RandomEffects(self.seen, scale, _SCORE_SHAPES, present=True), box, by_level=True)
         self.blocks = [own, *self.effects.blocks(scale, present=True)]
         self.start: Values = {"scores": np.zeros(self.seen), "level": np.zeros(1), **self.effects.split()}

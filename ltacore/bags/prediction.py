@@ -74,22 +74,20 @@ class NewBags:
             yield from (values | {"scores": values["slope"] * given} for values in draws)
             return
         unseen = np.flatnonzero(self.positions < 0)
-        starts = _starts(self.bags.names[unseen])
+        starts = name_seeds(self.bags.names[unseen])
         for row, values in enumerate(draws):
             scores = values["scores"].take(self.positions)
-            scores[unseen] = values["typical"] + guess * values["score spread"] * _GUESSES.take(
-                starts + row, mode="wrap"
-            )
+            scores[unseen] = values["typical"] + guess * values["score spread"] * guesses(starts, row)
             yield values | {"scores": scores}
 
     def etas(self, draws: Posterior, guess: bool = False) -> Iterator[tuple[np.ndarray, Values]]:
         """η under each draw. With `guess`, unknown members and unknown context vary between draws."""
-        starts = _starts([each.name for each in self.fit.context])
+        starts = name_seeds([each.name for each in self.fit.context])
         vague = guess and self.unknown_context.any()
         for row, values in enumerate(progress.steps(self.values(draws, guess), len(draws))):
             eta = self.term.at(values).value if len(self) else np.empty(0)
             if vague:
-                eta = eta + self.unknown_context @ (values["context spread"] * _GUESSES.take(starts + row, mode="wrap"))
+                eta = eta + self.unknown_context @ (values["context spread"] * guesses(starts, row))
             yield eta, values
 
     def averaged(self, function: Callable[[np.ndarray, Values], np.ndarray]) -> np.ndarray:
@@ -194,6 +192,11 @@ def _over_groups(function: Callable[[np.ndarray], np.ndarray], eta: np.ndarray, 
     return np.tensordot(_NODE_WEIGHTS, [function(eta + node * values["group spread"]) for node in _NODES], 1)
 
 
-def _starts(names: pd.Index | list[str]) -> np.ndarray:
+def guesses(seeds: np.ndarray, row: int) -> np.ndarray:
+    """A standard normal value for each seed, and another one for each draw."""
+    return _GUESSES.take(seeds + row, mode="wrap")
+
+
+def name_seeds(names: pd.Index | list[str]) -> np.ndarray:
     """Guesses are tied to the name, so that a bag's interval does not depend on the other bags in the call."""
     return np.array([zlib.crc32(ascii(name).encode()) % len(_GUESSES) for name in names], dtype=np.int64)

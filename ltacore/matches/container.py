@@ -1,0 +1,111 @@
+"""The match container: pairs of sides, held as one container of bags."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from ltacore.bags.container import Bags, as_bags
+from ltacore.errors import InputError, quote
+
+_EXAMPLE = "such as [(['ann', 'bo'], ['cy', 'di'])]"
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Bag 2i of `sides` is the first side of match i, and bag 2i + 1 the second. `heads` counts each side's members."""
+
+    sides: Bags
+    heads: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.sides) // 2
+
+    def __getitem__(self, position: int) -> tuple[dict[Any, float], dict[Any, float]]:
+        position = range(len(self))[position]
+        return self.sides[2 * position], self.sides[2 * position + 1]
+
+    def __iter__(self) -> Iterator[tuple[dict[Any, float], dict[Any, float]]]:
+        return (self[position] for position in range(len(self)))
+
+    @property
+    def names(self) -> pd.Index:
+        return self.sides.names
+
+    def take(self, positions: ArrayLike, swapped: ArrayLike = False) -> "Matches":
+        """The matches at these positions. Where `swapped` is true, the second side comes first."""
+        first = 2 * np.asarray(positions, dtype=int) + np.asarray(swapped)
+        chosen = np.column_stack([first, first ^ 1]).ravel()
+        return Matches(self.sides.take(chosen), self.heads[chosen])
+
+    def signed(self) -> sparse.csr_array:
+        """One row a match and one column a name: 1 for the first side and −1 for the second, or by minutes played."""
+        return side_difference(sparse.diags_array(self.heads / self.sides.totals) @ self.sides.matrix())
+
+    @cached_property
+    def everyone(self) -> Bags:
+        """Each match's members, whichever side they are on."""
+        sides = self.sides
+        matrix = sides.matrix()
+        matrix = matrix[::2] + matrix[1::2]
+        return Bags(sides.names, matrix.indices, matrix.data, matrix.indptr.astype(np.int64))
+
+    @cached_property
+    def pairings(self) -> tuple[np.ndarray, np.ndarray]:
+        """A number that matches of the same two sides share, and a sign that tells which of the two came first."""
+        first, second = self.sides.identities.reshape(-1, 2).T
+        key = np.minimum(first, second) * len(self.sides) + np.maximum(first, second)
+        return pd.factorize(key)[0], np.where(first <= second, 1.0, -1.0)
+
+    @property
+    def identities(self) -> np.ndarray:
+        return self.pairings[0]
+
+
+def side_difference(by_side: Any) -> Any:
+    """First side minus second side, for an array or a sparse matrix with one row a side."""
+    return by_side[::2] - by_side[1::2]
+
+
+def as_matches(matches: Any) -> Matches:
+    """The container for (first, second) pairs. A side is a list of names, a mapping from name to minutes, or a name."""
+    if isinstance(matches, Matches):
+        return matches
+    if isinstance(matches, str | Mapping | pd.DataFrame | Bags) or not isinstance(matches, Iterable):
+        raise InputError(f"Matches must be a list of pairs of sides, {_EXAMPLE}, not a {type(matches).__name__}.")
+    sides = [side for position, match in enumerate(matches) for side in _two_sides(match, position)]
+    heads = np.fromiter(map(len, sides), float, len(sides))
+    if not heads.all():
+        position, second = divmod(int(heads.argmin()), 2)
+        raise InputError(f"The {'second' if second else 'first'} side of the match at position {position} is empty.")
+    return Matches(as_bags(sides), heads)
+
+
+def _two_sides(match: Any, position: int) -> list[list[Any] | dict[Any, float]]:
+    pair = [] if isinstance(match, str | Mapping) or not isinstance(match, Iterable) else list(match)
+    if len(pair) != 2:
+        raise InputError(f"The match at position {position} is {quote(match)}. Give pairs of sides, {_EXAMPLE}.")
+    return [_side(side, position) for side in pair]
+
+
+def _side(side: Any, position: int) -> list[Any] | dict[Any, float]:
+    if isinstance(side, Mapping):
+        return _shares(side, position)
+    names = [side] if isinstance(side, str) or not isinstance(side, Iterable) else list(side)
+    if any(name is None or name is pd.NA or name != name for name in names):
+        raise InputError(f"The match at position {position} has a missing member.")
+    return names
+
+
+def _shares(minutes: Mapping[Any, Any], position: int) -> dict[Any, float]:
+    """Minutes as shares, so that their unit does not matter. A member with none did not play."""
+    amounts = pd.to_numeric(np.array(list(minutes.values()), object), errors="coerce").astype(float)
+    if not (np.isfinite(amounts) & (amounts >= 0)).all():
+        raise InputError(f"In the match at position {position}, the minutes must be numbers of 0 or more.")
+    total = amounts.sum()
+    return {name: amount / total for name, amount in zip(minutes, amounts, strict=True) if amount}

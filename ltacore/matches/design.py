@@ -1,0 +1,117 @@
+"""A table of matches as a problem for the solvers: the design of its sides as bags, and their difference."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ltacore.bags.design import Design, Form
+from ltacore.bags.fit import BagFit
+from ltacore.bags.members import Members
+from ltacore.bags.ranking import Ranker
+from ltacore.bags.training import Settings
+from ltacore.core.number import NumberLikelihood, Response
+from ltacore.core.ordered import OrderedLikelihood
+from ltacore.core.posterior import Posterior
+from ltacore.core.priors import Normal
+from ltacore.core.problem import Block, Problem
+from ltacore.core.repeats import repeat_weights
+from ltacore.core.terms import Linear, Term
+from ltacore.matches import diagnostics
+from ltacore.matches.container import side_difference
+from ltacore.matches.drift import Drift, most_periods
+from ltacore.matches.fit import MatchFit
+from ltacore.matches.terms import Contest, DrawLikelihood, Scored, half_gap, match_predictor
+from ltacore.matches.timeline import Periods
+from ltacore.matches.training import MatchTraining
+
+_ADVANTAGE_PRIOR = Normal(1.0)  # log-odds, or typical margins; a home advantage is rarely half of that
+
+
+class MatchDesign(Design):
+    """`drift` is None to learn the rate at which form changes, or that rate in the scores' units."""
+
+    two_sided = True
+    training: MatchTraining
+
+    def __init__(self, training: MatchTraining, settings: Settings, drift: float | None) -> None:
+        # A margin is not centred, since its 0 is where the sides change places.
+        typical_margin = float(np.sqrt(np.average(training.y**2, weights=training.weights)))
+        response = Response(0.0, typical_margin) if training.outcome.kind == "number" else Response()
+        super().__init__(training, settings, response, Members(training, settings, response))
+        self._blocks = [block for block in self._blocks if block.name != "intercept"]
+        self._blocks += [Block("advantage", _ADVANTAGE_PRIOR)] * training.has_advantage
+        self._further.append(Linear("advantage", np.ones((len(training.y), 1))))
+        self.start["advantage"] = np.zeros(1)
+        self.drift = self._drift(drift and drift / response.unit)
+        self._sides = self.aggregation
+        if self.drift:
+            self._sides = replace(self.aggregation, ranker=Ranker(self.drift.appearances, self.basis))
+            self._blocks += self.drift.blocks
+            self.start |= self.drift.start
+
+    def problem(self, form: Form) -> Problem:
+        contest: Term = Contest(replace(self._sides, log_size=self.log_size if form.sized else None))
+        contest = Scored(contest, self.drift.scores) if self.drift else contest
+        size_columns = self.sizes.columns(self.training.bags.sizes()) @ self.sizes.shapes() if form.sized else None
+        return replace(super().problem(form), term=match_predictor(contest, size_columns, self._further))
+
+    def stored(self, posterior: Posterior, form: Form, rng: np.random.Generator | None = None) -> Posterior:
+        """As for bags, with the present scores, centred. The blocks that only matches have are listed at `MatchFit`."""
+        blocks = super().stored(posterior, form, rng).blocks
+        scores = self.drift.present(posterior, rng) if self.drift else posterior["scores"]
+        centre = scores.mean(axis=1, keepdims=True)
+        if form.sized:
+            # A common shift cancels between equal sides. Between unequal ones, it is an effect of their sizes.
+            blocks["size"] = blocks["size"] + centre * np.expm1(
+                blocks["alpha"] * self.sizes.log_ratio(self.sizes.knots)
+            )
+        blocks |= {
+            "scores": scores - centre,
+            "typical": np.zeros((1, 1)),
+            "advantage": np.array(posterior["advantage"]),
+        }
+        blocks["intercept"] = blocks["advantage"] + half_gap(blocks)
+        # The fitted scores are shrunken, so a stranger's may lie further out than they do.
+        blocks["score spread"] = np.array(posterior["scores spread"]) if "scores spread" in posterior else centre * 0
+        blocks["newcomer"] = posterior["scores"].mean(axis=1, keepdims=True) - centre
+        if self.drift:
+            blocks |= {"drift": np.array(self.drift.rates(posterior))}
+            blocks["newcomer"] = blocks["newcomer"] + posterior["newcomers"]
+        return Posterior(blocks)
+
+    def completed(self, fit: BagFit, estimate: Posterior, draws: Posterior | None) -> MatchFit:
+        training, y = self.training, self.training.y
+        drift = fit.response.unit * fit.estimate.mean("drift").item() if self.drift else 0.0
+        settings = {name: value for name, value in fit.settings.items() if name != "response"}
+        settings |= {"advantage": training.has_advantage, "drift": drift}
+        return MatchFit(
+            **vars(fit) | {"settings": settings, "counts": np.bincount(training.matches.everyone.members)},
+            history=self.drift and self.drift.history(estimate, draws),
+            draw_band=np.abs(y[y != 0]).min() / 2 if training.outcome.kind == "number" and not y.all() else 0.0,
+            uneven=bool(side_difference(training.matches.heads).any()),
+        )
+
+    def repeat_weights(self, residuals: np.ndarray, freedom: float) -> tuple[np.ndarray, float]:
+        """Two sides that meet again repeat their match, whichever comes first."""
+        pairings, signs = self.training.matches.pairings
+        return repeat_weights(pairings, signs * residuals, freedom)
+
+    def warnings(self, held: np.ndarray, report: Mapping[str, float]) -> Iterator[str]:
+        return diagnostics.match_warnings(self.training.matches, report)
+
+    def _drift(self, given: float | None) -> Drift | None:
+        training = self.training
+        if training.time is None or given == 0:
+            return None
+        periods = Periods.of(training.time, training.dates, most_periods(len(training.bags.names)))
+        if len(periods) < 2:
+            return None
+        drift = Drift(training.matches, training.time, periods, self.members.scale, given)
+        return drift if len(drift.start["form"]) else None
+
+    def _likelihood(self, response: Response) -> NumberLikelihood | OrderedLikelihood:
+        likelihood = super()._likelihood(response)
+        if isinstance(likelihood, OrderedLikelihood) and likelihood.classes == 3:
+            return DrawLikelihood(likelihood.codes, likelihood.weights, 3)
+        return likelihood

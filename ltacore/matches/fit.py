@@ -1,0 +1,32 @@
+"""All that a match model has learned."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ltacore.bags.fit import BagFit
+from ltacore.matches.timeline import History
+
+
+@dataclass(frozen=True)
+class MatchFit(BagFit):
+    """The scores are the present ones, and centred. Besides the blocks of a bag model, there are
+
+    advantage   the first side's. "intercept" is the same, moved to the scale on which the first cutpoint is 0
+    newcomer    the score expected of a member about whom nothing is known
+    drift       with a `history`, the standard deviation of a score's change over its span
+    """
+
+    history: History | None = None
+    draw_band: float = 0.0  # a margin nearer to 0 than this is a draw
+    uneven: bool = False  # whether sides of different sizes met
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        needed = ["advantage", "newcomer", *["drift"] * bool(self.history)]
+        complete = all(name in each for each in (self.point, self.draws) if each for name in needed)
+        if history := self.history:
+            shapes = set(map(np.shape, (history.scores, history.deviations, history.counts)))
+            complete &= shapes == {(len(history.periods.centres), len(self.names))} and len(history.periods) > 1
+        if not complete:
+            raise ValueError("its parts do not fit together")

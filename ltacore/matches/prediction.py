@@ -1,0 +1,109 @@
+"""What a fit expects of new matches."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from ltacore.bags import prediction
+from ltacore.bags.container import Bags
+from ltacore.bags.prediction import NewBags, guesses, name_seeds
+from ltacore.bags.ranking import Ranker
+from ltacore.bags.terms import Aggregation
+from ltacore.core import covariates
+from ltacore.core.number import Noise
+from ltacore.core.posterior import Posterior
+from ltacore.core.terms import Linear, Sum, Values
+from ltacore.matches.container import Matches
+from ltacore.matches.drift import appearances
+from ltacore.matches.fit import MatchFit
+from ltacore.matches.terms import Contest, match_predictor
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewMatches(NewBags):
+    """Matches to predict. `bags` holds all members of each. A time that is missing is the present."""
+
+    fit: MatchFit
+    matches: Matches
+    time: np.ndarray
+    neutral: bool = False  # whether to leave the first side's advantage out
+
+    @classmethod
+    def of(
+        cls,
+        fit: MatchFit,
+        matches: Matches,
+        context: pd.DataFrame | None = None,
+        time: np.ndarray | None = None,
+        neutral: bool = False,
+    ) -> "NewMatches":
+        time = np.full(len(matches), np.nan) if time is None else time
+        return cls(fit, matches.everyone, context, matches=matches, time=time, neutral=neutral)
+
+    @cached_property
+    def log_size(self) -> np.ndarray:
+        """The noise of a margin does not follow the sides' sizes."""
+        return np.zeros(len(self))
+
+    @cached_property
+    def appearances(self) -> tuple[Bags, np.ndarray, np.ndarray]:
+        history = self.fit.history
+        periods = history.periods.number(self.time) if history else np.zeros(len(self), int)
+        return appearances(self.matches.sides, periods)
+
+    @cached_property
+    def term(self) -> Sum:
+        fit, heads, sized = self.fit, self.matches.heads, "size" in self.fit.estimate
+        sides = Aggregation(Ranker(self.appearances[0], fit.basis), fit.sizes.log_ratio(heads) if sized else None)
+        further = [Linear("intercept", np.ones((len(self), 1)))]
+        further += [Linear("advantage", -np.ones((len(self), 1)))] * self.neutral
+        if fit.context and self.context is not None:
+            further.append(Linear("context", covariates.design(fit.context, self.context)))
+        return match_predictor(Contest(sides), fit.sizes.columns(heads) if sized else None, further)
+
+    def values(self, draws: Posterior, guess: bool = False) -> Iterator[Values]:
+        """Each draw, with a score for each appearance. With `guess`, newcomers and future form vary between draws."""
+        _, member, period = self.appearances
+        places, seeds = self.positions[member], name_seeds(self.bags.names)[member]
+        unseen, shift, stretch, ahead = places < 0, 0.0, 1.0, np.zeros(len(member))
+        if history := self.fit.history:
+            # A past score is the present one, moved and scaled to the mean and the deviation that it had then.
+            last = len(history.periods) - 1
+            then, ahead = np.minimum(period, last), np.maximum(period - last, 0) / last
+            stretch = history.deviations[then, places] / history.deviations[last, places]
+            shift = history.scores[then, places] - stretch * history.scores[last, places]
+        for row, values in enumerate(draws):
+            scores = np.where(unseen, values["newcomer"], shift + stretch * values["scores"].take(places))
+            if guess:
+                variance = unseen * values["score spread"] ** 2 + ahead * values.get("drift", 0.0) ** 2
+                # Guesses come in opposite pairs, so that they favour nobody.
+                scores += np.sqrt(variance) * (-1) ** row * guesses(seeds, row // 2)
+            yield values | {"scores": scores}
+
+    def averaged(self, function: Callable[[np.ndarray, Values], np.ndarray]) -> np.ndarray:
+        """Over the estimate, and over what is unknown: a match with strangers is closer to even."""
+        estimate = self.fit.estimate
+        drawn = (function(eta, values) for eta, values in self.etas(estimate, guess=self.fit.point is None))
+        return np.divide(sum(drawn), len(estimate))
+
+
+def win_chances(new: NewMatches) -> pd.DataFrame:
+    """The first side's chances, from the labels or from the distribution of the margin."""
+    fit = new.fit
+    if fit.outcome.kind != "number":
+        chances = prediction.chances(new)
+        win, loss = chances[:, -1], chances[:, 0]
+    else:
+
+        def beyond_a_draw(eta: np.ndarray, values: Values) -> np.ndarray:
+            noise = Noise(*values["noise"])
+            scale = np.hypot(fit.response.scale(eta, noise, None), values.get("group spread", 0.0))
+            return stdtr(noise.tail, (np.array([eta, -eta]) - fit.draw_band / fit.response.unit) / scale)
+
+        win, loss = new.averaged(beyond_a_draw)
+    can_draw = fit.draw_band > 0 or len(fit.outcome.levels) > 2
+    return pd.DataFrame({"win": win, "draw": (1 - win - loss) * can_draw, "loss": loss})

@@ -1,0 +1,95 @@
+"""The terms of a match, and its likelihood with draws.
+
+η = advantage + context + η(first side) − η(second side), where each side's η is that of a bag
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ltacore.bags.terms import Aggregation
+from ltacore.core.likelihood import Loss, Working
+from ltacore.core.ordered import OrderedLikelihood
+from ltacore.core.terms import Jacobian, Linear, Local, Sum, Term, Values, added
+from ltacore.matches.container import side_difference
+
+_SIGNS = np.array([1.0, -1.0])
+
+
+@dataclass(frozen=True)
+class Contest:
+    """What the first side's members are worth, minus the second's. `sides` has one row a side."""
+
+    sides: Aggregation
+
+    def at(self, values: Values) -> "ContestAt":
+        local = self.sides.at(values)
+        return ContestAt(local, side_difference(local.value))
+
+
+class ContestAt(NamedTuple):
+    sides: Local
+    value: np.ndarray
+
+    def gradient(self, by_row: np.ndarray) -> Values:
+        return self.sides.gradient(np.outer(by_row, _SIGNS).ravel())
+
+    def jacobian(self) -> Jacobian:
+        return {name: side_difference(matrix) for name, matrix in self.sides.jacobian().items()}
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A term that reads its "scores" from another one, `source`, which has one row a score."""
+
+    term: Term
+    source: Term
+
+    def at(self, values: Values) -> "_ScoredAt":
+        source = self.source.at(values)
+        local = self.term.at(values | {"scores": source.value})
+        return _ScoredAt(local, source, local.value)
+
+
+class _ScoredAt(NamedTuple):
+    local: Local
+    source: Local
+    value: np.ndarray
+
+    def gradient(self, by_row: np.ndarray) -> Values:
+        gradient = self.local.gradient(by_row)
+        return added([self.source.gradient(gradient.pop("scores")), gradient])
+
+    def jacobian(self) -> Jacobian:
+        jacobian = self.local.jacobian()
+        by_scores: sparse.csr_array = jacobian.pop("scores")
+        return added([jacobian, {name: by_scores @ columns for name, columns in self.source.jacobian().items()}])
+
+
+def match_predictor(contest: Term, size_columns: np.ndarray | None, further: Sequence[Term]) -> Sum:
+    """η. Its first part is the contest. `size_columns` has one row a side, and `further` holds the advantage."""
+    size = [] if size_columns is None else [Linear("size", side_difference(size_columns))]
+    return Sum([contest, *size, *further])
+
+
+@dataclass(frozen=True)
+class DrawLikelihood(OrderedLikelihood):
+    """Lose, draw or win, with the two cutpoints at equal distances from η = 0, so that neither side is favoured."""
+
+    def loss(self, eta: np.ndarray, values: Values) -> Loss:
+        half = half_gap(values)
+        total, by_eta, by_block = super().loss(eta + half, values)
+        return Loss(total, by_eta, {"gaps": by_block["gaps"] + by_eta.sum() * half})
+
+    def working(self, eta: np.ndarray, values: Values) -> Working:
+        half = half_gap(values)
+        weights, columns, extra = super().working(eta + half, values)
+        return Working(weights, {"gaps": columns["gaps"] + half}, extra)
+
+
+def half_gap(values: Values) -> np.ndarray:
+    """The η of an even match, on the scale where the first cutpoint is 0."""
+    return np.exp(values["gaps"]) / 2 if "gaps" in values and values["gaps"].size else np.zeros(1)

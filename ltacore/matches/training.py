@@ -1,0 +1,101 @@
+"""What a match model is fitted to."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ltacore import checks, limits
+from ltacore.bags.training import Training, group_codes
+from ltacore.core.covariates import checked_context
+from ltacore.core.outcomes import KINDS, Outcome
+from ltacore.core.wild import wild
+from ltacore.errors import InputError, listing
+from ltacore.formatting import number
+from ltacore.matches.container import Matches, as_matches
+from ltacore.matches.timeline import moments
+
+_WIN_SCALES = ([0.0, 0.5, 1.0], [-1.0, 0.0, 1.0])  # a loss, a draw and a win
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchTraining(Training):
+    """`bags` are the sides, two for each row."""
+
+    matches: Matches
+    time: np.ndarray | None
+    dates: bool
+    has_advantage: bool
+
+
+def match_results(y: Any, count: int, kind: Any = "auto") -> tuple[np.ndarray, Outcome]:
+    """The first side's results and their kind. Two scores give their margin, or who won if `kind` asks for that."""
+    if not isinstance(kind, str) or kind not in ("auto", *KINDS):
+        raise InputError(f'outcome must be "auto", "number", "binary" or "ordered", not {kind!r}.')
+    if np.shape(y) == (count, 2):
+        first, second = np.transpose(y)
+        y = checks.numbers(first, count, "score") - checks.numbers(second, count, "score")
+    results = checks.numbers(y, count, "result")
+    levels = next((scale for scale in _WIN_SCALES if np.isin(results, scale).all()), None)
+    if kind == "number" and levels is _WIN_SCALES[0]:
+        raise InputError('The results say only who won, so they are no margins. Use outcome="auto".')
+    if kind == "number" or (kind == "auto" and levels is None):
+        return results, Outcome()
+    if levels is None:
+        results, levels = (1 + np.sign(results)) / 2, _WIN_SCALES[0]
+    if (results == levels[1]).any():
+        if kind == "binary":
+            raise InputError('Some matches are drawn, so the outcome is not yes or no. Use outcome="ordered".')
+        return results, Outcome("ordered", list(levels), levels)
+    return results, Outcome("binary", [int(level) for level in levels[::2]], levels[::2])
+
+
+def even_result(outcome: Outcome) -> float:
+    """The result that favours neither side."""
+    return float(np.mean(outcome.levels)) if outcome.levels else 0.0
+
+
+def one_side_never_loses(results: np.ndarray, outcome: Outcome) -> bool:
+    """Then the table lists winners and losers, and the order of the sides is the result itself."""
+    margins = results - even_result(outcome)
+    return bool(margins.min() >= 0 or margins.max() <= 0)
+
+
+def match_rows(
+    X: Any, y: Any, sample_weight: Any, time: Any, context: Any, groups: Any, outcome: Any, advantage: bool | None
+) -> MatchTraining:
+    matches = as_matches(X)
+    count, notes = len(matches), []
+    limits.refuse_above(count, limits.ROWS, "matches")
+    results, kind = match_results(y, count, outcome)
+    kept, weights = checks.weighted_rows(sample_weight, count)
+    if (results[kept] == even_result(kind)).all():
+        raise InputError("Every match is a draw, so there is nothing to learn.")
+    if kind.kind == "number" and (odd := wild(np.abs(results[kept]))).any():
+        cells = (f"{number(results[at])} at position {at}" for at in kept[odd])
+        notes.append(f"Margins far beyond all others were kept out of the fit: {listing(cells, quoted=False)}.")
+        kept, weights = kept[~odd], weights[~odd] / weights[~odd].mean()
+    table, codes = checked_context(context, count).iloc[kept].reset_index(drop=True), group_codes(groups, count)
+    if one_side_never_loses(results[kept], kind):
+        if advantage:
+            raise InputError(
+                "One side never loses, as in a list of winners and losers, so no advantage can be learned."
+            )
+        if len(table.columns) or codes is not None:
+            notes.append("Context and groups shift the first side's advantage, and winners and losers have none.")
+        advantage, table, codes = False, table[[]], None
+    when, dates = (None, False) if time is None else moments(time, count)
+    if when is not None and np.isnan(when[kept]).any():
+        raise InputError(f"The time at position {kept[np.isnan(when[kept]).argmax()]} is missing.")
+    matches = matches if len(kept) == count else matches.take(kept)
+    limits.refuse_above(len(matches.names), limits.CONSTITUENTS, "members")
+    return MatchTraining(
+        *(matches.sides, results[kept], weights, kind, table),
+        groups=None if codes is None else pd.factorize(codes[kept])[0],
+        notes=notes,
+        matches=matches,
+        time=None if when is None else when[kept],
+        dates=dates,
+        has_advantage=advantage is not False,
+    )
