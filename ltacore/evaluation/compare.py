@@ -13,7 +13,16 @@ from sklearn.base import clone
 
 from ltacore import checks, progress
 from ltacore.errors import InputError, listing
-from ltacore.evaluation.baselines import FOREST_ROWS, GUESS, LINEAR, LOGISTIC, MODEL, above_cutoff, guess, users_method
+from ltacore.evaluation.baselines import (
+    FOREST,
+    FOREST_ROWS,
+    LINEAR,
+    LOGISTIC,
+    MODEL,
+    above_cutoff,
+    guess,
+    users_method,
+)
 from ltacore.evaluation.families import FAMILIES, Family
 from ltacore.evaluation.folds import later_folds, make_folds
 from ltacore.evaluation.rows import Method, Rows
@@ -90,7 +99,9 @@ def compare(
     methods = {MODEL: family.method(model), **family.baselines(model, rows)}
     peer = next(name for name in family.peers if name in methods)
     only_classify = [LOGISTIC] if cutoff is not None and model.kind == "measures" and LOGISTIC not in methods else []
-    methods |= {name: partial(above_cutoff, cutoff) for name in only_classify if cutoff is not None} | {GUESS: guess}
+    methods |= {name: partial(above_cutoff, cutoff) for name in only_classify if cutoff is not None} | {
+        family.guess: guess
+    }
     methods |= _users_methods(family, {} if baselines is None else baselines, [*methods, "observed"])
     found = _cross_validate(methods, rows, n_folds, n_repeats, cutoff, only_classify)
     return replace(found, metric=LOG_LOSS if rows.outcome.kind == "binary" else family.metric, peer=peer)
@@ -116,6 +127,8 @@ def validation_curve(
 
 
 def _rows(model: Any, X: Any, y: ArrayLike, *per_row: Any) -> Rows:
+    if own := FAMILIES[model.kind].rows:
+        return own(model, X, y, *per_row)
     return Rows.of(FAMILIES[model.kind].as_rows(X), y, model.get_params().get("outcome", "number"), *per_row)
 
 
@@ -161,7 +174,7 @@ def _cross_validate(
 ) -> Comparison:
     rows = given.tamed()
     splits, per_repeat, design = _splits(rows, n_folds, n_repeats)
-    if len(rows) > FOREST_ROWS:
+    if len(rows) > FOREST_ROWS and FOREST in methods:
         design += f"; each tree of the forest sees at most {FOREST_ROWS:,} rows"
     if left_out := len(given) - len(rows):
         design += f"; {left_out:,} wild {'outcome is' if left_out == 1 else 'outcomes are'} left out"

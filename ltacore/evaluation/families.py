@@ -6,12 +6,14 @@ from functools import partial
 from typing import Any
 
 from ltacore.bags.container import as_bags
-from ltacore.evaluation import baselines, features
+from ltacore.evaluation import baselines, features, match_baselines
 from ltacore.evaluation.bag_claims import bag_claims
-from ltacore.evaluation.baselines import AVERAGE, LINEAR, LOGISTIC, estimator_method
+from ltacore.evaluation.baselines import AVERAGE, GUESS, LINEAR, LOGISTIC, estimator_method
 from ltacore.evaluation.findings import Findings
+from ltacore.evaluation.match_claims import match_claims
 from ltacore.evaluation.measure_claims import measure_claims
 from ltacore.evaluation.rows import Method, Rows
+from ltacore.matches.container import as_matches
 from ltacore.measures.columns import as_frame
 
 
@@ -24,12 +26,25 @@ class Family:
     metric: str  # the one that the verdict goes by, unless the outcome is yes or no
     peers: dict[str, str]  # the simple rival, with its name in a sentence. The first that ran counts
     method: Callable[[Any], Method] = estimator_method
+    rows: Callable[..., Rows] | None = None  # takes the model, X, y and the rest, where `Rows.of` will not do
+    guess: str = GUESS  # what always predicting the mean outcome is called
 
 
 _AVERAGE = {AVERAGE: "a plain average"}
 FAMILIES = {
     "bags": Family(as_bags, baselines.of_bags, features.amounts, bag_claims, "MAE", _AVERAGE),
     "scores": Family(as_bags, baselines.of_given_scores, features.given_quantiles, bag_claims, "MAE", _AVERAGE),
+    "matches": Family(
+        as_matches,
+        match_baselines.of_matches,
+        match_baselines.signs,
+        match_claims,
+        "RMSE",
+        {match_baselines.LOGISTIC_RIDGE: "a logistic ridge", match_baselines.PLUS_MINUS: "adjusted plus-minus"},
+        match_baselines.match_method,
+        match_baselines.rows_of_matches,
+        match_baselines.BASE_RATE,
+    ),
     "measures": Family(
         as_frame,
         baselines.of_measures,

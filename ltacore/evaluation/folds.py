@@ -12,6 +12,7 @@ from ltacore import checks
 from ltacore.bags.container import Bags
 from ltacore.bags.training import group_codes
 from ltacore.errors import InputError
+from ltacore.matches.container import Matches
 
 
 def make_folds(
@@ -48,7 +49,7 @@ def later_folds(time: np.ndarray, n_folds: int) -> list[tuple[np.ndarray, np.nda
 
 def _blocks(X: Any, groups: ArrayLike | None) -> np.ndarray:
     """A number for each row, the same for rows that must not be parted."""
-    block = X.identities if isinstance(X, Bags) else np.arange(len(X))
+    block = X.identities if isinstance(X, Bags | Matches) else np.arange(len(X))
     if (group := group_codes(groups, len(X))) is None:
         return block
     links = sparse.csr_array((np.ones(len(block)), (block, len(block) + group)), shape=(2 * len(block),) * 2)

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ltacore.evaluation.bag_claims import usual_size
-from ltacore.evaluation.baselines import GUESS, MODEL
+from ltacore.evaluation.baselines import MODEL
 from ltacore.evaluation.compare import LOG_LOSS, Comparison
 from ltacore.evaluation.families import FAMILIES
 from ltacore.evaluation.findings import evidence_table
@@ -37,7 +37,9 @@ def verdict(model: Any, comparison: Comparison | None = None) -> Verdict:
         sentences.append("The fit did not converge.")
     if comparison is not None:
         # By absolute error, any guess near the median of a skewed outcome would beat its mean.
-        gain, clear = comparison.advantage(GUESS, LOG_LOSS if comparison.metric == LOG_LOSS else "RMSE")
+        gain, clear = comparison.advantage(
+            FAMILIES[model.kind].guess, LOG_LOSS if comparison.metric == LOG_LOSS else "RMSE"
+        )
         if gain <= 0 or not clear:
             caution = "On held-out rows this does not clearly beat guessing the mean outcome, so do not rely on it."
             sentences, doubtful = [caution, *sentences], True

@@ -14,6 +14,7 @@ from ltacore.bags.container import Bags, as_bags
 from ltacore.errors import InputError, quote
 
 _EXAMPLE = "such as [(['ann', 'bo'], ['cy', 'di'])]"
+_PAIRINGS_A_MEMBER = 3
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Matches:
 
     sides: Bags
     heads: np.ndarray
+    unordered: bool = False  # whether it means nothing which side comes first
 
     def __len__(self) -> int:
         return len(self.sides) // 2
@@ -41,7 +43,7 @@ class Matches:
         """The matches at these positions. Where `swapped` is true, the second side comes first."""
         first = 2 * np.asarray(positions, dtype=int) + np.asarray(swapped)
         chosen = np.column_stack([first, first ^ 1]).ravel()
-        return Matches(self.sides.take(chosen), self.heads[chosen])
+        return Matches(self.sides.take(chosen), self.heads[chosen], self.unordered)
 
     def signed(self) -> sparse.csr_array:
         """One row a match and one column a name: 1 for the first side and −1 for the second, or by minutes played."""
@@ -64,7 +66,12 @@ class Matches:
 
     @property
     def identities(self) -> np.ndarray:
-        return self.pairings[0]
+        """A number for each match, the same for those that a check must hold out together.
+
+        These are the matches of the same two sides, unless there are so few pairings that each is needed in training.
+        """
+        pairings = self.pairings[0]
+        return pairings if pairings.max() >= _PAIRINGS_A_MEMBER * len(self.names) else np.arange(len(self))
 
 
 def side_difference(by_side: Any) -> Any:

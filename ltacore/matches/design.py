@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ltacore.bags.design import Design, Form
+from ltacore.bags.diagnostics import circles_of
 from ltacore.bags.fit import BagFit
 from ltacore.bags.members import Members
 from ltacore.bags.ranking import Ranker
@@ -33,6 +34,7 @@ class MatchDesign(Design):
 
     two_sided = True
     training: MatchTraining
+    members: Members
 
     def __init__(self, training: MatchTraining, settings: Settings, drift: float | None) -> None:
         # A margin is not centred, since its 0 is where the sides change places.
@@ -81,13 +83,14 @@ class MatchDesign(Design):
         return Posterior(blocks)
 
     def completed(self, fit: BagFit, estimate: Posterior, draws: Posterior | None) -> MatchFit:
-        training, y = self.training, self.training.y
+        training, y, everyone = self.training, self.training.y, self.training.matches.everyone
+        report = fit.diagnostics | {"separate_groups": len(circles_of(everyone))}
         drift = fit.response.unit * fit.estimate.mean("drift").item() if self.drift else 0.0
         settings = {name: value for name, value in fit.settings.items() if name != "response"}
         settings |= {"advantage": training.has_advantage, "drift": drift}
         return MatchFit(
-            **vars(fit) | {"settings": settings, "counts": np.bincount(training.matches.everyone.members)},
-            history=self.drift and self.drift.history(estimate, draws),
+            **vars(replace(fit, settings=settings, diagnostics=report, counts=np.bincount(everyone.members))),
+            history=self.drift.history(estimate, draws) if self.drift else None,
             draw_band=np.abs(y[y != 0]).min() / 2 if training.outcome.kind == "number" and not y.all() else 0.0,
             uneven=bool(side_difference(training.matches.heads).any()),
         )

@@ -30,7 +30,7 @@ def match_warnings(matches: Matches, report: Mapping[str, float]) -> Iterator[st
     if (once := counts == 1).any():
         yield f"Seen in one match only, so scored on one result: {listing(names[once])}."
     if (correlation := report.get("repeat_correlation", 0.0)) >= ALIKE:
-        again = len(matches) - int(matches.identities.max()) - 1
+        again = len(matches) - int(matches.pairings[0].max()) - 1
         yield (
             f"{again:,} {'match repeats' if again == 1 else 'matches repeat'} an earlier pair of sides, and repeats "
             f"miss the model in the same way (a correlation of {correlation:.2f}). They count for less than others."

@@ -7,6 +7,8 @@ principal components, weighted by the matches played in each period. So the entr
 the prior, and nearly so under the likelihood, which is what both solvers need of a wide block.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -31,7 +33,7 @@ def most_periods(members: int) -> int:
 
 
 class Drift:
-    """`appearances` are the sides, with a name for each member in each period. `scores` is the term that scores them."""
+    """`appearances` are the sides, with a name for each member in each period. The term `scores` scores them."""
 
     def __init__(self, matches: Matches, time: np.ndarray, periods: Periods, scale: float, given: float | None) -> None:
         sides, self.periods = matches.sides, periods
@@ -74,7 +76,8 @@ class Drift:
             paths = self._paths(values)
             return paths - paths.mean(axis=0)
 
-        means, variances = sum(map(centred, estimate)) / len(estimate), np.ones(self.counts.shape)
+        means = sum(map(centred, estimate)) / len(estimate)
+        variances: Any = np.ones(self.counts.shape)
         if draws:
             variances = sum((centred(values) - means) ** 2 for values in draws) / len(draws)
             variances += np.mean(self.rates(draws) ** 2) * self._rest
@@ -93,7 +96,8 @@ def appearances(sides: Bags, periods: np.ndarray) -> tuple[Bags, np.ndarray, np.
     count = int(periods.max(initial=0)) + 1
     names = sides.members.astype(np.int64) * count + periods[sides.owners // 2]
     named = Bags.from_entries(sides.owners, names, sides.amounts, len(sides))
-    return named, *np.divmod(named.names.to_numpy(np.int64), count)
+    member, period = np.divmod(named.names.to_numpy(np.int64), count)
+    return named, member, period
 
 
 def _walk_shapes(periods: Periods, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -66,11 +66,11 @@ class MatchModel(LeaderboardModel):
         drift: as `drift_`. newcomer: the score that is expected of one.
         """
         fit = self._fitted
-        estimates = _match_effects(fit, fit.estimate)
+        estimates = drawn_effects(fit, fit.estimate)
         table = pd.DataFrame({"value": estimates.mean()}).rename_axis("effect")
         if fit.draws is None or table.empty:
             return table
-        return table.join(interval_frame(_match_effects(fit, fit.draws).to_numpy(), level, table.index))
+        return table.join(interval_frame(drawn_effects(fit, fit.draws).to_numpy(), level, table.index))
 
     def score_history(self, names: Any = None, level: float = 0.9) -> pd.DataFrame:
         """Scores over time, from each member's first period to the last one in which the member played.
@@ -203,17 +203,17 @@ class MatchModel(LeaderboardModel):
         return sheets
 
 
-def _match_effects(fit: MatchFit, draws: Posterior) -> pd.DataFrame:
-    """One row a draw."""
+def drawn_effects(fit: MatchFit, draws: Posterior) -> pd.DataFrame:
+    """What `match_effects` lists: one row a draw."""
     effects = {"advantage": draws["advantage"][:, 0]} if fit.settings["advantage"] else {}
     if "size" in draws and fit.uneven:
-        smaller, larger = fit.sizes.columns(extra_member_sizes(fit))
+        smaller, larger = fit.sizes.columns(_extra_member_sizes(fit))
         effects["extra member"] = draws["size"] @ (larger - smaller)
     if fit.history:
         effects |= {"drift": draws["drift"][:, 0], "newcomer": draws["newcomer"][:, 0]}
     return fit.response.unit * pd.DataFrame(effects)
 
 
-def extra_member_sizes(fit: MatchFit) -> np.ndarray:
+def _extra_member_sizes(fit: MatchFit) -> np.ndarray:
     """The two neighbouring sizes between which the typical one lies."""
     return min(np.floor(fit.sizes.typical), fit.sizes.knots[-1] - 1) + np.arange(2)

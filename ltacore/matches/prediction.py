@@ -42,7 +42,7 @@ class NewMatches(NewBags):
         neutral: bool = False,
     ) -> "NewMatches":
         time = np.full(len(matches), np.nan) if time is None else time
-        return cls(fit, matches.everyone, context, matches=matches, time=time, neutral=neutral)
+        return cls(fit=fit, bags=matches.everyone, context=context, matches=matches, time=time, neutral=neutral)
 
     @cached_property
     def log_size(self) -> np.ndarray:

@@ -25,6 +25,16 @@ def moments(time: Any, count: int) -> tuple[np.ndarray, bool]:
         raise InputError('time must hold numbers or dates. Write a date in text as "2024-12-31".') from None
 
 
+def known_moments(time: Any, count: int, kept: np.ndarray) -> tuple[np.ndarray | None, bool]:
+    """The same for the training matches at the positions `kept`, each of which needs a time if any is given."""
+    if time is None:
+        return None, False
+    when, dates = moments(time, count)
+    if (missing := np.isnan(when[kept])).any():
+        raise InputError(f"The time at position {kept[missing.argmax()]} is missing.")
+    return when[kept], dates
+
+
 @dataclass(frozen=True)
 class Periods:
     """Stretches of time with about equally many matches. Period p runs from `starts[p]`, and stands at `centres[p]`."""

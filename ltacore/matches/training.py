@@ -14,7 +14,7 @@ from ltacore.core.wild import wild
 from ltacore.errors import InputError, listing
 from ltacore.formatting import number
 from ltacore.matches.container import Matches, as_matches
-from ltacore.matches.timeline import moments
+from ltacore.matches.timeline import known_moments
 
 _WIN_SCALES = ([0.0, 0.5, 1.0], [-1.0, 0.0, 1.0])  # a loss, a draw and a win
 
@@ -77,17 +77,13 @@ def match_rows(
         notes.append(f"Margins far beyond all others were kept out of the fit: {listing(cells, quoted=False)}.")
         kept, weights = kept[~odd], weights[~odd] / weights[~odd].mean()
     table, codes = checked_context(context, count).iloc[kept].reset_index(drop=True), group_codes(groups, count)
-    if one_side_never_loses(results[kept], kind):
+    if matches.unordered or one_side_never_loses(results[kept], kind):
         if advantage:
-            raise InputError(
-                "One side never loses, as in a list of winners and losers, so no advantage can be learned."
-            )
+            raise InputError("One side never loses, as in a list of winners and losers, so it can have no advantage.")
         if len(table.columns) or codes is not None:
             notes.append("Context and groups shift the first side's advantage, and winners and losers have none.")
         advantage, table, codes = False, table[[]], None
-    when, dates = (None, False) if time is None else moments(time, count)
-    if when is not None and np.isnan(when[kept]).any():
-        raise InputError(f"The time at position {kept[np.isnan(when[kept]).argmax()]} is missing.")
+    when, dates = known_moments(time, count, kept)
     matches = matches if len(kept) == count else matches.take(kept)
     limits.refuse_above(len(matches.names), limits.CONSTITUENTS, "members")
     return MatchTraining(
@@ -95,7 +91,7 @@ def match_rows(
         groups=None if codes is None else pd.factorize(codes[kept])[0],
         notes=notes,
         matches=matches,
-        time=None if when is None else when[kept],
+        time=when,
         dates=dates,
         has_advantage=advantage is not False,
     )

@@ -6,7 +6,7 @@ import ltacore
 from ltacore.errors import InputError
 from ltacore.reading.dataset import Dataset
 
-ESTIMATORS = {"bags": "LatentOWA", "scores": "OWARegressor", "measures": "CalibratedMean"}
+ESTIMATORS = {"bags": "LatentOWA", "scores": "OWARegressor", "matches": "MatchOWA", "measures": "CalibratedMean"}
 
 
 def estimator_for(dataset: Dataset) -> Any:
@@ -18,7 +18,8 @@ def estimator_for(dataset: Dataset) -> Any:
 
 def row_arguments(dataset: Dataset) -> dict[str, Any]:
     """What `fit` and `compare` take for each row, besides X and the outcomes."""
-    return {"sample_weight": dataset.sample_weight, "context": dataset.context, "groups": dataset.groups}
+    shared = {"sample_weight": dataset.sample_weight, "context": dataset.context, "groups": dataset.groups}
+    return shared | {"time": dataset.time} if dataset.kind == "matches" else shared
 
 
 def fit_dataset(dataset: Dataset, model: Any = None) -> Any:

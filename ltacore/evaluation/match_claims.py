@@ -1,0 +1,66 @@
+"""What a fitted match model gives grounds to say: a lean, an advantage, an extra member, form, and who is best."""
+
+from typing import Any
+
+import numpy as np
+
+from ltacore.bags import prediction
+from ltacore.evaluation.bag_claims import SURE_OF_A_LEAN, leader_claims, operator_claims
+from ltacore.evaluation.findings import Evidence, Findings
+from ltacore.formatting import number
+from ltacore.matches.model import drawn_effects
+
+_SLIGHT_DRIFT = 0.25  # of the scores' spread; less would hardly change the ranking
+
+
+def match_claims(model: Any) -> Findings:
+    found = operator_claims(model, "side") + _effect_claims(model) + _form_claims(model)
+    if (groups := model.diagnostics_["separate_groups"]) > 1:
+        return found + Findings({}, [f"The members form {groups:,} groups that never meet, so who is best is open."])
+    return found + leader_claims(model)
+
+
+def _effect_claims(model: Any) -> Findings:
+    fit, found = model._fitted, Findings({"advantage": False, "size": False})
+    if not fit.draws:
+        return found
+    drawn = drawn_effects(fit, fit.draws)
+    for effect, key in (("advantage", "advantage"), ("extra member", "size")):
+        if effect not in drawn:
+            continue
+        values = drawn[effect].to_numpy()
+        gains, chance = bool(values.mean() > 0), float(np.mean(values * values.mean() > 0))
+        if effect == "advantage":
+            claim = f"The {'first' if gains else 'second'} side has an advantage"
+            detail = "between equal sides, it"
+        else:
+            claim = f"An extra member {'helps' if gains else 'hurts'}"
+            detail = f"among average members, the side with one {'more' if gains else 'fewer'}"
+        made = chance >= SURE_OF_A_LEAN
+        sentences = [f"{claim}: {detail} {_edge(fit, values if gains else -values)}."] if made else []
+        found += Findings({key: made}, sentences, [Evidence(claim, chance, SURE_OF_A_LEAN, made)])
+    return found
+
+
+def _edge(fit: Any, leads: np.ndarray) -> str:
+    """What such a lead, in the scores' units, comes to in a match."""
+    if fit.outcome.kind == "number":
+        return f"wins by {number(leads.mean(), 2)} on average"
+    results = prediction.outcomes_at(fit, fit.draws, leads[:, None] - fit.draws["advantage"])
+    share = (results.mean() - fit.outcome.levels[0]) / np.ptp(fit.outcome.levels)
+    return f"wins {share:.0%} of its matches{', with a draw as half a win' * (len(fit.outcome.levels) > 2)}"
+
+
+def _form_claims(model: Any) -> Findings:
+    fit = model._fitted
+    if not (fit.history and fit.draws):
+        return Findings({"form": False})
+    if model.drift != "auto" or fit.point:
+        return Findings({"form": False})  # a rate that was set, or estimated without its doubt, is no evidence
+    chance = float(np.mean(fit.draws["drift"] > _SLIGHT_DRIFT * fit.draws["score spread"]))
+    changes = chance >= SURE_OF_A_LEAN
+    sentence = "The data show no clear change of form over time."
+    if changes:
+        moved = number(model.drift_, 2)
+        sentence = f"Form changes: over the whole time, a score moves by about {moved}. The scores are the latest."
+    return Findings({"form": changes}, [sentence], [Evidence("Form changes", chance, SURE_OF_A_LEAN, changes)])
