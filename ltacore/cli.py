@@ -176,7 +176,7 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
         help="any scale for given scores or --paper's measures",
     )
     add("--seed", dest="random_state", type=_seed, metavar="N", help="0 by default")
-    add = parser.add_argument_group("for bags").add_argument
+    add = parser.add_argument_group("for bags and matches").add_argument
     add("--order", type=int, metavar="K", help="of the spline: 2 is piecewise linear")
     add("--gamma", type=_setting, metavar="X", help="γ, the pull of the weights toward a mean")
     add("--shrinkage", type=_setting, metavar="X", help="the pull of the scores toward their centre")
@@ -188,6 +188,8 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     add("--properties", type=Path, metavar="FILE", help="a table of the constituents' properties")
     add("--properties-sheet", metavar="NAME", help="if that table is in a workbook")
     add("--property-names", metavar="COLUMN", help="the column of that table that names the constituents")
+    add("--advantage", action=argparse.BooleanOptionalAction, help="whether a match's first side may have one")
+    add("--drift", type=_setting, metavar="X", help="how far form changes over all matches; 0 ignores the time")
     add = parser.add_argument_group("for measures").add_argument
     add("--degree", type=int, metavar="P", help="of the calibration curves")
     add("--smoothness", type=_setting, metavar="X", help="the pull of the curves toward straight lines")

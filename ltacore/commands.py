@@ -128,7 +128,7 @@ def _export(arguments: Namespace) -> None:
             raise InputError(f"--{next(iter(options))} applies only to SQL.")
         return _deliver(model._workbook(), arguments.output)
     if model.kind != "measures":
-        raise InputError("Only a model of measures can be exported as SQL. For bags, export a workbook (xlsx).")
+        raise InputError("Only a model of measures can be exported as SQL. For others, export a workbook (xlsx).")
     _deliver(state_sql(model._fitted, **options).encode(), arguments.output)
 
 

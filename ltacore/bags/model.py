@@ -25,8 +25,8 @@ _CURVE_POINTS = 61
 _MOST_SIZES = 60
 _WORKBOOK_GUIDE = """\
 These sheets are summaries of a fitted model. They hold no formulas.
-They do not reproduce its predictions, which can depend on the bag's size and average over what is uncertain.
-To score new bags, use the model file with lta predict or in the dashboard."""
+They do not reproduce its predictions, which can depend on the size and average over what is uncertain.
+To score new rows, use the model file with lta predict or in the dashboard."""
 
 
 class BagModel(Model[BagFit]):

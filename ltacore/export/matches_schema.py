@@ -15,6 +15,7 @@ from ltacore.matches.timeline import History, Periods
 class _History(Struct):
     starts: np.ndarray
     centres: np.ndarray
+    end: float
     dates: bool
     scores: np.ndarray
     deviations: np.ndarray
@@ -38,7 +39,8 @@ def state_to_v2(fit: MatchFit) -> _StateV2:
 def state_from_v2(content: Any) -> MatchFit:
     state, history = msgspec.convert(content, _StateV2, dec_hook=decode_array), None
     if past := state.history:
-        history = History(Periods(past.starts, past.centres, past.dates), past.scores, past.deviations, past.counts)
+        periods = Periods(past.starts, past.centres, past.end, past.dates)
+        history = History(periods, past.scores, past.deviations, past.counts)
     sides = vars(bags_schema.state_from_v2(state.sides))
     return MatchFit(**sides, history=history, draw_band=state.draw_band, uneven=state.uneven)
 

@@ -27,6 +27,7 @@ from ltacore.matches.timeline import Periods
 from ltacore.matches.training import MatchTraining
 
 _ADVANTAGE_PRIOR = Normal(1.0)  # log-odds, or typical margins; a home advantage is rarely half of that
+_CLEAR_REPEATS = 3.0  # standard errors of their correlation
 
 
 class MatchDesign(Design):
@@ -98,7 +99,10 @@ class MatchDesign(Design):
     def repeat_weights(self, residuals: np.ndarray, freedom: float) -> tuple[np.ndarray, float]:
         """Two sides that meet again repeat their match, whichever comes first."""
         pairings, signs = self.training.matches.pairings
-        return repeat_weights(pairings, signs * residuals, freedom)
+        weights, correlation = repeat_weights(pairings, signs * residuals, freedom)
+        # A few repeats often end alike by chance, since a match has so few results.
+        repeats = len(pairings) - pairings.max() - 1
+        return (weights, correlation) if correlation * repeats**0.5 > _CLEAR_REPEATS else (np.ones(len(weights)), 0.0)
 
     def warnings(self, held: np.ndarray, report: Mapping[str, float]) -> Iterator[str]:
         return diagnostics.match_warnings(self.training.matches, report)

@@ -41,6 +41,7 @@ class Periods:
 
     starts: np.ndarray
     centres: np.ndarray
+    end: float  # the time of the last match
     dates: bool
 
     @classmethod
@@ -50,7 +51,7 @@ class Periods:
             starts = distinct
         # A median is not moved by one mistyped year.
         centres = pd.Series(time).groupby(np.searchsorted(starts, time, "right")).median().to_numpy()
-        return cls(starts, centres, dates)
+        return cls(starts, centres, float(time.max()), dates)
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -63,7 +64,7 @@ class Periods:
         """Each time's period. Later ones go on at the mean length, for as long again. A gap counts as the last."""
         last = len(self) - 1
         time = np.nan_to_num(time, nan=self.centres[-1])
-        ahead = np.clip(np.round((time - self.centres[-1]) / self.span * last), 0, last).astype(int)
+        ahead = np.clip(np.round((time - self.centres[-1]) / self.span * last), 0, last).astype(int) * (time > self.end)
         return np.maximum(np.searchsorted(self.starts, time, "right") - 1, 0) + ahead
 
     def shown(self, time: np.ndarray) -> Any:

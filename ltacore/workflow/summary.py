@@ -45,9 +45,9 @@ def measure_table(model: Any) -> pd.DataFrame:
 
 
 def score_table(model: Any) -> pd.DataFrame:
-    """Each member's score and number of bags, best first."""
+    """Each member's score and number of bags or matches, best first."""
     table = _with_intervals(model.scores_, model.score_intervals() if model.has_intervals_ else None)
-    table = table.assign(bags=model.counts_.to_numpy())
+    table = table.join(model.counts_)
     return table.sort_values("score", ascending=bool(getattr(model, "lower_is_better", False)), kind="stable")
 
 
@@ -96,13 +96,18 @@ def _rank_span(ranks: pd.Series) -> str:
 
 def _bags(model: Any, in_full: bool) -> list[str]:
     lines, size = [], usual_size(model)
-    if model.kind == "bags":
+    if model.kind != "scores":
         lines += _scores(model, in_full)
+    if model.kind == "matches" and len(effects := model.match_effects()):
+        unit = "points of margin" if model.outcome_ == "number" else "log-odds"
+        lines += [f"Effects, in {unit} like the scores:", *_aligned(effects), ""]
+    if model.kind == "matches" and model.size_range_[1] == 1:
+        return lines[:-1]
     weights = weight_table(model, size).set_axis(["lowest", *(f"rank {rank}" for rank in range(2, size)), "highest"])
     span = ", 90% interval {:.2f} to {:.2f}".format(*model.orness_interval(size)) if model.has_intervals_ else ""
     return [
         *lines,
-        f"Weights in a bag of {size}, from its lowest score to its highest:",
+        f"Weights in a {'side' if model.kind == 'matches' else 'bag'} of {size}, from its lowest score to its highest:",
         *_aligned(weights, None if in_full else _MOST_WEIGHTS),
         f"Orness: {model.orness(size):.2f}{span} (0 is the minimum, 0.5 the mean and 1 the maximum)",
     ]
