@@ -34,7 +34,7 @@ def test_the_commands_example_runs(tmp_path, monkeypatch, capsys):
     assert "prediction,low,high" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("module", ["ltacore.bags.latent", "ltacore.bags.given"])
+@pytest.mark.parametrize("module", ["ltacore.bags.latent", "ltacore.bags.given", "ltacore.matches.estimator"])
 def test_docstring_examples_hold(module):
     outcome = doctest.testmod(import_module(module))
     assert outcome.attempted and not outcome.failed

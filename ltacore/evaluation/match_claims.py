@@ -10,7 +10,7 @@ from ltacore.evaluation.findings import Evidence, Findings
 from ltacore.formatting import number
 from ltacore.matches.model import drawn_effects
 
-_SLIGHT_DRIFT = 0.25  # of the scores' spread; less would hardly change the ranking
+_SLIGHT_DRIFT = 0.15  # of the scores' spread; less would hardly change the ranking
 
 
 def match_claims(model: Any) -> Findings:

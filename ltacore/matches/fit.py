@@ -30,3 +30,7 @@ class MatchFit(BagFit):
             complete &= shapes == {(len(history.periods.centres), len(self.names))} and len(history.periods) > 1
         if not complete:
             raise ValueError("its parts do not fit together")
+
+    @property
+    def can_draw(self) -> bool:
+        return self.draw_band > 0 or len(self.outcome.levels) > 2

@@ -174,6 +174,14 @@ class MatchModel(LeaderboardModel):
         table = checked_context(context, len(matches), fit.context) if fit.context else None
         return NewMatches.of(fit, matches, table, when)
 
+    @property
+    def _results(self) -> list[str]:
+        """The ways in which a match can end for the first side, from the worst."""
+        return ["loss", "draw", "win"] if self._fitted.can_draw else ["loss", "win"]
+
+    def _chances(self, new: Any) -> np.ndarray:
+        return prediction.win_chances(new)[self._results].to_numpy()
+
     def _oddities(self, new: Any) -> Iterator[tuple[np.ndarray, str, str]]:
         (low, high), heads, sides = self.size_range_, new.matches.heads.reshape(-1, 2), new.matches.sides
         span = f"{low} to {high}" if low < high else f"{low}"

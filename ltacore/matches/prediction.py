@@ -105,5 +105,4 @@ def win_chances(new: NewMatches) -> pd.DataFrame:
             return stdtr(noise.tail, (np.array([eta, -eta]) - fit.draw_band / fit.response.unit) / scale)
 
         win, loss = new.averaged(beyond_a_draw)
-    can_draw = fit.draw_band > 0 or len(fit.outcome.levels) > 2
-    return pd.DataFrame({"win": win, "draw": np.maximum(1 - win - loss, 0.0) * can_draw, "loss": loss})
+    return pd.DataFrame({"win": win, "draw": np.maximum(1 - win - loss, 0.0) * fit.can_draw, "loss": loss})

@@ -80,6 +80,36 @@ def playlists() -> pd.DataFrame:
     return pd.DataFrame({"playlist": map(", ".join, bags), "stars": np.round(stars, 2)})
 
 
+def league() -> pd.DataFrame:
+    """Two seasons of sides of 2 to 4 that lean to their weakest member: q(x) = 1 − (1 − x)³.
+
+    In log-odds, the home side gains 0.4 and each member 0.7. Ada improves by 4, and Max declines by 3.
+    """
+    rng, names, count = np.random.default_rng(7), _PLAYERS.split()[:14], 800
+    start = pd.Series(rng.permutation(np.linspace(-2.5, 2.5, 14)), names).drop(["Ada", "Max"])
+    rows = []
+    for number, date in enumerate(pd.date_range("2023-01-07", periods=count // 8, freq="7D").repeat(8)):
+        scores = pd.concat([start, pd.Series({"Ada": -2 + 4 * number / count, "Max": 1.5 - 3 * number / count})])
+        sizes = rng.choice([2, 3, 4], 2, p=[0.1, 0.8, 0.1])
+        sides = np.split(rng.choice(names, sizes.sum(), replace=False), sizes[:1])
+        home, away = (_value(scores[side], lambda x: 1 - (1 - x) ** 3) + 0.7 * len(side) for side in sides)
+        result = "LDW"[np.digitize(0.4 + home - away + rng.logistic(), [-0.4, 0.4])]
+        rows.append((f"{date:%Y-%m-%d}", *(", ".join(sorted(side)) for side in sides), result))
+    return pd.DataFrame(rows, columns=["date", "home", "away", "result"])
+
+
+def doubles() -> pd.DataFrame:
+    """Pairs that are worth the mean of their players, in points, with no advantage. The margin's noise is 4 points."""
+    rng = np.random.default_rng(8)
+    scores, rows = pd.Series(rng.permutation(np.linspace(-6, 6, 10)), _PLAYERS.split()[14:]), []
+    for _ in range(300):
+        four = rng.choice(scores.index, 4, replace=False)
+        margin = scores[four].to_numpy() @ [0.5, 0.5, -0.5, -0.5] + rng.normal(0, 4)
+        behind = 21 - int(np.clip(round(abs(margin)), 1, 21))
+        rows.append((*four, *((21, behind) if margin > 0 else (behind, 21))))
+    return pd.DataFrame(rows, columns=["red 1", "red 2", "blue 1", "blue 2", "red score", "blue score"])
+
+
 def plagiarism() -> pd.DataFrame:
     """A small sample of the plagiarism stand-in, with the paper's five labels as text."""
     measures, y = simulate_plagiarism(5000, seed=1)

@@ -120,7 +120,8 @@ def predict_table(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table as typed plus `prediction`, and the warnings.
 
-    Yes and no, and ordered labels, add the most probable `label`, and the latter each label's chance too.
+    Yes and no, and ordered labels, add the most probable `label`, and the latter each label's chance too. For
+    matches the labels are loss, draw and win, also where the prediction is a margin.
     `details` adds `low` and `high`, if the model has intervals, and `note`. A row that cannot be scored keeps its
     place with an empty prediction. With one row a member, each row gets its bag's prediction.
     """
@@ -130,7 +131,7 @@ def predict_table(
     added = {name: np.append(values, np.nan)[new.positions] for name, values in results.items()}
     if model.roles and model.roles.target in model.roles.times:
         added |= {f"{name} (time)": list(map(clock, seconds)) for name, seconds in added.items()}
-    if model.outcome_ != "number":
+    if _label_names(model):
         added |= _labels(model, {name: added.pop(name) for name in _chance_names(model)})
     if details:
         added["note"] = np.where(new.positions < 0, new.reasons, np.array([*flags, ""], object)[new.positions])
@@ -158,12 +159,18 @@ def _predictions(model: Any, new: NewRows, details: bool, level: float) -> tuple
     return results, model.flags(new.X, **around) if details else [], list(model._caveats(rows))
 
 
+def _label_names(model: Any) -> list[str]:
+    if model.kind == "matches":
+        return model._results
+    return [] if model.outcome_ == "number" else list(map(level_name, model.classes_))
+
+
 def _chance_names(model: Any) -> list[str]:
-    return [] if model.outcome_ == "number" else [f"{CHANCE_OF}{level_name(label)}" for label in model.classes_]
+    return [f"{CHANCE_OF}{label}" for label in _label_names(model)]
 
 
 def _labels(model: Any, chances: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """The most probable label. Of two labels, the prediction already gives the chances."""
     table = np.column_stack(list(chances.values()))
-    labels = np.array(list(map(level_name, model.classes_)), object)[table.argmax(axis=1)]
-    return {"label": np.where(np.isnan(table[:, 0]), "", labels)} | (chances if model.outcome_ == "ordered" else {})
+    labels = np.array(_label_names(model), object)[table.argmax(axis=1)]
+    return {"label": np.where(np.isnan(table[:, 0]), "", labels)} | (chances if model.outcome_ != "binary" else {})

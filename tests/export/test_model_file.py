@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from ltacore import CalibratedMean, InputError, LatentOWA, NormalizedLinear, OWARegressor, load_model
+from ltacore import CalibratedMean, InputError, LatentOWA, MatchOWA, NormalizedLinear, OWARegressor, load_model
 from ltacore.export import model_file
 from ltacore.reading.dataset import build_dataset
 from ltacore.reading.guessing.roles import guess_roles
@@ -32,6 +32,7 @@ NEW_INPUT = {
     "measures": ROWS,
     "generator": ROWS,
     "whole": mixed(6, 1).X,
+    "matches": list(zip(BAGS, [["c"], ["a", "b"], ["007", "b"]], strict=True)),
 }
 
 
@@ -55,6 +56,9 @@ def models():
         "measures": fit_dataset(build_dataset(table, guess_roles(table)), CalibratedMean(n_knots=1)),
         "generator": CalibratedMean(n_knots=1, generator="power", directions={"cost": "falling"}).fit(rows, grade),
         "whole": whole_model(),
+        "matches": MatchOWA(n_knots=3).fit(
+            list(zip(bags[:20], bags[20:], strict=True)), np.sign((y[:20] - y[20:]).round(1)), time=np.arange(20) // 7
+        ),
     }
     return {name: (model, NEW_INPUT[name]) for name, model in fitted.items()}
 

@@ -167,7 +167,7 @@ def test_winners_and_losers_need_no_result():
     for frame in (lists("Winners", "Losers"), ids.assign(**extra)):
         data = dataset(frame)
         assert data.roles.winners_first and data.y.tolist() == [1] * 40 and {*map(len, data.X[0])} == {2}
-    assert "“surface”" in data.notes[-1] and data.X[0][0][0].startswith("10")
+    assert "surface" in data.roles.ignored and not data.notes and data.X[0][0][0].startswith("10")
 
 
 LOST = spelled("W", "D", "L")

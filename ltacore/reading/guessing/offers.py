@@ -16,7 +16,8 @@ _MOST_WEIGHED = 200  # unused columns that are looked at as context
 
 def offered_context(table: Table, roles: Roles) -> list[str]:
     """The unused columns that could be context: numbers that vary, and codes or words that recur."""
-    if not roles.target and not roles.winners_first:
+    # Winners and losers have no target, and no advantage that a context could shift.
+    if not roles.target:
         return []
     target = next(iter(_columns(table, roles, list(roles.targets))), None)
     unused = _columns(table, roles, list(roles.ignored[:_MOST_WEIGHED]))
