@@ -57,7 +57,7 @@ def _form_claims(model: Any) -> Findings:
         return Findings({"form": False})
     if model.drift != "auto" or fit.point:
         return Findings({"form": False})  # a rate that was set, or estimated without its doubt, is no evidence
-    chance = float(np.mean(fit.draws["drift"] > _SLIGHT_DRIFT * fit.draws["score spread"]))
+    chance = float(np.mean(fit.draws["drift"] > _SLIGHT_DRIFT * fit.draws["scores"].std(axis=1, keepdims=True)))
     changes = chance >= SURE_OF_A_LEAN
     sentence = "The data show no clear change of form over time."
     if changes:
