@@ -115,7 +115,8 @@ def _automatic(design: Design, rng: np.random.Generator) -> _Found:
 
     def watch(values: Values) -> np.ndarray:
         scores = design.aggregation.scores(values)[0]
-        return np.concatenate([[design.orness(values)], scores[leaders] + values["intercept"]])
+        level = -scores.mean() if design.two_sided else values["intercept"]
+        return np.concatenate([[design.orness(values)], scores[leaders] + level])
 
     with progress.part(0.1, 1.0):
         sampled = sample(problem, starts, watch, planned := plan(design), rng)
