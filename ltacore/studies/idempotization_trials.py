@@ -21,6 +21,11 @@ ONE_TO_FIVE = range(1, 6)
 PRESETS = {"Paper (a)": (3, 1, 33), "Paper (b)": (1, 4, 30)}
 
 
+def _default() -> Any:
+    """No study needs intervals, so the default leaves them out, as it does in a cross-validation."""
+    return ltacore.CalibratedMean()._for_folds()
+
+
 @dataclass(frozen=True)
 class _Split:
     """A table with 80% of its rows marked for training. Outcomes from `cutoff` up are the positive class."""
@@ -76,7 +81,7 @@ class _Split:
         return {name: getattr(counts, name) for name in ("accuracy", "precision", "recall", "f")}
 
     def default(self) -> dict[str, Any]:
-        return {"method": "Default", **self.regress(ltacore.CalibratedMean())}
+        return {"method": "Default", **self.regress(_default())}
 
 
 def curves(data: str, split: int) -> Rows:
@@ -86,7 +91,7 @@ def curves(data: str, split: int) -> Rows:
     models = {f"Degree {degree}": table.paper(degree, *PRESETS["Paper (b)"][1:]) for degree in ONE_TO_FIVE}
     return [
         {"method": method, "measure": measure, "weight": model.weights_[measure], "x": x, "value": value}
-        for method, model in (models | {"Default": ltacore.CalibratedMean()}).items()
+        for method, model in (models | {"Default": _default()}).items()
         for measure, values in table.fit(model).transform(points).items()
         for x, value in zip(points[measure], values, strict=True)
     ]

@@ -17,8 +17,13 @@ ORDERS, KNOTS = (1, 2, 3), (5, 10, 15, 20)
 WEIGHTS = [f"w{rank}" for rank in range(1, 21)]
 
 
+def _default() -> Any:
+    """No study needs intervals, so the default runs the short chains that it uses in a cross-validation."""
+    return ltacore.LatentOWA()._for_folds()
+
+
 def _models() -> dict[str, Any]:
-    return {"NLM": ltacore.NormalizedLinear(), "Paper": ltacore.LatentOWA.paper(), "Default": ltacore.LatentOWA()}
+    return {"NLM": ltacore.NormalizedLinear(), "Paper": ltacore.LatentOWA.paper(), "Default": _default()}
 
 
 def _recovery(model: Any, truth: Simulation) -> dict[str, float]:
@@ -42,7 +47,7 @@ def order(sigma: float, seed: int) -> Rows:
         {"method": "Paper", "order": k, "knots": m, **_recovery(ltacore.LatentOWA.paper(k, m), truth)}
         for k, m in product(ORDERS, KNOTS)
     ]
-    return [*rows, {"method": "Default", **_recovery(ltacore.LatentOWA(), truth)}]
+    return [*rows, {"method": "Default", **_recovery(_default(), truth)}]
 
 
 def ensembles(data: str, split: int) -> Rows:
