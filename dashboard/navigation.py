@@ -1,11 +1,11 @@
-"""The four pages. Their addresses are part of the public interface."""
+"""The pages. Their addresses are part of the public interface."""
 
 from importlib import import_module
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-PAGES = ("bags", "measures", "learn", "studies")
+PAGES = ("bags", "measures", "criteria", "learn", "studies")
 
 
 def page(name: str) -> StreamlitPage:

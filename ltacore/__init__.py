@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ltacore.bags.given import OWARegressor
     from ltacore.bags.latent import LatentOWA
     from ltacore.bags.linear import NormalizedLinear
+    from ltacore.criteria.estimator import CriteriaRegressor
     from ltacore.evaluation.compare import compare, validation_curve
     from ltacore.evaluation.verdict import verdict
     from ltacore.matches.estimator import MatchOWA
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CalibratedMean",
+    "CriteriaRegressor",
     "DataWarning",
     "InputError",
     "LatentOWA",
@@ -37,6 +39,7 @@ __all__ = [
 # Imported on first use: scikit-learn takes over a second, which `lta --help` should not pay.
 _HOMES = {
     "CalibratedMean": "measures.estimator",
+    "CriteriaRegressor": "criteria.estimator",
     "LatentOWA": "bags.latent",
     "MatchOWA": "matches.estimator",
     "NormalizedLinear": "bags.linear",

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from ltacore.errors import VISIBLE, InputError, MostRowsLeftOut, quote
 from ltacore.serve import LOOPBACK, serve
 
-LAYOUTS: tuple[str, ...] = ("list", "long", "slots", "indicators", "counts", "shares", "measures")
+LAYOUTS: tuple[str, ...] = ("list", "long", "slots", "indicators", "counts", "shares", "measures", "criteria")
 LAYOUTS += ("match-lists", "match-slots", "winners", "match-long", "signs")
 _MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
 _MARKS |= {"newline": "\n", "none": ""}
@@ -86,7 +86,7 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--check", action="store_true", help="also cross-validate the model against its baselines")
     fit.add_argument("--all", action="store_true", help="print long lists in full: scores, and what was left out")
     add = _add_reading(fit)
-    add("--family", choices=("bags", "matches", "measures"), help="what the table holds")
+    add("--family", choices=("bags", "matches", "measures", "criteria"), help="what the table holds")
     add("--exclude", dest="ignored", type=_names, action="extend", metavar="A,B", help="columns to leave out")
     add("--labels", type=_names, metavar="LOW,…,HIGH", help="the order of a target in words")
     add("--given-scores", action="store_true", default=None, help="the members are scores: learn only the operator")
@@ -122,7 +122,7 @@ def _parser() -> argparse.ArgumentParser:
         "export", "write a model as a query or a workbook", "model.json --to xlsx --output score.xlsx"
     ).add_argument
     add("model", type=Path, metavar="MODEL.json", help="a saved model")
-    add("--to", choices=("sql", "xlsx"), required=True, help="sql is for measures only")
+    add("--to", choices=("sql", "xlsx", "mobius"), required=True, help="sql: measures and criteria; mobius: criteria")
     add("--output", type=Path, metavar="FILE", help="needed for xlsx; sql is printed without it")
     add("--dialect", type=str.lower, metavar="NAME", help="of SQL, such as postgres, mysql, bigquery or snowflake")
     add("--table", metavar="NAME", help="the table that the query reads; data by default")
@@ -190,6 +190,8 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     add("--property-names", metavar="COLUMN", help="the column of that table that names the constituents")
     add("--advantage", action=argparse.BooleanOptionalAction, help="whether a match's first side may have one")
     add("--drift", type=_setting, metavar="X", help="how far form changes over all matches; 0 ignores the time")
+    add = parser.add_argument_group("for criteria", "--gamma and --knots apply too.").add_argument
+    add("--operator", choices=("auto", "mean", "owa", "wowa", "choquet"), help="auto takes the simplest that will do")
     add = parser.add_argument_group("for measures").add_argument
     add("--degree", type=int, metavar="P", help="of the calibration curves")
     add("--smoothness", type=_setting, metavar="X", help="the pull of the curves toward straight lines")

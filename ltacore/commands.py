@@ -21,7 +21,13 @@ from ltacore.formatting import number
 from ltacore.model_flags import estimator_from
 from ltacore.progress import watch
 from ltacore.reading.dataset import FILE_OPTIONS, Dataset, build_dataset
-from ltacore.reading.guessing.offers import offered_context, offered_repeats, offered_target, offers_matches
+from ltacore.reading.guessing.offers import (
+    offered_context,
+    offered_repeats,
+    offered_target,
+    offers_criteria,
+    offers_matches,
+)
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.roles import Roles
 from ltacore.reading.tables import Table, open_table
@@ -31,6 +37,7 @@ from ltacore.workflow.summary import fit_summary
 
 _MOST_LEFT_OUT = 30
 _MOST_OFFERED = 5
+_MARKS = "Note: The columns look like marks on one scale. As criteria, they show whether ranks or pairs of them count."
 _TIMES = "If a short time is good, add --lower-is-better."
 
 
@@ -59,6 +66,7 @@ def _fit(arguments: Namespace) -> None:
         *dataset.describe(),
         *_left_out(dataset, arguments.all),
         *(f"Note: {note}" for note in dataset.notes),
+        *[_MARKS] * offers_criteria(table, dataset.roles),
         *_flags_on_offer(dataset),
         *[_TIMES] * (dataset.roles.target in dataset.roles.times and not arguments.lower_is_better),
         "",
@@ -84,6 +92,7 @@ def _flags_on_offer(dataset: Dataset) -> list[str]:
     table, roles = dataset.table, dataset.roles
     flags = ["--drop-wild"] if len(dataset.wild) and not roles.drop_wild else []
     flags += ["--family matches"] * offers_matches(table, roles)
+    flags += ["--layout criteria"] * offers_criteria(table, roles)
     if target := offered_target(table, roles):
         flags.append(f"--target {shlex.quote(target)}")
     context = [name for name in offered_context(table, roles) if name != target]
@@ -117,19 +126,21 @@ def _predict(arguments: Namespace) -> None:
 
 
 def _export(arguments: Namespace) -> None:
-    from ltacore.export.sql import state_sql
-
     if arguments.to == "xlsx" and not arguments.output:
         raise InputError("A workbook cannot be printed. Add --output FILE.xlsx.")
     model = ltacore.load_model(arguments.model)
     options = {name: value for name in ("dialect", "table", "keys") if (value := getattr(arguments, name)) is not None}
+    if options and arguments.to != "sql":
+        raise InputError(f"--{next(iter(options))} applies only to SQL.")
     if arguments.to == "xlsx":
-        if options:
-            raise InputError(f"--{next(iter(options))} applies only to SQL.")
         return _deliver(model._workbook(), arguments.output)
-    if model.kind != "measures":
-        raise InputError("Only a model of measures can be exported as SQL. For others, export a workbook (xlsx).")
-    _deliver(state_sql(model._fitted, **options).encode(), arguments.output)
+    if arguments.to == "mobius":
+        if model.kind != "criteria":
+            raise InputError("Only a model of criteria has Möbius coefficients.")
+        return _deliver(csv_bytes(model._mobius_sheet()), arguments.output)
+    if not hasattr(model, "to_sql"):
+        raise InputError("Only a model of measures or criteria can be exported as SQL. Export a workbook (xlsx).")
+    _deliver(model.to_sql(**options).encode(), arguments.output)
 
 
 def _template(arguments: Namespace) -> None:

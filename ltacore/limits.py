@@ -8,6 +8,10 @@ ROWS = 2_000_000
 CONSTITUENTS = 50_000
 BAG_MEMBERS = 10_000
 MEASURES = 200
+CRITERIA = 40
+CHOQUET_CRITERIA = 20
+CHOQUET_CELLS = 50_000_000  # of its design matrix
+MOBIUS_CRITERIA = 12  # of an operator that has a coefficient for every set of criteria
 
 
 def refuse_above(count: int, limit: int, what: str) -> None:

@@ -41,7 +41,7 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     Learned attributes are properties that read it.
     """
 
-    kind: ClassVar[Literal["bags", "scores", "measures", "matches"]]  # what it is fitted to, as in `Dataset.kind`
+    kind: ClassVar[Literal["bags", "scores", "measures", "criteria", "matches"]]  # as in `Dataset.kind`
     _schema: Any  # the module that converts its state to and from the file format
     _state: State
     _reading: tuple[State, Roles | None] | None = None

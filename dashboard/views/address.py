@@ -68,10 +68,10 @@ def _query(source: Source) -> dict[str, str]:
         return {}
     values: dict[str, Any] = {"example": source.example_key}
     values |= {"mode": source.mode} if source.mode != "Auto" else {}
-    values |= source.hand_set if source.mode == "Manual" else {}
     values |= {
         name: value for name, value in source.choices.items() if name in _CHOICES and value not in (None, [], {})
     }
+    values |= source.hand_set if source.mode == "Manual" else {}
     usual = source.usual_roles
     values |= {_ROLE_PREFIX + role: value for role, value in source.roles.items() if value != usual.get(role)}
     return {name: v if isinstance(v, str) else msgspec.json.encode(v).decode() for name, v in values.items()}

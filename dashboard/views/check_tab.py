@@ -85,7 +85,8 @@ def _baselines(scene: Scene, data: Dataset) -> None:
 
 def _validation(scene: Scene, data: Dataset) -> None:
     st.caption("The held-out error of the penalised fit along each slider, with the others held where they stand.")
-    estimator, controls = scene.manual, [control for control in scene.family.controls(data) if control.main]
+    estimator = scene.manual
+    controls = [each for each in scene.family.controls(data) if each.main and not isinstance(each.start, str)]
     present = estimator.get_params()
     rows = row_arguments(data)
     for first in range(0, len(controls), 2):

@@ -60,7 +60,13 @@ class Corrections:
         return {} if "target" in self.file.roles else {"target": roles.target or ""}
 
     def layout(self, now: str | None) -> None:
-        self.choose("Layout", "layout", [layout for layout in LAYOUTS if layout != "measures"], now, LAYOUTS.get)
+        self.choose(
+            "Layout",
+            "layout",
+            [layout for layout in LAYOUTS if not Roles(layout, None, ()).by_column],
+            now,
+            LAYOUTS.get,
+        )
 
     def several(
         self, label: str, role: str, names: Sequence[str], now: Sequence[str], held: Any = None, **more: Any

@@ -56,7 +56,7 @@ def show_reading(source: Source, table: Table | None, roles: Roles | None) -> No
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Templates**", width="content")
         for layout, words in LAYOUTS.items():
-            if (layout == "measures") == (source.family == "measures"):
+            if Roles(layout, None, ()).family == source.family:
                 download(words.capitalize(), f"{layout}.csv", partial(template, layout), type="tertiary")
 
 
@@ -69,12 +69,12 @@ def _role_controls(source: Source, correct: Corrections, table: Table, roles: Ro
         help = "Rows of one group share an effect, so intervals widen. They are also held out together."
         correct.column("Group", "group", table, roles, help)
     others = [name for name in table.names if name not in roles.targets]
-    label = "Measures" if roles.family == "measures" else "Columns that hold the members"
+    label = roles.family.capitalize() if roles.by_column else "Columns that hold the members"
     correct.several(label, "columns", others, roles.columns)
     with st.container(horizontal=True):
         held = correct.holding_target(roles)
         help = "Columns such as batch or season, which move the outcome but are no part of the score."
-        names = [name for name in others if roles.family == "measures" or name not in roles.columns]
+        names = [name for name in others if roles.by_column or name not in roles.columns]
         correct.several("Context", "context", names, roles.context, held, help=help, placeholder="None")
         help = "Replicate columns, such as rep1, rep2 and rep3. Each cell becomes a row of its own."
         repeats = [name for name in roles.repeats if name != roles.target]

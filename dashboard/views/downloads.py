@@ -38,15 +38,15 @@ def show(scene: Scene) -> None:
             download(label, f"{PurePath(scene.source.name).stem}-{ending}", make, width=190)
             st.markdown(_PURPOSES[label])
 
-    measures = scene.family.name == "measures"
+    live = hasattr(model, "to_sql")
     offer("Model file", "model.json", model._file_bytes)
-    offer("Excel workbook" if measures else "Excel summary", "model.xlsx", model._workbook)
-    if measures:
+    offer("Excel workbook" if live else "Excel summary", "model.xlsx", model._workbook)
+    if live:
         place = st.container()
         query = _query(scene)
         with place:
             offer("SQL query", "model.sql", query)
-    if measures and dataset:
+    if model.kind == "measures" and dataset:
         offer("Calibrated data", "calibrated.csv", partial(_calibrated, model, dataset))
     offer("Report", "report.html", make_report)
     with st.container(horizontal=True, vertical_alignment="center"):

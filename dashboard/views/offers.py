@@ -8,12 +8,16 @@ import streamlit as st
 from dashboard import jobs
 from dashboard.source import Source
 from dashboard.views.corrections import Corrections
+from dashboard.views.picker import move_to_page
 from dashboard.widgets import as_text
 from ltacore.errors import InputError, MostRowsLeftOut, listing, quote
 from ltacore.reading.dataset import Dataset
-from ltacore.reading.guessing.offers import offered_context, offered_repeats, offered_target
+from ltacore.reading.guessing.offers import offered_context, offered_repeats, offered_target, offers_criteria
+from ltacore.reading.roles import Roles
+from ltacore.reading.tables import Table
 
 _MOST_CONTEXT_BUTTONS = 3  # the Data tab's control has the others
+_FOR_CRITERIA = ("target", "labels", "sample_weight", "group", "context", "repeats", "decimal", "missing", "drop_wild")
 Offers = dict[str, dict[str, Any]]  # by a button's label, the roles that it sets
 
 
@@ -24,6 +28,13 @@ def show_offers(source: Source, dataset: Dataset, with_context: bool = False) ->
         with st.container(horizontal=True):
             for label, roles in shown.items():
                 _button(source, label, roles)
+
+
+def offer_criteria(source: Source, table: Table, roles: Roles) -> None:
+    """The corrections that still mean the same go along."""
+    offered = jobs.once(f"{source.family}.marks", (source.version, roles), partial(offers_criteria, table, roles))
+    if offered and st.button("These look like marks on one scale: open them as criteria", icon=":material/build:"):
+        move_to_page(source, "criteria", {role: value for role, value in source.roles.items() if role in _FOR_CRITERIA})
 
 
 def offer_to_insist(source: Source, error: InputError) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -37,13 +38,9 @@ def pick_source(family: str) -> Source:
     return source
 
 
-def other_family(source: Source) -> str:
-    return "measures" if source.family == "bags" else "bags"
-
-
-def move_to_other_page(source: Source) -> None:
+def move_to_page(source: Source, family: str, roles: dict[str, Any] | None = None) -> None:
     """Open an upload on the page that suits it, and put this page back on its example."""
     del st.session_state[f"{source.family}.source"], st.session_state[f"{source.family}.upload"]
     memory.keep(source.family, afresh=True)
-    use(replace(source, family=other_family(source), roles={}))
-    st.switch_page(page(other_family(source)))
+    use(replace(source, family=family, roles=roles or {}))
+    st.switch_page(page(family))

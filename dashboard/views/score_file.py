@@ -66,7 +66,7 @@ def _account(new: NewRows, roles: Roles | None, scored: pd.DataFrame) -> str:
     words = _count(rows, "row")
     if predicted < rows:
         words += f", of which {predicted:,} can be scored"
-    if roles is None or roles.family == "measures":
+    if roles is None or roles.by_column:
         return f"{words}."
     return f"{words}, as {_count(cases, 'bag')} with {LAYOUTS[roles.layout]}: {listing(roles.columns)}."
 

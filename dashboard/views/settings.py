@@ -1,7 +1,7 @@
 """Auto, Manual and Paper, and the sliders that they set."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -25,6 +25,7 @@ class Control:
     values: Sequence[Any]
     start: Any
     main: bool = True  # the others wait under "More settings"
+    titles: Mapping[Any, str] = field(default_factory=dict)  # of words that do not explain themselves
 
     def nearest(self, value: Any) -> Any:
         if value in self.values:
@@ -104,5 +105,7 @@ def _draw(control: Control, value: Any, key: str) -> Any:
     if isinstance(control.start, bool):
         return st.toggle(label, value, key=key, help=control.help)
     if isinstance(control.start, str):
-        return st.selectbox(label, values, values.index(value), key=key, help=control.help)
+        return st.selectbox(
+            label, values, values.index(value), lambda word: control.titles.get(word, word), key=key, help=control.help
+        )
     return st.select_slider(label, values, value, "{:g}".format, key=key, help=control.help)

@@ -5,19 +5,21 @@ from functools import partial
 import streamlit as st
 
 from dashboard import jobs, memory
+from dashboard.navigation import PAGES
 from dashboard.source import WHOLE_TABLE, Source
 from dashboard.steering import take_changes
 from dashboard.views import address, check_tab, compare_tab, data_tab, use_tab
 from dashboard.views.assumptions import assumptions
 from dashboard.views.corrections import Corrections
 from dashboard.views.fitting import fit_scene
-from dashboard.views.offers import offer_to_insist, show_offers
-from dashboard.views.picker import move_to_other_page, other_family, pick_source
+from dashboard.views.offers import offer_criteria, offer_to_insist, show_offers
+from dashboard.views.picker import move_to_page, pick_source
 from dashboard.views.pins import show_pins
 from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import choice
 from dashboard.widgets import as_text, show_error, show_table
 from ltacore.errors import InputError, listing, quote
+from ltacore.reading.guessing.offers import offers_criteria
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.tables import Table
 from ltacore.workflow.loading import model_from_bytes
@@ -58,6 +60,7 @@ def show_workbench(family: Family) -> None:
             _show_verdict(scene)
             if scene.dataset and not source.example:
                 show_offers(source, scene.dataset)
+                offer_criteria(source, scene.dataset.table, scene.dataset.roles)
             if scene.pins:
                 scene.pins.offers(scene)
     except InputError as error:
@@ -89,7 +92,7 @@ def _undo_button(source: Source) -> None:
 def _open_model(family: Family, source: Source) -> Scene:
     model = jobs.once(f"{family.name}.model", source.version, lambda: model_from_bytes(source.content), "Opening")
     if model.family != family.name:
-        move_to_other_page(source)
+        move_to_page(source, model.family)
     return Scene(family, source, model)
 
 
@@ -97,16 +100,17 @@ def _offer_other_page(source: Source, table: Table) -> None:
     """An upload that looks like the other family is read as this one only if the visitor insists."""
     if source.example or source.roles:
         return
-    other, unaided = (
-        other_family(source),
-        jobs.once(f"{source.family}.family", source.version, lambda: guess_roles(table, **WHOLE_TABLE)),
-    )
-    if unaided.family == other and unaided.columns and unaided.target:
+    unaided = jobs.once(f"{source.family}.family", source.version, lambda: guess_roles(table, **WHOLE_TABLE))
+    other = unaided.family
+    # No table is found to be criteria unaided.
+    suits = other == source.family or (source.family == "criteria" and offers_criteria(table, unaided, fewest=2))
+    if not suits and other in PAGES and unaided.columns and unaided.target:
         show_error(InputError(f"{quote(source.name)} looks like a table of {other}, not of {source.family}."))
         layout = source.guessed_roles(table).layout
         with st.container(horizontal=True):
             if st.button(f"Open it on the {other.capitalize()} page", type="primary"):
-                move_to_other_page(source)
+                move_to_page(source, other)
+            offer_criteria(source, table, unaided)
             insist = partial(Corrections(source, source.changed).set_roles, layout=layout)
             st.button(f"Read it as {source.family} all the same", on_click=insist)
         st.stop()

@@ -16,7 +16,7 @@ from ltacore.bags.prediction import NewBags
 from ltacore.core import effects
 from ltacore.core.covariates import Covariate, checked_context
 from ltacore.core.posterior import Posterior, interval_frame
-from ltacore.errors import InputError, listing, quote
+from ltacore.errors import InputError
 from ltacore.export import bags_schema
 from ltacore.export.workbook import tables_workbook
 from ltacore.model import Model
@@ -174,15 +174,8 @@ class BagModel(Model[BagFit]):
             f"size outside {low} to {high}",
             f"The model learned from bags of {low} to {high}, and # of these bags had another size.",
         )
-        if new.context is None:
-            return
-        for each, unknown in zip(new.fit.context, new.unknown_context.T, strict=True):
-            name, values = quote(each.name), new.context[each.name]
-            unseen = f" (such as {listing(found, 3)})" if len(found := values[unknown].dropna().unique()) else ""
-            caveat = f"In # of these rows, {name} is missing or unseen{unseen}, so it counts as the average."
-            yield unknown, f"{name} is missing or unseen", caveat
-            outside = f"{name} is outside the trained range"
-            yield each.outside(values), outside, f"In # of these rows, {outside}, so its trend is carried on."
+        if new.context is not None:
+            yield from prediction.context_oddities(new.fit.context, new.context)
 
     def _effects(self, described: list[Covariate], block: str, level: float) -> dict[str, pd.DataFrame]:
         if not described:

@@ -18,6 +18,7 @@ from ltacore.core import covariates, ordered
 from ltacore.core.number import Noise
 from ltacore.core.posterior import Posterior
 from ltacore.core.terms import Linear, Sum, Values
+from ltacore.errors import listing, quote
 
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
 _NODE_WEIGHTS = _NODE_WEIGHTS / _NODE_WEIGHTS.sum()
@@ -128,6 +129,20 @@ def by_size(fit: BagFit, draws: Posterior, sizes: np.ndarray) -> dict[str, np.nd
         "outcome": outcomes_at(fit, draws, typical - draws["intercept"]),
         "gain": (offsets(1.0) - typical).round(12),
     }
+
+
+def context_oddities(
+    described: list[covariates.Covariate], context: pd.DataFrame
+) -> Iterator[tuple[np.ndarray, str, str]]:
+    """Each kind: the rows that have it, their flag, and a warning in which # stands for their number."""
+    for each in described:
+        name, values = quote(each.name), context[each.name]
+        unknown = each.unknown(values)
+        unseen = f" (such as {listing(found, 3)})" if len(found := values[unknown].dropna().unique()) else ""
+        caveat = f"In # of these rows, {name} is missing or unseen{unseen}, so it counts as the average."
+        yield unknown, f"{name} is missing or unseen", caveat
+        outside = f"{name} is outside the trained range"
+        yield each.outside(values), outside, f"In # of these rows, {outside}, so its trend is carried on."
 
 
 def predictions(new: NewBags) -> np.ndarray:

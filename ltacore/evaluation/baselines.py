@@ -13,6 +13,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from ltacore.bags.linear import NormalizedLinear
+from ltacore.criteria.estimator import CriteriaRegressor
+from ltacore.criteria.operators import as_heading, competing
 from ltacore.evaluation import features
 from ltacore.evaluation.features import Features, with_context
 from ltacore.evaluation.rows import Method, Predictor, Rows
@@ -59,6 +61,18 @@ def of_measures(model: Any, rows: Rows) -> dict[str, Method]:
         "Uncalibrated weighted mean": estimator_method(straight),
         FOREST: partial(forest, features.measures),
         **{f"“{name}” alone": partial(_alone, name) for name in rows.X.columns if rows.X.shape[1] > 1},
+    }
+
+
+def of_criteria(model: Any, rows: Rows) -> dict[str, Method]:
+    """The other operators, and rivals that need not be monotone or on one scale."""
+    others = [name for name in competing(*rows.X.shape) if name != model.operator]
+    settings = {name: model.get_params()[name] for name in ("response", "missing_codes")}
+    return {
+        **{as_heading(name): estimator_method(CriteriaRegressor(name, **settings)) for name in others},
+        LINEAR: partial(linear, features.marks),
+        **({LOGISTIC: partial(tuned_ridge, [features.marks])} if rows.outcome.kind == "binary" else {}),
+        FOREST: partial(forest, features.marks_and_ranks),
     }
 
 

@@ -9,6 +9,7 @@ from ltacore.bags.container import as_bags
 from ltacore.evaluation import baselines, features, match_baselines
 from ltacore.evaluation.bag_claims import bag_claims
 from ltacore.evaluation.baselines import AVERAGE, GUESS, LINEAR, LOGISTIC, estimator_method
+from ltacore.evaluation.criteria_claims import criteria_claims
 from ltacore.evaluation.findings import Findings
 from ltacore.evaluation.match_claims import match_claims
 from ltacore.evaluation.measure_claims import measure_claims
@@ -44,6 +45,14 @@ FAMILIES = {
         match_baselines.match_method,
         match_baselines.rows_of_matches,
         match_baselines.BASE_RATE,
+    ),
+    "criteria": Family(
+        as_frame,
+        baselines.of_criteria,
+        partial(features.measures, standardise=False),
+        criteria_claims,
+        "RMSE",
+        {LOGISTIC: "logistic regression", LINEAR: "linear regression"},
     ),
     "measures": Family(
         as_frame,

@@ -13,6 +13,7 @@ from ltacore.bags.size import Sizes
 from ltacore.core import covariates
 from ltacore.core.splines import Basis
 from ltacore.core.terms import scale_rows
+from ltacore.criteria.operators import filled
 from ltacore.evaluation.rows import Rows
 
 Features = Callable[[Rows, Rows], Any]
@@ -92,6 +93,17 @@ def measures(train: Rows, rows: Rows, standardise: bool = True) -> np.ndarray:
         if known.hasnans:
             columns.append(cells.isna())
     return np.column_stack(columns).astype(float)
+
+
+def marks(_: Rows, rows: Rows) -> np.ndarray:
+    """Marks on one scale, with the mean of its row in each gap."""
+    return filled(rows.X.apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan))
+
+
+def marks_and_ranks(train: Rows, rows: Rows) -> np.ndarray:
+    """The marks by criterion and in rising order, and their mean."""
+    own = marks(train, rows)
+    return np.column_stack([own, np.sort(own), own.mean(axis=1)])
 
 
 def _beside(left: Any, right: np.ndarray) -> Any:

@@ -50,7 +50,8 @@ def measures_workbook(tables: Tables, n_rows: int | None = None) -> bytes:
         write_table(book, "Weights", pd.DataFrame(weights | {"lowest": lowest, "highest": highest}))
         _write_curves(book, tables)
         write_table(book, "Pieces", pd.concat(formulas.lookups).fillna({"level": ""}).fillna(0.0))
-        _write_score(book, score, formulas, n_rows)
+        titles = [*formulas.names, *formulas.results, *formulas.steps]
+        write_score(book, score, titles, formulas.all(), *_examples(mean), n_rows)
         kind = "mean" if mean.generator.kind == "linear" else "quasi-arithmetic mean"
         guide = [_GUIDE.format(last=n_rows + 1, mean=kind), *[_CONTEXT_GUIDE] * bool(state.context)]
         write_guide(book, "\n".join([*guide, *(f"Set by hand: {phrase}." for phrase in pins(state))]))
@@ -105,7 +106,7 @@ class _Formulas:
         spline = g.kind == "spline"
         prediction = self._inverse(score, score_piece)
         for side, start, end in pieces.stops(self.mean):
-            prediction = f"IF({score}{side}{_number(start)},{_number(end)},{prediction})"
+            prediction = f"IF({score}{side}{cell_number(start)},{cell_number(end)},{prediction})"
         label = f"INDEX({self._column(len(terms), 1)},MATCH({score},{self._column(len(terms), 4)},1))"
         pooled = [self._step(3, index) for index in terms]
         total = "+".join(f"Weights!$B${index + 2}*{pooled[index]}" for index in range(count))
@@ -122,17 +123,17 @@ class _Formulas:
 
     def _state(self, index: int) -> str:
         """What the input is: "" in an empty row, or else "gap", "text", "new", "outside" or "known"."""
-        term, cell = self.terms[index], f"{_letter(index)}#"
+        term, cell = self.terms[index], f"{letter(index)}#"
         if term.pieces is None:
             filled = f'IF(SUMPRODUCT({self._matches(index, cell)})>0,"known","new")'
         else:
             inside = f"MEDIAN({cell},{self._range(index)})={cell}" if term.ends else "TRUE"
             filled = f'IF(ISNUMBER({cell}),IF({inside},"known","outside"),"text")'
         coded = f"+SUMPRODUCT({self._matches(len(self.terms) + 1 + index, cell)})" if term.missing_codes else ""
-        return f'IF(COUNTA(A#:{_letter(len(self.terms) - 1)}#)=0,"",IF((TRIM({cell})=""){coded}>0,"gap",{filled}))'
+        return f'IF(COUNTA(A#:{letter(len(self.terms) - 1)}#)=0,"",IF((TRIM({cell})=""){coded}>0,"gap",{filled}))'
 
     def _clamped(self, index: int) -> str:
-        term, cell, state = self.terms[index], f"{_letter(index)}#", self._step(0, index)
+        term, cell, state = self.terms[index], f"{letter(index)}#", self._step(0, index)
         value = f"MEDIAN({cell},{self._range(index)})" if term.ends else cell
         return '""' if term.pieces is None else f'IF(OR({state}="known",{state}="outside"),{value},"")'
 
@@ -143,9 +144,9 @@ class _Formulas:
         term, state, clamped = self.terms[index], self._step(0, index), self._step(1, index)
         value = _if_number(clamped, self._polynomial(index, clamped, self._step(2, index)))
         if term.pieces is None:
-            known = f"SUMPRODUCT({self._matches(index, f'{_letter(index)}#')},{self._column(index, 4)})"
-            value = f'IF({state}="known",{known},IF({state}="new",{_number(term.unseen)},""))'
-        return value if np.isnan(term.gap) else f'IF({state}="gap",{_number(term.gap)},{value})'
+            known = f"SUMPRODUCT({self._matches(index, f'{letter(index)}#')},{self._column(index, 4)})"
+            value = f'IF({state}="known",{known},IF({state}="new",{cell_number(term.unseen)},""))'
+        return value if np.isnan(term.gap) else f'IF({state}="gap",{cell_number(term.gap)},{value})'
 
     def _note(self) -> str:
         states = f"{self._step(0, 0)}:{self._step(0, len(self.terms) - 1)}"
@@ -158,7 +159,7 @@ class _Formulas:
     def _inverse(self, x: str, row: str) -> str:
         if self.mean.generator.kind == "spline":
             return self._polynomial(len(self.terms), x, row)
-        return pieces.inverse_formula(self.mean.generator, x, _number)
+        return pieces.inverse_formula(self.mean.generator, x, cell_number)
 
     def _polynomial(self, table: int, x: str, row: str) -> str:
         places = range(2, self.lookups[table].shape[1])
@@ -177,10 +178,10 @@ class _Formulas:
         return f"Weights!$D${index + 2}:$E${index + 2}"
 
     def _step(self, step: int, index: int) -> str:
-        return f"{_letter((step + 1) * len(self.terms) + self._n_results + index)}#"
+        return f"{letter((step + 1) * len(self.terms) + self._n_results + index)}#"
 
     def _column(self, table: int, place: int) -> str:
-        return f"Pieces!${_letter(place)}${self._tops[table]}:${_letter(place)}${self._tops[table + 1] - 1}"
+        return f"Pieces!${letter(place)}${self._tops[table]}:${letter(place)}${self._tops[table + 1] - 1}"
 
     @cached_property
     def _n_results(self) -> int:
@@ -200,12 +201,20 @@ def _lookup(name: str, curve: pieces.Pieces | None, levels: list[Any], values: l
     return pd.DataFrame({"curve": name} | columns)
 
 
-def _write_score(book: "Workbook", sheet: "Worksheet", formulas: _Formulas, n_rows: int) -> None:
-    count, shown, cells = len(formulas.terms), len(formulas.results), formulas.all()
-    write_header(book, sheet, [*formulas.names, *formulas.results, *formulas.steps])
+def write_score(
+    book: "Workbook",
+    sheet: "Worksheet",
+    titles: list[str],
+    cells: list[str],
+    examples: list[list[Any]],
+    stored: list[list[Any]],
+    n_rows: int,
+) -> None:
+    """The inputs, and then the formulas `cells`. Those beyond the examples' `stored` results are hidden."""
+    count, shown = len(examples[0]), len(stored[0])
+    write_header(book, sheet, titles)
     sheet.set_column(count + 1, count + 1, 26)
     sheet.set_column(count + shown, count + len(cells) - 1, options={"hidden": True, "level": 1})
-    examples, stored = _examples(formulas.mean)
     yellow, bold = book.add_format({"bg_color": "#FFF9E0"}), book.add_format({"bold": True})
     for row in range(1, n_rows + 1):
         example = row <= len(examples)
@@ -255,11 +264,11 @@ def _if_number(cell: str, formula: str) -> str:
     return f'IF(ISNUMBER({cell}),{formula},"")'
 
 
-def _number(value: float) -> str:
+def cell_number(value: float) -> str:
     return f"({value:.17G})"
 
 
-def _letter(place: int) -> str:
+def letter(place: int) -> str:
     from xlsxwriter.utility import xl_col_to_name
 
     return xl_col_to_name(place)

@@ -1,9 +1,10 @@
-"""A calibrated mean as one SQL query.
+"""A model as one SQL query, and that of a calibrated mean.
 
 The query is written once, in the SQL that SQLite, DuckDB and PostgreSQL share. sqlglot translates it into a dialect.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -29,14 +30,14 @@ FROM (
   SELECT {keys}
     {terms}
     AS score
-  FROM (
+  FROM ({steps}
     SELECT {keys}
       {inputs}
     FROM (
       SELECT
         {cells}
       FROM {table}
-    ) AS cells{fence}
+    ) AS cells{fence}{ends}
   ) AS clamped{fence}
 ) AS averaged
 """
@@ -57,7 +58,37 @@ RTRIM(LTRIM(LTRIM(LTRIM(LTRIM({t}, '+-'), '0123456789'), '.'), '0123456789'), '0
           AND SUBSTR(LTRIM({t}, '+-.'), 1, 1) NOT IN ('', 'e') AND RTRIM({t}, 'e+-') = {t}"""
 
 
+@dataclass(frozen=True)
+class Scoring:
+    """A model as SQL. The n-th term's column is read into `xn` and, if a gap has a value, `gapn`."""
+
+    header: str
+    terms: list[Term]
+    score: str  # of those columns and the steps
+    prediction: str  # of `score`
+    labels: Logit | None
+    ticks: Collection[object] = ()  # the columns of 0 and 1, which may hold yes and no
+    steps: Sequence[list[str]] = ()  # further named columns, each list worked out from those before it
+
+
 def state_sql(state: State, dialect: str | None = None, table: str = "data", keys: str | Sequence[str] = ()) -> str:
+    mean, found = state.mean, terms(state.mean)
+    parts = [f"{literal(term.weight)} * {term_value(term, number)}" for number, term in enumerate(found, 1)]
+    ticks = {each.name for each in mean.measures if (each.low, each.high) == (0, 1) and not each.counts[1:-1].any()}
+    labels = mean.generator if isinstance(mean.generator, Logit) else None
+    scoring = Scoring(_HEADER, found, "\n    + ".join(parts), _prediction(mean), labels, ticks)
+    return scoring_query(scoring, dialect, table, keys)
+
+
+def term_value(term: Term, number: int) -> str:
+    """The value of a query's term, counted from 1."""
+    if term.pieces is None:
+        return f"x{number}"
+    value = _piecewise(term.pieces, f"x{number}")
+    return value if np.isnan(term.gap) else f"COALESCE(gap{number}, {value})"
+
+
+def scoring_query(scoring: Scoring, dialect: str | None, table: str, keys: str | Sequence[str]) -> str:
     """A `SELECT` with one row for each row of `table`: its columns `keys`, `prediction` and, for labels, `label`.
 
     Points in `table` part the schema from the name. Without a dialect it runs in SQLite, DuckDB and PostgreSQL.
@@ -65,42 +96,38 @@ def state_sql(state: State, dialect: str | None = None, table: str = "data", key
     if dialect is not None and dialect not in DIALECTS:
         raise InputError(f"The dialect must be one of {listing(DIALECTS, len(DIALECTS))}, not {quote(dialect)}.")
     keys = list(dict.fromkeys([keys] if isinstance(keys, str) else keys))
-    mean, g = state.mean, state.mean.generator
-    for own in ("prediction", "label") if isinstance(g, Logit) else ("prediction",):
+    for own in ("prediction", "label") if scoring.labels else ("prediction",):
         if own in (str(key).lower() for key in keys):
             raise InputError(f"A key cannot be called {quote(own)}, which is the name of the query's own column.")
     # Inside the query all columns go by number, so that no name of the user's can clash with one of ours.
     cells = [f"{_column(key)} AS key{number}" for number, key in enumerate(keys, 1)]
-    ticks = {each.name for each in mean.measures if (each.low, each.high) == (0, 1) and not each.counts[1:-1].any()}
-    inputs, parts = [], []
-    for number, term in enumerate(terms(mean), 1):
+    inputs, fence = [], _FENCE if dialect in _INLINING else ""
+    for number, term in enumerate(scoring.terms, 1):
         column, cell, text, x = _column(term.name), f"cell{number}", f"text{number}", f"x{number}"
         trimmed = f"TRIM(CAST({column} AS VARCHAR))"
         if term.pieces is None:
             # MySQL compares text without regard to case or accents.
             cells.append(f"{f'BINARY({trimmed})' if dialect in ('mysql', 'mariadb') else trimmed} AS {text}")
             inputs.append(f"{_looked_up(term, text)} AS {x}")
-            parts.append(f"{_number(term.weight)} * {x}")
             continue
         cells.append(f"{column} AS {cell}, LOWER({trimmed}) AS {text}")
-        inputs.append(f"{_clamped(term, cell, text, dialect, term.name in ticks)} AS {x}")
-        value = _piecewise(term.pieces, x)
+        inputs.append(f"{_clamped(term, cell, text, dialect, term.name in scoring.ticks)} AS {x}")
         if not np.isnan(term.gap):
-            inputs.append(f"CASE WHEN {_is_gap(term, text)} THEN {_number(term.gap)} END AS gap{number}")
-            value = f"COALESCE(gap{number}, {value})"
-        parts.append(f"{_number(term.weight)} * {value}")
+            inputs.append(f"CASE WHEN {_is_gap(term, text)} THEN {literal(term.gap)} END AS gap{number}")
     query = _QUERY.format(
         named_keys="".join(f"key{number} AS {_identifier(key)}, " for number, key in enumerate(keys, 1)),
-        prediction=_prediction(mean),
-        label=f",\n  {_label(g)} AS label" if isinstance(g, Logit) else "",
+        prediction=scoring.prediction,
+        label=f",\n  {_label(scoring.labels)} AS label" if scoring.labels else "",
         keys="".join(f"key{number}, " for number in range(1, len(keys) + 1)),
-        terms="\n    + ".join(parts),
+        terms=scoring.score,
+        steps="".join(",\n      ".join(["\n    SELECT *", *step]) + "\n    FROM (" for step in scoring.steps[::-1]),
+        ends="".join(f"\n    ) AS step{number}{fence}" for number in range(len(scoring.steps))),
         inputs=",\n      ".join(inputs),
         cells=",\n        ".join(cells),
         table=table if table == "data" else f"{'.'.join(map(_identifier, table.split('.')))} AS data",
-        fence=_FENCE if dialect in _INLINING else "",
+        fence=fence,
     )
-    return _HEADER + (_translated(query, dialect) if dialect else query)
+    return scoring.header + (_translated(query, dialect) if dialect else query)
 
 
 def _translated(query: str, dialect: str) -> str:
@@ -128,16 +155,16 @@ def _column(name: object) -> str:
 
 def _prediction(mean: Mean) -> str:
     pieces = inverse_pieces(mean.generator)
-    formula = inverse_formula(mean.generator, "score", _number) if pieces is None else _piecewise(pieces, "score")
-    cases = [f"WHEN score {side} {_number(score)} THEN {_number(end)}" for side, score, end in stops(mean)]
+    formula = inverse_formula(mean.generator, "score", literal) if pieces is None else _piecewise(pieces, "score")
+    cases = [f"WHEN score {side} {literal(score)} THEN {literal(end)}" for side, score, end in stops(mean)]
     return "\n  ".join(["CASE", *cases, f"ELSE {formula} END"]) if cases else formula
 
 
 def _label(g: Logit) -> str:
     """The most probable label."""
-    first, *others = (_number(each) if isinstance(each, float) else _strings([str(each)]) for each in g.outcome.classes)
+    first, *others = (literal(each) if isinstance(each, float) else _strings([str(each)]) for each in g.outcome.classes)
     cases = [
-        f"WHEN score > {_number(start)} THEN {label}" for start, label in zip(g.label_starts(), others, strict=True)
+        f"WHEN score > {literal(start)} THEN {label}" for start, label in zip(g.label_starts(), others, strict=True)
     ]
     return "\n  ".join(["CASE", *reversed(cases), f"WHEN score IS NOT NULL THEN {first} END"])
 
@@ -158,11 +185,11 @@ def _is_gap(term: Term, text: str) -> str:
 
 
 def _looked_up(term: Term, text: str) -> str:
-    lines = [f"WHEN {_is_gap(term, text)} THEN {'NULL' if np.isnan(term.gap) else _number(term.gap)}"]
+    lines = [f"WHEN {_is_gap(term, text)} THEN {'NULL' if np.isnan(term.gap) else literal(term.gap)}"]
     for level, value in term.levels.items():
         spellings = [each for each in _spellings(level) if each == level or each not in term.levels]
-        lines.append(f"WHEN {text} IN ({_strings(spellings)}) THEN {_number(value)}")
-    return "\n        ".join(["CASE", *lines, f"ELSE {_number(term.unseen)} END"])
+        lines.append(f"WHEN {text} IN ({_strings(spellings)}) THEN {literal(value)}")
+    return "\n        ".join(["CASE", *lines, f"ELSE {literal(term.unseen)} END"])
 
 
 def _clamped(term: Term, cell: str, text: str, dialect: str | None, is_tick: bool) -> str:
@@ -172,10 +199,10 @@ def _clamped(term: Term, cell: str, text: str, dialect: str | None, is_tick: boo
     value = f"CAST({text if is_tick else cell} AS DOUBLE PRECISION)"
     lines = [f"WHEN {_is_gap(term, text)} THEN NULL"] if term.missing_codes else []
     if is_tick:
-        lines += [f"WHEN {text} IN ({_strings(words)}) THEN {_number(tick)}" for tick, words in enumerate((NO, YES))]
+        lines += [f"WHEN {text} IN ({_strings(words)}) THEN {literal(tick)}" for tick, words in enumerate((NO, YES))]
     lines.append(f"WHEN NOT ({is_number}) THEN NULL")
     for side, end in zip("<>", term.ends or (), strict=False):
-        lines.append(f"WHEN {value} {side} {_number(end)} THEN {_number(end)}")
+        lines.append(f"WHEN {value} {side} {literal(end)} THEN {literal(end)}")
     return "\n        ".join(["CASE", *lines, f"ELSE {value} END"])
 
 
@@ -185,16 +212,16 @@ def _strings(texts: Sequence[str]) -> str:
 
 def _piecewise(pieces: Pieces, x: str) -> str:
     values = [
-        horner([_number(value) for value in coefficients], f"(({x} - {_number(start)}) / {_number(width)})")
+        horner([literal(value) for value in coefficients], f"(({x} - {literal(start)}) / {literal(width)})")
         for start, width, coefficients in zip(pieces.starts, pieces.widths, pieces.coefficients, strict=True)
     ]
     if len(values) == 1:
         return f"({values[0]})"
-    cases = [f"WHEN {x} < {_number(end)} THEN {value}" for end, value in zip(pieces.starts[1:], values, strict=False)]
+    cases = [f"WHEN {x} < {literal(end)} THEN {value}" for end, value in zip(pieces.starts[1:], values, strict=False)]
     return "\n      ".join(["CASE", *cases, f"ELSE {values[-1]} END"])
 
 
-def _number(value: float) -> str:
+def literal(value: float) -> str:
     """A literal with an exponent, which makes it a double. DuckDB would read 0.1 as a decimal of limited width."""
     text = repr(float(value))
     text = text if "e" in text else f"{text}e0"

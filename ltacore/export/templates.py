@@ -10,17 +10,21 @@ from ltacore.export.spreadsheet import csv_bytes
 from ltacore.reading.roles import MATCH_LAYOUTS, Layout
 
 _SKILLS = {"Ana": 2.0, "Bo": 4.0, "Cy": 5.0, "Di": 7.0, "Eli": 9.0}
+_CRITERIA = {"food": 3, "service": 4, "room": 7}
 _TEAMS = [*combinations(_SKILLS, 2), *combinations(_SKILLS, 3)]
 
 
 def template(layout: Layout) -> bytes:
-    """CSV in this layout. All are recognised unaided, except counts, which look like measures."""
+    """CSV in this layout. All are recognised unaided, except counts and criteria, which look like measures."""
     if layout in MATCH_LAYOUTS:
         return csv_bytes(_matches(layout))
     if layout == "measures":
         pairs = [(20 + 37 * row % 100, 7 * row % 10) for row in range(20)]
         grades = [round(2 + speed**0.5 / 4 - errors / 6, 1) for speed, errors in pairs]
         return csv_bytes(pd.DataFrame(pairs, columns=["speed", "errors"]).assign(grade=grades))
+    if layout == "criteria":
+        marks = pd.DataFrame({name: [1 + row * step % 11 % 5 for row in range(20)] for name, step in _CRITERIA.items()})
+        return csv_bytes(marks.assign(overall=((marks.min(axis=1) + marks.mean(axis=1)) / 2).round(1)))
     teams = [(*team, team[-1]) for team in _TEAMS[::2]] + _TEAMS[1::2] if layout == "counts" else _TEAMS
     results = [_result(team) for team in teams]
     if layout == "long":

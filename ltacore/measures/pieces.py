@@ -53,7 +53,9 @@ def terms(mean: Mean) -> list[Term]:
     """The measures' terms, and then the context's."""
     layout = mean.layout
     found = [_measure_term(mean, index) for index in range(len(layout.measures))]
-    return found + [_context_term(mean, *each) for each in zip(layout.covariates, layout.effects, strict=True)]
+    coefficients = _score_scale(mean.generator)[1] * mean.coefficients
+    spans = zip(layout.covariates, layout.effects, strict=True)
+    return found + [context_term(covariate, coefficients[span]) for covariate, span in spans]
 
 
 def inverse_pieces(g: Generator | Logit) -> Pieces | None:
@@ -116,8 +118,8 @@ def _measure_term(mean: Mean, index: int) -> Term:
     return Term(measure.name, mean.weights[index], pieces, ends, named, unseen, gap, measure.missing_codes)
 
 
-def _context_term(mean: Mean, covariate: Covariate, span: slice) -> Term:
-    coefficients, knots = _score_scale(mean.generator)[1] * mean.coefficients[span], covariate.knots
+def context_term(covariate: Covariate, coefficients: np.ndarray) -> Term:
+    knots = covariate.knots
     if covariate.categories:
         levels = dict(zip(covariate.categories, covariate.columns(covariate.grid()) @ coefficients, strict=True))
         return Term(covariate.name, 1.0, None, None, levels, 0.0, 0.0, [])

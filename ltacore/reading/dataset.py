@@ -34,7 +34,7 @@ _WEIGHTLESS = "its sample weight is 0"
 class Dataset:
     """What to fit, with one entry for each bag or row that is used, and an account of all that is not."""
 
-    kind: Literal["bags", "scores", "measures", "matches"]
+    kind: Literal["bags", "scores", "measures", "criteria", "matches"]
     X: Any  # Bags; a list of (first, second) sides; or a DataFrame of floats, with NaN for gaps, and Categoricals
     y: np.ndarray  # labels are evenly spaced from 0 to 1; a match has its first side's 1, 0.5 or 0, or margin
     outcomes: np.ndarray | pd.Categorical  # as `y`, but labels and yes and no are an ordered Categorical
@@ -55,7 +55,7 @@ class Dataset:
 
     def missing_codes(self) -> dict[str, list[float | str]]:
         """For each measure, the numbers and words that were read as gaps."""
-        kinds = self.X.dtypes.items() if self.kind == "measures" else ()
+        kinds = self.X.dtypes.items() if self.roles.by_column else ()
         codes = {name: gap_codes(self.table, self.roles, name, kind == "category") for name, kind in kinds}
         return {name: each for name, each in codes.items() if each}
 
@@ -97,12 +97,12 @@ def _build(table: Table, roles: Roles) -> Dataset:
     kept = bags[entries]
     y = outcomes[kept, repeats]
     _check_enough(faults, roles, y)
-    if groups is None and roles.repeats and roles.family == "measures":
+    if groups is None and roles.repeats and roles.by_column:
         groups = owners  # bag models see for themselves which rows repeat a bag
     constant: dict[str, str] = {}
-    X = _varying(X, kept, constant) if roles.family == "measures" else X.take(kept)
+    X = _varying(X, kept, constant) if roles.by_column else X.take(kept)
     X = X.tolist() if roles.family == "matches" else X
-    if roles.family == "measures" and not X.shape[1]:
+    if roles.by_column and not X.shape[1]:
         raise InputError(f"Every measure is constant ({listing(constant)}), so there is nothing to learn from.")
     context = _varying(context, kept, constant) if roles.context else context
 
@@ -135,7 +135,7 @@ def _read_cases(faults: Faults, roles: Roles) -> tuple[Any, np.ndarray, np.ndarr
         matches, owners, sides = read_matches(table, roles, faults)
         results, stated = read_results(faults, roles, owners, sides)
         return matches, owners, results[:, None], stated
-    if roles.family == "measures":
+    if roles.by_column:
         owners, X = np.arange(len(table)), _read_measures(faults, roles)
     else:
         X, owners = read_bags(table, roles, faults)
@@ -166,7 +166,7 @@ def _check_roles(table: Table, roles: Roles) -> None:
         raise InputError(f"The column {quote(used[used.duplicated()][0])} has two roles. Give it only one.")
     if not roles.columns:
         others = [name for name in table.names if name not in roles.targets]
-        needed = "numbers" if roles.family == "measures" else "members"
+        needed = "numbers" if roles.by_column else "members"
         misfit = f"read with {ALL_LAYOUTS[roles.layout]}, none of {listing(others)} holds {needed}"
         cause = misfit if others else "it is the only column"
         raise InputError(f"There is nothing to learn {quote(roles.target)} from: {cause}.")
@@ -174,7 +174,7 @@ def _check_roles(table: Table, roles: Roles) -> None:
         raise InputError(
             f"With {ALL_LAYOUTS[roles.layout]}, one column holds the members, not {listing(roles.columns)}."
         )
-    if roles.given_scores and roles.family == "measures":
+    if roles.given_scores and roles.by_column:
         raise InputError("Given scores need a layout of bags, not of measures.")
     limits.refuse_above(len(roles.context), limits.MEASURES, "context columns")
 
@@ -185,6 +185,8 @@ def _read_measures(faults: Faults, roles: Roles) -> pd.DataFrame:
     for name in roles.columns:
         column = Column(table, name, roles.decimal or ".", roles.missing_in(name))
         levelled = is_levelled(table, roles, name)
+        if levelled and roles.family == "criteria" and not table.broken:
+            raise InputError(f"The criterion {quote(name)} {column.what_it_holds()}, and marks must be numbers.")
         is_asked = name in roles.as_category or name in dict(roles.orders)
         if levelled and (is_asked or (roles.categories and column.recurs)):
             measures[name] = read_levels(faults, roles, name, gaps=roles.gaps)
@@ -236,7 +238,7 @@ def _wild_cells(faults: Faults, roles: Roles, owners: np.ndarray, X: Any, outcom
     if roles.result != "wins":
         in_target[usable] = wild(outcomes[usable].ravel()).reshape(-1, outcomes.shape[1])
     bags = {name: np.flatnonzero(mask) for name, mask in zip(roles.targets, in_target.T, strict=True)}
-    if roles.family == "measures":
+    if roles.by_column:
         numbers = X.select_dtypes(float).items()
         bags |= {name: np.flatnonzero(usable)[wild(values.to_numpy()[usable])] for name, values in numbers}
     found = []
@@ -284,7 +286,7 @@ def _unused(table: Table, roles: Roles) -> dict[str, str]:
 
 
 def _check_enough(faults: Faults, roles: Roles, y: np.ndarray) -> None:
-    has_gaps = roles.family == "measures" and not roles.gaps
+    has_gaps = roles.by_column and not roles.gaps
     has_gaps = has_gaps and any(reason.endswith("” is empty") for reason in faults.reasons[faults.found][:100])
     account = f"{faults.summary('Left out')}{' To use rows that lack a measure, turn gaps on.' * has_gaps}"
     if len(y) < FEWEST_ROWS:

@@ -16,7 +16,7 @@ def describe(table: Table, roles: Roles, X: Any, outcomes: Any, context: pd.Data
     is_match = roles.family == "matches"
     main = [_matches(roles, X), _result(roles, outcomes)] if is_match else [_rows(roles, X), _target(roles, outcomes)]
     lines = [table.describe(), *main, _further(roles)]
-    if roles.family == "measures":
+    if roles.by_column:
         lines += _levels(X)
     if context is not None:
         kinds = (f"{quote(name)} ({_kind(column)})" for name, column in context.items())
@@ -25,7 +25,7 @@ def describe(table: Table, roles: Roles, X: Any, outcomes: Any, context: pd.Data
 
 
 def _rows(roles: Roles, X: Any) -> str:
-    if roles.family == "measures":
+    if roles.by_column:
         return f"{len(X):,} rows, {LAYOUTS[roles.layout]}: {listing(X.columns, 12)}."
     sizes = X.sizes()
     of = "given scores" if roles.given_scores else f"members from {len(X.names):,} constituents"

@@ -47,7 +47,7 @@ def reading_notes(
         "" if roles.bag_id else _duplicates_note(table, roles, np.unique(rows)),
         *_file_notes(table, roles),
     ]
-    if roles.family == "measures":
+    if roles.by_column:
         notes += [_gaps_note(table, X, rows), _near_copies_note(X, y), *_percent_notes(table, [*roles.targets, *X])]
     elif roles.family == "matches":
         notes += [both_sides_note(table, X, rows), *_name_notes(table, roles, members_of(X))]
@@ -132,11 +132,11 @@ def _file_notes(table: Table, roles: Roles) -> list[str]:
         notes.append(f"Some ids in {quote(roles.bag_id)} differ only in case, and count as different bags.")
     if table.separator == "\t" and table.decimal is None and roles.decimal == ".":
         notes.append("Numbers such as 1.234 were read with a decimal point. If it parts thousands, choose the comma.")
-    short = roles.columns if roles.layout in ("list", "measures") else ()
+    short = roles.columns if roles.layout in ("list", "measures", "criteria") else ()
     if picks := [name for name in short if Column(table, name, ".").holds_picks]:
         as_lists = "lists of picks. If they are numbers, choose the comma as the decimal mark"
         as_numbers = "numbers. If they are lists of picks, choose the comma as the mark between members"
-        how = as_numbers if roles.family == "measures" and roles.decimal == "," else as_lists
+        how = as_numbers if roles.by_column and roles.decimal == "," else as_lists
         notes.append(f"Cells like “1,3” in {listing(picks)} were read as {how}.")
     if roles.layout == "shares" and (Column(table, roles.columns[0], roles.decimal or ".").numbers > 100).any():
         notes.append("The columns were read as the amounts in a blend, of which only the proportions count.")

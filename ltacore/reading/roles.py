@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Layout = Literal[
-    "list", "long", "slots", "indicators", "counts", "shares", "measures",
+    "list", "long", "slots", "indicators", "counts", "shares", "measures", "criteria",
     "match-lists", "match-slots", "winners", "match-long", "signs",
 ]  # fmt: skip
 LAYOUTS: dict[Layout, str] = {
@@ -15,6 +15,7 @@ LAYOUTS: dict[Layout, str] = {
     "counts": "one column of counts a constituent",
     "shares": "one column of shares a constituent",
     "measures": "one column a measure",
+    "criteria": "one column of marks a criterion",
 }
 MATCH_LAYOUTS: dict[Layout, str] = {
     "match-lists": "a list for each side",
@@ -82,8 +83,15 @@ class Roles:
         return tuple(pair[1].lower() for pair in self.missing if pair[0] in ("", name) and pair != spared)
 
     @property
-    def family(self) -> Literal["bags", "measures", "matches"]:
-        return "measures" if self.layout == "measures" else "matches" if self.layout in MATCH_LAYOUTS else "bags"
+    def family(self) -> Literal["bags", "measures", "criteria", "matches"]:
+        if self.layout == "measures" or self.layout == "criteria":
+            return self.layout
+        return "matches" if self.layout in MATCH_LAYOUTS else "bags"
+
+    @property
+    def by_column(self) -> bool:
+        """Whether each of `columns` is a variable of its own, as measures and criteria are."""
+        return self.family in ("measures", "criteria")
 
     @property
     def winners_first(self) -> bool:

@@ -18,7 +18,7 @@ class Example:
     """
 
     title: str
-    family: Literal["bags", "measures"]
+    family: Literal["bags", "measures", "criteria"]
     description: str
     file: Path
     roles: dict[str, Any]
@@ -90,6 +90,13 @@ EXAMPLES: dict[str, Example] = {
         DATA / "harvests.csv",
         {"target": "yield (t/ha)"},
         settings={"generator": "power"},
+    ),
+    "hotels": Example(
+        "Hotel reviews",
+        "criteria",
+        "400 simulated reviews. In truth the room must be both good and clean, and a pool makes up for the location.",
+        DATA / "hotels.csv",
+        {"target": "overall", "layout": "criteria"},
     ),
     **{name: _ensembles(name, f"Ensembles on {name}", f"UCI's {name} data") for name in SETS},
 }

@@ -110,6 +110,17 @@ def doubles() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["red 1", "red 2", "blue 1", "blue 2", "red score", "blue score"])
 
 
+def hotels() -> pd.DataFrame:
+    """Five marks from 1 to 10 and a Choquet integral: the room must be clean, and a pool makes up for the location."""
+    rng = np.random.default_rng(7)
+    marks = np.clip(rng.normal(rng.uniform(4.5, 7.5, (400, 1)), 2.2, (400, 5)), 1, 10).round()
+    room, cleanliness, breakfast, location, pool = marks.T
+    overall = 0.2 * room + 0.15 * breakfast + 0.1 * location
+    overall += 0.35 * np.minimum(room, cleanliness) + 0.2 * np.maximum(location, pool)
+    table = pd.DataFrame(marks.astype(int), columns=["room", "cleanliness", "breakfast", "location", "pool"])
+    return table.assign(overall=np.clip(overall + rng.normal(0, 0.4, 400), 1, 10).round(1))
+
+
 def plagiarism() -> pd.DataFrame:
     """A small sample of the plagiarism stand-in, with the paper's five labels as text."""
     measures, y = simulate_plagiarism(5000, seed=1)

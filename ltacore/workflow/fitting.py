@@ -6,7 +6,13 @@ import ltacore
 from ltacore.errors import InputError
 from ltacore.reading.dataset import Dataset
 
-ESTIMATORS = {"bags": "LatentOWA", "scores": "OWARegressor", "matches": "MatchOWA", "measures": "CalibratedMean"}
+ESTIMATORS = {
+    "bags": "LatentOWA",
+    "scores": "OWARegressor",
+    "matches": "MatchOWA",
+    "measures": "CalibratedMean",
+    "criteria": "CriteriaRegressor",
+}
 
 
 def estimator_for(dataset: Dataset) -> Any:

@@ -59,9 +59,9 @@ def _read_new(model: Any, table: Table, overrides: dict[str, Any]) -> NewRows:
         "times": tuple(filter(None, map(table.find, trained.times))),
         "missing": codes,
     }
-    if model.kind == "measures":
+    if model.kind in ("measures", "criteria"):
         columns = measure_columns(model, table)
-        roles, faults = Roles("measures", None, tuple(columns.values()), decimal=decimal, **shared), Faults(table)  # type: ignore[arg-type]
+        roles, faults = Roles(model.kind, None, tuple(columns.values()), decimal=decimal, **shared), Faults(table)  # type: ignore[arg-type]
         faults.add_totals(exempt=[level for each in getattr(model, "levels_", {}).values() for level in each])
         X, owners = _read_measures(model, columns, roles, faults), np.arange(len(table))
     elif model.kind == "matches":
@@ -98,6 +98,8 @@ def _read_measures(model: Any, columns: dict[Any, str], roles: Roles, faults: Fa
     for name, column in columns.items():
         if name in levels:
             measures[name] = read_levels(faults, roles, column, gaps=True, trained=levels[name])
+        elif model.kind == "criteria":
+            measures[name] = read_numbers(faults, roles, column, gaps=True)
         else:
             knots = model.knots(name)["x"]
             measures[name] = read_numbers(faults, roles, column, gaps=True, ticks=(knots.min(), knots.max()) == (0, 1))

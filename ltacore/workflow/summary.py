@@ -1,11 +1,13 @@
 """A fitted model as tables, and those as plain text for the terminal."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ltacore.errors import quote
+from ltacore.criteria.operators import as_heading
+from ltacore.errors import listing, quote
 from ltacore.evaluation.verdict import usual_size
 from ltacore.formatting import number
 from ltacore.reading.times import clock
@@ -24,7 +26,8 @@ _MOVES = {
 
 def fit_summary(model: Any, in_full: bool = False) -> list[str]:
     """What the model has learned, as lines. Intervals are at 90%."""
-    lines = _measures(model) if model.kind == "measures" else _bags(model, in_full)
+    by_column = {"measures": _measures, "criteria": _criteria}
+    lines = by_column[model.kind](model) if model.kind in by_column else _bags(model, in_full)
     for name, effects in model.context_effects().items() if model.context_levels_ else ():
         lines += [
             "",
@@ -42,6 +45,28 @@ def measure_table(model: Any) -> pd.DataFrame:
     """Each measure's weight and direction, heaviest first."""
     table = _with_intervals(model.weights_, model.weight_intervals() if model.has_intervals_ else None)
     return table.join(model.directions_).rename_axis("measure").sort_values("weight", ascending=False, kind="stable")
+
+
+def importance_table(model: Any) -> pd.DataFrame:
+    """Each criterion's Shapley value, largest first."""
+    table = _with_intervals(model.importance_, model.importance_intervals() if model.has_intervals_ else None)
+    return table.rename_axis("criterion").sort_values("importance", ascending=False, kind="stable")
+
+
+def operator_table(model: Any) -> pd.DataFrame:
+    """The operators side by side on held-out rows, from the simplest."""
+    found = model.operators_
+    standing = np.where(found["passed_over"], "clearly worse", np.where(found["behind"] > 0, "as good", "best"))
+    table = pd.DataFrame({"RMSE" if model.outcome_ == "number" else "log-loss": found["error"], "standing": standing})
+    table.loc[model.operator_, "standing"] += ", fitted"
+    return table.rename(index=as_heading)
+
+
+def rank_table(model: Any) -> pd.DataFrame:
+    """The weights of the marks' ranks, from the lowest."""
+    weights = pd.Series(model.rank_weights_, name="weight")
+    table = _with_intervals(weights, model.rank_weight_intervals() if model.has_intervals_ else None)
+    return table.set_axis(["lowest", *(f"rank {rank}" for rank in range(2, len(table))), "highest"])
 
 
 def score_table(model: Any) -> pd.DataFrame:
@@ -69,6 +94,27 @@ def _measures(model: Any) -> list[str]:
     moves = table.pop("direction").map(_MOVES)
     table["as the measure grows, the prediction"] = moves.where(table["weight"] >= 1e-4, "does not change")
     return ["Weights:", *_aligned(table), *(f"Pinned: {pin}" for pin in model.pins_)]
+
+
+def _criteria(model: Any) -> list[str]:
+    lines = ["Operators on held-out rows:", *_aligned(operator_table(model)), ""]
+    lines += ["Importance (Shapley values):", *_aligned(importance_table(model))]
+    if model.operator_ != "mean":
+        lines += ["", "Weights of a row's marks by rank:", *_aligned(rank_table(model))]
+    if model.operator_ == "choquet":
+        pairs = (
+            model.interaction_intervals()
+            if model.has_intervals_
+            else model.interactions_.stack().to_frame("interaction")
+        )
+        pairs = pairs.loc[list(combinations(model.feature_names_in_, 2))].round(4)
+        pairs = pairs.set_axis(list(map(listing, pairs.index))).sort_values("interaction", ascending=False)
+        lines += [
+            "",
+            "Interactions. Above 0 the lower mark of a pair counts for more:",
+            *_aligned(pairs, _MOST_WEIGHTS),
+        ]
+    return lines
 
 
 def _effects(effects: pd.DataFrame, levels: list[str] | None, in_full: bool) -> list[str]:

@@ -9,7 +9,16 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from ltacore import CalibratedMean, InputError, LatentOWA, MatchOWA, NormalizedLinear, OWARegressor, load_model
+from ltacore import (
+    CalibratedMean,
+    CriteriaRegressor,
+    InputError,
+    LatentOWA,
+    MatchOWA,
+    NormalizedLinear,
+    OWARegressor,
+    load_model,
+)
 from ltacore.export import model_file
 from ltacore.reading.dataset import build_dataset
 from ltacore.reading.guessing.roles import guess_roles
@@ -33,6 +42,7 @@ NEW_INPUT = {
     "generator": ROWS,
     "whole": mixed(6, 1).X,
     "matches": list(zip(BAGS, [["c"], ["a", "b"], ["007", "b"]], strict=True)),
+    "criteria": ROWS,
 }
 
 
@@ -59,6 +69,7 @@ def models():
         "matches": MatchOWA(n_knots=3).fit(
             list(zip(bags[:20], bags[20:], strict=True)), np.sign((y[:20] - y[20:]).round(1)), time=np.arange(20) // 7
         ),
+        "criteria": CriteriaRegressor("choquet").fit(rows, rows.min(axis=1) + 0.1 * grade),
     }
     return {name: (model, NEW_INPUT[name]) for name, model in fitted.items()}
 

@@ -18,24 +18,32 @@ def sheets(content):
     return pd.read_excel(io.BytesIO(content), sheet_name=None, engine="calamine")
 
 
-@pytest.fixture(scope="module")
-def recalculated(tmp_path_factory):
-    """Each model, its new rows, and its Score sheet after LibreOffice has calculated it with those rows pasted in."""
+def calculated(cases, folder):
+    """For each model and its new rows, its Score sheet after LibreOffice has calculated it with those pasted in."""
     if not shutil.which("soffice"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("LibreOffice (soffice) is not installed")
-    folder, cases = tmp_path_factory.mktemp("workbooks"), [awkward_export(**settings) for settings in EXPORTED]
-    cases += map(whole_export, WHOLE)
     for index, (model, new) in enumerate(cases):
         book = openpyxl.load_workbook(io.BytesIO(model._workbook(n_rows=len(new) + 1)))
         for (row, place), value in np.ndenumerate(new.to_numpy(object)):
             cell = book["Score"].cell(row + 2, place + 1)
-            cell.value = value if pd.notna(value) else "n/a" if row % 2 and index < len(EXPORTED) else None
+            cell.value = value if pd.notna(value) else None
             cell.data_type = "s" if isinstance(cell.value, str) else "n"
         book.save(folder / f"{index}.xlsx")
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "done"]
     subprocess.run([*command, *folder.glob("*.xlsx")], cwd=folder, check=True, capture_output=True, timeout=240)
-    return [(*case, sheets((folder / "done" / f"{i}.xlsx").read_bytes())["Score"]) for i, case in enumerate(cases)]
+    return [sheets((folder / "done" / f"{index}.xlsx").read_bytes())["Score"] for index in range(len(cases))]
+
+
+@pytest.fixture(scope="module")
+def recalculated(tmp_path_factory):
+    """Each model, its new rows, and its Score sheet. In the plain models' sheets, every other gap is typed as text."""
+    plain, whole = [awkward_export(**settings) for settings in EXPORTED], list(map(whole_export, WHOLE))
+    typed = [
+        (m, new.astype(object).mask(new.isna() & (np.arange(len(new)) % 2 == 1)[:, None], "n/a")) for m, new in plain
+    ]
+    scored = calculated(typed + whole, tmp_path_factory.mktemp("workbooks"))
+    return [(*case, sheet) for case, sheet in zip(plain + whole, scored, strict=True)]
 
 
 @pytest.mark.parametrize("index", range(len(EXPORTED + WHOLE)), ids=map(str, EXPORTED + WHOLE))

@@ -19,7 +19,7 @@ def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -
     if unknown := given.keys() - {field.name for field in fields(Roles)}:
         raise InputError(f"There is no option named {listing(sorted(unknown))}.")
     for name, value, allowed in (
-        ("family", family, ("bags", "measures", "matches")),
+        ("family", family, ("bags", "measures", "criteria", "matches")),
         ("result", given.get("result"), ("wins", "margin")),
         ("layout", given.get("layout"), ALL_LAYOUTS),
         ("decimal mark", given.get("decimal"), (".", ",")),
@@ -48,7 +48,7 @@ def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -
 def says_matches(given: dict[str, Any], family: str | None) -> bool | None:
     """Whether the given roles say that the table holds matches, or that it does not. None if they leave it open."""
     of_matches = [role for role in _ONLY_IN_MATCHES if given.get(role)]
-    is_other = family in ("bags", "measures") or given.get("layout") in LAYOUTS or given.get("given_scores")
+    is_other = family in ("bags", "measures", "criteria") or given.get("layout") in LAYOUTS or given.get("given_scores")
     if is_other and of_matches:
         raise InputError(f"The role {quote(of_matches[0])} belongs to matches, and the table is not read as those.")
     if given.get("layout") in MATCH_LAYOUTS or (not is_other and (family == "matches" or of_matches)):

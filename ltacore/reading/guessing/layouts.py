@@ -12,13 +12,14 @@ from ltacore.reading.guessing.across import find_list, find_slots, gaps_trail
 from ltacore.reading.guessing.amounts import find_blends, find_counts, find_indicators, find_shares
 from ltacore.reading.guessing.evidence import Evidence, Found, taking
 from ltacore.reading.guessing.long import find_long
+from ltacore.reading.guessing.marks import on_one_scale
 from ltacore.reading.numbers import NUMBER_LIKE
 
 
 def find_layout(evidence: Evidence, layout: str | None, family: str | None) -> tuple[str, dict[str, Any]]:
     """The layout and its roles. The best attempt may name no column at all."""
-    if layout is None and family == "measures":
-        layout = "measures"
+    if layout is None and family in ("measures", "criteria"):
+        layout = family
     if layout is not None:
         finder = _FINDERS[layout]
         return layout, finder(evidence, True) or finder(evidence, False) or {"columns": ()}
@@ -48,6 +49,14 @@ def _find_measures(evidence: Evidence, sure: bool) -> Found:
     return taking([column for column in evidence.free if column in usable] or evidence.measures)
 
 
+def _find_criteria(evidence: Evidence, sure: bool) -> Found:
+    """Unless the user has chosen them, the measures that share a scale."""
+    found = (_find_measures(evidence, sure) or {}).get("columns", ())
+    numeric = [column for column in evidence.measures if column.name in found]
+    alike = on_one_scale(numeric)
+    return taking(evidence.free if evidence.chosen else alike if len(alike) > 1 else numeric)
+
+
 def _find_shares(evidence: Evidence, sure: bool) -> Found:
     return find_shares(evidence, sure) or (find_blends if sure else find_counts)(evidence, sure)
 
@@ -60,4 +69,5 @@ _FINDERS: dict[str, Callable[[Evidence, bool], Found]] = {
     "counts": find_counts,
     "shares": _find_shares,
     "measures": _find_measures,
+    "criteria": _find_criteria,
 }

@@ -2,8 +2,10 @@
 
 from collections import Counter
 
+from ltacore import limits
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.long import share_constant
+from ltacore.reading.guessing.marks import on_one_scale
 from ltacore.reading.guessing.matches import looks_two_sided
 from ltacore.reading.guessing.target import guess_target, is_named_as_target, replicates
 from ltacore.reading.members import bag_codes
@@ -12,6 +14,7 @@ from ltacore.reading.roles import AMOUNT_LAYOUTS, Roles
 from ltacore.reading.tables import Table
 
 _MOST_WEIGHED = 200  # unused columns that are looked at as context
+_FEWEST_MARKS, _MOSTLY = 3, 0.8  # columns, and their share
 
 
 def offered_context(table: Table, roles: Roles) -> list[str]:
@@ -40,7 +43,7 @@ def offered_target(table: Table, roles: Roles) -> str | None:
     """A last column of labels or times that the guess of the target passed over."""
     columns = _columns(table, roles, table.names)
     last = columns[-1]
-    is_spare = last.name in roles.ignored or (roles.family == "measures" and last.name in roles.columns)
+    is_spare = last.name in roles.ignored or (roles.by_column and last.name in roles.columns)
     if not roles.target or not is_spare or last.is_remark or roles.family == "matches":
         return None
     if not last.is_time and not (last.is_text and last.recurs and len(last.labels) > 1):
@@ -52,6 +55,16 @@ def offered_target(table: Table, roles: Roles) -> str | None:
 def offers_matches(table: Table, roles: Roles) -> bool:
     """Whether a table that is read as bags or as measures seems to have two sides."""
     return roles.family != "matches" and looks_two_sided(table, roles)
+
+
+def offers_criteria(table: Table, roles: Roles, fewest: int = _FEWEST_MARKS) -> bool:
+    """Whether the columns of a table that is read as measures, or as slots, are nearly all marks on one scale."""
+    if roles.layout not in ("measures", "slots") or not fewest <= len(roles.columns) <= limits.CRITERIA:
+        return False
+    if roles.layout == "slots" and not roles.given_scores:
+        return False
+    alike = on_one_scale([column for column in _columns(table, roles, list(roles.columns)) if column.is_numeric])
+    return len(alike) >= max(fewest, _MOSTLY * len(roles.columns))
 
 
 def target_labels(table: Table, roles: Roles) -> list[str]:

@@ -29,8 +29,8 @@ _ONLY_IN = {"bag_id": "long", "amount": "long", "member_separator": "list", "emp
 def guess_roles(table: Table, *, family: str | None = None, **overrides: Any) -> Roles:
     """Keep each field of `Roles` that is given, and guess the rest around it.
 
-    A field that is None is guessed, and "" says that no column has that role. `family` is "bags", "matches" or
-    "measures". Only a wrong option or an unknown column is refused: `build_dataset` checks that the roles can be used.
+    A field that is None is guessed, and "" says that no column has that role. `family` is "bags", "matches",
+    "measures" or "criteria". Only a wrong option or an unknown column is refused: `build_dataset` checks the rest.
     """
     with table.naming_the_sheet():
         given = checked_roles(table, family, overrides)
@@ -92,7 +92,7 @@ def _find(around: Evidence, given: dict[str, Any], family: str | None, columns: 
     """The layout, with the user's choice of columns if there is one."""
     layout = given.get("layout")
     chosen = [columns[name] for name in given.get("columns", ())]
-    if len(chosen) == 1 and layout in (None, "long") and family != "measures":
+    if len(chosen) == 1 and layout in (None, "long") and family not in ("measures", "criteria"):
         found = find_layout(replace(around, member=chosen[0].name), layout, family)
         if found[0] == "long":
             return found
@@ -119,7 +119,7 @@ def _with_amounts(table: Table, roles: Roles, columns: dict[str, Column], is_gue
 
 def _with_values(table: Table, roles: Roles, columns: dict[str, Column], given: dict[str, Any]) -> Roles:
     """What the cells of the target, the measures and the context stand for, and which columns are left."""
-    measures = roles.columns if roles.family == "measures" else ()
+    measures = roles.columns if roles.by_column else ()
     is_match = roles.family == "matches"  # where 3:10 is a score
     timed = (*(filter(None, [roles.amount]) if is_match else roles.targets), *measures, *roles.context)
     times = tuple(name for name in timed if columns[name].is_time)

@@ -1,0 +1,138 @@
+"""The charts of a model of criteria. Another fit may be drawn behind, in orange."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from dashboard.charts.figure import (
+    BLUE,
+    GREY,
+    ORANGE,
+    bars,
+    curve,
+    dots,
+    faint,
+    figure,
+    line,
+    named_rows,
+    plain,
+    short,
+    whiskers_of,
+)
+from ltacore.formatting import number
+from ltacore.workflow.summary import importance_table, operator_table, rank_table
+
+HEIGHT = 310
+_MOST_LABELLED = 7  # criteria whose interactions are written into the heat map
+_NAME = 14  # characters
+
+
+def operators(model: Any, fitted: str) -> go.Figure:
+    """The held-out errors of the operators that competed for `model`. The `fitted` one is blue."""
+    table, passed_over = operator_table(model), model.operators_["passed_over"]
+    metric, errors = table.columns[0], table.iloc[:, 0]
+    colours = [faint(BLUE, 0.7) if name == fitted else faint(GREY, 0.45) for name in passed_over.index]
+    words = [number(error, 3) + ", worse" * worse for error, worse in zip(errors, passed_over, strict=True)]
+    trace = bars(errors, range(len(table)), "", colours, orientation="h", text=words, hoverinfo="skip")
+    trace |= {"textposition": "inside", "insidetextanchor": "start", "constraintext": "none", "textangle": 0}
+    y_axis = named_rows(name.removesuffix(" integral") for name in table.index)
+    return figure(
+        [trace], "Which operator?", f"Held-out {metric}", y_axis, HEIGHT, "Simplest first. Blue: this fit", quick=True
+    )
+
+
+def importance(model: Any, other: Any = None) -> go.Figure:
+    """In the order of the `other` fit, so that the bars keep their places while a slider moves."""
+    table = importance_table(model)
+    if other:
+        table = table.loc[other.importance_.reindex(table.index).sort_values(ascending=False, kind="stable").index]
+    rows, even = range(len(table)), 1 / len(table)
+    error = whiskers_of(table, "importance", BLUE)
+    traces = [
+        bars(table["importance"], rows, "", faint(BLUE, 0.5), orientation="h", error_x=error, hoverinfo="x"),
+        line([even, even], [-0.5, len(table) - 0.5], "", GREY, "dot", 1.5, hoverinfo="skip"),
+        *([dots(other.importance_.reindex(table.index), rows, "", ORANGE, hoverinfo="x")] if other else []),
+    ]
+    x_axis = {"title": "Shapley value", "tickformat": ".0%", "hoverformat": ".1%", "rangemode": "tozero"}
+    y_axis, height = named_rows(table.index, longest=_NAME), max(HEIGHT, 100 + 14 * len(table))
+    return figure(traces, "Importance", x_axis, y_axis, height, "Dotted: all equal", quick=True)
+
+
+def ranks(model: Any, other: Any = None) -> go.Figure:
+    table = rank_table(model)
+    n, places = len(table), np.arange(1, len(table) + 1)
+    error, hover = whiskers_of(table, "weight", BLUE), "%{y:.3f}<extra></extra>"
+    traces = [
+        bars(places, table["weight"], "", faint(BLUE, 0.5), error_y=error, hovertemplate=hover),
+        line([0.5, n + 0.5], [1 / n] * 2, "", GREY, "dot", 1.5, hoverinfo="skip"),
+        *([dots(places, other.rank_weights_, "", ORANGE)] if other and other.n_features_in_ == n else []),
+    ]
+    x_axis = {"title": "A mark's rank in its row", "tickvals": [1, n], "ticktext": ["lowest", "highest"]}
+    note = f"Orness {model.orness_:.2f}. Dotted: a mean"
+    return figure(traces, "Rank weights", x_axis, {"title": "Weight", "rangemode": "tozero"}, HEIGHT, note, quick=True)
+
+
+def bum_table(model: Any) -> pd.DataFrame:
+    x = np.linspace(0, 1, model.settings_.get("n_knots", model.n_features_in_ + 1))
+    table = pd.DataFrame({"x": x, "value": model.bum(x)})
+    return table.join(model.bum_intervals(x)) if model.has_intervals_ else table
+
+
+def bum(model: Any, other: Any = None) -> go.Figure:
+    traces = [
+        line([0, 1], [0, 1], "", GREY, "dot", 1.5, hoverinfo="skip"),
+        *(curve(bum_table(other), behind=True) if other else []),
+        *curve(bum_table(model)),
+    ]
+    share = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.5}
+    x_axis, y_axis = share | {"title": "Share of the marks, lowest first"}, share | {"title": "Weight that it gets, q"}
+    note = "Averaged over the marks' orders" if model.operator_ == "choquet" else "Diagonal: a mean"
+    return figure(traces, "BUM function", x_axis, y_axis, HEIGHT, note, quick=True)
+
+
+def interactions(model: Any) -> go.Figure:
+    """Each pair once, below the diagonal."""
+    table = model.interactions_.iloc[1:, :-1]
+    cells = [row[: i + 1] + [None] * (len(row) - i - 1) for i, row in enumerate((table.round(2) + 0.0).values.tolist())]
+    reach = max(float(table.abs().max(axis=None)), 0.1)
+    trace = {
+        "type": "heatmap",
+        "z": cells,
+        "zmin": -reach,
+        "zmax": reach,
+        "colorscale": [[0, faint(ORANGE, 0.9)], [0.5, faint(GREY, 0.08)], [1, faint(BLUE, 0.9)]],
+        "showscale": False,
+        "hoverongaps": False,
+        "xgap": 2,
+        "ygap": 2,
+        "hovertext": [[f"{plain(one)} and {plain(other)}" for one in table.columns] for other in table.index],
+        "hovertemplate": "%{hovertext}: %{z}<extra></extra>",
+        "text": [["" if cell is None else f"{cell:.2f}" for cell in row] for row in cells],
+        "texttemplate": "%{text}" if len(table) < _MOST_LABELLED else "",
+        "textfont": {"size": 10},
+    }
+    names = [short(name, 11) for name in table.columns]
+    x_axis = {"tickvals": list(range(len(table))), "ticktext": names, "tickangle": 35, "tickfont": {"size": 11}}
+    y_axis, note = named_rows(table.index, longest=11), "Blue: lower counts. Orange: higher"
+    return figure([trace], "Interactions", x_axis | {"showgrid": False}, y_axis, HEIGHT, note, quick=True)
+
+
+def contours(table: pd.DataFrame, target: str) -> go.Figure:
+    trace = {
+        "type": "contour",
+        "x": table.columns.tolist(),
+        "y": table.index.tolist(),
+        "z": table.to_numpy().tolist(),
+        "colorscale": [[0, faint(BLUE, 0.05)], [1, faint(BLUE, 0.6)]],
+        "showscale": False,
+        "ncontours": 10,
+        "contours": {"showlabels": True},
+        "line": {"color": GREY, "smoothing": 0},
+        "hovertemplate": "%{x:.3~g} and %{y:.3~g}: %{z:.4~g}<extra></extra>",
+    }
+    x_axis, y_axis = short(table.columns.name, 30), short(table.index.name, 30)
+    return figure(
+        [trace], "Contours", x_axis, y_axis, HEIGHT, f"Predicted {target}, with typical other marks", quick=True
+    )

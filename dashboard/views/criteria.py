@@ -1,0 +1,186 @@
+"""The Criteria page: its settings, its Model tab, and one row broken down."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from dashboard.charts import criteria as charts
+from dashboard.charts.breakdown import breakdown
+from dashboard.charts.effects import context_charts, response_chart
+from dashboard.views.case import (
+    choose_row,
+    chosen_context,
+    chosen_position,
+    context_inputs,
+    show_breakdown,
+    show_prediction,
+)
+from dashboard.views.measures_use import row_scores
+from dashboard.views.scene import Case, Charts, Family, Scene
+from dashboard.views.settings import Control, ladder
+from dashboard.views.workbench import show_workbench
+from dashboard.widgets import as_text, show_chart, show_grid, stacked
+from ltacore.criteria.estimator import BASELINE, CONTEXT, MOST_KNOTS
+from ltacore.criteria.operators import as_heading, competing
+from ltacore.formatting import number
+from ltacore.reading.dataset import Dataset
+from ltacore.workflow.summary import importance_table, operator_table, rank_table
+
+_HELP = {
+    "operator": "A weighted mean weighs the criteria, and an OWA the ranks of a row's marks. A weighted OWA weighs "
+    "both, and a Choquet integral the criteria and their pairs.",
+    "gamma": "Regularization: pulls the operator towards the plain mean.",
+    "n_knots": "For an OWA, weighted or not. More knots let the BUM function bend more often.",
+    "response": "Lets the outcome's scale bend, as that of a rating or of an outcome with a ceiling does.",
+}
+_FIRST_ROW = ("operators", "importance", "interactions", "ranks")
+
+
+def _controls(dataset: Dataset) -> list[Control]:
+    titles = {name: as_heading(name) for name in competing(*dataset.X.shape)}
+    return [
+        Control("operator", "Operator", _HELP["operator"], list(titles), "mean", titles=titles),
+        Control("gamma", "Pull to the mean (γ)", _HELP["gamma"], ladder(-5, 2), 0.001),
+        Control("n_knots", "Knots", _HELP["n_knots"], range(2, MOST_KNOTS + 1), dataset.X.shape[1] + 1),
+        Control("response", "Response curve", _HELP["response"], (False, True), False, main=False),
+    ]
+
+
+def _pair(scene: Scene) -> tuple[Any, Any]:
+    """The criteria of the contours: at first those that interact most, or else those that count most."""
+    model = scene.behind if scene.behind and _same_criteria(scene) else scene.model
+    usual = model.importance_.nlargest(2).index.tolist()
+    if model.operator_ == "choquet" and (sizes := model.interactions_.abs().stack()).max() > 0:
+        usual = list(sizes.idxmax())
+    chosen = [name for name in scene.source.chosen("pair", []) if name in model.importance_.index]
+    first, second, *_ = dict.fromkeys([*chosen, *usual])
+    return first, second
+
+
+def _same_criteria(scene: Scene) -> bool:
+    return list(scene.behind.feature_names_in_) == list(scene.model.feature_names_in_)
+
+
+def _model_charts(scene: Scene, pair: tuple[Any, Any]) -> Charts:
+    model, other = scene.model, scene.behind
+    # A named operator has met only the weighted mean, and Auto's fit all four.
+    judged = other if other and scene.behind_name == "Auto" else model
+    figures = {"operators": charts.operators(judged, model.operator_), "importance": charts.importance(model, other)}
+    if model.operator_ != "mean":
+        figures |= {"interactions": charts.interactions(model), "ranks": charts.ranks(model, other)}
+    figures["contours"] = charts.contours(model.contour(*pair), scene.target)
+    if model.operator_ != "mean":
+        figures["bum"] = charts.bum(model, other)
+    if model.settings_["response"]:
+        figures["response"] = response_chart(model.response_curve(), scene.target, charts.HEIGHT)
+    return figures | context_charts(model.context_effects(), scene.target, charts.HEIGHT)
+
+
+def _model_tab(scene: Scene) -> None:
+    pair = _pair(scene)
+    figures = dict(scene.once("charts", (scene.model, scene.behind, pair), partial(_model_charts, scene, pair)))
+    top = {key: figures.pop(key) for key in _FIRST_ROW if key in figures}
+    columns = st.columns(max(len(top), 3))
+    for column, (key, chart) in zip(columns, top.items(), strict=False):
+        with column:
+            show_chart(chart, key)
+    # A weighted mean has so few charts that the contours stand beside them.
+    places = columns[len(top) :] or st.columns(3)
+    with places[0]:
+        show_chart(figures.pop("contours"), "contours")
+        names, placeholder = scene.model.importance_.index.tolist(), "Choose two criteria"
+        st.multiselect("Contours of", names, max_selections=2, placeholder=placeholder, **scene.kept("pair"))
+    for column, key in zip(places[1:], list(figures), strict=False):
+        with column:
+            show_chart(figures.pop(key), key)
+    show_grid(figures, 3)
+    st.caption(
+        "A blue pair goes by its lower mark, so both must be high, and its contours turn a corner. In an orange pair "
+        "one high mark is enough. Straight contours trade one mark for another."
+        + " Orange dots and lines are Auto's fit."
+        * bool(scene.behind)
+    )
+
+
+def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
+    model = scene.model
+    tables = {
+        "operators": operator_table(model).reset_index(),
+        "importance": importance_table(model).reset_index(),
+        "rank weights": rank_table(model).reset_index(names="rank"),
+    }
+    if model.operator_ == "choquet" and model.has_intervals_:
+        tables["interactions"] = model.interaction_intervals().reset_index()
+    if model._lists_capacity:
+        tables["Möbius coefficients"] = model._mobius_sheet()
+    if effects := model.context_effects():
+        tables["context"] = stacked(effects, "column", "value")
+    if model.settings_["response"]:
+        tables["response"] = model.response_curve()
+    return tables
+
+
+def _chosen_row(scene: Scene) -> Case:
+    model, position, chosen = scene.model, chosen_position(scene), scene.source.chosen
+    if scene.dataset and position is not None:
+        row = scene.dataset.X.iloc[[position]]
+    else:
+        marks = {name: chosen(f"value.{name}", usual) for name, usual in model.typical_marks_.items()}
+        row = pd.DataFrame([marks | dict.fromkeys(chosen("unknown", []), np.nan)])
+    context = chosen_context(scene, position)
+    parts = model.contributions(row, context=context).iloc[0].to_frame("contribution")
+    parts = pd.DataFrame({"mark": row.iloc[0], "weight in this row": model.row_weights(row).iloc[0]}).join(
+        parts, how="right"
+    )
+    fixed = {BASELINE: "Average marks", CONTEXT: "Context"}
+    labels = [fixed.get(name, f"{name} = {number(mark) or 'a gap'}") for name, mark in parts["mark"].items()]
+    chart = breakdown(labels, parts["contribution"], scene.target, from_first=True)
+    return Case(row, position, chart, parts.reset_index(names="criterion"), context)
+
+
+def _try_one(scene: Scene) -> None:
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        from_table = choose_row(scene, "Set by hand")
+        outcome = st.container()
+        if not from_table:
+            _by_hand(scene)
+            context_inputs(scene)
+        case = _chosen_row(scene)
+        with outcome:
+            show_prediction(scene, case)
+    with right:
+        show_breakdown(case)
+
+
+def _by_hand(scene: Scene) -> None:
+    typical, (low, high) = scene.model.typical_marks_, scene.model.mark_range_
+    options = scene.kept("unknown", placeholder="All are marked", max_selections=len(typical) - 1)
+    unknown, step = st.multiselect("Not marked", typical.index, **options), 10 ** np.floor(np.log10((high - low) / 20))
+    for name, usual in typical.items():
+        options = scene.kept(f"value.{name}", disabled=name in unknown)
+        st.slider(as_text(str(name)), low, high, float(usual), float(step), "%g", **options)
+
+
+_CRITERIA = Family(
+    name="criteria",
+    question="Which marks count most, and can a high one make up for a low one?",
+    controls=_controls,
+    common_settings=lambda source, dataset: {},
+    common_controls=lambda source, dataset: None,
+    paper_settings=lambda source, dataset: {"operator": "owa", "gamma": 0.0, "response": False, "outcome": "number"},
+    manual_settings=lambda values, learned: values,
+    model_tab=_model_tab,
+    model_charts=lambda scene: _model_charts(scene, _pair(scene)),
+    chosen_case=_chosen_row,
+    result_tables=_result_tables,
+    uses=lambda scene: {"Try one row": _try_one},
+    ranked=row_scores,
+)
+
+
+def show() -> None:
+    show_workbench(_CRITERIA)

@@ -1,0 +1,76 @@
+"""Which operator the data warrant: the simplest that held-out rows cannot tell from the best.
+
+Every operator also competes under a bent response. Otherwise a ceiling, or the rounding of the outcome, would be made
+up for by ranks or interactions that are not there.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ltacore import progress
+from ltacore.core import ordered
+from ltacore.criteria.design import Candidate, Design
+from ltacore.criteria.operators import Name
+from ltacore.criteria.programme import Programme
+
+_FOLDS = 10
+STANDARD_ERRORS = 1.0  # by which a simpler candidate must trail to be passed over, as in Breiman's rule
+_NEGLIGIBLE = 0.004  # of the loss: on a large table, a gain that is real and of no use
+_EXACT = 1e-8  # of the outcome's variance
+_LEAST_CHANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One operator on held-out rows, under the better of its responses."""
+
+    operator: Name
+    error: float  # the RMSE, or the log-loss of labels
+    behind: float  # by how many standard errors it trails the best
+    passed_over: bool  # whether it is clearly worse than the best
+
+
+def choose(design: Design, operators: list[Name], wanted: Name | None) -> tuple[Candidate, list[Standing], float]:
+    """The candidate, every operator's standing, and the candidate's held-out loss. A `wanted` operator is kept."""
+    rows, response = design.rows, design.settings.response
+    bends = [True] if rows.outcome.levels or response else [False] if response is False else [False, True]
+    units = rows.units()
+    fold_of = np.random.default_rng(0).permutation(units.max() + 1)[units] % _FOLDS
+    folds = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
+    candidates = [Candidate(operator, bent) for operator in operators for bent in bends]
+    losses = {each: rows.weights * _held_out_losses(design, each, folds) for each in progress.steps(candidates)}
+    exact = _EXACT * (1.0 if rows.outcome.levels else design.response.unit**2)
+
+    def trails(one: Candidate, best: Candidate) -> tuple[float, bool]:
+        differences = np.bincount(units, losses[one] - losses[best])
+        behind = differences.sum() / max(differences.std(ddof=1) * len(differences) ** 0.5, 1e-300)
+        matters = differences.sum() > _NEGLIGIBLE * losses[best].sum() + exact * len(units)
+        return float(behind), bool(matters and behind > STANDARD_ERRORS)
+
+    def best_of(*names: Name) -> Candidate:
+        return min((each for each in candidates if each.operator in names), key=lambda each: losses[each].sum())
+
+    best, standings = best_of(*operators), []
+    for operator in operators:
+        loss = float(losses[best_of(operator)].mean())
+        standings.append(
+            Standing(operator, loss if rows.outcome.levels else loss**0.5, *trails(best_of(operator), best))
+        )
+    operator = wanted or next(each.operator for each in standings if not each.passed_over)
+    chosen = next(each for each in candidates if each.operator == operator and not trails(each, best_of(operator))[1])
+    return chosen, standings, float(losses[chosen].mean())
+
+
+def _held_out_losses(design: Design, candidate: Candidate, folds: list[np.ndarray]) -> np.ndarray:
+    """Each row's squared error, or the log-loss of its label, under the fit without its fold."""
+    solution, rows = design.fit(candidate), design.rows
+    programme, losses = Programme.at(solution), np.empty(len(rows.y))
+    for fold in folds:
+        eta, values = programme.held_out(fold)
+        if rows.outcome.levels:
+            chances = ordered.chances(eta, values)[np.arange(len(fold)), rows.outcome.codes(rows.y[fold])]
+            losses[fold] = -np.log(np.maximum(chances, _LEAST_CHANCE))
+        else:
+            losses[fold] = (design.expected(solution, eta, values) - rows.y[fold]) ** 2
+    return losses

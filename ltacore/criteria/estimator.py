@@ -1,0 +1,382 @@
+"""Criteria as a scikit-learn estimator."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, Self, cast
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.utils import Tags
+
+from ltacore import checks, limits
+from ltacore.bags import owa, prediction
+from ltacore.core import effects
+from ltacore.core.outcomes import Outcome
+from ltacore.core.posterior import Posterior, interval
+from ltacore.criteria import operators
+from ltacore.criteria.fit import CriteriaFit
+from ltacore.criteria.learning import learn
+from ltacore.criteria.new_rows import NewMarks
+from ltacore.criteria.operators import TITLES, Operator
+from ltacore.criteria.training import Settings, training_rows
+from ltacore.errors import InputError, listing
+from ltacore.export import criteria_schema
+from ltacore.export.criteria_sql import criteria_sql
+from ltacore.export.criteria_workbook import criteria_workbook
+from ltacore.measures.columns import Name, has_names, position
+from ltacore.model import Model
+from ltacore.threads import one_thread
+
+BASELINE, CONTEXT = "(baseline)", "(context)"
+_CURVE_POINTS, _CONTOUR_POINTS = 61, 41
+MOST_KNOTS = 41
+_SHORTEST_CHORD = 1e-6
+
+
+class CriteriaRegressor(Model[CriteriaFit]):
+    """Learns how marks on one scale, one column a criterion, make an outcome: offset + slope · operator(marks).
+
+    >>> model = CriteriaRegressor().fit(marks, y)
+    >>> model.operator_, model.importance_, model.interactions_
+
+    Parameters
+    ----------
+    operator
+        "mean" weighs the criteria, "owa" the ranks of the marks, "wowa" both, and "choquet" the criteria and their
+        pairs. "auto" takes the simplest that held-out rows cannot tell from the best.
+    gamma
+        The penalty on the weights' distance from the plain mean's, beside the mean squared error over var(y).
+    n_knots
+        Of the BUM function of "owa" and "wowa", both ends counted.
+    response
+        Whether the outcome may bend, as a rating or an outcome with a ceiling does.
+    missing_codes
+        Values that stand for a missing mark, for all columns or by column. NaN always does.
+    outcome, lower_is_better, intervals, random_state
+        As for `LatentOWA`.
+    """
+
+    kind = "criteria"
+    _schema = criteria_schema
+
+    def __init__(
+        self,
+        operator: str = "auto",
+        *,
+        gamma: float | str = "auto",
+        n_knots: int | str = "auto",
+        outcome: str = "auto",
+        response: bool | str = "auto",
+        lower_is_better: bool = False,
+        missing_codes: Mapping[Any, Any] | Sequence[float | str] | None = None,
+        intervals: bool | str = "auto",
+        random_state: int | None = 0,
+    ) -> None:
+        self.operator = operator
+        self.gamma = gamma
+        self.n_knots = n_knots
+        self.outcome = outcome
+        self.response = response
+        self.lower_is_better = lower_is_better
+        self.missing_codes = missing_codes
+        self.intervals = intervals
+        self.random_state = random_state
+
+    def fit(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, *, context: Any = None, groups: Any = None
+    ) -> Self:
+        """`context` has columns that move the outcome but are no marks. Rows of one of the `groups` share an effect."""
+        settings = self._settings()
+        rows = training_rows(X, y, sample_weight, context, groups, self.outcome, self.missing_codes)
+        with one_thread():
+            self._state = learn(rows, settings, has_names(X), np.random.default_rng(self.random_state))
+        return self
+
+    @property
+    def operator_(self) -> str:
+        return self._fitted.operator
+
+    @property
+    def operators_(self) -> pd.DataFrame:
+        """Each operator that competed: its held-out `error`, which is the RMSE or the log-loss of labels, the standard
+        errors by which it is `behind` the best, and whether it was `passed_over` as clearly worse.
+        """
+        return pd.DataFrame(map(asdict, self._fitted.standings)).set_index("operator")
+
+    @property
+    def importance_(self) -> pd.Series:
+        """The Shapley values, which add up to 1. Under a weighted mean they are its weights."""
+        return pd.Series(self._operator.importance(), self._names, name="importance")
+
+    @property
+    def shares_(self) -> pd.Series:
+        """The part of the BUM function's axis that each criterion covers. A Choquet integral has none."""
+        if not isinstance(self._operator, operators.WeightedOWA):
+            raise AttributeError("A Choquet integral has no shares. See importance_ and mobius().")
+        return pd.Series(self._operator.shares, self._names, name="share")
+
+    @property
+    def interactions_(self) -> pd.DataFrame:
+        """Each pair's index from −1 to 1: above 0 the lower of its marks counts for more, and below 0 the higher."""
+        return pd.DataFrame(self._operator.interactions(), self._names, self._names)
+
+    @property
+    def rank_weights_(self) -> np.ndarray:
+        """The weight of each rank, from the lowest mark. For a Choquet integral, averaged over the marks' orders."""
+        return self._rank_weights(self._operator)
+
+    @property
+    def orness_(self) -> float:
+        """0 if the lowest mark decides, 0.5 for a mean, and 1 if the highest decides."""
+        return float(owa.orness(self.rank_weights_))
+
+    @property
+    def scale_(self) -> tuple[float, float]:
+        """The offset and the slope that take the operator's value to the `x` of `response_curve`."""
+        fit = self._fitted
+        slope = fit.response.unit * fit.point["weights"].sum() / fit.step
+        return float(fit.response.centre + fit.response.unit * fit.point["intercept"][0] - slope * fit.origin), float(
+            slope
+        )
+
+    @property
+    def mark_range_(self) -> tuple[float, float]:
+        return self._fitted.mark_range
+
+    @property
+    def typical_marks_(self) -> pd.Series:
+        return pd.Series(self._fitted.typical_marks, self._names, name="median")
+
+    @property
+    def settings_(self) -> dict[str, Any]:
+        """The settings in force, as arguments for a manual fit."""
+        return self._fitted.settings | {"outcome": self.outcome_, "lower_is_better": self.lower_is_better}
+
+    @property
+    def warnings_(self) -> list[str]:
+        return list(self._fitted.warnings)
+
+    @property
+    def diagnostics_(self) -> dict[str, Any]:
+        draws = self._fitted.draws
+        return {"draws": len(draws) if draws else 0, "learned_steps": self._fitted.outcome != self._outcome}
+
+    @property
+    def converged_(self) -> bool:
+        return self._fitted.converged
+
+    @property
+    def has_intervals_(self) -> bool:
+        return self._fitted.draws is not None
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        return np.array(self._names, dtype=object)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._names)
+
+    def bum(self, x: ArrayLike) -> np.ndarray:
+        """q(x): the weight that goes to the lowest share x of the marks."""
+        return self._operator.bum(np.asarray(x, dtype=float))
+
+    def mobius(self) -> pd.DataFrame:
+        """The capacity: each set of `criteria`, its `size`, its Möbius `coefficient` and its `capacity`.
+
+        A set that is not listed has the coefficient 0.
+        """
+        count = len(self._names)
+        if not self._lists_capacity:
+            limits.refuse_above(count, limits.MOBIUS_CRITERIA, "criteria to list every set of them")
+        found = operators.mobius(self._operator, count)
+        members = np.array([np.isin(np.arange(count), chosen) for chosen in found], dtype=float)
+        table = pd.DataFrame({"criteria": [tuple(self._names[i] for i in chosen) for chosen in found]})
+        return table.assign(
+            size=list(map(len, found)), coefficient=list(found.values()), capacity=self._operator.capacity(members)
+        )
+
+    def importance_intervals(self, level: float = 0.9) -> pd.DataFrame:
+        return self._intervals(lambda each: each.importance(), level).set_axis(self._names)
+
+    def interaction_intervals(self, level: float = 0.9) -> pd.DataFrame:
+        """Each pair's `interaction` with its `low` and `high`, indexed by its `first` and `second` criterion."""
+        pairs = np.triu_indices(len(self._names), 1)
+        table = self._intervals(lambda each: each.interactions()[pairs], level)
+        table.insert(0, "interaction", self._operator.interactions()[pairs])
+        return table.set_axis(
+            pd.MultiIndex.from_arrays([self.feature_names_in_[i] for i in pairs], names=["first", "second"])
+        )
+
+    def rank_weight_intervals(self, level: float = 0.9) -> pd.DataFrame:
+        return self._intervals(self._rank_weights, level)
+
+    def bum_intervals(self, x: ArrayLike, level: float = 0.9) -> pd.DataFrame:
+        return self._intervals(lambda each: each.bum(np.ravel(x)), level)
+
+    def orness_interval(self, level: float = 0.9) -> tuple[float, float]:
+        low, high = self._intervals(lambda each: owa.orness(self._rank_weights(each))[None], level).iloc[0]
+        return float(low), float(high)
+
+    def contour(self, first: Name, second: Name) -> pd.DataFrame:
+        """The predictions over two criteria, with the other marks at their medians.
+
+        The columns are the marks of `first`, and the index those of `second`.
+        """
+        fit, across, up = self._fitted, position(first, self._names), position(second, self._names)
+        if across == up:
+            raise InputError("A contour needs two different criteria.")
+        grid, marks = np.linspace(*fit.mark_range, _CONTOUR_POINTS), np.tile(fit.typical_marks, (_CONTOUR_POINTS**2, 1))
+        marks[:, [across, up]] = np.transpose([each.ravel() for each in np.meshgrid(grid, grid)])
+        predicted = self._predict(NewMarks(fit, marks)).reshape(len(grid), -1)
+        return pd.DataFrame(predicted, pd.Index(grid, name=self._names[up]), pd.Index(grid, name=self._names[across]))
+
+    def response_curve(self, level: float = 0.9) -> pd.DataFrame:
+        """The expected outcome, `value`, against `x`: what a straight response would give, or the log-odds."""
+        fit, eta = self._fitted, np.linspace(*self._fitted.eta_range, _CURVE_POINTS)
+        table = pd.DataFrame({"x": fit.response.centre + fit.response.unit * eta, "value": fit.predicted(eta)})
+        if fit.draws is None:
+            return table
+        return table.join(_ends(prediction.outcomes_at(cast(Any, fit), fit.draws, eta - fit.draws["intercept"]), level))
+
+    def context_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
+        """For each column of the context, how far each `value` moves the outcome of average marks."""
+        fit: Any = self._fitted
+        if not fit.context:
+            return {}
+
+        def moves(draws: Posterior) -> np.ndarray:
+            shifts = draws["context"] @ effects.grid_columns(fit.context).T
+            return prediction.outcomes_at(fit, draws, shifts) - prediction.outcomes_at(fit, draws, 0 * shifts[:, :1])
+
+        return effects.effect_tables(fit.context, moves(fit.estimate), fit.draws and moves(fit.draws), level)
+
+    def predict_intervals(self, X: Any, level: float = 0.9, noise: bool = True, *, context: Any = None) -> pd.DataFrame:
+        """Where each row's next outcome should fall, or with `noise=False` its expected outcome."""
+        rows = self._rows(X, context)
+        table = prediction.prediction_intervals(cast(Any, rows), self._draws.thinned(100), level, noise)
+        table.loc[rows.unmarked] = np.nan
+        return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
+
+    def row_weights(self, X: Any) -> pd.DataFrame:
+        """The weights under which the operator's value for each row is the arithmetic mean of its marks."""
+        return self._table(self._operator.row_weights(self._rows(X).marks), X)
+
+    def contributions(self, X: Any, *, context: Any = None) -> pd.DataFrame:
+        """Each prediction in parts that add up to it: the "(baseline)", where every mark is the average one; each
+        mark's distance from that, times its weight in the row; and the "(context)", if there is one.
+
+        Behind a curve the parts are multiplied by the slope of the chord from the baseline to the prediction.
+        """
+        fit, rows = self._fitted, self._rows_with_warnings(X, context)
+        weights, start = self._operator.row_weights(rows.marks), fit.point["intercept"]
+        parts = self._table(fit.point["weights"].sum() * weights * np.nan_to_num(rows.standardised), X)
+        if fit.context:
+            parts[CONTEXT] = rows.eta - start - parts.to_numpy().sum(axis=1)
+        run = np.where(np.abs(rows.eta - start) < _SHORTEST_CHORD, _SHORTEST_CHORD, rows.eta - start)
+        parts = parts.mul((fit.predicted(start + run) - fit.predicted(start)) / run, axis=0)
+        parts.insert(0, BASELINE, fit.predicted(start).item())
+        return parts
+
+    def flags(self, X: Any, *, context: Any = None) -> list[str]:
+        """For each row, its missing marks and what else makes its prediction less certain, or ""."""
+        return self._rows(X, context).flags()
+
+    def to_sql(self, dialect: str | None = None, table: str = "data", keys: str | Sequence[str] = ()) -> str:
+        """One SELECT that reads `table` and returns its columns `keys`, `prediction` and, for labels, `label`."""
+        return criteria_sql(self._fitted, dialect, table, keys)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _settings(self) -> Settings:
+        if not isinstance(self.operator, str) or self.operator not in ("auto", *TITLES):
+            raise InputError(f"operator must be one of {listing(['auto', *TITLES])}, not {self.operator!r}.")
+        checks.true_or_false(self.lower_is_better, "lower_is_better")
+        gamma, intervals = checks.strength(self.gamma, "gamma"), checks.switch(self.intervals, "intervals")
+        return Settings(
+            operator=None if self.operator == "auto" else cast(operators.Name, self.operator),
+            gamma=gamma,
+            n_knots=None if self.n_knots == "auto" else checks.whole_number(self.n_knots, "n_knots", 2, MOST_KNOTS),
+            response=checks.switch(self.response, "response"),
+            intervals=gamma is None if intervals is None else intervals,
+        )
+
+    @property
+    def _names(self) -> list[Name]:
+        return self._fitted.names
+
+    @property
+    def _outcome(self) -> Outcome:
+        return self._fitted.outcome if self._fitted.labelled else Outcome()
+
+    @property
+    def _operator(self) -> Operator:
+        return self._fitted.operator_at(self._fitted.point)
+
+    @property
+    def _draws(self) -> Posterior:
+        if (draws := self._fitted.draws) is None:
+            raise InputError("This model has no intervals. Fit it with automatic settings, or with intervals=True.")
+        return draws
+
+    def _drawn(self, function: Callable[[Operator], np.ndarray]) -> np.ndarray:
+        """A function of the operator under each draw: one row a draw."""
+        return self._draws.map(lambda values: function(self._fitted.operator_at(values)))
+
+    def _intervals(self, function: Callable[[Operator], np.ndarray], level: float) -> pd.DataFrame:
+        return _ends(self._drawn(function), level)
+
+    def _rank_weights(self, operator: Operator) -> np.ndarray:
+        return operators.rank_weights(operator, len(self._names))
+
+    def _table(self, values: np.ndarray, X: Any) -> pd.DataFrame:
+        return pd.DataFrame(values, X.index if isinstance(X, pd.DataFrame) else None, self._names)
+
+    def _rows(self, X: Any, context: Any = None) -> NewMarks:
+        return NewMarks.read(self._fitted, X, context)
+
+    def _caveats(self, rows: NewMarks) -> Iterator[str]:
+        return (text.replace("#", f"{odd.sum():,}", 1) for odd, _, text in rows.oddities() if text and odd.any())
+
+    def _predict(self, rows: NewMarks) -> np.ndarray:
+        return self._fitted.predicted(rows.eta)
+
+    def _chances(self, rows: NewMarks) -> np.ndarray:
+        return prediction.chances(cast(Any, rows))
+
+    def _for_folds(self) -> Self:
+        return clone(self).set_params(intervals=False)
+
+    def _workbook(self, n_rows: int | None = None) -> bytes:
+        summaries = {"Importance": self.importance_.rename_axis("criterion").reset_index().astype({"criterion": str})}
+        if self._lists_capacity:
+            summaries["Möbius"] = self._mobius_sheet()
+        return criteria_workbook(self._fitted, summaries, n_rows)
+
+    @property
+    def _lists_capacity(self) -> bool:
+        return self.operator_ in ("mean", "choquet") or len(self._names) <= limits.MOBIUS_CRITERIA
+
+    def _mobius_sheet(self) -> pd.DataFrame:
+        """With each set as text, for a file."""
+        table = self.mobius()
+        return table.assign(criteria=[" & ".join(map(str, chosen)) for chosen in table["criteria"]])
+
+    def _saved_params(self) -> dict[str, Any]:
+        # JSON has no numbers as keys, so the codes are saved as pairs.
+        codes = [pair for pair in zip(self._names, self._fitted.missing_codes, strict=True) if pair[1]]
+        return self.get_params() | {"missing_codes": codes}
+
+    @classmethod
+    def _from_saved_params(cls, params: dict[str, Any]) -> Self:
+        return cls(**cast(dict[str, Any], params | {"missing_codes": dict(params["missing_codes"]) or None}))
+
+
+def _ends(drawn: np.ndarray, level: float) -> pd.DataFrame:
+    low, high = interval(drawn, level, independent=True)
+    return pd.DataFrame({"low": low, "high": high})

@@ -1,0 +1,91 @@
+"""All that a model of criteria has learned."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ltacore.bags import prediction
+from ltacore.core.covariates import Covariate
+from ltacore.core.number import Response
+from ltacore.core.outcomes import Outcome
+from ltacore.core.posterior import Posterior
+from ltacore.core.terms import Values
+from ltacore.criteria.choice import Standing
+from ltacore.criteria.operators import Name, Operator, operator_of
+from ltacore.measures import columns
+from ltacore.measures.logit import Logit
+
+_LINK_PIECES = 48
+_LINK_MARGIN = 0.25  # of the trained range of η, on each side
+
+
+@dataclass(frozen=True)
+class CriteriaFit:
+    """The blocks are those of `terms`, "intercept" and, where they apply, those that `BagFit` has for the context, the
+    groups and the outcome. They act on (mark − origin) / step.
+    """
+
+    operator: Name
+    names: list[columns.Name]
+    by_name: bool
+    missing_codes: list[list[float | str]]
+    origin: float
+    step: float
+    mark_range: tuple[float, float]
+    typical_marks: np.ndarray
+    point: Values
+    draws: Posterior | None
+    outcome: Outcome  # as the likelihood takes it: a rating whose steps were learned is ordered
+    labelled: bool  # whether the user's outcome is labels, and not a number
+    response: Response
+    context: list[Covariate]
+    eta_range: tuple[float, float]
+    standings: list[Standing]
+    settings: dict[str, bool | int | float | str]
+    warnings: list[str]
+    converged: bool
+
+    def __post_init__(self) -> None:
+        count = len(self.names)
+        widths = {"weights": {"mean": count, "choquet": count**2}.get(self.operator, len(self.point["weights"]))}
+        widths |= {"intercept": 1, **({"shares": count} if self.operator == "wowa" else {})}
+        widths |= {"context": sum(len(each.centre) for each in self.context)} if self.context else {}
+        if any(len(self.point[name]) != width for name, width in widths.items()):
+            raise ValueError("its parts do not fit together")
+
+    @property
+    def straight(self) -> bool:
+        """Whether the expected outcome is a straight line in η."""
+        return self.outcome.kind == "number" and self.response.straight
+
+    @cached_property
+    def estimate(self) -> Posterior:
+        return Posterior.of([self.point])
+
+    def operator_at(self, values: Values) -> Operator:
+        """On the marks as they were given, whose order a negative step reverses."""
+        operator = operator_of(self.operator, values, len(self.names))
+        return operator if self.step > 0 else operator.dual()
+
+    @cached_property
+    def link(self) -> Logit | tuple[np.ndarray, np.ndarray]:
+        """From η to the prediction: the logit, or the points of a polyline whose outer pieces go on.
+
+        A curve's expectation has no formula. As a polyline it is the same in Python, in SQL and in a spreadsheet.
+        """
+        if self.outcome.kind != "number":
+            return Logit(self.outcome, self.point.get("gaps", np.empty(0)))
+        if self.straight:
+            return np.array([0.0, 1.0]), self.response.centre + self.response.unit * np.array([0.0, 1.0])
+        low, high = self.eta_range
+        margin = _LINK_MARGIN * (high - low) + 1e-6
+        eta = np.linspace(low - margin, high + margin, _LINK_PIECES + 1)
+        outcomes = prediction.expected(self, eta, self.point)  # type: ignore[arg-type]
+        # It is level beyond that, so that it never crosses a floor or a ceiling.
+        return np.r_[eta[0] - 1, eta, eta[-1] + 1], np.r_[outcomes[0], outcomes, outcomes[-1]]
+
+    def predicted(self, eta: np.ndarray) -> np.ndarray:
+        if isinstance(self.link, Logit):
+            return self.link.inverse(eta)
+        return self.response.centre + self.response.unit * eta if self.straight else np.interp(eta, *self.link)

@@ -1,0 +1,160 @@
+"""The operators as terms. The block "weights" is not negative, and its sum is the slope by which the operator counts.
+
+mean      one weight for each criterion
+owa       the increments of the BUM function
+wowa      the same, and the block "shares"
+choquet   one for each mark, each pair's minimum and each pair's maximum, which is all that keeps it monotone
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ltacore.core.splines import control_points
+from ltacore.core.terms import Jacobian, Linear, Local, Term, Values
+from ltacore.criteria.operators import LEAST_SHARE, Choquet, Name, filled
+
+
+def operator_term(name: Name, marks: np.ndarray, pieces: int) -> Term:
+    """Every row must have a mark. `pieces` is the number of the BUM function's increments."""
+    if name == "choquet":
+        return _ChoquetTerm(filled(marks))
+    if name == "mean":
+        return (
+            _MeanWithGaps(np.nan_to_num(marks), ~np.isnan(marks)) if np.isnan(marks).any() else Linear("weights", marks)
+        )
+    ranked = _RankedMarks.of(marks)
+    if name == "wowa":
+        return ranked
+    return Linear("weights", ranked.at({"weights": np.ones(pieces), "shares": np.ones(marks.shape[1])}).by_weights())
+
+
+def plain_weights(name: Name, count: int, pieces: int) -> np.ndarray:
+    """The block "weights" of the plain mean."""
+    if name == "choquet":
+        return np.r_[np.full(count, 1 / count), np.zeros(count * (count - 1))]
+    return np.full(count, 1 / count) if name == "mean" else np.full(pieces, 1 / pieces)
+
+
+class _Dense(NamedTuple):
+    value: np.ndarray
+    columns: np.ndarray
+
+    def gradient(self, by_row: np.ndarray) -> Values:
+        return {"weights": by_row @ self.columns}
+
+    def jacobian(self) -> Jacobian:
+        return {"weights": self.columns}
+
+
+@dataclass(frozen=True)
+class _MeanWithGaps:
+    marks: np.ndarray
+    present: np.ndarray
+
+    def at(self, values: Values) -> Local:
+        slope = values["weights"].sum() + 1e-300
+        shares = values["weights"] / slope + LEAST_SHARE
+        held = self.present @ shares
+        mean = self.marks @ shares / held
+        return _Dense(slope * mean, mean[:, None] + self.present * (self.marks - mean[:, None]) / held[:, None])
+
+
+@dataclass(frozen=True)
+class _ChoquetTerm:
+    """Its value needs no design matrix, so only a fit pays for one."""
+
+    marks: np.ndarray
+
+    @cached_property
+    def columns(self) -> np.ndarray:
+        by_criterion = np.ascontiguousarray(self.marks.T)
+        count = len(by_criterion)
+        rows = np.empty((count**2, len(self.marks)))
+        rows[:count] = by_criterion
+        lows, highs = rows[count:].reshape(2, -1, len(self.marks))
+        for pair, (i, j) in enumerate(zip(*np.triu_indices(count, 1), strict=True)):
+            np.minimum(by_criterion[i], by_criterion[j], out=lows[pair])
+            np.maximum(by_criterion[i], by_criterion[j], out=highs[pair])
+        return rows.T
+
+    def at(self, values: Values) -> Local:
+        if "columns" in vars(self):
+            return _ChoquetAt(self, self.columns @ values["weights"])
+        integral, marks = Choquet.of(values["weights"]), self.marks
+        value = marks @ integral.singles
+        for i in range(1, marks.shape[1]):
+            value += np.minimum(marks[:, :i], marks[:, i, None]) @ integral.pairs[i, :i]
+        return _ChoquetAt(self, value)
+
+
+class _ChoquetAt(NamedTuple):
+    term: _ChoquetTerm
+    value: np.ndarray
+
+    def gradient(self, by_row: np.ndarray) -> Values:
+        return {"weights": by_row @ self.term.columns}
+
+    def jacobian(self) -> Jacobian:
+        return {"weights": self.term.columns}
+
+
+@dataclass(frozen=True)
+class _RankedMarks:
+    """The weighted OWA, by parts: q(1) · the highest mark − Σ q(the share up to a mark) · the step to the next."""
+
+    order: np.ndarray  # each row's criteria from the lowest mark up, and then its gaps
+    present: np.ndarray
+    steps: np.ndarray
+    highest: np.ndarray
+
+    @classmethod
+    def of(cls, marks: np.ndarray) -> "_RankedMarks":
+        order = marks.argsort(axis=1)
+        ordered = np.take_along_axis(marks, order, axis=1)
+        steps = np.nan_to_num(np.diff(ordered, axis=1, append=np.nan))
+        return cls(order, ~np.isnan(ordered), steps, np.fmax.reduce(ordered, axis=1))
+
+    def at(self, values: Values) -> "_RankedAt":
+        increments = values["weights"]
+        running = ((values["shares"] + LEAST_SHARE)[self.order] * self.present).cumsum(axis=1)
+        reached = running / running[:, -1:]
+        piece = np.minimum((reached * len(increments)).astype(int), len(increments) - 1)
+        within = reached * len(increments) - piece
+        heights = control_points(increments)[piece] + within * increments[piece]
+        value = increments.sum() * self.highest - np.einsum("ij,ij->i", heights, self.steps)
+        return _RankedAt(self, increments, running[:, -1:], reached, piece, within, value)
+
+
+class _RankedAt(NamedTuple):
+    term: _RankedMarks
+    increments: np.ndarray
+    total: np.ndarray  # of the shares that each row holds
+    reached: np.ndarray  # the part of that up to each mark
+    piece: np.ndarray  # the piece of q on which that falls, and how far along it
+    within: np.ndarray
+    value: np.ndarray
+
+    def by_weights(self) -> np.ndarray:
+        rows, pieces, steps = len(self.value), len(self.increments), self.term.steps
+        cells = (self.piece + pieces * np.arange(rows)[:, None]).ravel()
+        whole, part = (np.bincount(cells, each.ravel(), rows * pieces) for each in (steps, steps * self.within))
+        whole = whole.reshape(rows, pieces)
+        beyond = whole.sum(axis=1, keepdims=True) - whole.cumsum(axis=1)
+        return self.term.highest[:, None] - beyond - part.reshape(rows, pieces)
+
+    def by_shares(self) -> np.ndarray:
+        pulls = self.term.steps * self.increments[self.piece] * len(self.increments)
+        from_here = pulls[:, ::-1].cumsum(axis=1)[:, ::-1]
+        by_rank = ((pulls * self.reached).sum(axis=1, keepdims=True) - from_here) * self.term.present / self.total
+        by_criterion = np.empty_like(by_rank)
+        np.put_along_axis(by_criterion, self.term.order, by_rank, axis=1)
+        return by_criterion
+
+    def gradient(self, by_row: np.ndarray) -> Values:
+        return {name: by_row @ columns for name, columns in self.jacobian().items()}
+
+    def jacobian(self) -> Jacobian:
+        return {"weights": self.by_weights(), "shares": self.by_shares()}
