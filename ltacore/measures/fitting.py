@@ -15,6 +15,7 @@ from ltacore.measures.held_out import held_out, row_scatter
 from ltacore.measures.mean import NO_LIMITS
 from ltacore.measures.noise import Noise, Residuals, discounts, effect_spreads, shared_variance
 from ltacore.measures.penalties import whole_penalty
+from ltacore.measures.pins import holds
 from ltacore.measures.preparing import Prepared, pinned_ends
 from ltacore.measures.programme import Programme
 from ltacore.measures.settings import Settings
@@ -143,10 +144,10 @@ def _with_pins(free: Fit, asked: Settings) -> Fit:
     Programme.of(fit.mean, fit.settings).pins.require_possible()
     variance = fit.variance(fit.rows.loss(fit.mean))
     fit = solved(fit, variance, hold_shape=True)
-    if fit.mean.generator.kind == "linear":
-        return fit
-    # A step that is cut short, or that bends the generator, keeps the pins only nearly. The last solve is exact.
-    return solved(descended(fit.on(fit.rows)), variance, hold_shape=True).on(fit.rows)
+    if fit.mean.generator.kind != "linear":
+        # A step that is cut short, or that bends the generator, keeps the pins only nearly. The last solve is exact.
+        fit = solved(descended(fit.on(fit.rows)), variance, hold_shape=True).on(fit.rows)
+    return replace(fit, converged=fit.converged and all(holds(pin, fit.mean) for pin in asked.pins))
 
 
 def _noise(fit: Fit, independent: Rows, asked: Settings, spreads: np.ndarray) -> tuple[float, Noise, np.ndarray | None]:

@@ -24,8 +24,14 @@ LEAST_WEIGHT = 0.01
 _STIFFNESS, _ROUNDS = 1e4, 3
 _MOST_LINEARISATIONS, _SETTLED = 12, 1e-3
 _TOLERANCE = 1e-5  # on the pooling scale; a curve's least slope alone can miss two equal pins by a tenth of this
+_VISIBLE = 1e-3  # of the curves' span. A fit that misses a pin by more has not converged
 
 Solve = Callable[[np.ndarray], np.ndarray]
+
+
+def holds(pin: Pin, mean: Mean) -> bool:
+    miss = mean.pooled_curve(pin.measure, np.array([pin.x])) - mean.generator(np.array([pin.value]))
+    return bool(abs(miss[0]) <= _VISIBLE * max(mean.spans.sum(), 1.0))
 
 
 @dataclass(frozen=True)
@@ -175,7 +181,9 @@ class Pins:
         """The method of multipliers. Each inequality becomes an equality by one more unknown z, its slack."""
         low, high = bounds
         loose = np.flatnonzero(low < high)
-        equal = [*rows, *(self._share(index, low[index]) for index in np.flatnonzero(low == high))]
+        # A pin divides by its measure's weight, so a small weight must hold as closely as a large one, in proportion.
+        scales = np.where(low > 0, np.maximum(low, LEAST_WEIGHT), 1.0)
+        equal = [*rows, *(self._share(index, low[index]) / scales[index] for index in np.flatnonzero(low == high))]
         if not self.settings.free_ends:
             equal.append(np.append(self._share(-1, -1.0)[:-1], 1.0))  # Σz = 1
         above = [self._share(index, low[index]) for index in loose if low[index] > 0]
