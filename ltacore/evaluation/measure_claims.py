@@ -30,11 +30,13 @@ def measure_claims(model: CalibratedMean) -> Findings:
     influence, diagnostics = model.influence_, model.diagnostics_
     every = map(_Measure, influence.index, influence, model.directions_, *model.inclusion_.to_numpy().T)
     measures = sorted(every, key=lambda each: -each.influence)
-    clear = [each for each in measures if each.matters >= SURE and each.influence >= _TRACE]
+    clear = [each for each in measures if each.matters >= SURE and each.influence >= _TRACE and not _is_contrary(each)]
     together = [[each for each in measures if each.name in group] for group in diagnostics["stand_ins"]]
     units, turning = [[each] for each in clear] + together, diagnostics["suggested_shapes"]
     rest = [each for each in measures if each.matters < SURE and not any(each in group for group in together)]
     sentences = [_leaders(units, rest), *_shapes(model, [each for each in clear if each.name not in turning])]
+    if contrary := [each for each in measures if _is_contrary(each) and each.name not in turning]:
+        sentences.append(f"Beside the others, the data ask for the opposite direction of {_names(contrary)}.")
     if turning:
         sentences.append(f"The outcome both rises and falls with {listing(turning, 3)}, and the score does not.")
     sentences += [f"{_names(group)} move together, and the data cannot tell which matters." for group in together]
@@ -47,12 +49,17 @@ def measure_claims(model: CalibratedMean) -> Findings:
     return Findings({"measures": [each.name for each in clear]}, sentences, list(_evidence(measures, clear, turning)))
 
 
+def _is_contrary(measure: _Measure) -> bool:
+    """Whether it clearly matters, but against the direction that it was given or was kept to."""
+    return measure.way in DIRECTIONS and measure.matters >= SURE and measure.direction <= 1 - SURE
+
+
 def _leaders(units: list[list[_Measure]], rest: list[_Measure]) -> str:
     """Each unit is a measure that clearly matters, or several that stand in for each other."""
     units = [shown for unit in units if (shown := [each for each in unit if each.influence >= _SLIGHT])]
     shares = [(sum(each.influence for each in unit), _names(unit) + " together" * (len(unit) > 1)) for unit in units]
     if not (leading := sorted(shares, reverse=True)[:_LEADERS]):
-        return "No measure clearly matters to this score: its weights could be due to chance."
+        return "No measure clearly matters by itself, so the weights say little."
     outdone = any(each.influence > leading[-1][0] for each in rest)
     opening = "Of the measures that clearly matter, the" if outdone else "The"
     more = "".join(f" and on {names} ({share:.0%})" for share, names in leading[1:])

@@ -192,7 +192,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
     def ranking(self, X: Any, names: ArrayLike | None = None, level: float = 0.9) -> pd.DataFrame:
         """The rows by `score` in the average context, best first, with their `rank`, under `names` or X's index.
 
-        With intervals come the `low` and `high` ends of each rank, and the `chance of best`.
+        With intervals come the `low` and `high` ends of each rank, and the `chance_best`.
         """
         rows = self._measures_only(X)
         pooled, lower = rows.mean.pooled(rows.inputs), self._fitted.settings.lower_is_better

@@ -101,7 +101,7 @@ class Uncertainty:
             row[:] = scores.rank(method="min", ascending=state.settings.lower_is_better)
             best += (row == 1) / np.count_nonzero(row == 1)
         low, high = interval(drawn, level, independent=True)
-        return pd.DataFrame({"low": np.floor(low), "high": np.ceil(high), "chance of best": best / len(drawn)})
+        return pd.DataFrame({"low": np.floor(low), "high": np.ceil(high), "chance_best": best / len(drawn)})
 
     def _unknown(self, inputs: Inputs) -> np.ndarray:
         return self.state.noise.gap_factor * unknown_variance(self.state.mean, inputs, self.state.spreads)

@@ -28,6 +28,8 @@ _VAGUE = 0.01
 _CONVINCING = 10.0
 # One that gets next to no weight as it is loses nothing by being turned, so a straight line's t of 2 is enough.
 _IDLE, _ENOUGH_T = 0.02, 2.0
+# A twin is turned only if it explains so many times the variance that is left beside it, and thus halves the error.
+_TWIN_GAIN = 3.0
 _WIDE = 300  # rises; above this, trials for single measures would take longer than all the rest
 # A random effect's variance is learned with one made-up effect of this size, in sd of the noise, among the real ones.
 _PRIOR_EFFECT, _VARIANCE_STEPS = 0.2, 8
@@ -156,7 +158,8 @@ def choose_directions(evidence: Evidence, settings: Settings) -> Settings:
         free = np.linalg.solve(evidence.products[:-1, :-1] + penalty, evidence.products[:-1, -1])
         heights = {index: control_points(free[layout.rises[index]]) * (-1) ** int(falling[index]) for index in peaks}
         settings = replace(settings, tops={index: int(each.argmax()) for index, each in heights.items()})
-    signs, open_to_turn, t = rise_signs(layout, settings), ~given & ~evidence.twins, _straight_t(evidence)
+    signs, t = rise_signs(layout, settings), _straight_t(evidence)
+    open_to_turn = ~given & (~evidence.twins | (t**2 > _TWIN_GAIN * evidence.count))
     against = np.where(falling, t, -t)
     if layout.n_rises > _WIDE:
         return replace(settings, falling=(falling ^ (open_to_turn & (against > _ENOUGH_T))).tolist())

@@ -26,7 +26,7 @@ def score_rows(model: Any, dataset: Dataset, column: str | None = None) -> pd.Se
 
 def rank_rows(model: Any, dataset: Dataset, column: str | None = None) -> pd.DataFrame:
     """The model's `ranking` of the rows, by their names."""
-    return model.ranking(*_named_rows(dataset, column)).rename(columns={"chance of best": "chance_best"})
+    return model.ranking(*_named_rows(dataset, column))
 
 
 def _named_rows(dataset: Dataset, column: str | None) -> tuple[pd.DataFrame, pd.Index]:

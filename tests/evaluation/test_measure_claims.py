@@ -56,6 +56,16 @@ def test_a_ceiling_is_a_scale_and_no_lean():
     assert "Effects multiply" in said(X, np.exp(2 * Y))[1]
 
 
+def test_a_twin_is_turned_if_that_matters_greatly_and_is_named_if_it_is_not_turned():
+    rng = np.random.default_rng(0)
+    a, apart, noise = rng.uniform(0, 100, 200), rng.normal(0, 10, 200), rng.standard_normal(200)
+    table, y = pd.DataFrame({"a": a, "b": apart - a}), 2 * a + apart
+    claimed, text = said(table, y + noise)
+    assert claimed == ["a", "b"] and "falls" not in text
+    claimed, text = said(table, y + 15 * noise)
+    assert claimed == ["a"] and "opposite direction of “b”" in text and "do not show" not in text
+
+
 def test_twins_matter_together():
     twins = X.assign(twin=X["a"] + 0.002 * np.random.default_rng(1).standard_normal(200))
     claimed, text = said(twins, Y)

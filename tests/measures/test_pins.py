@@ -75,6 +75,11 @@ def test_pins_hold_in_the_fit_beside_gaps_peaks_and_categories(outcome):
     assert model.weights_["heat"] < 0.1 + 1e-6 and model.converged_ and len(model.pins_) == 6
 
 
+def test_a_pin_that_the_data_pull_hard_against_still_holds():
+    model = fitted(curve_pins={"d": {X["d"].max(): 0.2}}, shapes={"d": "diminishing"})
+    assert value_at(model, X, "d", X["d"].max()) == pytest.approx(0.2, abs=1e-5) and model.converged_
+
+
 def test_intervals_keep_the_pins_and_settings_repeat_them():
     model = fitted(weight_bounds={"a": 0.5}, curve_pins={"c": {0.5: 0.4}}, intervals=True)
     np.testing.assert_allclose(model.weight_intervals().loc["a"], 0.5, atol=1e-5)

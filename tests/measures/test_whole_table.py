@@ -86,7 +86,7 @@ def test_rank_intervals_hold_the_true_ranks(model):
     whole = rows.X.notna().all(axis=1)
     ranking = model.ranking(rows.X[whole])
     truth = pd.Series(rows.clean)[whole].rank(ascending=False)[ranking.index]
-    assert ranking["score"].is_monotonic_decreasing and ranking["chance of best"].sum() == pytest.approx(1)
+    assert ranking["score"].is_monotonic_decreasing and ranking["chance_best"].sum() == pytest.approx(1)
     assert truth.between(ranking["low"], ranking["high"]).mean() > 0.8
     assert (ranking["high"] - ranking["low"]).mean() < 12
 
@@ -96,7 +96,7 @@ def test_lower_is_better_turns_the_ranking_and_nothing_else():
     rows = table.X.head(6).assign(a=[0.1, 0.9, np.nan, 0.5, 0.3, 0.7], b=0.5)
     up, down = (CalibratedMean(lower_is_better=way).fit(table.X, table.y).ranking(rows, names) for way in (False, True))
     assert "".join(up.index) == "vzxyuw" and "".join(down.index) == "uyxzvw"
-    assert down["chance of best"].idxmax() == "u" and down["score"].equals(up["score"][down.index])
+    assert down["chance_best"].idxmax() == "u" and down["score"].equals(up["score"][down.index])
 
 
 @pytest.mark.parametrize("outcome", WHOLE)
