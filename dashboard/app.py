@@ -1,4 +1,4 @@
-"""The entry point: the four pages and the bar that leads to them."""
+"""The entry point: the pages and the bar that leads to them."""
 
 import warnings
 

@@ -5,7 +5,7 @@ from importlib import import_module
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-PAGES = ("bags", "measures", "criteria", "learn", "studies")
+PAGES = ("bags", "matches", "measures", "criteria", "learn", "studies")
 
 
 def page(name: str) -> StreamlitPage:

@@ -38,7 +38,9 @@ def bum_table(model: Any) -> pd.DataFrame:
     return table.join(model.bum_intervals(x)) if model.has_intervals_ else table
 
 
-def bum(model: Any, lower: bool = False, behind: pd.DataFrame | None = None, name: str = "Auto") -> go.Figure:
+def bum(
+    model: Any, lower: bool = False, behind: pd.DataFrame | None = None, name: str = "Auto", noun: str = "bag"
+) -> go.Figure:
     traces = [
         line([0, 1], [0, 1], "", GREY, "dot", 1.5, hoverinfo="skip"),
         *(curve(behind, behind=True) if behind is not None else []),
@@ -48,12 +50,12 @@ def bum(model: Any, lower: bool = False, behind: pd.DataFrame | None = None, nam
     share = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.25}
     note = "Dots: knots. Diagonal: a mean."
     note += f" Orange: {short(name, 12)}." if behind is not None else " Band: 90%." * model.has_intervals_
-    x_axis = share | {"title": f"Share of the bag, {'best' if lower else 'weakest'} first"}
+    x_axis = share | {"title": f"Share of the {noun}, {'best' if lower else 'weakest'} first"}
     y_axis = share | {"title": "Weight that it gets, q"}
     return figure(traces, "BUM function", x_axis, y_axis, HEIGHT, note, quick=True)
 
 
-def weights(model: Any, n: int, lower: bool = False, other: Any = None) -> go.Figure:
+def weights(model: Any, n: int, lower: bool = False, other: Any = None, noun: str = "bag") -> go.Figure:
     table = weight_table(model, n)
     hover: dict[str, Any] = {"hovertemplate": "%{y:.3f}<extra></extra>"}
     traces = [
@@ -64,11 +66,11 @@ def weights(model: Any, n: int, lower: bool = False, other: Any = None) -> go.Fi
     ranks = sorted({1, n, *(range(2, n) if n <= 7 else [(n + 1) // 2])})
     ends = {1: "best", n: "weakest"} if lower else {1: "weakest", n: "best"}
     words = [ends.get(rank, str(rank)) for rank in ranks]
-    x_axis = {"title": "Rank in the bag", "tickvals": ranks, "ticktext": words}
+    x_axis = {"title": f"Rank in the {noun}", "tickvals": ranks, "ticktext": words}
     note = f"Orness {model.orness(n):.2f}, dispersion {model.dispersion(n):.2f}. Dotted: a mean."
     return figure(
         traces,
-        f"OWA weights in a bag of {n}",
+        f"OWA weights in a {noun} of {n}",
         x_axis,
         {"title": "Weight", "rangemode": "tozero"},
         HEIGHT,
@@ -78,12 +80,18 @@ def weights(model: Any, n: int, lower: bool = False, other: Any = None) -> go.Fi
 
 
 def scores(
-    table: pd.DataFrame, target: str, lower: bool = False, found: Sequence[Any] = (), other: pd.Series | None = None
+    table: pd.DataFrame,
+    target: str,
+    lower: bool = False,
+    found: Sequence[Any] = (),
+    other: pd.Series | None = None,
+    title: str = "Members' scores",
 ) -> go.Figure:
     """A few members each get a row. Of many, the best, the worst and those `found` do, and the rest run between."""
+    counted = "matches" if "matches" in table else "bags"
 
     def marks(rows: pd.DataFrame, y: Any, colour: Any, size: float) -> Trace:
-        hover = [f"{plain(name)}<br>in {count:,} bags" for name, count in rows["bags"].items()]
+        hover = [f"{plain(name)}<br>in {count:,} {counted}" for name, count in rows[counted].items()]
         template = "%{hovertext}<br>%{x:,.4~r}<extra></extra>"
         return dots(rows["score"], y, "", colour, size, hovertext=hover, hovertemplate=template)
 
@@ -98,14 +106,14 @@ def scores(
     traces = [marks(named, rows[is_named], colours, 7) | {"error_x": whiskers_of(named, "score")}]
     if other is not None:
         traces.insert(0, dots(other.reindex(named.index), rows[is_named], "", ORANGE, 6, hoverinfo="x"))
-    note = "In brackets: number of bags"
+    note = f"In brackets: number of {counted}"
     if len(others):
         traces.insert(0, marks(table.iloc[shown], rows[shown] + 0.5, GREY, 4))
         note += f". Grey: {'some of ' * (len(shown) < len(others))}{len(others):,} more"
-    y_axis = named_rows(_labels(named), rows[is_named])
+    y_axis = named_rows(_labels(named[counted]), rows[is_named])
     return figure(
         traces,
-        "Members' scores",
+        title,
         f"Score ({target}), {'lower' if lower else 'higher'} is better",
         y_axis,
         HEIGHT,
@@ -114,8 +122,8 @@ def scores(
     )
 
 
-def _labels(table: pd.DataFrame) -> list[str]:
-    return [f"{name} ({count:,})" for name, count in table["bags"].items()]
+def _labels(counts: pd.Series) -> list[str]:
+    return [f"{name} ({count:,})" for name, count in counts.items()]
 
 
 def _by_size(effect: pd.DataFrame, column: str) -> list[Trace]:

@@ -47,7 +47,10 @@ def _in_units(metric: str, target: str) -> str:
 
 
 def by_outcome(held_out: pd.DataFrame, classes: Sequence[Any], target: str) -> go.Figure:
-    """For yes or no, a histogram of the predictions for each."""
+    """For yes or no, a histogram of the predictions for each. Matches may have draws between the two."""
+    colours = (ORANGE, BLUE) if len(classes) == 2 else (ORANGE, GREY, BLUE)
+    # The held-out matches may happen to have no draw.
+    shown = slice(None, None, 1 if held_out["observed"].nunique() == len(classes) else len(classes) - 1)
     edges = np.histogram_bin_edges(held_out[MODEL], 20)
     traces = [
         bars(
@@ -56,7 +59,7 @@ def by_outcome(held_out: pd.DataFrame, classes: Sequence[Any], target: str) -> g
             f"Observed: {short(name, 20)}",
             faint(colour, 0.6),
         )
-        for (_, rows), name, colour in zip(held_out.groupby("observed"), classes, (ORANGE, BLUE), strict=False)
+        for (_, rows), name, colour in zip(held_out.groupby("observed"), classes[shown], colours[shown], strict=False)
     ]
     note = "Held-out rows. The less they overlap, the better"
     return figure(

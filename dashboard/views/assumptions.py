@@ -8,9 +8,9 @@ _KINDS = {"binary": "The outcome is taken as yes or no.", "ordered": "The outcom
 
 def assumptions(scene: Scene, most_pins: int | None = None) -> list[str]:
     model, sentences = scene.model, []
-    if kind := _KINDS.get(model.outcome_):
+    if model.kind != "matches" and (kind := _KINDS.get(model.outcome_)):
         sentences.append(kind)
-    if hasattr(model, "lower_is_better"):
+    if "lower_is_better" in model.get_params(deep=False):
         sentences.append(f"{'Lower' if scene.lower_is_better else 'Higher'} counts as better.")
     if pins := getattr(model, "pins_", None):
         sentences.append(f"Set by hand: {listing(pins, most_pins or len(pins), quoted=False)}.")

@@ -20,19 +20,19 @@ from ltacore.evaluation.verdict import usual_size
 from ltacore.reading.dataset import Dataset
 from ltacore.workflow.summary import score_table, weight_table
 
-_OPERATOR = [
+OPERATOR = [
     Control("order", "Spline order (k)", "1 is a staircase, 2 straight pieces, 3 and 4 smooth curves.", range(1, 5), 2),
     Control("n_knots", "Knots (m)", "More knots let the BUM function bend more often.", range(2, 42), 11),
     Control("gamma", "Pull to the mean (γ)", "Regularization: evens out the OWA weights.", ladder(-6, 2), 0.01),
 ]
-_SHRINKAGE = Control(
+SHRINKAGE = Control(
     "shrinkage",
     "Shrinkage of scores",
     "Regularization: pulls rarely seen members to the typical score.",
     ladder(-4, 2),
     0.1,
 )
-_SIZE = Control(
+SIZE = Control(
     "size_terms", "Size terms", "Let the outcome depend on a bag's size, from mean to sum.", (False, True), False, False
 )
 _BOUNDS = Control("bounds", "Keep scores in 0 to 1", "As the paper does.", (False, True), False, False)
@@ -49,8 +49,8 @@ def _in_unit_range(dataset: Dataset) -> bool:
 
 def _controls(dataset: Dataset) -> list[Control]:
     if dataset.kind == "scores":
-        return [*_OPERATOR, _RESCALE, _RESPONSE]
-    return [*_OPERATOR, _SHRINKAGE, _SIZE, _RESPONSE, *[_BOUNDS] * _in_unit_range(dataset)]
+        return [*OPERATOR, _RESCALE, _RESPONSE]
+    return [*OPERATOR, SHRINKAGE, SIZE, _RESPONSE, *[_BOUNDS] * _in_unit_range(dataset)]
 
 
 def _common_settings(source: Source, dataset: Dataset) -> dict[str, Any]:

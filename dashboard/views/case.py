@@ -75,6 +75,8 @@ def case_in_words(scene: Scene, case: Case) -> list[str]:
     place = "Set by hand"
     if data is not None and case.position is not None:
         place = f"{data.table.unit.capitalize()} {data.lines[case.position]} of the file"
+    if case.words:
+        return [f"{place}.", *case.words]
     predicted = "{}. {}: {}.".format(place, *_headline(scene, case))
     return [predicted, *_around_the_prediction(scene, case), *_doubts(scene, case)]
 

@@ -14,12 +14,17 @@ from ltacore.reading.roles import LAYOUTS, Roles
 from ltacore.reading.tables import Table
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac_roman", "shift_jis", "gb18030")
-_OF_THE_LAYOUT = ("columns", "bag_id", "amount", "amount_kind", "member_separator", "empty_slot")
+_OF_THE_LAYOUT: tuple[str, ...] = ("columns", "bag_id", "amount", "amount_kind", "member_separator", "empty_slot")
+_OF_THE_LAYOUT += ("opponents", "side", "sides")
 # A correction outdates the earlier ones that depended on it.
-_OUTDATES = {"layout": (*_OF_THE_LAYOUT, "allow_drops"), "target": ("labels", "repeats", "allow_drops")}
+_OUTDATES = {
+    "layout": (*_OF_THE_LAYOUT, "allow_drops"),
+    "target": ("labels", "repeats", "allow_drops", "result"),
+    "side": ("sides",),
+}
 # A column can have only one of these roles.
-_OF_ONE_COLUMN = ("target", "sample_weight", "bag_id", "amount")
-_OF_SEVERAL_COLUMNS = ("columns", "context", "repeats")
+_OF_ONE_COLUMN = ("target", "sample_weight", "bag_id", "amount", "side", "target_against", "time")
+_OF_SEVERAL_COLUMNS = ("columns", "opponents", "context", "repeats")
 _USUAL_CODES = ("-999", "-99", "-1", "0", "99", "999", "9999")
 _NARROW = 200
 
@@ -98,16 +103,16 @@ class Corrections:
         if roles.layout == "long":
             self.column("Bag id", "bag_id", table, roles, "Rows with the same id form one bag.")
             self.column("Amount", "amount", table, roles, "How much of the member the bag holds.")
-        if roles.amount:
+        if roles.amount and roles.family != "matches":
             kinds = {"counts": "counts of members", "shares": "shares of a blend"}
             help = "As counts, 3 is three members. As shares, such as grams, only the proportions count."
             self.choose("Amounts are", "amount_kind", list(kinds), roles.amount_kind, kinds.get, help=help)
-        if roles.layout == "list":
+        if roles.layout == "list" or (roles.family == "matches" and roles.member_separator is not None):
             marks, now = ["|", ",", ";", "+", "/", " ", "\n"], roles.member_separator
             self.choose(
                 "Between members", "member_separator", marks, now, _mark_name, accept_new_options=True, width=_NARROW
             )
-        if roles.layout == "slots":
+        if roles.layout in ("slots", "match-slots"):
             word = roles.empty_slot or ""
             self.control("empty_slot", word, partial(st.text_input, "Word in unused slots", word, width=_NARROW))
 

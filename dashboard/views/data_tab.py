@@ -11,13 +11,14 @@ from dashboard.source import File, Source
 from dashboard.transfers import download, on_upload
 from dashboard.views.cell_controls import cell_controls, label_order
 from dashboard.views.corrections import Corrections
+from dashboard.views.match_roles import result_controls, side_controls
 from dashboard.views.offers import show_offers
 from dashboard.views.scene import Scene
 from dashboard.widgets import show_table, show_warnings
 from ltacore.errors import InputError
 from ltacore.export.templates import template
 from ltacore.reading.guessing.offers import offers_scores
-from ltacore.reading.roles import LAYOUTS, Roles
+from ltacore.reading.roles import ALL_LAYOUTS, Roles
 from ltacore.reading.tables import SUFFIXES, Table
 
 
@@ -44,7 +45,7 @@ def show_reading(source: Source, table: Table | None, roles: Roles | None) -> No
     """The controls, as far as the reading got. They also stand under an error, so that it can be mended."""
     correct = Corrections(source, source.changed)
     if table is not None and roles is not None:
-        _role_controls(source, correct, table, roles)
+        (_match_controls if roles.family == "matches" else _role_controls)(source, correct, table, roles)
     with st.expander("File options", expanded=table is None):
         correct.file_options(table)
     if source.family == "bags" and roles is not None and not roles.given_scores:
@@ -55,7 +56,7 @@ def show_reading(source: Source, table: Table | None, roles: Roles | None) -> No
         st.dataframe(table.cells.iloc[:1000, :300], height=280)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Templates**", width="content")
-        for layout, words in LAYOUTS.items():
+        for layout, words in ALL_LAYOUTS.items():
             if Roles(layout, None, ()).family == source.family:
                 download(words.capitalize(), f"{layout}.csv", partial(template, layout), type="tertiary")
 
@@ -85,6 +86,20 @@ def _role_controls(source: Source, correct: Corrections, table: Table, roles: Ro
         if roles.given_scores or offers_scores(table, roles):
             correct.toggle("The members are scores, not names", "given_scores", roles)
     label_order(source, correct, table, roles)
+    with st.expander("Gaps, categories and wild cells"):
+        cell_controls(source, correct, table, roles)
+
+
+def _match_controls(source: Source, correct: Corrections, table: Table, roles: Roles) -> None:
+    result_controls(correct, table, roles)
+    side_controls(correct, table, roles)
+    with st.container(horizontal=True):
+        if not roles.winners_first:
+            names = [name for name in table.names if name not in roles.used]
+            help = "Columns such as the venue, which shift the first side's advantage."
+            held = correct.holding_target(roles)
+            correct.several("Context", "context", names, roles.context, held, help=help, placeholder="None")
+        correct.decimal_mark(roles.decimal)
     with st.expander("Gaps, categories and wild cells"):
         cell_controls(source, correct, table, roles)
 

@@ -19,7 +19,7 @@ from ltacore.reading.dataset import Dataset
 _PURPOSES = {
     "Model file": "Opens here, in Python and with `lta predict`. It holds no training rows.",
     "Excel workbook": "Paste in new rows, and live formulas score them.",
-    "Excel summary": "The scores, and the weights by bag size. To score new bags, use the model file.",
+    "Excel summary": "The scores, and the weights by size. To score new rows, use the model file.",
     "SQL query": "One `SELECT` that reads your table and returns `prediction`.",
     "Calibrated data": "Each row's measures on the target's scale, and its score.",
     "Report": "One HTML file with the verdict, charts, tables, settings and your chosen case. It needs no network.",

@@ -30,7 +30,7 @@ _OUTCOMES = {"auto": "As found", "number": "A number", "binary": "Yes or no", "o
 def fit_scene(family: Family, source: Source, dataset: Dataset, side: DeltaGenerator) -> Scene:
     """Draw the settings in `side`, and fit to them. Auto's fit goes on in every mode, to be drawn behind the others."""
     with side:
-        mode_control(source)
+        mode_control(source, family.paper_settings is not None)
     common = _own_settings(source, dataset) | family.common_settings(source, dataset)
     pins = family.pins(dataset) if source.mode != "Paper" else None
     draw_settings = cache(partial(_show_settings, family, source, dataset, side))
@@ -64,7 +64,7 @@ def _scene(
     finished, auto = auto_job.done, auto_job.value or auto_job.draft
     learned = auto.settings_ if auto else {}
 
-    paper = family.paper_settings(source, dataset) if mode == "Paper" else {}
+    paper = family.paper_settings(source, dataset) if mode == "Paper" and family.paper_settings else {}
     place_controls(source, family.controls(dataset), {"Auto": learned, "Manual": source.hand_set, "Paper": paper}[mode])
     draw_settings()
     manual = family.manual_settings(source.sliders | common, learned)
@@ -105,7 +105,9 @@ def _defaults(estimator: type) -> dict[str, Any]:
 
 
 def _outcome_kinds(source: Source, dataset: Dataset) -> dict[str, str]:
-    """Those that the target's number of values allows."""
+    """Those that the target's number of values allows. For matches, the reading decides."""
+    if dataset.kind == "matches":
+        return {"auto": _OUTCOMES["auto"]}
     values = jobs.once(f"{source.family}.values", source.version, lambda: len(set(dataset.y.tolist())))
     allowed = {"binary": values == 2, "ordered": 2 < values <= MOST_CLASSES}
     return {kind: title for kind, title in _OUTCOMES.items() if allowed.get(kind, True)}

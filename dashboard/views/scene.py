@@ -1,6 +1,6 @@
-"""What the Bags and the Measures page each bring to the workbench, and what it hands to their tabs."""
+"""What each fitting page brings to the workbench, and what it hands to their tabs."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -30,6 +30,7 @@ class Case:
     chart: go.Figure
     parts: pd.DataFrame
     context: pd.DataFrame | None = None
+    words: Sequence[str] = ()  # the prediction in sentences, where the usual ones will not do
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Family:
     # The arguments of the estimator that hold in every mode, and what draws their controls.
     common_settings: Callable[[Source, Dataset], dict[str, Any]]
     common_controls: Callable[[Source, Dataset], None]
-    paper_settings: Callable[[Source, Dataset], dict[str, Any]]
+    paper_settings: Callable[[Source, Dataset], dict[str, Any]] | None  # None where no paper has any
     # Turns the controls' values into arguments of the estimator, given Auto's settings so far.
     manual_settings: Callable[[dict[str, Any], dict[str, Any]], dict[str, Any]]
     model_tab: Callable[["Scene"], None]
@@ -68,6 +69,8 @@ class Family:
     pins: Callable[[Dataset], Pins | None] = lambda dataset: None
     # By name, a score for each member or row that the model ranks. None if it ranks nothing.
     ranked: Callable[["Scene"], pd.Series | None] = lambda scene: None
+    # Given a model: what it predicts, and what that is the chance of, if any. By default the target's name says so.
+    target: Callable[[Any], tuple[str, str | None]] | None = None
 
 
 @dataclass(frozen=True)
@@ -99,11 +102,15 @@ class Scene:
 
     @property
     def target_name(self) -> str:
+        if self.family.target:
+            return self.family.target(self.model)[0]
         return self.model.roles.target if self.model.roles else "outcome"
 
     @property
     def event(self) -> str | None:
         """What a prediction is the chance of, if it is one."""
+        if self.family.target:
+            return self.family.target(self.model)[1]
         if self.model.outcome_ != "binary":
             return None
         no, yes = self.model.classes_

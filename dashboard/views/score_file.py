@@ -11,10 +11,11 @@ from dashboard import jobs
 from dashboard.source import File
 from dashboard.transfers import on_upload
 from dashboard.views.corrections import Corrections
+from dashboard.views.match_roles import side_controls
 from dashboard.views.scene import Scene
 from dashboard.widgets import show_error, show_table, show_warnings
 from ltacore.errors import InputError, listing
-from ltacore.reading.roles import LAYOUTS, Roles
+from ltacore.reading.roles import ALL_LAYOUTS, Roles
 from ltacore.reading.tables import SUFFIXES, Table
 from ltacore.workflow.scoring import NewRows, predict_table, read_new
 
@@ -45,7 +46,7 @@ def show(scene: Scene) -> None:
         table = file.read(f"{slot}.table")
         key = table, model, repr(file.roles)
         new = jobs.once(f"{slot}.rows", key, partial(read_new, model, table, **file.roles), "Reading the rows")
-        roles = new.roles if model.family == "bags" else None
+        roles = new.roles if model.family in ("bags", "matches") else None
         scored, warnings = jobs.once(slot, key, partial(predict_table, model, table, **file.roles), "Predicting")
     except InputError as error:
         account.text(file.name)
@@ -68,7 +69,9 @@ def _account(new: NewRows, roles: Roles | None, scored: pd.DataFrame) -> str:
         words += f", of which {predicted:,} can be scored"
     if roles is None or roles.by_column:
         return f"{words}."
-    return f"{words}, as {_count(cases, 'bag')} with {LAYOUTS[roles.layout]}: {listing(roles.columns)}."
+    if roles.family == "matches":
+        return f"{words}, with {ALL_LAYOUTS[roles.layout]}. Predictions are for the side in {listing(roles.columns)}."
+    return f"{words}, as {_count(cases, 'bag')} with {ALL_LAYOUTS[roles.layout]}: {listing(roles.columns)}."
 
 
 def _count(count: int, noun: str) -> str:
@@ -78,7 +81,10 @@ def _count(count: int, noun: str) -> str:
 def _controls(file: File, model: Any, table: Table | None, roles: Roles | None) -> None:
     """As far as the reading got. Without `roles`, they show what the visitor has said so far."""
     correct = Corrections(file)
-    if table is not None:
+    if table is not None and model.family == "matches":
+        given = {role: tuple(file.roles.get(role, ())) for role in ("columns", "opponents")}
+        side_controls(correct, table, roles or Roles(file.roles.get("layout", "match-lists"), None, **given))  # type: ignore[arg-type]
+    elif table is not None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if model.family == "bags":
                 correct.layout(roles.layout if roles else file.roles.get("layout"))

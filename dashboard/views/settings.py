@@ -45,12 +45,14 @@ def ladder(lowest: int, highest: int) -> list[float]:
     return [0.0, *steps, float(f"1e{highest}")]
 
 
-def mode_control(source: Source) -> str:
+def mode_control(source: Source, has_paper: bool) -> str:
     help = (
         "Auto learns the settings and gives intervals. Moving a slider switches to Manual, which is the quick "
-        "penalised fit. Paper sets the published values and turns our additions off."
+        f"penalised fit.{' Paper sets the published values and turns our additions off.' * has_paper}"
     )
-    draw = partial(st.segmented_control, "Settings", MODES, default=source.mode, required=True, width="stretch")
+    modes = MODES if has_paper else MODES[:-1]
+    source.mode = source.mode if source.mode in modes else "Auto"  # an address may name any
+    draw = partial(st.segmented_control, "Settings", modes, default=source.mode, required=True, width="stretch")
     steer(f"{source.family}.mode", source.mode, partial(draw, help=help), partial(setattr, source, "mode"))
     return source.mode
 

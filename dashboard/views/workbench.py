@@ -1,11 +1,10 @@
-"""The frame of the Bags and the Measures page: controls on the left; the verdict and four tabs on the right."""
+"""The frame of the fitting pages: controls on the left; the verdict and four tabs on the right."""
 
 from functools import partial
 
 import streamlit as st
 
 from dashboard import jobs, memory
-from dashboard.navigation import PAGES
 from dashboard.source import WHOLE_TABLE, Source
 from dashboard.steering import take_changes
 from dashboard.views import address, check_tab, compare_tab, data_tab, use_tab
@@ -17,9 +16,10 @@ from dashboard.views.picker import move_to_page, pick_source
 from dashboard.views.pins import show_pins
 from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import choice
-from dashboard.widgets import as_text, show_error, show_table
+from dashboard.widgets import as_text, show_error, show_table, show_warnings
 from ltacore.errors import InputError, listing, quote
-from ltacore.reading.guessing.offers import offers_criteria
+from ltacore.reading.dataset import Dataset
+from ltacore.reading.guessing.offers import offers_criteria, offers_matches
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.tables import Table
 from ltacore.workflow.loading import model_from_bytes
@@ -61,6 +61,7 @@ def show_workbench(family: Family) -> None:
             if scene.dataset and not source.example:
                 show_offers(source, scene.dataset)
                 offer_criteria(source, scene.dataset.table, scene.dataset.roles)
+                _offer_matches(source, scene.dataset)
             if scene.pins:
                 scene.pins.offers(scene)
     except InputError as error:
@@ -97,14 +98,14 @@ def _open_model(family: Family, source: Source) -> Scene:
 
 
 def _offer_other_page(source: Source, table: Table) -> None:
-    """An upload that looks like the other family is read as this one only if the visitor insists."""
+    """An upload that looks like another family is read as this one only if the visitor insists."""
     if source.example or source.roles:
         return
     unaided = jobs.once(f"{source.family}.family", source.version, lambda: guess_roles(table, **WHOLE_TABLE))
     other = unaided.family
     # No table is found to be criteria unaided.
     suits = other == source.family or (source.family == "criteria" and offers_criteria(table, unaided, fewest=2))
-    if not suits and other in PAGES and unaided.columns and unaided.target:
+    if not suits and unaided.columns and (unaided.target or unaided.winners_first):
         show_error(InputError(f"{quote(source.name)} looks like a table of {other}, not of {source.family}."))
         layout = source.guessed_roles(table).layout
         with st.container(horizontal=True):
@@ -114,6 +115,14 @@ def _offer_other_page(source: Source, table: Table) -> None:
             insist = partial(Corrections(source, source.changed).set_roles, layout=layout)
             st.button(f"Read it as {source.family} all the same", on_click=insist)
         st.stop()
+
+
+def _offer_matches(source: Source, data: Dataset) -> None:
+    """Opponents who are read as team-mates spoil every score, so the doubt stands under the verdict."""
+    if jobs.once(f"{source.family}.two-sided", source.version, partial(offers_matches, data.table, data.roles)):
+        show_warnings(["This table seems to have two sides. Here, opponents count as team-mates, or not at all."])
+        if st.button("Open it on the Matches page"):
+            move_to_page(source, "matches")
 
 
 def _show_verdict(scene: Scene) -> None:
@@ -129,7 +138,7 @@ def _show_verdict(scene: Scene) -> None:
                 checking.follow("Checking on held-out rows")
             else:
                 st.caption(as_text(_small_print(scene)))
-        if scene.dataset and hasattr(scene.model, "lower_is_better"):
+        if scene.dataset and "lower_is_better" in scene.model.get_params(deep=False):
             help = "As for a time or a cost. It turns the ranking, the verdict and the best bag, and changes no score."
             choice(scene.source, "lower_is_better", False, st.toggle, "Lower is better", help=help)
 

@@ -18,7 +18,7 @@ class Example:
     """
 
     title: str
-    family: Literal["bags", "measures", "criteria"]
+    family: Literal["bags", "matches", "measures", "criteria"]
     description: str
     file: Path
     roles: dict[str, Any]
@@ -51,6 +51,21 @@ EXAMPLES: dict[str, Example] = {
         "Six measures of 392 cars and their miles per gallon, from UCI's Auto MPG (Quinlan, 1993).",
         DATA / "auto-mpg.csv",
         {"target": "miles per gallon"},
+    ),
+    "league": Example(
+        "A league (draws, dates)",
+        "matches",
+        "800 simulated matches. Truly, a side leans to its weakest player, home and an extra player help, "
+        "Ada improves and Max declines.",
+        DATA / "league.csv",
+        {},
+    ),
+    "doubles": Example(
+        "Doubles (two scores)",
+        "matches",
+        "300 simulated games to 21 points, in which a pair is truly worth the mean of its two players.",
+        DATA / "doubles.csv",
+        {},
     ),
     "digits": _ensembles("digits", "Ensembles on digits", "UCI's handwritten digits (Alpaydin and Kaynak)"),
     "plagiarism": Example(

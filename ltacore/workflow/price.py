@@ -85,5 +85,7 @@ def _losses(metric: str, observed: pd.Series, predicted: pd.Series) -> pd.Series
     misses = (observed - predicted).abs()
     if metric == LOG_LOSS:
         # As in `compare`, no chance is surer than the number of rows allows.
-        return -np.log((1 - misses / (np.ptp(observed) or 1.0)).clip(1 / len(misses), 1 - 1 / len(misses)))
+        share, chance = ((each - observed.min()) / (np.ptp(observed) or 1.0) for each in (observed, predicted))
+        chance = chance.clip(1 / len(misses), 1 - 1 / len(misses))
+        return -share * np.log(chance) - (1 - share) * np.log1p(-chance)
     return misses**2 if metric == "RMSE" else misses

@@ -1,0 +1,56 @@
+import pytest
+
+from ltacore.studies import stories
+from tests.dashboard.visit import TEAMS, Visit
+
+LEAGUE = stories.league().head(120)
+DOUBLES = stories.doubles().head(60)
+
+
+@pytest.fixture(scope="module")
+def league():
+    return Visit("matches").upload(LEAGUE).run("Manual")
+
+
+def test_the_model_tab_has_a_leaderboard_a_history_and_no_paper(league):
+    assert {"Leaderboard", "OWA weights in a side of 3", "Scores over time"} <= league.run(tab="Model").charts().keys()
+    assert league.widget("button_group", "Settings").options == ["Auto", "Manual"]
+    assert "Scores over time" not in league.set("select_slider", "Change of form", 0.0).charts()
+
+
+def test_a_match_from_the_table_is_broken_down(league):
+    league.run(tab="Use", use="Try one match")
+    assert "How the prediction comes about" in league.charts() and "draw" in league.words("markdown")
+
+
+def test_fair_sides_keep_the_wishes(league):
+    league.run(tab="Use", use="Fair sides").set("multiselect", "Today", ["Ada", "Ben", "Cleo", "Dev"])
+    league.set("multiselect", "Keep together", ["Ada", "Cleo"])
+    assert "“Ada” and “Cleo” against “Ben” and “Dev”" in league.words("markdown")
+    assert "contradict" in league.set("multiselect", "Keep apart", ["Ada", "Cleo"]).words("error")
+
+
+def test_the_best_lineup_leaves_out_who_cannot_play(league):
+    league.run(tab="Use", use="Best line-up").set("multiselect", "The opponent", ["Ada", "Ben"])
+    best = league.app.dataframe[0].value["members"].iloc[0].split(", ")
+    assert len(best) == 2 and not {"Ada", "Ben"} & set(best)
+    assert best[0] not in league.set("multiselect", "Cannot play", best[:1]).app.dataframe[0].value["members"].iloc[0]
+
+
+def test_the_check_is_by_time_and_by_log_loss(league):
+    charts = league.run(tab="Check").finish().charts()
+    assert "Reliability" in charts and len(charts["Predictions by outcome"]) == 3
+    assert "frozen at the split" in league.words("caption")
+    assert set(league.app.dataframe[0].value["method"]) == {"This model", "Logistic ridge", "Elo", "Base rate"}
+
+
+def test_the_reading_can_be_corrected_and_new_matches_scored():
+    visit = Visit("matches").upload(DOUBLES).run("Manual", tab="Data")
+    assert "The first side won" in visit.set("selectbox", "Learn from", "wins").words("text")
+    visit.run(tab="Use", use="Score a file").upload(DOUBLES.iloc[:5, :4], box=1)
+    assert visit.app.dataframe[0].value["label"].isin(["win", "loss"]).all()
+
+
+def test_a_table_on_the_wrong_page_is_offered_on_the_right_one():
+    assert Visit("bags").upload(LEAGUE).widget("button", "Open it on the Matches page")
+    assert Visit("matches").upload(TEAMS).widget("button", "Open it on the Bags page")
