@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 # For `str.translate`: control characters in a user's text must not reach a terminal.
 VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(10, 32), *range(127, 160))}
+_NO_INTERVALS = "This model has no intervals. Fit it with automatic settings, or with intervals=True."
 
 
 class InputError(ValueError):
@@ -12,6 +13,13 @@ class InputError(ValueError):
 
 class MostRowsLeftOut(InputError):
     """A reading that leaves out most of a table, and so is more likely wrong than the table. The user may insist."""
+
+
+class NoIntervals(InputError, AttributeError):
+    """Also an `AttributeError`, so that a notebook that lists a model's attributes passes over its missing draws."""
+
+    def __init__(self, message: str = _NO_INTERVALS) -> None:
+        super().__init__(message)
 
 
 class DataWarning(UserWarning):

@@ -24,7 +24,7 @@ _OF_A_STEP = 0.1  # nor do those below this share of the outcome's steps
 _ROUNDING = 0.2  # of a step: the least noise, which keeps heavy tails from fitting the commonest value alone
 _LEAST_NOISE = 1e-4
 _PARAMETERS = 1.5  # what a lean, the size terms or a curve count as, beside their penalties
-_RIVAL_PARAMETERS = 0.5  # the same under a plain mean, where keeping a part is the cautious choice
+_RIVAL_PARAMETERS = 1.0  # the same under a plain mean, where keeping a part is the cautious choice
 _FEWEST_ROWS = 200  # a smaller table is held to this one's threshold, since each part has several parameters
 _LEAST_FREE = 0.25
 _REWEIGHTINGS, _UNCHANGED = 4, 1.25  # the most, and the growth of ‖increments‖² under which they stop
@@ -101,7 +101,7 @@ class _Pilots:
             return True
         if abs(self._design.orness(simpler.at.values) - 0.5) < _HINT_OF_A_LEAN:
             return False
-        mean = self.rival(parts, simpler)
+        mean = self.rival(parts, full)
         return mean is not None and self._beats(mean, self.fit(parts - {part}, mean=True), _RIVAL_PARAMETERS)
 
     def rival(self, parts: frozenset[str], leaning: Solution) -> Solution | None:

@@ -16,7 +16,7 @@ from ltacore.bags.prediction import NewBags
 from ltacore.core import effects
 from ltacore.core.covariates import Covariate, checked_context
 from ltacore.core.posterior import Posterior, interval_frame
-from ltacore.errors import InputError
+from ltacore.errors import NoIntervals
 from ltacore.export import bags_schema
 from ltacore.export.workbook import tables_workbook
 from ltacore.model import Model
@@ -213,7 +213,7 @@ class BagModel(Model[BagFit]):
     @property
     def _draws(self) -> Posterior:
         if (draws := self._fitted.draws) is None:
-            raise InputError("This model has no intervals. Fit it with automatic settings, or with intervals=True.")
+            raise NoIntervals
         return draws
 
     def _weights(self, increments: np.ndarray, n: int) -> np.ndarray:

@@ -21,7 +21,7 @@ from ltacore.criteria.learning import learn
 from ltacore.criteria.new_rows import NewMarks
 from ltacore.criteria.operators import TITLES, Operator
 from ltacore.criteria.training import Settings, training_rows
-from ltacore.errors import InputError, listing
+from ltacore.errors import InputError, NoIntervals, listing
 from ltacore.export import criteria_schema
 from ltacore.export.criteria_sql import criteria_sql
 from ltacore.export.criteria_workbook import criteria_workbook
@@ -321,7 +321,7 @@ class CriteriaRegressor(Model[CriteriaFit]):
     @property
     def _draws(self) -> Posterior:
         if (draws := self._fitted.draws) is None:
-            raise InputError("This model has no intervals. Fit it with automatic settings, or with intervals=True.")
+            raise NoIntervals
         return draws
 
     def _drawn(self, function: Callable[[Operator], np.ndarray]) -> np.ndarray:

@@ -15,7 +15,7 @@ from sklearn.utils import Tags, TransformerTags
 from ltacore import checks
 from ltacore.core.covariates import checked_context
 from ltacore.core.outcomes import Outcome
-from ltacore.errors import DataWarning, InputError, listing
+from ltacore.errors import DataWarning, InputError, NoIntervals, listing
 from ltacore.export import measures_schema
 from ltacore.export.measures_workbook import measures_workbook
 from ltacore.export.sql import state_sql
@@ -383,7 +383,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
     def _drawn(self) -> Uncertainty:
         """This is no property, since a notebook reads every property to show the model."""
         if not self.has_intervals_:
-            raise InputError("This model has no intervals. Fit it with automatic settings or with intervals=True.")
+            raise NoIntervals
         return self._uncertainty
 
     def _tables(self, level: float, varies: bool = True) -> tables.Tables:

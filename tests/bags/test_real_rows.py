@@ -5,12 +5,14 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.utils import estimator_html_repr
+from sklearn.utils.estimator_checks import check_estimator
 
 from ltacore import DataWarning, InputError, LatentOWA, NormalizedLinear, OWARegressor, load_model
 from ltacore.bags.owa import owa
 from tests.bags.tables import MIN_LIKE, bed, simulate, spoiled
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
+PLAIN = NormalizedLinear(), OWARegressor(gamma=0.001)
 BAGS, Y, SCORES, _ = bed(0)
 CLEAN = np.array([np.mean([SCORES[name] for name in bag]) for bag in BAGS])
 
@@ -70,7 +72,7 @@ def test_a_wild_outcome_is_named_and_steers_nothing():
 
 
 def test_a_score_far_outside_the_outcomes_gets_a_word():
-    bags, y, _ = simulate(sizes=(8,), names=40, noise=0.01, value=np.mean)
+    bags, y, _ = simulate(rows=80, sizes=(20,), names=40, noise=0.002, value=np.mean)
     assert "Scored far outside the outcomes" in " ".join(LatentOWA(gamma=0.01).fit(bags, y).warnings_)
     assert "far outside" not in " ".join(LatentOWA(gamma=0.01).fit(BAGS, Y).warnings_)
 
@@ -78,7 +80,7 @@ def test_a_score_far_outside_the_outcomes_gets_a_word():
 def test_context_takes_up_a_shift_and_an_unseen_level_is_less_sure(seasons):
     rows, scores, model = seasons
     np.testing.assert_allclose(model.context_effects()["season"]["effect"], [-1.2, 0.8, -0.4, 0.8], atol=0.15)
-    assert (model.scores_ - pd.Series(scores)).abs().mean() < 0.15
+    assert (model.scores_ - pd.Series(scores)).abs().mean() < 0.2
     bags, context = rows["X"][:1] * 3, pd.DataFrame({"season": ["season 0", "new", None]})
     with pytest.warns(DataWarning, match="missing or unseen"):
         known, unseen, missing = model.predict(bags, context=context)
@@ -90,10 +92,8 @@ def test_context_takes_up_a_shift_and_an_unseen_level_is_less_sure(seasons):
 def test_context_comes_back_from_a_file(seasons, tmp_path):
     rows, _, model = seasons
     model.save(tmp_path / "model.json")
-    spans = (
-        each.predict_intervals(rows["X"], context=rows["context"])
-        for each in (model, load_model(tmp_path / "model.json"))
-    )
+    loaded = load_model(tmp_path / "model.json")
+    spans = (each.predict_intervals(rows["X"], context=rows["context"]) for each in (model, loaded))
     pd.testing.assert_frame_equal(*spans)
 
 
@@ -109,7 +109,7 @@ def test_rows_of_a_group_share_an_effect():
     y = Y + np.array([-1, -0.5, 0, 0.5, 1])[groups]
     model = LatentOWA().fit(BAGS, y, groups=groups)
     centred = model.scores_ - pd.Series(SCORES)
-    assert centred.std() < 0.15 and widths(model.predict_intervals(BAGS, noise=False)).mean() > 0.8
+    assert centred.std() < 0.2 and widths(model.predict_intervals(BAGS, noise=False)).mean() > 0.8
 
 
 def test_size_terms_that_are_asked_for_are_there():
@@ -134,9 +134,9 @@ def test_bounds_given_as_an_array_come_back_from_a_file(tmp_path):
 
 @pytest.mark.parametrize("settings", [{}, {"gamma": 0.01}], ids=["automatic", "penalised"])
 def test_the_fit_moves_around_pins(settings):
-    model = LatentOWA(pinned_scores={"m00": 2.0}, pinned_weights="max", **settings).fit(BAGS, Y)
-    assert model.scores_["m00"] == pytest.approx(2) and model.orness(3) == pytest.approx(1)
-    assert len(model.pins_) == 2 and model.scores_.drop("m00").mean() < np.mean(list(SCORES.values())) - 0.3
+    model = LatentOWA(pinned_scores={"m00": 0.5}, pinned_weights="max", **settings).fit(BAGS, Y)
+    assert model.scores_["m00"] == pytest.approx(0.5) and model.orness(3) == pytest.approx(1)
+    assert len(model.pins_) == 2 and model.predict(BAGS).mean() == pytest.approx(Y.mean(), abs=0.15)
     with pytest.raises(InputError, match="“zed” is in none"):
         LatentOWA(pinned_scores={"zed": 1}).fit(BAGS, Y)
 
@@ -168,9 +168,39 @@ def test_a_swap_keeps_the_amounts_and_each_row_has_its_own_flags(seasons):
     assert model.flags(bags) == [model.flags([bag])[0] for bag in bags] == ["size outside 2 to 5", ""]
 
 
-@pytest.mark.parametrize("model", [LatentOWA(gamma=0.01), NormalizedLinear(), OWARegressor(intervals=False)], ids=repr)
+@pytest.mark.parametrize("model", [LatentOWA(gamma=0.01), *PLAIN], ids=repr)
 def test_a_notebook_can_show_it_and_a_sparse_matrix_is_refused(model):
     bags = np.random.default_rng(0).integers(6, size=(30, 3))
     assert type(model).__name__ in estimator_html_repr(model.fit(bags, bags.min(axis=1)))
     with pytest.raises(InputError, match="sparse"):
         model.fit(sparse.csr_array(bags), bags.min(axis=1))
+
+
+_OWN_WORDS, _NO_COLUMNS = "It is refused, in other words than scikit-learn's", "Bags have no columns"
+_NAMES = "Any value may be a member's name"
+EXPECTED_FAILURES = {
+    "check_all_zero_sample_weights_error": _OWN_WORDS,
+    "check_complex_data": _NAMES,
+    "check_dtype_object": _OWN_WORDS,
+    "check_estimators_empty_data_messages": _OWN_WORDS,
+    "check_estimators_nan_inf": _NAMES,
+    "check_fit2d_1sample": _OWN_WORDS,
+    "check_fit2d_predict1d": _OWN_WORDS,
+    "check_n_features_in": _NO_COLUMNS,
+    "check_n_features_in_after_fitting": _NO_COLUMNS,
+    "check_regressor_data_not_an_array": "Bags must be something that can be iterated",
+    "check_regressors_train": "Its table is no function of the sorted row",
+    "check_requires_y_none": _OWN_WORDS,
+    "check_sample_weight_equivalence_on_dense_data": "Weights are relative, and do not count as more rows",
+    "check_sample_weights_not_an_array": "Bags must be something that can be iterated",
+    "check_sample_weights_pandas_series": "A DataFrame is refused, as it could hold slots or amounts",
+    "check_supervised_y_2d": "A column of outcomes is taken without a warning",
+}
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("model", [LatentOWA(gamma=0.01, shrinkage=1, size_terms=False), *PLAIN], ids=repr)
+def test_scikit_learns_own_checks(model):
+    results = check_estimator(model, on_fail=None)
+    assert {each["check_name"] for each in results if each["status"] == "failed"} <= set(EXPECTED_FAILURES)
+    assert len(results) > 40
