@@ -49,8 +49,14 @@ def _in_unit_range(dataset: Dataset) -> bool:
 
 def _controls(dataset: Dataset) -> list[Control]:
     if dataset.kind == "scores":
-        return [*OPERATOR, _RESCALE, _RESPONSE]
+        return [*OPERATOR, *[_RESCALE] * _may_keep_scale(dataset), _RESPONSE]
     return [*OPERATOR, SHRINKAGE, SIZE, _RESPONSE, *[_BOUNDS] * _in_unit_range(dataset)]
+
+
+def _may_keep_scale(dataset: Dataset) -> bool:
+    """Labels, context and groups always need an offset and a slope."""
+    is_number = not isinstance(dataset.outcomes, pd.Categorical) and len(set(dataset.y)) > 2
+    return is_number and dataset.context is None and dataset.groups is None
 
 
 def _common_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
@@ -71,6 +77,8 @@ def _manual_settings(values: dict[str, Any], _: dict[str, Any]) -> dict[str, Any
     # Bounds and pins are in the outcome's units, which only a straight response keeps.
     if values.get("bounds") or values.get("pinned_scores"):
         settings["response"] = False
+    if "rescale" in values and (values["response"] or values.get("outcome") == "ordered"):
+        settings["rescale"] = True
     return settings
 
 

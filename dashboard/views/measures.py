@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -131,8 +132,12 @@ def _model_charts(scene: Scene, names: list[str]) -> Charts:
 
 
 def _has_response(model: Any) -> bool:
-    """Whether the data chose a response curve. A generator that the visitor asked for is shown as such."""
-    return bool(model.settings_["response"])
+    """Whether the data chose a curve, or a floor or ceiling that holds. A generator that was asked for is not one."""
+    settings = model.settings_
+    if settings["response"] or settings["generator"] != "arithmetic" or settings["outcome_range"] == (None, None):
+        return bool(settings["response"])
+    curve = model.response_curve()
+    return model.outcome_ == "number" and not np.allclose(curve["x"], curve["value"], atol=0)
 
 
 def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:

@@ -98,7 +98,8 @@ class Scene:
     @property
     def target(self) -> str:
         """What the model predicts, ready for a chart."""
-        return plain(f"chance of {self.event}" if self.event else self.target_name)
+        is_time = bool(self.model.roles and self.target_name in self.model.roles.times)
+        return plain(f"chance of {self.event}" if self.event else self.target_name + " in seconds" * is_time)
 
     @property
     def target_name(self) -> str:

@@ -151,7 +151,7 @@ def _small_print(scene: Scene) -> str:
     parts = [source.example.description if source.example else " ".join(read[1:3]), *assumptions(scene, 3)]
     if not source.example and len(dataset.left_out):
         parts.append(f"Left out: {listing(dataset.left_out['place'], 3, quoted=False)}; the Data tab says why.")
-    elif not source.example and dataset.notes:
+    if not source.example and dataset.notes:
         parts.append("The Data tab has notes on the reading.")
     if scene.mode == "Auto" and (count := len(scene.once("warnings", scene.model, lambda: scene.model.warnings_))):
         parts.append(f"The Check tab has {count} {'warning' if count == 1 else 'warnings'}.")

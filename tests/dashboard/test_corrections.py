@@ -33,7 +33,7 @@ def test_the_sheet_of_the_properties_can_be_chosen():
 def test_a_wild_cell_is_named_and_left_out_in_one_click():
     visit = Visit("bags").upload(TEAMS.assign(result=TEAMS["result"].mask(TEAMS.index == 3, 99999)))
     assert "line 5" in visit.widget("button", "Leave out the wild cell").label
-    assert "39 bags" in visit.press("Leave out the wild cell").words("caption") + visit.finish().words("caption")
+    assert "39 bags" in visit.press("Leave out the wild cell").run(tab="Data").words("text")
     assert not any("wild" in button.label for button in visit.app.button)
 
 

@@ -107,10 +107,24 @@ def test_a_first_posterior_is_marked_until_the_chains_settle_and_more_draws_can_
             assert not job.wait(0.1)
         assert "Provisional" in visit.run().words("info") and "90% interval" in visit.words("info")
         held.clear()
-    assert "Provisional" not in visit.finish().words("info") + visit.words("warning")
+    assert job.wait(120) and "Provisional" not in visit.run().words("info") + visit.words("warning")
 
     def draws():
         return visit.app.dataframe[-1].value["effective draws"][0]
 
     before = visit.run(tab="Check", check="Evidence") and draws()
     assert visit.press("Ask for") and draws() > 2 * before
+
+
+def test_given_scores_with_a_yes_or_no_have_a_quick_fit_too():
+    marks = np.random.default_rng(0).integers(1, 10, (60, 3))
+    table = pd.DataFrame({"marks": map("|".join, marks.astype(str)), "result": (marks.min(axis=1) > 2).astype(int)})
+    visit = Visit("bags").upload(table).run(tab="Data", mode="Manual").set("toggle", "The members are scores", True)
+    assert "BUM function" in visit.run(tab="Model").charts() and "Members' scores" not in visit.charts()
+
+
+def test_a_ceiling_gets_its_chart_and_a_plain_table_does_not():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((120, 2)), columns=["a", "b"]).eval("grade = a + b") + rng.normal(5, 0.02, (120, 3))
+    assert set(Visit("measures").upload(table).charts()) == {"Weights", "a", "b"}
+    assert "Response curve" in Visit("measures").upload(table.clip(upper=6.2)).charts()
