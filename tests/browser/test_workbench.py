@@ -74,6 +74,26 @@ def test_measures_go_from_the_wrong_page_to_a_query_and_a_model_file(page):
     assert "Score" in load_workbook(io.BytesIO(download(page, "Excel workbook").read_bytes())).sheetnames
 
 
+def test_a_pin_typed_into_its_table_shows_its_price_and_is_undone(page):
+    free = visit(page, "/measures")
+    page.get_by_role("button", name="Keep").first.click()
+    page.get_by_role("button", name="Keep this fit").click()
+    page.get_by_text("Shapes and pins").click()
+    settled(page)
+    table = page.get_by_test_id("stDataFrame")
+    table.click(position={"x": 70, "y": 52}, force=True)
+    for x, text in ((80, "6"), (table.bounding_box()["width"] - 40, "35")):
+        settled(page)
+        table.dblclick(position={"x": x, "y": 52}, force=True)
+        page.locator("#portal input").fill(text)
+        page.keyboard.press("Enter")
+    page.get_by_text("Set by hand: “cylinders” at 6 is 35").wait_for()
+    tab(page, "Compare")
+    assert page.get_by_text("The price of the change").is_visible()
+    after(page, page.get_by_role("button", name="Undo").click)
+    assert page.get_by_text("This is still “Fit 1”").is_visible() and tab(page, "Model").startswith(free[:-1])
+
+
 def test_a_chart_saves_in_the_chosen_format(page):
     visit(page, "/")
     tab(page, "Use")
