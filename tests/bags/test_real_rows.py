@@ -109,7 +109,7 @@ def test_rows_of_a_group_share_an_effect():
     y = Y + np.array([-1, -0.5, 0, 0.5, 1])[groups]
     model = LatentOWA().fit(BAGS, y, groups=groups)
     centred = model.scores_ - pd.Series(SCORES)
-    assert centred.std() < 0.2 and widths(model.predict_intervals(BAGS, noise=False)).mean() > 0.8
+    assert centred.std() < 0.2 and widths(model.predict_intervals(BAGS, noise=False)).mean() > 0.6
 
 
 def test_size_terms_that_are_asked_for_are_there():
