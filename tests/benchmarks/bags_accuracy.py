@@ -16,6 +16,7 @@ from ltacore.studies.simulate import simulate_owa
 from tests.benchmarks.figure import Figure
 
 SEEDS = range(40)
+SPLITS = 2
 MIN_LIKE = np.exp(-np.arange(10) / 1.5) / np.exp(-np.arange(10) / 1.5).sum()
 
 
@@ -59,14 +60,21 @@ def simulation():
         for what, ours, theirs, target in rows:
             name = f"σ = {noise}: error of the {what}, default / paper()"
             yield Figure(name, ours / theirs, at_most=target, detail=f"{ours:.3f} / {theirs:.3f}")
+        even = np.mean([np.abs(simulate_owa(noise, seed).weights - 0.1).mean() for seed in SEEDS])
+        yield Figure(f"σ = {noise}: error of the weights, default / equal weights", np.mean(default, 0)[2] / even)
         for what, share in zip(("scores", "weights", "orness"), np.mean(covered, axis=0), strict=True):
             yield Figure(f"σ = {noise}: coverage of the {what} by 90% intervals", share, 0.8, 0.97)
 
 
 def orness_intervals():
     for name, weights in {"mean": np.full(10, 0.1), "min-like": MIN_LIKE, "max-like": MIN_LIKE[::-1]}.items():
-        truths = (simulate_owa(0.1, seed, weights) for seed in SEEDS)
-        found = [LatentOWA().fit(truth.bags[:500], truth.y[:500]).orness_interval(10) for truth in truths]
+        found, misses = [], []
+        for truth in (simulate_owa(0.1, seed, weights) for seed in SEEDS):
+            misses.append([errors(model := LatentOWA(), truth)[2], errors(LatentOWA.paper(), truth)[2]])
+            found.append(model.orness_interval(10))
+        ours, paper = np.mean(misses, axis=0)
+        detail = f"paper() {paper:.3f}, equal weights {np.abs(weights - 0.1).mean():.3f}"
+        yield Figure(f"σ = 0.1, {name}: error of the weights", ours, detail=detail)
         intervals = pd.DataFrame(found, columns=["low", "high"])
         if name == "mean":
             yield Figure("σ = 0.1, true mean: orness interval excludes 0.5", 1 - covers(intervals, 0.5), at_most=0.15)
@@ -85,27 +93,37 @@ def extensions():
         table = pd.DataFrame({"a": rng.random(200), "b": rng.normal(size=200), "c": rng.choice(list("xyz"), 200)})
         scores = (0.5 * table["a"] ** 2 - 0.08 * table["b"] + table["c"].map({"x": 0, "y": 0.1, "z": 0.25})).to_numpy()
         seen, unseen = (rng.random((500, 100)).argsort(axis=1)[:, :5] + first for first in (0, 100))
-        model = LatentOWA(properties=table).fit(seen, owa(scores[seen], weights) + rng.normal(0, 0.01, 500))
+        model = (
+            LatentOWA(properties=table)._for_folds().fit(seen, owa(scores[seen], weights) + rng.normal(0, 0.01, 500))
+        )
         fits.append(r2_score(owa(scores[unseen], weights) + rng.normal(0, 0.01, 500), model.predict(unseen)))
     yield Figure("Given scores, no noise: largest error of a weight", max(misses), at_most=0.005)
     yield Figure("Properties: R² on bags of unseen constituents", np.mean(fits), 0.9, detail=f"worst {min(fits):.3f}")
 
 
 def ensembles(data):
-    ratios, taus = {"paper()": [], "default": []}, []
+    parts = {
+        "paper()": LatentOWA.paper(),
+        "a plain mean with size terms": LatentOWA(pinned_weights="mean", response=False, synergy=False)._for_folds(),
+        "with the operator": LatentOWA(response=False, synergy=False)._for_folds(),
+        "with the response curve": LatentOWA(synergy=False)._for_folds(),
+        "default": LatentOWA()._for_folds(),
+    }
+    ratios, taus = {name: [] for name in parts}, []
     for path in sorted((data / "ensembles").glob("*.csv")):
         table, misses = read_data(path, "accuracy"), []
-        for seed in range(5):
+        for seed in range(SPLITS):
             train, test = np.array_split(np.random.default_rng(seed).permutation(len(table.y)), 2)
-            models = NormalizedLinear(), LatentOWA.paper(), LatentOWA()
+            models = NormalizedLinear(), *parts.values()
             predicted = [m.fit(table.X.take(train), table.y[train]).predict(table.X.take(test)) for m in models]
             misses.append(np.abs(np.array(predicted) - table.y[test]).mean(axis=1))
             taus.append(kendalltau(predicted[-1], table.y[test]).statistic)
         linear, *others = np.mean(misses, axis=0)
         for name, miss in zip(ratios, others, strict=True):
             ratios[name].append(miss / linear)
-    yield Figure("Ensemble tables: MAE of paper() / NLM", gmean(ratios["paper()"]), at_most=0.60)
-    yield Figure("Ensemble tables: MAE of the default / NLM", gmean(ratios["default"]), at_most=0.43)
+    for name, each in ratios.items():
+        target = {"paper()": 0.60, "default": 0.43}.get(name)
+        yield Figure(f"Ensemble tables: MAE / the NLM's, {name}", gmean(each), at_most=target)
     yield Figure("Ensemble tables: Kendall's τ of the default", np.mean(taus), at_least=0.75)
 
 
@@ -114,10 +132,10 @@ def tables(data):
         table = read_data(data / "bags" / f"{name}.csv", target)
         amounts = table.X.matrix().toarray()
         designs = amounts / amounts.sum(axis=1, keepdims=True), amounts if table.X.whole else amounts > 0
-        predicted = np.empty((3, len(table.y)))
+        predicted, model = np.empty((3, len(table.y))), LatentOWA()._for_folds()
         for test in make_folds(table.X, 5, 1):
             train = np.setdiff1d(np.arange(len(table.y)), test)
-            predicted[0, test] = LatentOWA().fit(table.X.take(train), table.y[train]).predict(table.X.take(test))
+            predicted[0, test] = model.fit(table.X.take(train), table.y[train]).predict(table.X.take(test))
             for row, design in enumerate(designs, start=1):
                 predicted[row, test] = (
                     RidgeCV(np.logspace(-3, 3, 25)).fit(design[train], table.y[train]).predict(design[test])

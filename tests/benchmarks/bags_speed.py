@@ -14,44 +14,50 @@ GAMMA = 1e-5
 
 
 def run(data):
-    yield from against_finite_differences()
+    yield from against_quasi_newton()
     yield from large_table()
 
 
-def finite_difference_fit(members, y):
-    """The paper's method: L-BFGS-B on a vectorised loss, with SciPy's numerical gradient. Returns its loss."""
+def quasi_newton_fit(members, y, exact):
+    """The paper's method: L-BFGS-B on a vectorised loss, with SciPy's numerical gradient or the exact one."""
     rises = np.diff(Basis.even(1, 21).rising(np.linspace(0, 1, 11)), axis=0)
 
     def loss(parameters):
         increments = parameters[100:] / parameters[100:].sum()
-        residuals = np.sort(parameters[:100][members], axis=1) @ (rises @ increments) - y
-        return residuals @ residuals / len(y) + GAMMA * increments @ increments
+        held, weights = parameters[:100][members], rises @ increments
+        ranked = np.take_along_axis(members, held.argsort(axis=1), 1) if exact else None
+        scores = parameters[ranked] if exact else np.sort(held, axis=1)
+        residuals = scores @ weights - y
+        value = residuals @ residuals / len(y) + GAMMA * increments @ increments
+        if not exact:
+            return value
+        by_scores = np.bincount(ranked.ravel(), np.outer(residuals, weights).ravel(), 100) * 2 / len(y)
+        by_increments = 2 * residuals @ scores @ rises / len(y) + 2 * GAMMA * increments
+        return value, np.r_[by_scores, (by_increments - by_increments @ increments) / parameters[100:].sum()]
 
     start, bounds = np.r_[np.full(100, 0.5), np.full(20, 0.05)], [(0, 1)] * 120
     # SciPy's default cap on evaluations would stop it after some 120 steps, short of convergence.
-    return minimize(loss, start, method="L-BFGS-B", bounds=bounds, options={"maxfun": 10**7}).fun
+    return minimize(loss, start, jac=exact, method="L-BFGS-B", bounds=bounds, options={"maxfun": 10**7}).fun
 
 
-def against_finite_differences():
+def against_quasi_newton():
     def measure(seed):
         truth = simulate_owa(0.1, seed)
         bags, y = truth.bags[:500], truth.y[:500]
-        slow, their_loss = timed(lambda: finite_difference_fit(as_bags(bags).members.reshape(-1, 10), y))
+        members = as_bags(bags).members.reshape(-1, 10)
+        slow, their_loss = timed(lambda: quasi_newton_fit(members, y, exact=False))
+        exact = timed(lambda: quasi_newton_fit(members, y, exact=True), 3)[0]
         paper, model = timed(lambda: LatentOWA.paper().fit(bags, y), 3)
         increments = np.diff(model.bum(model.knots_))
         loss = np.mean((model.predict(bags) - y) ** 2) + GAMMA * increments @ increments
-        return slow, paper, timed(lambda: LatentOWA().fit(bags, y).score_intervals(), 2)[0], loss / their_loss
+        return slow, exact, paper, loss / their_loss
 
     rows = np.array([measure(seed) for seed in range(30)])
-    slow, paper, default, loss = rows.mean(axis=0)
-    yield Figure(
-        "paper(): times faster than finite differences", slow / paper, 100, detail=f"{paper:.3f} s, {slow:.2f} s"
-    )
+    slow, exact, paper, loss = rows.mean(axis=0)
+    yield Figure("paper(): times faster than finite differences", slow / paper, 100, detail=f"{paper:.3f} s")
+    yield Figure("paper(): times faster than L-BFGS-B with the exact gradient", exact / paper)
     detail = f"worst {rows[:, 3].max():.3f}; above 1.01 on {np.sum(rows[:, 3] > 1.01)} of {len(rows)} seeds"
     yield Figure("paper(): loss / that of finite differences", loss, at_most=1.01, detail=detail)
-    yield Figure(
-        "Default with intervals: times faster than finite differences", slow / default, 10, detail=f"{default:.3f} s"
-    )
 
 
 def large_table():

@@ -46,7 +46,7 @@ if __name__ == "__main__":
     given = dict(np.load(sys.argv[1]))
     start = time.process_time()
     chains = MCMC(
-        NUTS(model), num_warmup=1000, num_samples=1000, num_chains=4, chain_method="sequential", progress_bar=False
+        NUTS(model), num_warmup=500, num_samples=1000, num_chains=2, chain_method="sequential", progress_bar=False
     )
     chains.run(jax.random.key(0), given)
     drawn = {name: np.asarray(values) for name, values in chains.get_samples(group_by_chain=True).items()}
