@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ltacore import limits
 from ltacore.errors import VISIBLE, InputError, MostRowsLeftOut, quote
 from ltacore.serve import LOOPBACK, serve
 
@@ -118,6 +119,21 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--output", type=Path, metavar="FILE", help="write a file that Excel opens, and print nothing")
     _add_reading(predict)
 
+    suggest = command("suggest", "print the bags to test next, as a sheet to fill in", "model.json --tested teams.csv")
+    add = suggest.add_argument
+    add("model", type=Path, metavar="MODEL.json", help="a saved model of bags")
+    add("-n", "--n", "--count", dest="count", type=int, default=10, metavar="N", help="how many; 10 by default")
+    add("--aim", choices=("best", "learn"), default="best", help="find the best bag, or learn the scores and operator")
+    add(
+        "--tested", type=Path, metavar="FILE", help="bags to avoid, such as the training table, whose columns it copies"
+    )
+    add("--candidates", type=Path, metavar="FILE", help="choose only among these bags")
+    add("--sizes", type=_sizes, metavar="N,N-N", help="numbers of members; those of the training bags by default")
+    add("--include", type=_names, action="extend", metavar="A,B", help="members that each bag must hold")
+    add("--exclude", type=_names, action="extend", metavar="A,B", help="members that none may hold")
+    add("--output", type=Path, metavar="FILE", help="write a file that Excel opens, and print nothing")
+    _add_reading(suggest)
+
     add = command(
         "export", "write a model as a query or a workbook", "model.json --to xlsx --output score.xlsx"
     ).add_argument
@@ -181,6 +197,7 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     add("--gamma", type=_setting, metavar="X", help="γ, the pull of the weights toward a mean")
     add("--shrinkage", type=_setting, metavar="X", help="the pull of the scores toward their centre")
     add("--size-terms", action=argparse.BooleanOptionalAction, help="whether a bag's size may matter")
+    add("--synergy", action=argparse.BooleanOptionalAction, help="whether pairs of members have effects of their own")
     add("--bounds", type=float, nargs=2, metavar=("LOW", "HIGH"), help="the ends of the scores' scale")
     add("--draws", type=_setting, metavar="N", help="how many draws from the posterior the intervals rest on")
     add("--pin-score", dest="pinned_scores", type=_score, action="append", metavar="NAME=X", help="fix a score")
@@ -275,6 +292,12 @@ def _setting(text: str) -> int | float | str:
         return int(text) if text.isdecimal() else float(text)
     except ValueError:
         return text
+
+
+def _sizes(text: str) -> list[int]:
+    """Numbers and ranges, such as 2,4-6."""
+    spans = [[_whole(end.strip(), 1, limits.BAG_MEMBERS) for end in part.split("-", 1)] for part in text.split(",")]
+    return [size for span in spans for size in range(span[0], span[-1] + 1)]
 
 
 def _port(text: str) -> int:

@@ -32,6 +32,7 @@ from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.roles import Roles
 from ltacore.reading.tables import Table, open_table
 from ltacore.workflow.fitting import fit_dataset
+from ltacore.workflow.next_tests import bags_in, sheet_to_fill
 from ltacore.workflow.scoring import predict_table
 from ltacore.workflow.summary import fit_summary
 
@@ -45,6 +46,7 @@ def run(arguments: Namespace) -> None:
     if arguments.output:
         _check_output(arguments)
     command = {"fit": _fit, "predict": _predict, "export": _export, "template": _template, "study": _study}
+    command["suggest"] = _suggest
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DataWarning)  # each command prints them in its own form
         command[arguments.command](arguments)
@@ -125,6 +127,27 @@ def _predict(arguments: Namespace) -> None:
     _deliver(csv_bytes(frame), arguments.output)
 
 
+def _suggest(arguments: Namespace) -> None:
+    model = ltacore.load_model(arguments.model)
+    if not hasattr(model, "suggest"):
+        raise InputError("Only a model of bags with named members can suggest bags to test.")
+    tables, bags, messages = {}, dict.fromkeys(("candidates", "tested")), []
+    for name in bags:
+        if path := getattr(arguments, name):
+            tables[name] = _table(arguments, path)
+            bags[name], unread = bags_in(model, tables[name], **_given_roles(arguments))
+            messages += unread
+    wishes = arguments.aim, arguments.sizes, arguments.include or (), arguments.exclude or ()
+    with _progress("Choosing"):
+        batch = model._suggestions(arguments.count, *bags.values(), *wishes)
+    if len(batch) < arguments.count:
+        messages.append(f"Only {len(batch):,} bags are allowed and untested.")
+    if not arguments.tested:
+        messages.append("A model file does not know which bags were tested. To avoid them, add --tested FILE.")
+    _warn(messages)
+    _deliver(csv_bytes(sheet_to_fill(batch["members"], model.roles, tables.get("tested"))), arguments.output)
+
+
 def _export(arguments: Namespace) -> None:
     if arguments.to == "xlsx" and not arguments.output:
         raise InputError("A workbook cannot be printed. Add --output FILE.xlsx.")
@@ -158,8 +181,8 @@ def _study(arguments: Namespace) -> None:
     _say(f"Saved to {path}")
 
 
-def _table(arguments: Namespace) -> Table:
-    return open_table(arguments.file, **{option: getattr(arguments, option) for option in FILE_OPTIONS})
+def _table(arguments: Namespace, path: Path | None = None) -> Table:
+    return open_table(path or arguments.file, **{option: getattr(arguments, option) for option in FILE_OPTIONS})
 
 
 def _given_roles(arguments: Namespace) -> dict[str, Any]:
@@ -171,10 +194,12 @@ def _check_output(arguments: Namespace) -> None:
     output: Path = arguments.output
     if output.is_dir() or not output.absolute().parent.is_dir():
         raise InputError(f"Cannot write {quote(output, 200)}: it must be a file in a folder that exists.")
-    inputs = filter(None, (getattr(arguments, name, None) for name in ("file", "model", "properties")))
+    inputs = filter(
+        None, (getattr(arguments, name, None) for name in ("file", "model", "properties", "tested", "candidates"))
+    )
     if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"The output {quote(output, 200)} is also an input. Choose another name.")
-    if arguments.command == "template" and output.is_file():
+    if arguments.command in ("template", "suggest") and output.is_file():
         raise InputError(f"{quote(output, 200)} exists, and may hold your data. Choose another name.")
 
 

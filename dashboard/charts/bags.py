@@ -157,7 +157,7 @@ def part_labels(parts: pd.DataFrame) -> list[str]:
     rows = zip(parts.itertuples(), times, strict=True)
     members = [f"{row.name}{amount} (weight {row.weight:.2f})" for row, amount in rows]
     return [
-        f"Context: {row.name}" if row.part == "context" else fixed.get(row.part, member)
+        f"{row.part.capitalize()}: {row.name}" if row.part in ("context", "pair") else fixed.get(row.part, member)
         for row, member in zip(parts.itertuples(), members, strict=True)
     ]
 

@@ -11,6 +11,7 @@ from dashboard.charts.ranks import ranks_chart
 from dashboard.source import Source
 from dashboard.views.bags_pins import PINS
 from dashboard.views.bags_use import chosen_bag, uses
+from dashboard.views.mixtures import pair_charts, synergies
 from dashboard.views.scene import Charts, Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
@@ -40,6 +41,9 @@ _RESCALE = Control("rescale", "Outcome on another scale", "Fit an offset and a s
 _RESPONSE = Control(
     "response", "Response curve", "Let the outcome have a floor, a ceiling or a bend.", (False, True), False, False
 )
+_SYNERGY = Control(
+    "synergy", "Pair effects", "Let two members be better or worse together than apart.", (False, True), False, False
+)
 _LARGEST_SHOWN = 100
 
 
@@ -50,7 +54,7 @@ def _in_unit_range(dataset: Dataset) -> bool:
 def _controls(dataset: Dataset) -> list[Control]:
     if dataset.kind == "scores":
         return [*OPERATOR, *[_RESCALE] * _may_keep_scale(dataset), _RESPONSE]
-    return [*OPERATOR, SHRINKAGE, SIZE, _RESPONSE, *[_BOUNDS] * _in_unit_range(dataset)]
+    return [*OPERATOR, SHRINKAGE, SIZE, _RESPONSE, _SYNERGY, *[_BOUNDS] * _in_unit_range(dataset)]
 
 
 def _may_keep_scale(dataset: Dataset) -> bool:
@@ -99,6 +103,7 @@ def _model_charts(scene: Scene) -> Charts:
         figures["scores"] = charts.scores(score_table(model), scene.target, lower, found, earlier)
         if model.has_intervals_:
             figures["ranks"] = ranks_chart(_ranks(scene), "members", found)
+        figures |= pair_charts(scene)
         if model.settings_.get("size_terms") and model.size_range_[0] < model.size_range_[1]:
             effect = model.size_effect()
             figures["size"] = charts.size_outcome(effect, scene.target)
@@ -122,6 +127,8 @@ def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
         tables["scores"] = score_table(model).reset_index()
     if model.kind == "bags" and model.has_intervals_:
         tables["ranks"] = _ranks(scene).reset_index()
+    if model.settings_.get("synergy"):
+        tables["pairs"] = synergies(scene)
     if model.settings_.get("size_terms"):
         tables["sizes"] = model.size_effect()
     if model.kind == "bags" and (effects := model.property_effects()):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,8 @@ from dashboard import jobs
 from dashboard.charts import bags as charts
 from dashboard.charts.breakdown import breakdown
 from dashboard.charts.figure import without_dust
+from dashboard.steering import steer_rows
+from dashboard.views import next_tests
 from dashboard.views.case import (
     choose_row,
     chosen_context,
@@ -19,6 +22,7 @@ from dashboard.views.case import (
     show_breakdown,
     show_prediction,
 )
+from dashboard.views.mixtures import best_proportions, seeks_lowest
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_chart, show_table, show_warnings
 from ltacore.errors import listing
@@ -31,7 +35,11 @@ _FIRST_SCORES = "3 4 5"
 
 
 def uses(scene: Scene) -> dict[str, Callable[[Scene], None]]:
-    return {"Try one bag": _try_one} | ({"Best bag": _best_bag} if scene.model.kind == "bags" else {})
+    if scene.model.kind != "bags":
+        return {"Try one bag": _try_one}
+    tasks = {"Try one bag": _try_one, "Best bag": _best_bag}
+    tasks |= {"Best proportions": best_proportions} if getattr(scene.model, "_portioned", False) else {}
+    return tasks | ({"What to test next": next_tests.show} if hasattr(scene.model, "suggest") else {})
 
 
 def chosen_bag(scene: Scene) -> Case | None:
@@ -101,19 +109,22 @@ def _best_bag(scene: Scene) -> None:
         low, high = st.slider("Sizes", 1, most, start, **scene.kept("sizes"))
         include = st.multiselect("Must be in it", names, **scene.kept("include"))
         exclude = st.multiselect("Must not be in it", names, **scene.kept("exclude"))
-        lowest = scene.lower_is_better
-        if scene.dataset is None:  # a saved model has no settings on the page
-            lowest = st.toggle("Lower is better", lowest, **scene.kept("lowest"))
-        st.caption("An OWA ranks members one by one. It cannot see who complements whom.")
+        lowest, money = seeks_lowest(scene), _costs(scene, names)
+        paired = model.settings_.get("synergy")
+        st.caption(
+            "The search allows for the pairs." if paired else "This fit has no pairs, so it judges members alone."
+        )
     possible = range(max(low, len(include)), min(high, len(names) - len(exclude)) + 1)
     sizes = possible[:: len(possible) // _MOST_SIZES + 1] or [low]
-    key = model, repr((sizes, include, exclude, lowest))
-    best = jobs.once("bags.fit.best", key, lambda: model.best_bags(sizes, include, exclude, lowest), "Searching")
+    key, search = (model, repr((sizes, include, exclude, lowest, money))), partial(model.best_bags, **money)
+    best = jobs.once("bags.fit.best", key, lambda: search(sizes, include, exclude, lowest), "Searching")
     winner = int(best["prediction"].idxmin() if lowest else best["prediction"].idxmax())
     with right:
         where = " That is in the average context." * bool(model.context_levels_)
         st.write(as_text(_best_in_words(best, winner, lowest) + where))
         show_chart(charts.best_by_size(best, model.size_range_, scene.target), "best-bags")
+        if len(best) < len(sizes):
+            show_warnings([f"The budget pays for no bag of more than {best['size'].max()}."])
         if sizes[0] < smallest or sizes[-1] > largest:
             show_warnings([f"The data hold bags of {smallest} to {largest}. Other sizes are guesses."])
     listed = best.assign(members=[", ".join(map(str, bag)) for bag in best["members"]])
@@ -125,14 +136,31 @@ def _best_bag(scene: Scene) -> None:
         swaps = swaps.assign(
             clear=(swaps["low"] * swaps["high"] > 0) & without_dust(swaps[["low", "high"]]).all(axis=1)
         )
-    st.caption("Each member against the best one left outside. A gain is clear if its 90% interval excludes 0.")
+    st.caption(
+        f"Each member against the best newcomer in its place{', whatever that costs' * bool(money)}. "
+        "A gain is clear if its 90% interval excludes 0."
+    )
     show_table(swaps, "swaps")
+
+
+def _costs(scene: Scene, names: list[Any]) -> dict[str, Any]:
+    """The arguments `costs` and `budget`, if they are asked for."""
+    if not st.toggle("Costs and a budget", **scene.kept("costed")):
+        return {}
+    budget = st.number_input("Budget", 0.0, value=None, format="%g", placeholder="None", **scene.kept("budget"))
+    key, types = scene.source.key("costs"), {"Member": "string", "Cost": float}
+    rows = st.session_state.get(key) or [(str(name), 1.0) for name in names]
+    columns = {"Cost": st.column_config.NumberColumn(min_value=0.0, format="plain")}
+    steer_rows(key, rows, types, partial(st.session_state.__setitem__, key), column_config=columns, height=200)
+    typed = dict(rows)
+    return {"costs": {name: typed.get(str(name)) for name in names}, "budget": budget}
 
 
 def _best_in_words(best: pd.DataFrame, winner: int, lowest: bool) -> str:
     top = best.loc[winner]
     words = f"The best bag holds {top['size']}: {listing(top['members'], 21)}."
     words += f" Its expected outcome, the {'lowest' if lowest else 'highest'} of all, is {number(top['prediction'])}."
+    words += f" It costs {number(top['cost'])}." if "cost" in best else ""
     if (
         "low" in best
         and (smallest := best["size"][best["prediction"].between(top["low"], top["high"])].min()) < top["size"]

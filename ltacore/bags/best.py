@@ -1,59 +1,160 @@
 """The search for the best bag.
 
-An OWA never falls when a score rises, so under one set of scores the best bag holds the top scorers. Averaged over
-uncertain scores that is only a start: where the weakest decides, a safe member can beat a slightly better gamble.
+An OWA never falls when a score rises, so under one set of scores the best bag holds the top scorers. That is only a
+start. Where the weakest decides, a safe member can beat a slightly better gamble, pairs can make a modest member the
+right partner, and a budget can rule the top scorers out. So few bags are all tried, and many are searched by swaps.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from scipy.optimize import Bounds, LinearConstraint, milp
 
-from ltacore import checks, limits
-from ltacore.errors import InputError, listing
+from ltacore.bags.fit import BagFit
+from ltacore.bags.search import Bag, Wishes, as_new_bags, mean_draw
 
-_NEAR_THE_CUT = 4  # members on each side of the cut that a swap is tried for
-_ROUNDS = 5
+_MOST_ENUMERATED = 6_000  # members in all bags of one size
+_STARTS = 8
+_MOST_ROUNDS = 30
+_SWAPS, _FINE_SWAPS = 60, 16  # tried for each bag in a round, under the mean draw and under all draws
+_FINALISTS = 12
+_DOUBLE_SWAPS_AMONG = 8  # members inside the bag, and twice as many outside
+_TIE = 1e-12
+MOST_LISTED_SWAPS = 60  # each is a whole bag to predict, so listing all would grow with the square of the size
+_TRIED_SWAPS, _MOST_NEWCOMERS = 240, 200
 
-
-def best_bags(
-    scores: pd.Series,
-    value: Callable[[list[list[Any]]], np.ndarray],
-    sizes: Iterable[int],
-    include: Iterable[Any],
-    exclude: Iterable[Any],
-    lowest: bool,
-) -> list[list[Any]]:
-    """For each size, the top scorers improved by single swaps, best member first."""
-    include, exclude = list(dict.fromkeys(include)), list(exclude)
-    if unknown := [name for name in include + exclude if name not in scores.index]:
-        raise InputError(f"The model does not know {listing(unknown)}.")
-    if both := set(include) & set(exclude):
-        raise InputError(f"{listing(sorted(both))} cannot be both in the bag and out of it.")
-    pool = _best_first(scores, include + exclude, lowest)
-    smallest, largest = max(len(include), 1), min(len(include) + len(pool), limits.BAG_MEMBERS)
-    chosen = [
-        pool[: checks.whole_number(n, "With these members, a size", smallest, largest) - len(include)] for n in sizes
-    ]
-    if not chosen:
-        raise InputError("Give at least one size.")
-    for _ in range(_ROUNDS):
-        options = [_neighbours(bag, pool) for bag in chosen]
-        values = value([include + bag for group in options for bag in group]) * (-1 if lowest else 1)
-        by_size = np.split(values, np.cumsum([len(group) for group in options])[:-1])
-        # Among bags that tie, the first, which is the present one, stays.
-        winners = [int(np.argmax(each >= each.max() - 1e-12 * np.abs(each).max())) for each in by_size]
-        chosen = [group[winner] for group, winner in zip(options, winners, strict=True)]
-        if not any(winners):
-            break
-    return [_best_first(scores.loc[include + bag], [], lowest) for bag in chosen]
+Values = Callable[[Sequence[Bag]], np.ndarray]
 
 
-def swaps(scores: pd.Series, bag: Iterable[Any], exclude: Iterable[Any], lowest: bool) -> list[tuple[Any, Any]]:
-    """Each member paired with the best one outside the bag."""
-    outside = _best_first(scores, [*bag, *exclude], lowest)[:1]
-    return [(member, newcomer) for member in dict.fromkeys(bag) for newcomer in outside]
+class Search:
+    """Larger is better here: with `lowest`, all scores, effects and values change sign."""
+
+    def __init__(self, fit: BagFit, lowest: bool, values: Values | None = None) -> None:
+        """`values` judges the bags in place of their predictions, as against an opponent."""
+        self._values = values or self._predictions
+        self._fit, self._sign, self._mean = fit, -1.0 if lowest else 1.0, mean_draw(fit)
+        self.scores = self._sign * self._mean["scores"][0]
+        self._effects = None
+        if fit.pairs:
+            self._effects = fit.pairs.matrix(self._sign * self._mean["pairs"][0], len(fit.names))
+
+    def best_bags(self, wishes: Wishes) -> list[Bag]:
+        """One for each size."""
+        sizes = list(dict.fromkeys(wishes.sizes))
+        rugged = self._effects is not None or wishes.budget < np.inf
+        searched = [n for n in sizes if not rugged or wishes.count(n) * n > _MOST_ENUMERATED]
+        finalists = {n: self._starts(wishes, n, rugged) if n in searched else [*wishes.every_bag(n)] for n in sizes}
+        if rugged and searched:
+            met = self._climb([bag for n in searched for bag in finalists[n]], wishes, self._rough_values, _SWAPS)
+            ranked = sorted(met, key=met.__getitem__, reverse=True)
+            finalists |= {n: [bag for bag in ranked if len(bag) == n][:_FINALISTS] for n in searched}
+        bags = [bag for n in sizes for bag in finalists[n]]
+        known = dict(zip(bags, self._values(bags), strict=True))
+        leaders = [_first_best(finalists[n], known) for n in searched]
+        known = self._climb(leaders, wishes, self._values, _FINE_SWAPS, known)
+        return [_first_best([bag for bag in known if len(bag) == n], known) for n in wishes.sizes]
+
+    def named(self, bag: Bag) -> list[Any]:
+        """The members' names, the best first."""
+        return [self._fit.names[member] for member in sorted(bag, key=lambda member: -self.scores[member])]
+
+    def promising(self, wishes: Wishes, most_sizes: int) -> list[Bag]:
+        """Good bags of a few of the sizes, found quickly."""
+        sizes = np.unique(np.quantile(wishes.sizes, np.linspace(0, 1, most_sizes), method="nearest")).tolist()
+        return [bag for n in sizes for bag in self._starts(wishes, n, self._effects is not None)]
+
+    def swaps(self, held: np.ndarray, amounts: np.ndarray, outside: np.ndarray) -> list[tuple[int, int]]:
+        """The swaps worth trying, as a place in `held` and a newcomer. A member that the model lacks is held as −1."""
+        if not len(outside):
+            return []
+        known = held[held >= 0].tolist()
+        merits = self.merits(known) if known else self.scores
+        outside = outside[_largest(merits[outside], 1 if self._effects is None else _MOST_NEWCOMERS)]
+        own = np.where(held < 0, self.scores.mean(), merits[held])
+        places = np.sort(_largest((merits[outside[0]] - own) * amounts, MOST_LISTED_SWAPS))
+        gains = self._promise(known or [0], held[places], outside)
+        count = max(_TRIED_SWAPS // len(places), 1)
+        return [(place, new) for place, row in zip(places, gains, strict=True) for new in outside[_largest(row, count)]]
+
+    def _promise(self, bag: Sequence[int], leaving: np.ndarray, joining: np.ndarray) -> np.ndarray:
+        """About what each swap would gain, were the OWA a mean: one row for each member that leaves."""
+        merit = self.merits(bag)
+        gains = merit[joining] - merit[leaving, None]
+        if self._effects is None:
+            return gains
+        return gains - self._pair_weight(len(bag)) * self._effects[leaving][:, joining].toarray()
+
+    def merits(self, bag: Sequence[int]) -> np.ndarray:
+        """Each name's score, and its pair effects with this bag's members."""
+        if self._effects is None:
+            return self.scores
+        return self.scores + self._pair_weight(len(bag)) * (
+            self._effects @ np.bincount(bag, minlength=len(self.scores))
+        )
+
+    def _pair_weight(self, size: int) -> float:
+        """What a pair's effect counts for, beside a score."""
+        fit, values = self._fit, next(iter(self._mean))
+        assert fit.pairs
+        power = fit.pairs.power(values) - values.get("alpha", 0.0)
+        return fit.pairs.places**2 / size * np.exp(power * fit.sizes.log_ratio(np.array([size]))).item()
+
+    def _predictions(self, bags: Sequence[Bag]) -> np.ndarray:
+        new = as_new_bags(self._fit, bags)
+        return self._sign * new.averaged(new.expected)
+
+    def _rough_values(self, bags: Sequence[Bag]) -> np.ndarray:
+        """η under the mean draw. It orders bags of one size, also beyond a ceiling."""
+        return self._sign * next(as_new_bags(self._fit, bags).etas(self._mean))[0]
+
+    def _starts(self, wishes: Wishes, size: int, rugged: bool) -> list[Bag]:
+        """The top scorers and, on rugged ground, those who suit some random members, or who guard the weakest rank."""
+        rng, spread = np.random.default_rng(size), self.scores.std() + _TIE
+        merits = [self.scores]
+        if rugged:
+            standard = (self.scores - self.scores.mean()) / spread
+            merits += [-np.exp(-standard), np.exp(standard)]
+            for _ in range(_STARTS - len(merits)):
+                partners = rng.choice(len(self.scores), size, replace=False)
+                merits.append(self.merits(partners.tolist()) + spread * rng.standard_normal(len(self.scores)))
+        return list(dict.fromkeys(_top(merit, wishes, size) for merit in merits))
+
+    def _climb(
+        self, bags: list[Bag], wishes: Wishes, values: Values, swaps: int, known: dict[Bag, float] | None = None
+    ) -> dict[Bag, float]:
+        """Move each bag to its best neighbour until none is better. Returns the value of every bag that was met."""
+        known = dict(known or {})
+        for _ in range(_MOST_ROUNDS):
+            options = [[bag, *self._neighbours(bag, wishes, swaps)] for bag in dict.fromkeys(bags)]
+            if fresh := list(dict.fromkeys(bag for group in options for bag in group if bag not in known)):
+                known |= dict(zip(fresh, values(fresh), strict=True))
+            if not (bags := [best for group in options if (best := _first_best(group, known)) != group[0]]):
+                break
+        return known
+
+    def _neighbours(self, bag: Bag, wishes: Wishes, count: int) -> list[Bag]:
+        """The most promising single swaps. Under a budget also double ones, in which one swap pays for the other."""
+        leaving, joining = np.setdiff1d(bag, wishes.include), np.setdiff1d(wishes.pool, bag)
+        gains, spare = self._promise(bag, leaving, joining), wishes.budget - wishes.cost(bag)
+        dearer = wishes.costs[joining] - wishes.costs[leaving, None]
+        rows, columns = np.unravel_index(_largest(np.where(dearer <= spare, gains, -np.inf), count), gains.shape)
+        moves: list[Any] = list(zip(leaving[rows, None], joining[columns, None], strict=True))
+        if wishes.budget < np.inf and min(gains.shape) > 1:
+            moves += self._double_swaps(bag, leaving, joining, wishes, count)
+        return [tuple(sorted({*bag, *map(int, come)}.difference(go))) for go, come in moves]
+
+    def _double_swaps(
+        self, bag: Bag, leaving: np.ndarray, joining: np.ndarray, wishes: Wishes, count: int
+    ) -> list[Any]:
+        merits, costs = self.merits(bag), wishes.costs
+        for_money = merits - costs * merits.std() / (costs.std() + _TIE)
+        go = np.array(list(combinations(leaving[_largest(-for_money[leaving], _DOUBLE_SWAPS_AMONG)], 2)))
+        come = np.array(list(combinations(joining[_largest(for_money[joining], 2 * _DOUBLE_SWAPS_AMONG)], 2)))
+        gains, dearer = (each[come].sum(axis=1) - each[go].sum(axis=1)[:, None] for each in (merits, costs))
+        chosen = _largest(np.where(dearer <= wishes.budget - wishes.cost(bag), gains, -np.inf), count)
+        return list(zip(go[chosen // len(come)], come[chosen % len(come)], strict=True))
 
 
 def swapped(bag: Any, out: Any, newcomer: Any) -> Any:
@@ -64,11 +165,28 @@ def swapped(bag: Any, out: Any, newcomer: Any) -> Any:
     return [*bag[:position], newcomer, *bag[position + 1 :]]
 
 
-def _best_first(scores: pd.Series, without: list[Any], lowest: bool) -> list[Any]:
-    return scores[~scores.index.isin(without)].sort_values(ascending=lowest, kind="stable").index.tolist()
+def _top(merits: np.ndarray, wishes: Wishes, size: int) -> Bag:
+    """The affordable bag whose merits add up to most: a knapsack problem, where the top ones cost too much."""
+    pool, places = wishes.pool, size - len(wishes.include)
+    if wishes.allow(bag := wishes.completed(pool[_largest(merits[pool], places)])):
+        return bag
+    spare = wishes.budget - wishes.cost(wishes.include)
+    unit = wishes.costs.max()
+    limits = LinearConstraint([np.ones(len(pool)), wishes.costs[pool] / unit], [places, 0], [places, spare / unit])
+    found = milp(-merits[pool], integrality=1, bounds=Bounds(0, 1), constraints=limits, options={"node_limit": 50}).x
+    if found is not None and wishes.allow(bag := wishes.completed(pool[_largest(found, places)])):
+        return bag
+    return wishes.completed(pool[_largest(-wishes.costs[pool], places)])
 
 
-def _neighbours(bag: list[Any], pool: list[Any]) -> list[list[Any]]:
-    held = set(bag)
-    outside = [name for name in pool[: len(bag) + _NEAR_THE_CUT] if name not in held][:_NEAR_THE_CUT]
-    return [bag, *(swapped(bag, out, newcomer) for out in bag[-_NEAR_THE_CUT:] for newcomer in outside)]
+def _largest(values: np.ndarray, count: int) -> np.ndarray:
+    """The flat positions of the largest finite values, the largest first."""
+    flat = values.ravel()
+    best = np.argsort(-flat, kind="stable")[:count]
+    return best[np.isfinite(flat[best])]
+
+
+def _first_best(bags: Sequence[Bag], known: dict[Bag, float]) -> Bag:
+    """Among bags that tie, the first, which is the present one, stays."""
+    values = np.array([known[bag] for bag in bags])
+    return bags[int(np.argmax(values >= values.max() - _TIE * np.abs(values).max()))]

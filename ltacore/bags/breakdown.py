@@ -10,10 +10,11 @@ from ltacore.core import covariates
 from ltacore.core.terms import Values
 
 _SHORTEST_CHORD = 1e-6
+_NAMED_PAIRS = 6
 
 
 def breakdown(new: NewBags) -> pd.DataFrame:
-    """A baseline, the members from the lowest up, the size, and each column of the context.
+    """A baseline, the members from the lowest up, the largest pairs, the size, and each column of the context.
 
     The parts add up on the scale of η. Behind a curve, each is multiplied by the slope of the chord from the baseline
     to the prediction, so that they add up in the outcome's units too.
@@ -23,8 +24,11 @@ def breakdown(new: NewBags) -> pd.DataFrame:
     baseline, scores, weights, parts = (np.mean(each, axis=0) for each in zip(*drawn, strict=True))
     members = pd.DataFrame({"part": "member", "name": bags.names.astype(object), "amount": bags.amounts})
     members = members.assign(score=scores, weight=weights, contribution=parts[: len(members)])
-    size, *context = parts[len(members) :]
+    pairs = _pair_names(new)
+    of_pairs, (size, *context) = np.split(parts[len(members) :], [len(pairs)])
     table = [pd.DataFrame({"part": ["baseline"], "contribution": baseline}), members.sort_values("score")]
+    if pairs:
+        table.append(_largest(pd.DataFrame({"part": "pair", "name": pairs, "contribution": of_pairs})))
     if "size" in fit.estimate:
         table.append(pd.DataFrame({"part": ["size"], "contribution": size}))
     if context:
@@ -46,17 +50,36 @@ def context_parts(new: NewBags, values: Values) -> list[float]:
     return [products[own].sum() for own in covariates.spans(new.fit.context)]
 
 
+def _pair_names(new: NewBags) -> list[str]:
+    if not new.synergy:
+        return []
+    pairs, names = new.synergy.pairs, new.fit.names
+    return [f"{names[pairs.first[held]]} + {names[pairs.second[held]]}" for held in new.synergy.columns.indices]
+
+
+def _largest(pairs: pd.DataFrame) -> pd.DataFrame:
+    """The largest pairs, and the rest as one part."""
+    pairs = pairs.sort_values("contribution", key=np.abs, ascending=False)
+    if len(pairs) <= _NAMED_PAIRS + 1:
+        return pairs
+    rest = pairs.iloc[_NAMED_PAIRS:]
+    together = {"part": ["pair"], "name": f"{len(rest):,} other pairs", "contribution": rest["contribution"].sum()}
+    return pd.concat([pairs.iloc[:_NAMED_PAIRS], pd.DataFrame(together)])
+
+
 def _one_draw(new: NewBags, values: Values) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
     """The baseline, the members' scores and weights, and the parts."""
     local, scores, amounts = new.term.at(values), values["scores"], new.bags.amounts
     aggregation: Any = local.parts[0]
     weights = tied_weights(scores, aggregation.member_weights(), amounts)
     members = weights * (scores - values["typical"]) * (1.0 if aggregation.gain is None else aggregation.gain)
-    context = context_parts(new, values)
+    pairs, context = np.empty(0), context_parts(new, values)
+    if new.synergy:
+        pairs = new.synergy.gain(values) * new.synergy.columns.data * values["pairs"][new.synergy.columns.indices]
 
     start = values["intercept"] + values["typical"]
     rise = (local.value - start).item()
-    parts = np.concatenate([members, [rise - members.sum() - sum(context)], context])
+    parts = np.concatenate([members, pairs, [rise - members.sum() - pairs.sum() - sum(context)], context])
     run = rise if abs(rise) > _SHORTEST_CHORD else _SHORTEST_CHORD
     baseline, end, *shown = new.expected(np.concatenate([start, start + run, values["intercept"] + scores]), values)
     return baseline, np.array(shown), weights, parts * (end - baseline) / run

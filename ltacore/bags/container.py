@@ -96,6 +96,16 @@ class Bags:
         return np.bincount(self.owners, self.amounts, len(self))
 
     @cached_property
+    def shares(self) -> np.ndarray:
+        """Each entry's share of its bag."""
+        return self.amounts / self.totals[self.owners]
+
+    @cached_property
+    def effective_sizes(self) -> np.ndarray:
+        """1/Σ share²: the number of members where they have equal shares. A trace of a member adds a trace to it."""
+        return (1 / np.bincount(self.owners, self.shares**2, len(self))).round(9)
+
+    @cached_property
     def whole(self) -> bool:
         """Whether every amount is a count, not a share."""
         return bool((self.amounts == np.round(self.amounts)).all())

@@ -9,6 +9,9 @@ from ltacore.bags import diagnostics, owa
 from ltacore.bags.fit import BagFit
 from ltacore.bags.members import VAGUE, GivenMembers, Members
 from ltacore.bags.operator_prior import OperatorPrior
+from ltacore.bags.pair_prior import PairPrior
+from ltacore.bags.pair_screen import seen_pairs
+from ltacore.bags.pairs import Synergy
 from ltacore.bags.ranking import Ranker
 from ltacore.bags.size import Sizes
 from ltacore.bags.terms import Aggregation, bag_predictor
@@ -27,6 +30,8 @@ from ltacore.errors import listing
 
 _MOST_CONTEXT_LEVELS = 200
 _ALPHA_PRIOR = LogitNormal(2.5)  # most of it lies near a mean or near a sum
+_PAIR_POWER_PRIOR = LogitNormal(1.8)  # about even from a diluted pair to one that adds up
+_PAIR_DIGITS = 5  # of a stored effect. The draws of many pairs are most of a model file
 _SIZE_PRIOR = Normal(2.0)  # c(n) may move the outcome by a few standard deviations
 _GAP_PRIOR = Normal(1.5)  # neighbouring cutpoints lie from 0.1 to 10 apart
 # The scale may be anything. It hardly follows the size or the level, and ν lies from 3 to 200.
@@ -40,6 +45,7 @@ class Form:
 
     likelihood: NumberLikelihood | OrderedLikelihood
     sized: bool
+    synergy: Synergy | None = None
 
     @property
     def response(self) -> Response:
@@ -59,8 +65,8 @@ class Design:
     ) -> None:
         self.training, self.settings, self.members = training, settings, members
         bags = training.bags
-        self.sizes = Sizes.of(bags, training.weights.repeat(1 + self.two_sided))
-        self.log_size = self.sizes.log_ratio(bags.sizes())
+        self.sizes = Sizes.of(bags, training.weights.repeat(1 + self.two_sided), by_heads=self.two_sided)
+        self.log_size = self.sizes.log_ratio(self.sizes.measure(bags))
         self.basis, increments = self._operator()
         self._to_orness = owa.orness(owa.bum_weights(self.basis, np.eye(self.basis.size), self.sizes.usual))
         self.aggregation = members.scored(Aggregation(Ranker(bags, self.basis)))
@@ -90,12 +96,25 @@ class Design:
         """Each row's weight in view of its repeats, and their correlation."""
         return repeat_weights(self.training.bags.identities, residuals, freedom)
 
+    def synergy(self, residuals: np.ndarray | None = None) -> Synergy | None:
+        """The term of the pairs that are seen, if any is."""
+        if (pairs := seen_pairs(self.training.bags, residuals)) is None:
+            return None
+        return Synergy(pairs, pairs.columns(pairs.portions(self.training.bags)), self.log_size)
+
     def problem(self, form: Form) -> Problem:
         blocks, aggregation, size_columns, start = list(self._blocks), self.aggregation, None, self.start
         if form.sized:
             blocks += [Block("alpha", _ALPHA_PRIOR, box=(0.0, 1.0)), Block("size", _SIZE_PRIOR)]
             aggregation = replace(aggregation, log_size=self.log_size)
-            size_columns = self.sizes.columns(self.training.bags.sizes()) @ self.sizes.shapes()
+            size_columns = self.sizes.columns(self.sizes.measure(self.training.bags)) @ self.sizes.shapes()
+        further = self._further
+        if form.synergy:
+            further = [*further, form.synergy]
+            start = start | {"pairs": np.zeros(len(form.synergy.pairs)), "pair power": np.array([0.5])}
+            blocks.append(Block("pairs", PairPrior(form.synergy.pairs), by_level=True))
+            if self.sizes.vary:
+                blocks.append(Block("pair power", _PAIR_POWER_PRIOR, box=(0.0, 1.0)))
         if form.response.curved:
             blocks.append(Block("curve"))
             start = start | {"curve": np.zeros(form.response.shapes.shape[1])}
@@ -103,7 +122,7 @@ class Design:
             blocks.append(Block("gaps", _GAP_PRIOR))
         if isinstance(form.likelihood, NumberLikelihood) and form.likelihood.learns_noise:
             blocks.append(Block("noise", _NOISE_PRIOR))
-        return Problem(blocks, bag_predictor(aggregation, size_columns, self._further), form.likelihood, start)
+        return Problem(blocks, bag_predictor(aggregation, size_columns, further), form.likelihood, start)
 
     def stored(self, posterior: Posterior, form: Form, rng: np.random.Generator | None = None) -> Posterior:
         """The blocks that predictions need, as `BagFit` lists them."""
@@ -112,6 +131,8 @@ class Design:
         blocks["intercept"] = posterior["intercept"] + blocks.pop("offset", 0.0)
         if form.sized:
             blocks |= {"alpha": posterior["alpha"], "size": posterior["size"] @ self.sizes.shapes().T}
+        if form.synergy:
+            blocks |= {"pairs": posterior["pairs"].round(_PAIR_DIGITS), "pair power": posterior["pair power"]}
         if self.context.covariates:
             coefficients = self.context.joined(posterior)
             blocks |= {"context": coefficients, "context spread": self.context.spreads(coefficients)}

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ltacore.bags.pairs import Pairs
 from ltacore.bags.size import Sizes
 from ltacore.core.covariates import Covariate
 from ltacore.core.number import Response
@@ -22,6 +23,7 @@ class BagFit:
     slope                    instead of those, what a given number is multiplied by
     effects                  the coefficients of the properties' columns
     alpha, size              α, and c(n) at the size knots
+    pairs, pair power        the pairs' effects, and where β lies in its range
     context, context spread  the coefficients of the context's columns, and each covariate's standard deviation
     group spread             the standard deviation of the groups' effects
     noise, skew, curve       of an outcome that is a number
@@ -44,6 +46,7 @@ class BagFit:
     diagnostics: dict[str, bool | int | float] = field(default_factory=dict)
     eta_range: tuple[float, float] | None = None  # over the training rows
     given_range: tuple[float, float] | None = None  # the lowest and the highest of the given scores
+    pairs: Pairs | None = None
 
     def __post_init__(self) -> None:
         widths = {"increments": self.basis.size, "intercept": 1, "typical": 1}
@@ -52,6 +55,11 @@ class BagFit:
         widths |= {"gaps": len(self.outcome.levels) - 2} if len(self.outcome.levels) > 2 else {}
         widths |= {"curve": self.response.shapes.shape[1]} if self.response.curved else {}
         widths |= {"effects": sum(len(each.centre) for each in self.properties)} if self.properties else {}
+        if self.pairs is not None:
+            widths |= {"pairs": len(self.pairs), "pair power": 1}
+            ends = np.array([self.pairs.first, self.pairs.second])
+            if ends.dtype.kind != "i" or not 0 <= ends.min() <= ends.max() < len(self.names):
+                raise ValueError("its pairs are not pairs of its members")
         if self.context:
             widths |= {"context": sum(len(each.centre) for each in self.context), "context spread": len(self.context)}
         if not (self.point or self.draws):

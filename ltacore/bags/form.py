@@ -1,4 +1,4 @@
-"""Which optional parts the data ask for: size terms, a floor or a ceiling, a response curve, and weights for repeats.
+"""Which optional parts the data ask for: size terms, a floor, a ceiling, a curve, pairs, and weights for repeats.
 
 Quick penalised fits, the *pilots*, decide, so the choice does not depend on the seed.
 
@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ltacore.bags.design import Design, Form
+from ltacore.bags.pair_screen import pair_signal, plain_residuals
+from ltacore.bags.pairs import Synergy
 from ltacore.core import newton, penalised, scale
 from ltacore.core.number import NumberLikelihood
 from ltacore.core.penalised import Request, Solution
@@ -29,6 +31,10 @@ _FEWEST_ROWS = 200  # a smaller table is held to this one's threshold, since eac
 _LEAST_FREE = 0.25
 _REWEIGHTINGS, _UNCHANGED = 4, 1.25  # the most, and the growth of ‖increments‖² under which they stop
 _HINT_OF_A_LEAN = 0.025  # of the orness; a verdict claims nothing under 0.03
+_CLEAR_PAIRS, _HINT_OF_PAIRS = 3.0, 2.0  # signals that about 3 and 10 in 100 tables without pairs show by chance
+# Where the residuals are this small, a pilot's own faults show in them, such as two close scores in the wrong order.
+_NEARLY_EXACT, _BEYOND_FAULTS = 0.1, 5.0
+_FEW_PAIRS = 45  # those of ten members. They cost so little time that a hint is enough
 
 
 class Choice(NamedTuple):
@@ -50,6 +56,8 @@ def choose_form(design: Design) -> Choice:
     for part, asked in (("curve", settings.response), ("size", settings.size_terms)):
         if part in parts and asked is None and not pilots.needs(part, parts):
             parts -= {part}
+    if settings.synergy is not False and pilots.takes_pairs(parts):
+        parts |= {"pairs"}
     best = pilots.fit(parts)
     form, correlation = _with_repeats(design, pilots.form(parts), best)
     if isinstance(form.likelihood, NumberLikelihood) and settings.response is not False:
@@ -65,6 +73,7 @@ class _Pilots:
         self._design, form, wanted = design, design.plain, design.settings.response
         self._base, self._precisions = _first_pilot(design, form)
         self._form, self.candidates = _with_repeats(design, form, self._base)[0], frozenset(["size"] * form.sized)
+        self._synergy: Synergy | None = None
         self._fits: dict[tuple[frozenset[str], bool], Solution] = {}
         if isinstance(likelihood := self._form.likelihood, NumberLikelihood):
             step = scale.step(likelihood.y)
@@ -78,18 +87,22 @@ class _Pilots:
             self.candidates |= {"curve"} if bends else set()
 
     def form(self, parts: frozenset[str]) -> Form:
-        form = replace(self._form, sized="size" in parts)
+        form = replace(self._form, sized="size" in parts, synergy=self._synergy if "pairs" in parts else None)
         return form.changed(response=replace(form.response, shapes=curve_shapes())) if "curve" in parts else form
 
     def fit(self, parts: frozenset[str], mean: bool = False) -> Solution:
         if (parts, mean) not in self._fits:
             problem, base, held = self._design.problem(self.form(parts)), self._base, self._precisions
-            start = problem.start | base.at.values
+            start = problem.start | (self.fit(parts - {"pairs"}, mean) if "pairs" in parts else base).at.values
             if mean:
                 problem, start = problem.holding("increments"), start | {"increments": problem.start["increments"]}
             if "curve" in parts:
                 # Ever smaller scores could hide behind an ever steeper curve, so the learned strengths stay.
                 held = base.penalties.precisions | held
+            if self._synergy and "pairs" in parts:
+                # The pairs start out as large as the noise. A chain shrinks them sooner than it would make them grow.
+                lengths = self._synergy.columns.power(2).sum(axis=1)
+                held = held | {"pairs": lengths.mean() / min(base.dispersion, 1.0)}
             self._fits[parts, mean] = penalised.solve(problem, Request(precisions=held), start, base)
         return self._fits[parts, mean]
 
@@ -103,6 +116,27 @@ class _Pilots:
             return False
         mean = self.rival(parts, full)
         return mean is not None and self._beats(mean, self.fit(parts - {part}, mean=True), _RIVAL_PARAMETERS)
+
+    def takes_pairs(self, parts: frozenset[str]) -> bool:
+        """Whether pairs join these parts. They come last, so they get only what an OWA and a curve leave over."""
+        without, asked = self.fit(parts), self._design.settings.synergy
+        if without.dispersion < _EXACT**2 and not asked:
+            return False
+        self._synergy = self._design.synergy(plain_residuals(without))
+        if self._synergy is None or asked:
+            return self._synergy is not None
+        few = len(self._synergy.pairs) <= _FEW_PAIRS
+        bar = _HINT_OF_PAIRS if few else _CLEAR_PAIRS
+        if without.dispersion < _NEARLY_EXACT**2:
+            return self._pair_signal(parts) > _BEYOND_FAULTS
+        if (found := self._pair_signal(parts)) > bar:
+            return True
+        # A curve takes up much of what pairs do. Where either would serve, the posterior weighs the two.
+        return "curve" in parts and (few or found > _HINT_OF_PAIRS) and self._pair_signal(parts - {"curve"}) > bar
+
+    def _pair_signal(self, parts: frozenset[str]) -> float:
+        assert self._synergy
+        return pair_signal(self._synergy, self.fit(parts), self._design.training.bags.identities)
 
     def rival(self, parts: frozenset[str], leaning: Solution) -> Solution | None:
         """The fit under a plain mean, unless the `leaning` one is clearly better."""

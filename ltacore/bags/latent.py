@@ -11,7 +11,7 @@ from ltacore import checks
 from ltacore.bags import diagnostics, learning, pins, prediction, properties
 from ltacore.bags.design import Design
 from ltacore.bags.members import Members
-from ltacore.bags.scored import ScoredModel
+from ltacore.bags.mixtures import MixtureModel
 from ltacore.bags.training import Settings, Training, training_rows
 from ltacore.core.number import Response
 from ltacore.core.posterior import interval_frame
@@ -21,12 +21,13 @@ from ltacore.errors import InputError
 _SIZE_POINTS = 40
 
 
-class LatentOWA(ScoredModel):
+class LatentOWA(MixtureModel):
     """Learns each member's hidden score, and the OWA operator that combines them, from the outcomes of bags.
 
     A bag of size n is worth c(n) + (n/n̄)^α · Σ λ_j s_(j), with the scores centred and sorted ascending, and
-    λ_j = q(j/n) − q((j−1)/n) for a rising spline q. With both penalties on "auto" the fit averages over the
-    posterior. Giving either one as a number makes it the quick penalised fit.
+    λ_j = q(j/n) − q((j−1)/n) for a rising spline q. Pairs of members add effects of their own where the data ask
+    for them. With both penalties on "auto" the fit averages over the posterior.
+    Giving either one as a number makes it the quick penalised fit.
 
     >>> bags = [["ann", "bo"], ["bo", "cy"], ["ann", "cy"], ["ann"], ["bo"], ["cy"]] * 3
     >>> model = LatentOWA().fit(bags, [1, 2, 1, 1, 2, 3] * 3)
@@ -53,6 +54,9 @@ class LatentOWA(ScoredModel):
     response
         Whether a number may have a floor, a ceiling and a rising curve. With "auto", the automatic fit has them where
         the data ask for them, and a penalised fit is straight.
+    synergy
+        Whether pairs of members have effects of their own. With "auto", the automatic fit has them where the data ask
+        for them, and a penalised fit has none.
     lower_is_better
         Turns the ranking, the verdict and the best bag. Scores, weights and orness keep their meaning.
     pinned_scores
@@ -82,6 +86,7 @@ class LatentOWA(ScoredModel):
         bounds: tuple[float, float] | None = None,
         outcome: str = "auto",
         response: bool | str = "auto",
+        synergy: bool | str = "auto",
         lower_is_better: bool = False,
         pinned_scores: Mapping[Any, float] | None = None,
         pinned_weights: Sequence[float] | str | None = None,
@@ -99,6 +104,7 @@ class LatentOWA(ScoredModel):
         self.bounds = bounds
         self.outcome = outcome
         self.response = response
+        self.synergy = synergy
         self.lower_is_better = lower_is_better
         self.pinned_scores = pinned_scores
         self.pinned_weights = pinned_weights
@@ -112,7 +118,7 @@ class LatentOWA(ScoredModel):
     def paper(cls, order: int = 2, n_knots: int = 21, gamma: float = 1e-5) -> "LatentOWA":
         """The objective of Melnikov and Hüllermeier: scores in [0, 1], no shrinkage and no size terms."""
         plain: dict[str, Any] = {"shrinkage": 0.0, "size_terms": False, "outcome": "number", "response": False}
-        return cls(order=order, n_knots=n_knots, gamma=gamma, bounds=(0.0, 1.0), **plain)
+        return cls(order=order, n_knots=n_knots, gamma=gamma, bounds=(0.0, 1.0), synergy=False, **plain)
 
     def fit(
         self,
@@ -133,6 +139,7 @@ class LatentOWA(ScoredModel):
         previous = getattr(self, "_state", None) if self.warm_start else None
         self._state = learning.learn(design, np.random.default_rng(self.random_state), previous)
         self._state.warnings.extend(diagnostics.far_scores(self.scores_, rows.y))
+        self._tested = rows.bags
         return self
 
     @property
@@ -153,7 +160,7 @@ class LatentOWA(ScoredModel):
         """
         fit = self._fitted
         sizes = np.unique(np.r_[fit.sizes.knots, np.linspace(*self.size_range_, _SIZE_POINTS).round()])
-        table = pd.DataFrame({"size": sizes.astype(int)})
+        table = pd.DataFrame({"size": sizes if fit.sizes.effective else sizes.astype(int)})
         for name, drawn in prediction.by_size(fit, fit.estimate, sizes).items():
             table[name] = drawn.mean(axis=0)
         for name, drawn in prediction.by_size(fit, fit.draws, sizes).items() if fit.draws else ():
@@ -175,6 +182,7 @@ class LatentOWA(ScoredModel):
             shrinkage=checks.strength(self.shrinkage, "shrinkage"),
             size_terms=checks.switch(self.size_terms, "size_terms"),
             response=response,
+            synergy=checks.switch(self.synergy, "synergy"),
             draws=learning.checked_draws(self.draws),
             for_folds=self._in_folds,
             bounds=bounds,
@@ -210,4 +218,6 @@ class LatentOWA(ScoredModel):
         bounds = bounds["values"] if isinstance(bounds, dict) else bounds
         if "outcome" not in params and bounds and params.get("shrinkage") == 0:
             params |= {"outcome": "number", "response": False}  # what `paper()` sets
+        if "synergy" not in params and bounds and params.get("shrinkage") == 0:
+            params["synergy"] = False
         return cls(**params, bounds=bounds and tuple(bounds), properties=table and pd.DataFrame(**table))

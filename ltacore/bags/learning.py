@@ -9,6 +9,7 @@ import numpy as np
 from ltacore import checks, progress
 from ltacore.bags import diagnostics, heavy_ball
 from ltacore.bags.design import Design, Form
+from ltacore.bags.explained import explained_shares
 from ltacore.bags.fit import BagFit
 from ltacore.bags.form import Choice, choose_form, first_step
 from ltacore.bags.members import Members
@@ -59,6 +60,7 @@ def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = No
     settings = {"order": int(design.settings.order), "n_knots": max(len(design.basis.knots), 2), "gamma": found.gamma}
     if design.members.names:
         settings |= {"shrinkage": found.shrinkage, "size_terms": form.sized}
+        settings |= {} if design.two_sided else {"synergy": form.synergy is not None}
     fit = BagFit(
         basis=design.basis,
         names=design.members.names,
@@ -77,8 +79,9 @@ def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = No
         response=form.response,
         properties=design.members.effects.covariates,
         context=design.context.covariates,
-        diagnostics=found.diagnostics,
+        diagnostics=found.diagnostics | (explained_shares(design, form, estimate) if form.synergy else {}),
         eta_range=(float(eta.min()), float(eta.max())),
+        pairs=form.synergy.pairs if form.synergy else None,
     )
     return design.completed(fit, estimate, found.draws)
 
@@ -203,8 +206,11 @@ def _penalised(design: Design, previous: BagFit | None, rng: np.random.Generator
             if isinstance(form.likelihood, NumberLikelihood):
                 form = replace(form, likelihood=form.likelihood.without_tails())
                 start = choice.fits[0].at.values if form.response.curved else None
-        start = start or (previous and _carried_over(design, previous)) or _cold_start(design, form, request)
-        best = penalised.solve(design.problem(form), request, start)
+        if settings.synergy and not form.synergy:
+            form = replace(form, synergy=design.synergy())
+        problem = design.problem(form)
+        start = start or (previous and _carried_over(design, form, previous)) or _cold_start(design, form, request)
+        best = penalised.solve(problem, request, problem.start | start)
     draws = None
     if settings.intervals:
         with progress.part(share, 1.0):
@@ -237,7 +243,7 @@ def _cold_start(design: Design, form: Form, request: Request) -> Values:
     return heavy_ball.heavy_ball(penalised.estimated(start, request)[0])
 
 
-def _carried_over(design: Design, previous: BagFit) -> Values | None:
+def _carried_over(design: Design, form: Form, previous: BagFit) -> Values | None:
     """An earlier straight fit as a start in the present basis and units. None if it was to other members."""
     members, earlier, response = design.members, previous.estimate, design.plain.response
     effects = earlier.mean("effects") if "effects" in earlier else np.empty(0)
@@ -255,4 +261,6 @@ def _carried_over(design: Design, previous: BagFit) -> Values | None:
     if design.learns_operator:
         heights = previous.basis.curve(earlier.mean("increments"), np.r_[0, design.basis.diagonal.cumsum()])
         values["increments"] = np.maximum(np.diff(heights), 0.0)
+    if form.synergy and previous.pairs and len(previous.pairs) == len(form.synergy.pairs):
+        values |= {"pairs": ratio * earlier.mean("pairs"), "pair power": earlier.mean("pair power")}
     return values | {name: earlier.mean(name) for name in ("alpha", "gaps") if name in earlier}

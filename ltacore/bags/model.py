@@ -49,8 +49,7 @@ class BagModel(Model[BagFit]):
     @property
     def size_range_(self) -> tuple[int, int]:
         """The smallest and the largest training bag."""
-        knots = self._fitted.sizes.knots
-        return int(knots[0]), int(knots[-1])
+        return self._fitted.sizes.span
 
     @property
     def settings_(self) -> dict[str, Any]:
@@ -127,8 +126,8 @@ class BagModel(Model[BagFit]):
         return prediction.prediction_intervals(self._rows(X, context), self._draws, level, noise)
 
     def contributions(self, bag: Any, *, context: Any = None) -> pd.DataFrame:
-        """One bag's prediction in parts that add up to it: a baseline, the members from the lowest up, the size and
-        the context, which is one row or a mapping.
+        """One bag's prediction in parts that add up to it: a baseline, the members from the lowest up, the pairs,
+        the size and the context, which is one row or a mapping.
 
         A member's contribution is its weight times how far its score lies from the baseline.
         """

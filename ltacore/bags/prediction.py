@@ -12,12 +12,13 @@ from scipy.special import ndtri, stdtrit
 from ltacore import checks, progress
 from ltacore.bags.container import Bags, as_numbers, name_texts
 from ltacore.bags.fit import BagFit
+from ltacore.bags.pairs import Synergy
 from ltacore.bags.ranking import Ranker
 from ltacore.bags.terms import Aggregation, bag_predictor
 from ltacore.core import covariates, ordered
 from ltacore.core.number import Noise
 from ltacore.core.posterior import Posterior
-from ltacore.core.terms import Linear, Sum, Values
+from ltacore.core.terms import Linear, Sum, Term, Values
 from ltacore.errors import listing, quote
 
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
@@ -39,7 +40,7 @@ class NewBags:
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return self.bags.sizes(self.fit.sizes.whole) if self.as_sizes is None else self.as_sizes
+        return self.fit.sizes.measure(self.bags) if self.as_sizes is None else self.as_sizes
 
     @cached_property
     def log_size(self) -> np.ndarray:
@@ -61,11 +62,20 @@ class NewBags:
         return np.transpose([each.unknown(self.context[each.name]) for each in self.fit.context])
 
     @cached_property
+    def synergy(self) -> Synergy | None:
+        if (pairs := self.fit.pairs) is None:
+            return None
+        return Synergy(
+            pairs, pairs.columns(pairs.portions(self.bags, self.positions, len(self.fit.names))), self.log_size
+        )
+
+    @cached_property
     def term(self) -> Sum:
         fit, sized = self.fit, "size" in self.fit.estimate
         aggregation = Aggregation(Ranker(self.bags, fit.basis), self.log_size if sized else None)
         placed = fit.context and self.context is not None
-        further = [Linear("context", covariates.design(fit.context, self.context))] if placed else []
+        further: list[Term] = [Linear("context", covariates.design(fit.context, self.context))] if placed else []
+        further += [self.synergy] if self.synergy else []
         return bag_predictor(aggregation, fit.sizes.columns(self.sizes) if sized else None, further)
 
     def values(self, draws: Posterior, guess: bool = False) -> Iterator[Values]:
@@ -82,13 +92,18 @@ class NewBags:
             yield values | {"scores": scores}
 
     def etas(self, draws: Posterior, guess: bool = False) -> Iterator[tuple[np.ndarray, Values]]:
-        """η under each draw. With `guess`, unknown members and unknown context vary between draws."""
+        """η under each draw. With `guess`, unknown members, pairs and context vary between draws."""
         starts = name_seeds([each.name for each in self.fit.context])
         vague = guess and self.unknown_context.any()
+        synergy = self.synergy if guess and len(self) else None
+        unmet = synergy.pairs.others(self.bags, synergy.columns) if synergy else 0.0
         for row, values in enumerate(progress.steps(self.values(draws, guess), len(draws))):
             eta = self.term.at(values).value if len(self) else np.empty(0)
             if vague:
                 eta = eta + self.unknown_context @ (values["context spread"] * guesses(starts, row))
+            if synergy:
+                spread = np.sqrt(np.mean(values["pairs"] ** 2))
+                eta = eta + unmet * synergy.gain(values) * spread * guesses(name_seeds(["pairs"]), row)
             yield eta, values
 
     def averaged(self, function: Callable[[np.ndarray, Values], np.ndarray]) -> np.ndarray:

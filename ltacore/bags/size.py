@@ -1,5 +1,6 @@
 """The size terms of y = c(n) + (n/n̄)^α · OWA, which span the mean (α = 0) to the sum (α = 1)."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,14 +20,32 @@ class Sizes:
     whole: bool
     typical: float
     knots: np.ndarray
+    effective: bool = False  # whether a bag of shares has the size 1/Σ share², and not its number of members
 
     @classmethod
-    def of(cls, bags: Bags, weights: np.ndarray) -> "Sizes":
-        sizes = bags.sizes()
+    def of(cls, bags: Bags, weights: np.ndarray, by_heads: bool = False) -> "Sizes":
+        """`by_heads` counts the members of a bag of shares, as for the players of a side."""
+        effective = not (bags.whole or by_heads)
+        sizes = bags.effective_sizes if effective else bags.sizes()
         knots = np.unique(sizes)
         if len(knots) > _MOST_KNOTS:
             knots = np.unique(np.quantile(knots, np.linspace(0, 1, _MOST_KNOTS) ** 1.5, method="nearest"))
-        return cls(bags.whole, float(np.clip(np.average(sizes, weights=weights), knots[0], knots[-1])), knots)
+        typical = float(np.clip(np.average(sizes, weights=weights), knots[0], knots[-1]))
+        return cls(bags.whole, typical, knots, effective)
+
+    def measure(self, bags: Bags) -> np.ndarray:
+        """The size n of each bag, by the rule of the training bags."""
+        return bags.effective_sizes if self.effective else bags.sizes(self.whole)
+
+    @property
+    def total(self) -> float:
+        """What the amounts of a made-up mixture add up to: 1 for shares, and the typical size for counts."""
+        return float(round(self.typical)) if self.whole else 1.0
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The whole numbers that enclose the sizes."""
+        return math.floor(self.knots[0]), math.ceil(self.knots[-1])
 
     @property
     def vary(self) -> bool:
@@ -48,7 +67,7 @@ class Sizes:
     def basis(self, order: int, n_knots: int | str) -> Basis:
         """The BUM function's basis. "auto" puts a knot on each grid point j/n, or as densely where sizes vary."""
         if n_knots == "auto":
-            largest = int(self.knots[-1])
+            largest = self.span[1]
             intervals = largest if self.whole and not self.vary else max(largest, min(2 * largest, 20))
             n_knots = min(intervals, _MOST_AUTO_INTERVALS) + 1
         degree = checks.whole_number(order, "order", 1, 20) - 1

@@ -27,6 +27,7 @@ class Settings:
     response: bool | None
     shrinkage: float | None = None
     size_terms: bool | None = False
+    synergy: bool | None = False
     draws: int | None = None
     for_folds: bool = False  # whether only predictions are wanted, which short chains give about as well
     bounds: tuple[float, float] | None = None
@@ -35,9 +36,10 @@ class Settings:
     pinned_weights: np.ndarray | str | None = None
 
     def __post_init__(self) -> None:
-        if self.response is None and not self.automatic:
-            # Penalties that are given define the objective, so a curve joins it only when it is asked for.
-            object.__setattr__(self, "response", False)
+        # Penalties that are given define the objective, so a curve or pairs join it only when they are asked for.
+        for part in ("response", "synergy"):
+            if getattr(self, part) is None and not self.automatic:
+                object.__setattr__(self, part, False)
 
     @property
     def automatic(self) -> bool:

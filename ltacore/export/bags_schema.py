@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import Struct, field
 
 from ltacore.bags.fit import BagFit
+from ltacore.bags.pairs import Pairs
 from ltacore.bags.size import Sizes
 from ltacore.core.covariates import Covariate
 from ltacore.core.number import LEAST_TAIL, Noise, Response
@@ -29,6 +30,7 @@ class _Sizes(Struct):
     whole: bool
     typical: float
     knots: np.ndarray
+    effective: bool = False
 
 
 class _Covariate(Struct):
@@ -85,6 +87,15 @@ class _Context(Struct, tag="context"):
     covariates: list[_Covariate]
 
 
+class _Pairs(Struct, tag="pairs"):
+    first: np.ndarray
+    second: np.ndarray
+    counts: np.ndarray
+    places: float
+    looked_at: int
+    lowest_power: float
+
+
 class _Number(Struct, tag="number"):
     centre: float
     unit: float
@@ -103,7 +114,7 @@ class _Labels(Struct, tag="labels"):
 
 
 class _StateV2(Struct):
-    terms: list[_Owa | _Context]
+    terms: list[_Owa | _Context | _Pairs]
     likelihood: _Number | _Labels
     point: dict[str, np.ndarray] | None
     draws: dict[str, np.ndarray] | None
@@ -117,8 +128,9 @@ class _StateV2(Struct):
 def state_to_v2(fit: BagFit) -> _StateV2:
     properties, context = ([_copy(each, _Covariate) for each in part] for part in (fit.properties, fit.context))
     owa = _Owa(_copy(fit.basis, _Basis), _copy(fit.sizes, _Sizes), fit.names, fit.counts, properties, fit.given_range)
+    terms: list[_Owa | _Context | _Pairs] = [owa, _Context(context)] if context else [owa]
     return _StateV2(
-        terms=[owa, _Context(context)] if context else [owa],
+        terms=[*terms, _copy(fit.pairs, _Pairs)] if fit.pairs else terms,
         # JSON has no infinity, so a missing floor or ceiling is written as null.
         likelihood=_copy(fit.response, _Number) if fit.outcome.kind == "number" else _copy(fit.outcome, _Labels),
         point=fit.point.blocks if fit.point else None,
@@ -184,6 +196,7 @@ def _fit(state: _StateV2) -> BagFit:
         diagnostics=state.diagnostics,
         eta_range=state.eta_range,
         given_range=owa.given_range,
+        pairs=_copy(terms[_Pairs], Pairs) if _Pairs in terms else None,
     )
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from ltacore import limits
 from ltacore.bags import best, prediction
 from ltacore.bags.container import Bags, name_texts
+from ltacore.bags.search import Wishes
 from ltacore.core.posterior import Posterior
 from ltacore.errors import InputError, listing
 from ltacore.matches.container import Matches, as_matches
@@ -27,14 +28,11 @@ def best_lineups(fit: MatchFit, opponent: Any, sizes: Any, include: Any, exclude
     if both := [name for name in include if name in taken]:
         raise InputError(f"{listing(both)} cannot play both for the line-up and against it.")
     sizes = [int(against.matches.heads[0])] if sizes is None else sizes if isinstance(sizes, Iterable) else [sizes]
-    return best.best_bags(
-        pd.Series(fit.estimate.mean("scores"), fit.names),
-        lambda sides: _results(fit, as_matches([(side, opponent) for side in sides])),
-        sizes,
-        include,
-        [*exclude, *taken],
-        lowest=False,
+    wishes = Wishes.of(pd.Index(fit.names), sizes, include, [*exclude, *taken])
+    search: best.Search = best.Search(
+        fit, False, lambda sides: _results(fit, as_matches([(search.named(side), opponent) for side in sides]))
     )
+    return list(map(search.named, search.best_bags(wishes)))
 
 
 def fair_sides(fit: MatchFit, players: Any, together: Any, apart: Any, count: int) -> list[tuple[list[Any], list[Any]]]:

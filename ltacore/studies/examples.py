@@ -90,6 +90,13 @@ EXAMPLES: dict[str, Example] = {
         DATA / "blends.csv",
         {"target": "rating"},
     ),
+    "gardens": Example(
+        "Garden beds (pairs)",
+        "bags",
+        "240 simulated beds of 2 to 5 plants, in which three pairs truly help each other and one pair does harm.",
+        DATA / "gardens.csv",
+        {"target": "harvest (kg)"},
+    ),
     "playlists": Example(
         "Playlists (properties)",
         "bags",

@@ -20,7 +20,7 @@ Tables = Iterator[tuple[Path, pd.DataFrame]]
 def simulated_tables() -> Tables:
     for story in (
         stories.teams, stories.players, stories.reviews, stories.blends, stories.playlists, stories.songs,
-        stories.plagiarism, stories.harvests, stories.league, stories.doubles, stories.hotels,
+        stories.plagiarism, stories.harvests, stories.league, stories.doubles, stories.hotels, stories.gardens,
     ):  # fmt: skip
         yield DATA / f"{story.__name__}.csv", story()
 

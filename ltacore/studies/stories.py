@@ -12,6 +12,8 @@ Bum = Callable[[np.ndarray], np.ndarray]
 
 _PLAYERS = "Ada Ben Cleo Dev Eva Finn Gus Hana Ivo Jade Kai Lena Max Nia Omar Pia Quinn Rosa Sam Tara Uma Vic Wes Zoe"
 _BEANS = "Brazil Burundi Colombia Ecuador Ethiopia Guatemala Honduras India Java Kenya Peru Rwanda Sumatra Vietnam"
+_PLANTS = "basil beans cabbage carrot dill fennel leek lettuce maize onion squash tomato"
+COMPANIONS = {("beans", "maize"): 2.4, ("carrot", "onion"): 1.8, ("basil", "tomato"): 1.4, ("fennel", "tomato"): -2.0}
 _GENRES = {"folk": -0.4, "jazz": 0.1, "pop": 0.5, "rock": -0.1}
 
 
@@ -56,6 +58,17 @@ def blends() -> pd.DataFrame:
         rating = round(_value(scores[beans], np.square, shares) + rng.normal(0, 1), 1)
         rows += [(f"blend {number:03}", bean, share, rating) for bean, share in zip(beans, shares, strict=True)]
     return pd.DataFrame(rows, columns=["blend", "bean", "share", "rating"])
+
+
+def gardens() -> pd.DataFrame:
+    """Beds of 2 to 5 plants, one 0/1 column a plant. The harvest is their mean, plus that of any `COMPANIONS`."""
+    rng, plants = np.random.default_rng(7), _PLANTS.split()
+    scores = pd.Series(rng.permutation(np.linspace(4, 9, len(plants))), plants)
+    beds = [rng.choice(plants, size, replace=False).tolist() for size in rng.integers(2, 6, 240)]
+    together = [sum(effect for pair, effect in COMPANIONS.items() if set(pair) <= set(bed)) for bed in beds]
+    harvest = np.array([scores[bed].mean() for bed in beds]) + together + rng.normal(0, 0.35, len(beds))
+    table = pd.DataFrame({plant: [int(plant in bed) for bed in beds] for plant in plants})
+    return table.assign(**{"harvest (kg)": harvest.round(2)})
 
 
 def songs() -> pd.DataFrame:

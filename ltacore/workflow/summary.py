@@ -14,6 +14,7 @@ from ltacore.reading.times import clock
 
 _MOST_SCORES = 30
 _MOST_WEIGHTS = 12
+_MOST_PAIRS = 8
 _EFFECT_POINTS = 5
 _MOVES = {
     "rising": "rises",
@@ -136,6 +137,18 @@ def _scores(model: Any, in_full: bool) -> list[str]:
     return [f"Scores, best first: {way} counts as better.", *_aligned(table, None if in_full else _MOST_SCORES), ""]
 
 
+def _pairs(model: Any, in_full: bool) -> list[str]:
+    if not model.settings_.get("synergy"):
+        return []
+    table = model.synergies().drop(columns="chance", errors="ignore")
+    table.index = table.pop("first").astype(str) + " + " + table.pop("second").astype(str)
+    if model.has_intervals_:
+        table["clear"] = table["clear"].map({True: "yes", False: "no"})
+    shown = table if in_full else table.head(_MOST_PAIRS)
+    order = "clearest" if model.has_intervals_ else "largest"
+    return [f"Pair effects, the {order} first ({len(shown):,} of {len(table):,}):", *_aligned(shown), ""]
+
+
 def _rank_span(ranks: pd.Series) -> str:
     return f"{ranks['low']:.0f}" + f" to {ranks['high']:.0f}" * int(ranks["high"] > ranks["low"])
 
@@ -143,7 +156,7 @@ def _rank_span(ranks: pd.Series) -> str:
 def _bags(model: Any, in_full: bool) -> list[str]:
     lines, size = [], usual_size(model)
     if model.kind != "scores":
-        lines += _scores(model, in_full)
+        lines += [*_scores(model, in_full), *_pairs(model, in_full)]
     if model.kind == "matches" and len(effects := model.match_effects()):
         unit = "points of margin" if model.outcome_ == "number" else "log-odds"
         lines += [f"Effects, in {unit} like the scores:", *_aligned(effects), ""]

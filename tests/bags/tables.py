@@ -1,7 +1,12 @@
 """Simulated bags with a known truth, and the OWA written out the slow way."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
+
+from ltacore import LatentOWA
+from ltacore.studies import stories
 
 MIN_LIKE = np.array([0.55, 0.25, 0.15, 0.05])
 
@@ -78,3 +83,19 @@ def spoiled(case, seed, link="mean"):
     y = np.array([np.mean([scores[name] for name in bag]) for bag in bags]) + rng.normal(0, 0.2, len(y))
     context = pd.DataFrame({"season": [f"season {s}" for s in seasons]})
     return {"X": bags, "y": y + shifts[seasons], "context": context}, scores
+
+
+def planted(seed, link="mean", effects=(0.8, -0.8, 0.8)):
+    """The test bed, where three pairs of different members add to each bag that holds them. Also those pairs."""
+    bags, y, scores, rng = bed(seed, link)
+    pairs = [tuple(sorted(pair)) for pair in rng.choice(list(scores), (len(effects), 2), replace=False).tolist()]
+    pairs = dict(zip(pairs, effects, strict=True))
+    return bags, y + [sum(effect for pair, effect in pairs.items() if set(pair) <= set(bag)) for bag in bags], pairs
+
+
+@cache
+def garden():
+    """A model of the shipped garden beds, whose pairs are known."""
+    table = stories.gardens()
+    harvest = table.pop("harvest (kg)")
+    return LatentOWA().fit([table.columns[row > 0].tolist() for row in table.to_numpy()], harvest)

@@ -43,6 +43,7 @@ NEW_INPUT = {
     "whole": mixed(6, 1).X,
     "matches": list(zip(BAGS, [["c"], ["a", "b"], ["007", "b"]], strict=True)),
     "criteria": ROWS,
+    "pairs": [{"a": 0.7, "b": 0.3}, {"a": 0.2, "c": 0.3, "new": 0.5}, ["007"]],
 }
 
 
@@ -70,8 +71,17 @@ def models():
             list(zip(bags[:20], bags[20:], strict=True)), np.sign((y[:20] - y[20:]).round(1)), time=np.arange(20) // 7
         ),
         "criteria": CriteriaRegressor("choquet").fit(rows, rows.min(axis=1) + 0.1 * grade),
+        "pairs": mixture_model(),
     }
     return {name: (model, NEW_INPUT[name]) for name, model in fitted.items()}
+
+
+def mixture_model():
+    """Shares, with a pair that is better together."""
+    rng = np.random.default_rng(1)
+    shares = pd.DataFrame(rng.dirichlet(np.ones(4), 40).round(2), columns=["a", "b", "c", "007"])
+    y = shares @ [1, 2, 3, 4] + 8 * shares["a"] * shares["b"] + rng.normal(0, 0.05, 40)
+    return LatentOWA(n_knots=3, synergy=True)._for_folds().fit(shares.to_dict("records"), y)
 
 
 def whole_model():

@@ -1,0 +1,91 @@
+"""What to test next: a batch of untested bags, and the sheet on which to record their outcomes."""
+
+from functools import partial
+from pathlib import PurePath
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.charts.figure import dusted
+from dashboard.source import File
+from dashboard.transfers import download, on_upload
+from dashboard.views.scene import Scene
+from dashboard.widgets import show_error, show_warnings
+from ltacore.bags.container import Bags
+from ltacore.errors import InputError
+from ltacore.export.spreadsheet import csv_bytes
+from ltacore.formatting import number
+from ltacore.reading.tables import SUFFIXES
+from ltacore.workflow.next_tests import bags_in, sheet_to_fill
+
+_AIMS = {"best": "Find the best bag", "learn": "Learn the scores and the operator"}
+_WHY = {
+    "best": "Each of these is expected to do well, or is uncertain enough that it might. They are also varied.",
+    "learn": "Together, these would narrow the scores and the operator most. They need not be good bags.",
+}
+_MOST = 200
+
+
+def show(scene: Scene) -> None:
+    model, data = scene.model, scene.dataset
+    if not model.has_intervals_:
+        st.info("Suggestions rest on what is still uncertain, and this fit has no intervals. Use a fit made with Auto.")
+        return
+    left, right = st.columns([1, 2], gap="medium")
+    try:
+        with left:
+            count, wishes = _wishes(scene)
+            with st.expander("Candidates" if data else "Candidates, and what was tested"):
+                candidates = _bags_of(scene, "candidates", "Choose only among the bags of this file")
+                tested = data.X if data else _bags_of(scene, "tested", "The bags that were tested")
+        work = partial(model._suggestions, count, candidates, tested, **wishes)
+        batch = scene.once("suggest", (model, id(candidates), id(tested), repr((count, wishes))), work, "Choosing")
+    except InputError as error:
+        with right:
+            return show_error(error)
+    with right:
+        st.write(_WHY[wishes["aim"]])
+        show_warnings([f"Only {len(batch):,} bags are allowed and untested."] * (len(batch) < count))
+        show_warnings(["A model file does not know which bags were tested. Add them on the left."] * (tested is None))
+        listed = batch.assign(members=batch["members"].map(_listed))[["members", "prediction", "low", "high", "note"]]
+        st.dataframe(dusted(listed if batch["note"].any() else listed.drop(columns="note")), hide_index=True)
+        sheet = partial(sheet_to_fill, batch["members"], model.roles, data.table if data else None)
+        name = f"{PurePath(scene.source.name).stem}-to-test.csv"
+        download("Download the sheet", name, lambda: csv_bytes(sheet()), type="primary")
+        st.caption("It has your table's layout. Fill in the outcomes, add its rows to your table, and upload that.")
+
+
+def _wishes(scene: Scene) -> tuple[int, dict[str, Any]]:
+    model, names = scene.model, scene.model.scores_.index.tolist()
+    aim = st.radio("Aim", list(_AIMS), format_func=_AIMS.__getitem__, **scene.kept("aim"))
+    count = st.number_input("Bags to test", 1, _MOST, 10, **scene.kept("batch"))
+    usual = model._usual_sizes(0, 0)
+    most = max(min(len(names), max(2 * usual[-1], 10)), 2)
+    low, high = st.slider("Members in a bag", 1, most, (usual[0], usual[-1]), **scene.kept("test-sizes"))
+    include = st.multiselect("Must be in each", names, **scene.kept("test-include"))
+    exclude = st.multiselect("Must be in none", names, **scene.kept("test-exclude"))
+    sizes = range(max(low, len(include)), min(high, len(names) - len(exclude)) + 1) or [low]
+    return int(count), {"aim": aim, "sizes": sizes, "include": include, "exclude": exclude}
+
+
+def _bags_of(scene: Scene, name: str, label: str) -> Bags | None:
+    key = scene.source.key(f"{name}-file")
+    on_upload(label, list(SUFFIXES), f"bags.{name}", lambda *upload: st.session_state.update({key: File(*upload)}))
+    if (file := st.session_state.get(key)) is None:
+        return None
+    st.text(file.name)
+    st.button("Remove this file", f"remove.{name}", on_click=st.session_state.pop, args=(key,), type="tertiary")
+    table = file.read(f"bags.{name}.table")
+    bags, messages = scene.once(name, (scene.model, table), partial(bags_in, scene.model, table), "Reading the bags")
+    show_warnings(messages)
+    return bags
+
+
+def _listed(bag: Any) -> str:
+    if isinstance(bag, list):
+        return ", ".join(map(str, bag))
+    amounts = pd.Series(bag).sort_values(ascending=False, kind="stable")
+    if amounts.sum() <= 1 + 1e-6:
+        return ", ".join(f"{number(100 * share, 3)}% {name}" for name, share in amounts.items())
+    return ", ".join(f"{number(amount, 3)} × {name}" for name, amount in amounts.items())

@@ -1,0 +1,93 @@
+"""Which bags to test next.
+
+A batch is chosen one bag at a time. After each, the draws are narrowed as if that bag had been tested: a Kalman update,
+which needs no outcome, since only the spread changes. A bag that would tell the same then loses its appeal.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ltacore.bags import owa, prediction
+from ltacore.bags.fit import BagFit
+from ltacore.bags.prediction import NewBags
+from ltacore.bags.search import drawn_outcomes
+from ltacore.core.number import Noise
+from ltacore.core.posterior import Posterior
+
+AIMS = ("best", "learn")
+_OPTIMISM = 1.0  # standard deviations that are added to a bag's expected outcome
+_NOVELTY = 0.5  # of the noise: the bonus of a bag unlike the batch's others, for what the model cannot express
+_OPERATOR = 0.5  # what learning the operator counts for, beside learning the scores
+
+
+class Outlook(NamedTuple):
+    """What the model expects of some bags."""
+
+    mean: np.ndarray
+    strays: np.ndarray  # one row a draw, scaled so that strays.T @ strays is the covariance
+    noise: np.ndarray  # the variance of one outcome
+
+
+@dataclass(frozen=True)
+class Chooser:
+    fit: BagFit
+    draws: Posterior
+    aim: str
+    lowest: bool
+
+    def appeal(self, new: NewBags) -> np.ndarray:
+        """Of each bag, were it the only one to be tested."""
+        outlook = self._outlook(new)
+        return self._appeal(outlook, self._unknowns().T @ outlook.strays, np.ones(len(new)))
+
+    def batch(self, new: NewBags, count: int) -> list[int]:
+        """The positions of the chosen bags, the most useful first."""
+        outlook, unknowns, chosen = self._outlook(new), self._unknowns(), list[int]()
+        strays, amounts = outlook.strays, new.bags.matrix()
+        told, novelty, lengths = unknowns.T @ strays, np.ones(len(new)), amounts.power(2).sum(axis=1)
+        for _ in range(min(count, len(new))):
+            appeal = self._appeal(outlook, told, novelty)
+            appeal[chosen] = -np.inf
+            chosen.append(pick := int(appeal.argmax()))
+            own, noise = strays[:, pick].copy(), outlook.noise[pick]
+            shared, variance = own @ strays, own @ own + noise
+            told -= np.outer(told[:, pick], shared / variance)
+            strays -= np.outer(own, shared / (variance + np.sqrt(variance * noise)))
+            likeness = (amounts @ amounts[[pick]].toarray()[0]) ** 2 / (lengths * lengths[pick])
+            novelty = np.minimum(novelty, 1 - likeness)
+        return chosen
+
+    def _appeal(self, outlook: Outlook, told: np.ndarray, novelty: np.ndarray) -> np.ndarray:
+        """`told` holds the covariances of the unknowns with each bag's outcome."""
+        doubt = (outlook.strays**2).sum(axis=0)
+        if self.aim == "learn":
+            return (told**2).sum(axis=0) / (doubt + outlook.noise)  # the fall in the unknowns' summed variance
+        hope = _OPTIMISM * np.sqrt(doubt) + _NOVELTY * np.sqrt(np.median(outlook.noise)) * novelty
+        return hope + (-outlook.mean if self.lowest else outlook.mean)
+
+    def _outlook(self, new: NewBags) -> Outlook:
+        fit, drawn = self.fit, drawn_outcomes(new, self.draws, guess=True)
+        mean = drawn.mean(axis=0)
+        if fit.outcome.kind == "number":
+            noise = Noise(*self.draws.mean("noise"))
+            scale = fit.response.unit * new.averaged(lambda eta, _: fit.response.scale(eta, noise, new.log_size))
+            variance = np.broadcast_to(scale**2, mean.shape)
+        else:
+            chances, levels = prediction.chances(new), np.array(fit.outcome.levels)
+            variance = chances @ levels**2 - (chances @ levels) ** 2
+        return Outlook(mean, (drawn - mean) / np.sqrt(len(drawn)), np.maximum(variance, 1e-12 * variance.max()))
+
+    def _unknowns(self) -> np.ndarray:
+        """The strays of the scores and of the weights, each set scaled by its present doubt: one row a draw."""
+        if self.aim != "learn":
+            return np.empty((len(self.draws), 0))
+        scores = self.draws["scores"] - self.draws["typical"]
+        weights = owa.bum_weights(self.fit.basis, self.draws["increments"], self.fit.sizes.usual).cumsum(axis=1)
+        strays = [each - each.mean(axis=0) for each in (scores, weights)]
+        scaled = [
+            worth * each / (np.linalg.norm(each) + 1e-9) for worth, each in zip((1, _OPERATOR), strays, strict=True)
+        ]
+        # However many members there are, the draws span no more directions than their own number.
+        return np.asarray(np.linalg.qr(np.hstack(scaled).T, mode="r")).T

@@ -1,0 +1,54 @@
+"""What a model with pair effects gives grounds to say: how much each part explains, and which pairs are clear."""
+
+from typing import Any
+
+import pandas as pd
+
+from ltacore.bags.explained import EXPLAINED, PARTS
+from ltacore.errors import listing, quote
+from ltacore.evaluation.findings import Evidence, Findings
+
+_NAMED, _WEIGHED = 3, 5  # pairs in a sentence, and unclear ones in the evidence
+_SLIGHT_SHARE = 0.005
+
+
+def pair_claims(model: Any) -> Findings:
+    """`pairs` lists the clear pairs, the clearest first."""
+    if not hasattr(model, "synergies"):
+        return Findings()
+    table = model.synergies()
+    if table.empty:
+        return Findings({"pairs": []})
+    sentences = [_in_words(explained_shares(model))]
+    if not model.has_intervals_:
+        return Findings({"pairs": []}, [*sentences, "This fit has no intervals, so it names no pair."])
+    table["helps"] = (table["effect"] > 0) != model.lower_is_better
+    table["both"] = [f"{quote(a)} with {quote(b)}" for a, b in zip(table["first"], table["second"], strict=True)]
+    clear, looked_at = table[table["clear"]], model._fitted.pairs.looked_at
+    evidence = [
+        Evidence(
+            f"{row.both} is a {'good' if row.helps else 'poor'} pair", row.chance, model._sure_of_a_pair, row.clear
+        )
+        for row in table.head(len(clear) + _WEIGHED).itertuples()
+    ]
+    for helps, named in clear.groupby("helps", sort=False)["both"]:
+        how = "Better" if helps else "Worse"
+        sentences.append(f"{how} together than their scores suggest: {listing(named, _NAMED, quoted=False)}.")
+    if clear.empty:
+        sentences.append(f"No single pair is clear, among the {looked_at:,} that were looked at.")
+    return Findings({"pairs": list(zip(clear["first"], clear["second"], strict=True))}, sentences, evidence)
+
+
+def explained_shares(model: Any) -> pd.Series:
+    """By part, in the order in which they entered."""
+    found = {
+        name.removeprefix(EXPLAINED): share for name, share in model.diagnostics_.items() if name.startswith(EXPLAINED)
+    }
+    return pd.Series(found, dtype=float).reindex(PARTS).dropna()
+
+
+def _in_words(shares: pd.Series) -> str:
+    shown = {part: f"{share:.0%}" if share >= _SLIGHT_SHARE else "under 1%" for part, share in shares.items()}
+    members = shown.pop("members")
+    rest = listing([f"the {part} {share}" for part, share in shown.items()], quoted=False)
+    return f"In these rows, the members explain {members} of the outcome's variance, {rest}."
