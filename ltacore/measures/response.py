@@ -15,6 +15,8 @@ from ltacore.measures.solving import ROUGH, Fit, descended
 # An end of the outcomes is a floor or a ceiling if so large a share of them, and so many, lie exactly on it.
 _PILE_SHARE, _PILE_ROWS = 0.05, 5
 _FEWEST_ROWS = 40  # on fewer, the curves' own freedom leaves nothing to tell a response by
+# With fewer, the predictions hold so much of the outcomes' own noise that a curve between the two seems to pay.
+_ROWS_A_MEASURE = 10
 _SPLINE_PARAMETERS = 3  # about what its prior leaves of its ten slopes
 _LOG_ROOM = 1e9  # a geometric response may reach so many times above and below the outcomes
 
@@ -47,7 +49,7 @@ def restarted(straight: Fit, g: Generator) -> Fit:
 def curved(straight: Fit, forced: bool) -> Fit | None:
     """A rough fit under the better of a logarithm and a spline, or None if neither pays and no curve is `forced`."""
     rows = straight.rows
-    if not forced and rows.count < _FEWEST_ROWS:
+    if not forced and rows.count < max(_FEWEST_ROWS, _ROWS_A_MEASURE * len(straight.mean.measures)):
         return None
     spline = restarted(straight, response_generator("spline", rows, None, True))
     tilt, bends = _score_test(spline)

@@ -61,6 +61,13 @@ def test_the_response_stays_straight_where_the_data_do_not_ask():
     assert not any(CalibratedMean(intervals=False).fit(each.X, each.y).settings_["response"] for each in tables)
 
 
+def test_a_wide_table_is_not_searched_for_a_response():
+    X = np.random.default_rng(0).random((150, 20))
+    y = np.exp(3 * X[:, :2].sum(axis=1))
+    models = [CalibratedMean(n_knots=0, intervals=False).fit(X[:, :width], y) for width in (5, 20)]
+    assert [model.settings_["response"] for model in models] == [True, False]
+
+
 def test_effects_that_multiply_get_a_curve_and_the_expected_outcome():
     table, rng = half_useless(3000, 0), np.random.default_rng(1)
     y = np.exp(1.5 * table.clean + 0.7 * rng.standard_normal(3000))

@@ -29,6 +29,7 @@ EXPECTED_FAILURES = {
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
 def test_scikit_learns_own_checks():
     results = check_estimator(CalibratedMean(n_knots=1, intervals=False), on_fail=None)
     assert {each["check_name"] for each in results if each["status"] == "failed"} <= set(EXPECTED_FAILURES)
