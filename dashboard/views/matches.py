@@ -47,7 +47,7 @@ def _manual_settings(values: dict[str, Any], _: dict[str, Any]) -> dict[str, Any
 
 
 def _target(model: Any) -> tuple[str, str | None]:
-    names = {"number": "margin", "binary": "result", "ordered": "result (1 is a win)"}
+    names = {"number": "margin", "binary": "result", "ordered": "result (win = 1)"}
     return names[model.outcome_], "a win" if model.outcome_ == "binary" else None
 
 

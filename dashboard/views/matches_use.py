@@ -87,7 +87,7 @@ def _composed(scene: Scene) -> tuple[list[Any], list[Any]]:
 
 def _members(scene: Scene, label: str, key: str, start: list[Any], new: bool = True) -> list[Any]:
     """With `new`, a name may be typed for a newcomer."""
-    options = scene.kept(key, max_selections=MOST_PLAYERS, accept_new_options=new)
+    options = scene.kept(key, max_selections=MOST_PLAYERS, accept_new_options=new, wrap=True)
     return st.multiselect(as_text(label), scene.model.counts_.index.tolist(), start, **options)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ltacore.bags import prediction
+from ltacore.core.posterior import interval
 from ltacore.evaluation.bag_claims import SURE_OF_A_LEAN, leader_claims, operator_claims
 from ltacore.evaluation.findings import Evidence, Findings
 from ltacore.formatting import number
@@ -48,7 +49,7 @@ def _edge(fit: Any, leads: np.ndarray) -> str:
         return f"wins by {number(leads.mean(), 2)} on average"
     results = prediction.outcomes_at(fit, fit.draws, leads[:, None] - fit.draws["advantage"])
     share = (results.mean() - fit.outcome.levels[0]) / np.ptp(fit.outcome.levels)
-    return f"wins {share:.0%} of its matches{', with a draw as half a win' * (len(fit.outcome.levels) > 2)}"
+    return f"takes {share:.0%} of the points" if fit.can_draw else f"wins {share:.0%} of its matches"
 
 
 def _form_claims(model: Any) -> Findings:
@@ -57,10 +58,12 @@ def _form_claims(model: Any) -> Findings:
         return Findings({"form": False})
     if model.drift != "auto" or fit.point:
         return Findings({"form": False})  # a rate that was set, or estimated without its doubt, is no evidence
-    chance = float(np.mean(fit.draws["drift"] > _SLIGHT_DRIFT * fit.draws["scores"].std(axis=1, keepdims=True)))
-    changes = chance >= SURE_OF_A_LEAN
+    relative = fit.draws["drift"] / fit.draws["scores"].std(axis=1, keepdims=True)
+    chance = float(np.mean(relative > _SLIGHT_DRIFT))
+    # The drift mixes slowly, which its interval allows for and a count of draws does not.
+    changes = bool(chance >= SURE_OF_A_LEAN and interval(relative, 0.9)[0] > _SLIGHT_DRIFT)
     sentence = "The data show no clear change of form over time."
     if changes:
         moved = number(model.drift_, 2)
-        sentence = f"Form changes: over the whole time, a score moves by about {moved}. The scores are the latest."
+        sentence = f"Form changes: a score typically moves by {moved} over the whole time."
     return Findings({"form": changes}, [sentence], [Evidence("Form changes", chance, SURE_OF_A_LEAN, changes)])

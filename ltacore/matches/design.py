@@ -80,7 +80,9 @@ class MatchDesign(Design):
         blocks["newcomer"] = posterior["scores"].mean(axis=1, keepdims=True) - centre
         if self.drift:
             blocks |= {"drift": np.array(self.drift.rates(posterior))}
-            blocks["newcomer"] = blocks["newcomer"] + posterior["newcomers"]
+        if any(block.name == "newcomers" for block in self._blocks):
+            blocks["newcomers"] = np.array(posterior["newcomers"])
+            blocks["newcomer"] = blocks["newcomer"] + blocks["newcomers"]
         return Posterior(blocks)
 
     def completed(self, fit: BagFit, estimate: Posterior, draws: Posterior | None) -> MatchFit:

@@ -14,6 +14,7 @@ class MatchFit(BagFit):
 
     advantage   the first side's. "intercept" is the same, moved to the scale on which the first cutpoint is 0
     newcomer    the score expected of a member about whom nothing is known
+    newcomers   the part of that which their lateness explains, if it was learned
     drift       with a `history`, the standard deviation of a score's change over its span
     """
 

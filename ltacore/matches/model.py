@@ -218,7 +218,9 @@ def drawn_effects(fit: MatchFit, draws: Posterior) -> pd.DataFrame:
         smaller, larger = fit.sizes.columns(_extra_member_sizes(fit))
         effects["extra member"] = draws["size"] @ (larger - smaller)
     if fit.history:
-        effects |= {"drift": draws["drift"][:, 0], "newcomer": draws["newcomer"][:, 0]}
+        effects["drift"] = draws["drift"][:, 0]
+    if "newcomers" in draws:
+        effects["newcomer"] = draws["newcomer"][:, 0]
     return fit.response.unit * pd.DataFrame(effects)
 
 

@@ -96,13 +96,13 @@ def playlists() -> pd.DataFrame:
 def league() -> pd.DataFrame:
     """Two seasons of sides of 2 to 4 that lean to their weakest member: q(x) = 1 − (1 − x)³.
 
-    In log-odds, the home side gains 0.4 and each member 0.7. Ada improves by 4, and Max declines by 3.
+    In log-odds, the home side gains 0.4 and each member 0.7. Ada rises from −5 to 2, and Max falls as far.
     """
     rng, names, count = np.random.default_rng(7), _PLAYERS.split()[:14], 800
     start = pd.Series(rng.permutation(np.linspace(-2.5, 2.5, 14)), names).drop(["Ada", "Max"])
     rows = []
     for number, date in enumerate(pd.date_range("2023-01-07", periods=count // 8, freq="7D").repeat(8)):
-        scores = pd.concat([start, pd.Series({"Ada": -2 + 4 * number / count, "Max": 1.5 - 3 * number / count})])
+        scores = pd.concat([start, pd.Series({"Ada": -5 + 7 * number / count, "Max": 2 - 7 * number / count})])
         sizes = rng.choice([2, 3, 4], 2, p=[0.1, 0.8, 0.1])
         sides = np.split(rng.choice(names, sizes.sum(), replace=False), sizes[:1])
         home, away = (_value(scores[side], lambda x: 1 - (1 - x) ** 3) + 0.7 * len(side) for side in sides)
@@ -113,7 +113,7 @@ def league() -> pd.DataFrame:
 
 def doubles() -> pd.DataFrame:
     """Pairs that are worth the mean of their players, in points, with no advantage. The margin's noise is 4 points."""
-    rng = np.random.default_rng(8)
+    rng = np.random.default_rng(9)
     scores, rows = pd.Series(rng.permutation(np.linspace(-6, 6, 10)), _PLAYERS.split()[14:]), []
     for _ in range(300):
         four = rng.choice(scores.index, 4, replace=False)

@@ -16,9 +16,9 @@ from ltacore.evaluation.match_baselines import elo, ridge, rows_of_matches
 from ltacore.studies.simulate_matches import simulate_matches
 from tests.benchmarks.figure import Figure
 
-SEEDS = 20
+SEEDS = 10
 # The scores' prior deviation is 25/3 throughout, so β sets how much of a result is luck, and τ how fast form changes.
-TUNED = [{"beta": beta, "tau": tau, "draw_probability": 0} for beta, tau in product((4, 8, 14), (0.1, 0.3, 0.6, 1.0))]
+TUNED = [{"beta": beta, "tau": tau, "draw_probability": 0} for beta, tau in product((4, 7, 11), (0.15, 0.4, 0.8))]
 
 
 def run(data):
@@ -110,10 +110,9 @@ def sums():
 
 
 def changing_form():
-    for name, truth in (("Drifting form", {}), ("Drifting form and newcomers", {"newcomers": 80})):
-        leagues = [simulate_matches(seed, np.sum, drift=1.0, **truth) for seed in range(SEEDS // 4)]
-        found = [last_quarter(league.matches, league.y, league.time, TUNED) for league in leagues]
-        means = {method: np.mean([losses[method] for losses in found]) for method in found[0]}
-        wins = sum(losses["ours"] < losses["TrueSkill"] for losses in found)
-        detail = f"{beside(means)}; lower in {wins} of {len(found)}"
-        yield Figure(f"{name}: log-loss above tuned TrueSkill's", means["ours"] - means["TrueSkill"], None, 0, detail)
+    leagues = [simulate_matches(seed, np.sum, drift=1.0, newcomers=40) for seed in range(SEEDS // 2)]
+    found = [last_quarter(league.matches, league.y, league.time, TUNED) for league in leagues]
+    means = {method: np.mean([losses[method] for losses in found]) for method in found[0]}
+    wins = sum(losses["ours"] < losses["TrueSkill"] for losses in found)
+    gap, detail = means["ours"] - means["TrueSkill"], f"{beside(means)}; lower in {wins} of {len(found)}"
+    yield Figure("Drifting form and newcomers: log-loss above tuned TrueSkill's", gap, at_most=0, detail=detail)

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ltacore import CalibratedMean, LatentOWA, OWARegressor
+from ltacore import CalibratedMean, LatentOWA, MatchOWA, OWARegressor, verdict
 from ltacore.reading.dataset import build_dataset
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.properties import read_properties
@@ -70,3 +70,16 @@ def test_harvests_are_a_geometric_mean():
     model = fitted("harvests", CalibratedMean(**EXAMPLES["harvests"].settings))
     assert model.power_ == pytest.approx(0, abs=0.25)
     assert model.directions_.nunique() == 2
+
+
+def test_the_league_shows_its_truth():
+    data = dataset("league")
+    model = MatchOWA().fit(data.X, data.y, time=data.time)
+    claims, change = verdict(model).claims, model.score_history().groupby("name")["score"].agg(np.ptp)
+    assert claims["lean"] == "weaker" and claims["advantage"] and claims["size"] and claims["form"]
+    assert set(change.nlargest(2).index) == {"Ada", "Max"}
+
+
+def test_doubles_are_a_plain_mean():
+    model = fitted("doubles", MatchOWA())
+    assert verdict(model).claims["lean"] is None and np.ptp(model.scores_) == pytest.approx(12, abs=2.5)

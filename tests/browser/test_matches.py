@@ -1,0 +1,20 @@
+import pytest
+
+from ltacore.studies import stories
+from tests.browser.driver import download, option, send_file, settled, tab, visit
+
+pytestmark = pytest.mark.browser
+
+
+def test_a_table_of_matches_goes_from_the_wrong_page_to_fair_sides_and_a_report(page):
+    visit(page, "/?example=teams&mode=Manual")
+    send_file(page, "games.csv", stories.doubles().head(80).to_csv(index=False))
+    page.get_by_role("button", name="Open it on the Matches page").click()
+    page.get_by_text("Leaderboard").wait_for()
+    assert "Pia" in settled(page) and "/matches" in page.url
+    tab(page, "Use")
+    option(page, "Fair sides").click()
+    page.get_by_text("The fairest split is").wait_for()
+    option(page, "Download").click()
+    report = download(page, "Report").read_text("utf-8")
+    assert all(words in report for words in ("Leaderboard", "expected margin", "adjusted plus-minus"))
