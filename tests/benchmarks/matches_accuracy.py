@@ -18,7 +18,7 @@ from tests.benchmarks.figure import Figure
 
 SEEDS = 10
 # The scores' prior deviation is 25/3 throughout, so β sets how much of a result is luck, and τ how fast form changes.
-TUNED = [{"beta": beta, "tau": tau, "draw_probability": 0} for beta, tau in product((4, 7, 11), (0.15, 0.4, 0.8))]
+TUNED = [{"beta": beta, "tau": tau} for beta, tau in product((4, 7, 11), (0.15, 0.4, 0.8))]
 
 
 def run(data):

@@ -16,7 +16,7 @@ import trueskill
 
 def rated(matches, results, settings):
     """A function that gives the first side's chance after one pass."""
-    system = trueskill.TrueSkill(**settings)
+    system = trueskill.TrueSkill(draw_probability=0, **settings)  # no table here has draws
     ratings = defaultdict(system.create_rating)
     for sides, won in zip(matches, results, strict=True):
         after = system.rate([[ratings[name] for name in side] for side in sides], ranks=[1 - won, won])
