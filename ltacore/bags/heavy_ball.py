@@ -31,7 +31,8 @@ def heavy_ball(start: Solution) -> Values:
     ranked = aggregation.ranked
     # How much the bags say about each score under the plain mean that the descent starts from, as a share.
     shares = np.bincount(ranked.members, ranked.entry_weights(aggregation.slot_weights**2, weights))
-    shares = shares / shares.sum()
+    # Under a staircase, a member may start on ranks without weight. It then takes a typical member's steps.
+    shares = np.where(shares > 0, shares, shares.mean()) / shares.sum()
     for step in range(_STEPS):
         remaining = 1 - step / _STEPS
         if step % _REFIT_EVERY == 0:

@@ -10,6 +10,7 @@ from ltacore import DataWarning, InputError, LatentOWA, NormalizedLinear
 from ltacore.bags.container import as_bags
 from ltacore.bags.owa import owa
 from ltacore.core import penalised, problem
+from ltacore.studies.simulate import simulate_owa
 from tests.bags.tables import MIN_LIKE, simulate, slow_owa
 
 MANUAL = {"gamma": 1e-3, "shrinkage": 0.05}
@@ -239,3 +240,9 @@ def test_any_small_table_gives_finite_results(seed):
     y = np.r_[0, 1, rng.choice([0, 1, rng.random()], len(bags) - 2)]
     for model in (LatentOWA(), LatentOWA.paper(), LatentOWA(gamma=0, shrinkage=0), NormalizedLinear()):
         assert np.isfinite(model.fit(bags, y).predict(bags)).all() and model.weights(3).sum() == pytest.approx(1)
+
+
+def test_a_staircase_may_start_with_a_member_on_ranks_without_weight():
+    truth = simulate_owa(0.1, seed=0)
+    model = LatentOWA.paper(order=1, n_knots=5).fit(truth.bags[:500], truth.y[:500])
+    assert model.scores_.corr(truth.scores) > 0.5
