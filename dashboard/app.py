@@ -5,6 +5,7 @@ import warnings
 import streamlit as st
 
 from dashboard import jobs
+from dashboard.history import keep_history_short
 from dashboard.navigation import PAGES, page
 from ltacore.errors import DataWarning
 
@@ -14,7 +15,7 @@ _COMPACT = """<style>
 [data-testid=stMainBlockContainer] {padding: 3.9rem 1.6rem 2rem}
 [data-testid=stElementContainer][data-stale=true] {opacity: 1; transition: none}
 [data-testid=stFileUploaderDropzone] {padding: 0.4rem; min-height: 0}
-[data-testid=stFileUploaderDropzoneInstructions], :has(> .st-key-unseen) {display: none}
+[data-testid=stFileUploaderDropzoneInstructions], :has(> .st-key-unseen, > .st-key-history) {display: none}
 @media (max-width: 640px) {
     .st-key-question {display: none}
     .st-key-sliders {display: grid; grid-template-columns: 1fr 1fr; column-gap: 1.2rem}
@@ -31,5 +32,6 @@ warnings.simplefilter("ignore", DataWarning)
 jobs.make_way()
 st.set_page_config(page_title="Learning to Aggregate", page_icon="⚖️", layout="wide")
 st.html(_COMPACT)
+keep_history_short()
 st.logo(_NAME)
 st.navigation([page(name) for name in PAGES], position="top").run()

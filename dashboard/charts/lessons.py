@@ -13,7 +13,9 @@ from ltacore.studies.lessons import UNIT, BetaBum, Spline, two_input_surfaces
 RANK = "Rank, lowest score first"
 UNIT_RANGE = [-0.03, 1.03]
 DIAGONAL = line([0, 1], [0, 1], colour=GREY, dash="dot", width=1.5, hoverinfo="skip")
-_LABELLED: Trace = {"textposition": "outside", "cliponaxis": False, "textfont": {"size": 14}, "constraintext": "none"}
+LABELLED: Trace = {"textposition": "outside", "cliponaxis": False, "textfont": {"size": 14}, "constraintext": "none"}
+# For bars that may be many: a label is then no wider than its bar.
+_MANY_LABELS: Trace = LABELLED | {"texttemplate": "%{y:.2f}", "constraintext": "both"}
 
 
 def slide(
@@ -46,21 +48,21 @@ def owa_steps(scores: Mapping[str, float], weights: np.ndarray) -> list[go.Figur
     }
     return [
         slide(
-            [bars(ranks - 1, ranked, colour=shades, texttemplate="%{y}", **_LABELLED), level],
+            [bars(ranks - 1, ranked, colour=shades, texttemplate="%{y}", **LABELLED), level],
             "1. Sort",
             members,
             scale,
             "The dashed line is the result",
         ),
         slide(
-            [bars(ranks, weights, colour=shades, texttemplate="%{y:.2f}", **_LABELLED)],
+            [bars(ranks, weights, colour=shades, texttemplate="%{y:.2f}", **LABELLED)],
             "2. Weight by rank",
             {"title": RANK, "dtick": 1},
             {"title": "Weight λ", "range": [0, 1.12]},
             f"Orness {orness(weights):.2f}, dispersion {dispersion(weights):.2f}",
         ),
         slide(
-            [bars([*names, "Sum"], [*parts, total], colour=[*shades, GREY], **stack, **_LABELLED)],
+            [bars([*names, "Sum"], [*parts, total], colour=[*shades, GREY], **stack, **LABELLED)],
             f"3. Sum: {total:.2f}",
             {"title": "Weight × score"},
             scale,
@@ -69,21 +71,26 @@ def owa_steps(scores: Mapping[str, float], weights: np.ndarray) -> list[go.Figur
     ]
 
 
+def contours(grid: np.ndarray, surface: np.ndarray) -> Trace:
+    """Lines of equal value, one a point, on a scale from 0 to 10."""
+    trace = {"type": "contour", "x": grid.tolist(), "y": grid.tolist(), "z": surface.round(4).tolist()}
+    trace |= {"colorscale": [[0, faint(BLUE, 0.0)], [1, faint(BLUE, 0.25)]], "showscale": False}
+    levels = {"start": 1, "end": 9, "size": 1, "showlabels": True, "labelfont": {"size": 13}}
+    return trace | {"contours": levels, "line": {"color": GREY, "smoothing": 0}}
+
+
 def two_input_contours(weights: np.ndarray, a: float, b: float) -> list[go.Figure]:
     """Lines of equal value for two scores: under the OWA, and under a mean with the same weights."""
     grid, (first, second) = np.linspace(0, 10, 41), weights
     titles = ("An OWA of A and B alone", "A weighted mean of A and B")
     notes = (
-        f"{first:.2f} × lower + {second:.2f} × higher = {owa([a, b], weights):.2f}",
-        f"{first:.2f} × A + {second:.2f} × B = {weights @ [a, b]:.2f}",
+        f"{first:.3f} × {min(a, b)} + {second:.3f} × {max(a, b)} = {owa([a, b], weights):.3f}, lower score first",
+        f"{first:.3f} × {a} + {second:.3f} × {b} = {weights @ [a, b]:.3f}, A first",
     )
-    contour = {"type": "contour", "x": grid.tolist(), "y": grid.tolist(), "showscale": False}
-    contour |= {"contours": {"start": 1, "end": 9, "size": 1, "showlabels": True, "labelfont": {"size": 13}}}
-    contour |= {"colorscale": [[0, faint(BLUE, 0.0)], [1, faint(BLUE, 0.25)]], "line": {"color": GREY, "smoothing": 0}}
     marks = [line([0, 10], [0, 10], colour=GREY, dash="dot", width=1.5), dots([a], [b], "", RED, 14, cliponaxis=False)]
     axes = [{"title": f"Score of {name}", "range": [0, 10], "showgrid": False} for name in "AB"]
     return [
-        slide([contour | {"z": surface.round(4).tolist()}, *marks], title, axes[0], axes[1], note)
+        slide([contours(grid, surface), *marks], title, axes[0], axes[1], note)
         for surface, title, note in zip(two_input_surfaces(weights, grid), titles, notes, strict=True)
     ]
 
@@ -105,7 +112,7 @@ def bum_rises(q: BetaBum, n: int) -> go.Figure:
 def bum_weights_chart(q: BetaBum, n: int) -> go.Figure:
     weights = q.weights(n)
     return slide(
-        [bars(np.arange(1, n + 1), weights, colour=colours(n), texttemplate="%{y:.2f}", **_LABELLED)],
+        [bars(np.arange(1, n + 1), weights, colour=colours(n), **_MANY_LABELS)],
         "The same rises, set on the ground",
         {"title": RANK, "dtick": 1},
         {"title": "Weight λ", "range": UNIT_RANGE},
@@ -121,7 +128,7 @@ def bum_sizes(q: BetaBum, n: int, largest: int) -> list[go.Figure]:
     strips = bars(np.repeat(sizes, sizes), np.concatenate(rows), colour=shades)
     leaning = [float(orness(row)) for row in rows]
     limit = line([1, largest], [q.lean] * 2, colour=GREY, dash="dash", width=1.5)
-    size_axis = {"title": "Bag size n", "dtick": 1}
+    size_axis = {"title": "Bag size n", "dtick": 1, "tickangle": 0}
     return [
         slide(
             [strips],
@@ -180,7 +187,7 @@ def spline_charts(spline: Spline) -> list[go.Figure]:
             "No ramp ever falls",
         ),
         slide(
-            [bars(np.arange(1, len(shades)), spline.steps, colour=shades[1:], texttemplate="%{y:.2f}", **_LABELLED)],
+            [bars(np.arange(1, len(shades)), spline.steps, colour=shades[1:], **_MANY_LABELS)],
             "No step is negative" if spline.control_rises else "A step is negative",
             {"title": "Step up to control point l", "dtick": 1},
             {"zeroline": True, "zerolinecolor": ORANGE if not spline.control_rises else GREY},

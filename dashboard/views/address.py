@@ -32,13 +32,6 @@ _CHOICES: dict[str, Any] = {
 _ROLES: dict[str, Any] = {role.name: role.type for role in fields(Roles)}
 _ROLE_PREFIX = "read."
 
-# Streamlit adds an entry to the browser's history for each new query, so Back would have to undo every slider's move.
-_NO_HISTORY = """<script>
-history.pushState = (state, title, url) => History.prototype[
-    new URL(url, location).pathname === location.pathname ? "replaceState" : "pushState"
-].call(history, state, title, url)
-</script>"""
-
 
 def open_address(family: str) -> None:
     """Show the example that a new session's address names, or else the upload. What makes no sense is passed over."""
@@ -57,10 +50,6 @@ def open_address(family: str) -> None:
 def write_address(source: Source) -> None:
     if (query := _query(source)) != st.query_params.to_dict():
         st.query_params.from_dict(query)
-
-
-def keep_history_short() -> None:
-    st.html(_NO_HISTORY, unsafe_allow_javascript=True)
 
 
 def _query(source: Source) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """The controls of Learn and Studies. They live in the address, so that a link reopens the same scene."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeVar
 
 import streamlit as st
@@ -30,3 +30,22 @@ def choice(label: str, options: Iterable[str], key: str, start: int = 0, *, bar:
     )
     # An empty value in the address clears even a required choice.
     return picked or names[start]
+
+
+def place(label: str, options: Iterable[str], key: str, start: int = 0, within: Mapping[str, str] | None = None) -> str:
+    """A bar that leads to another scene. Unlike any other control, it leaves a step for the browser's Back button.
+
+    The address alone says where the visitor is. After a move it holds the new place, and those that this is `within`.
+    """
+    names, outer = list(options), dict(within or {})
+    widget = "_".join(["place", key, *outer.values()])
+
+    def move() -> None:
+        st.query_params.from_dict(outer | {key: st.session_state[widget]})
+
+    asked = st.query_params.get(key, "")
+    here = st.session_state[widget] = asked if asked in names else names[start]
+    st.segmented_control(
+        label, names, required=True, key=widget, on_change=move, label_visibility="collapsed", wrap=True
+    )
+    return here

@@ -38,7 +38,6 @@ def show_workbench(family: Family) -> None:
         st.button("Forget my data", help=help, on_click=memory.forget, type="tertiary", icon=":material/delete:")
         with st.container(key="unseen"):
             memory.stay_in_touch()
-            address.keep_history_short()
     # Before any long work, which a reload may cut short.
     memory.keep(family.name)
     address.write_address(source)

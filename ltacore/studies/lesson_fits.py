@@ -11,6 +11,7 @@ from ltacore.studies.simulate import Simulation, simulate_owa
 
 MEMBERS, BAG_SIZE, NEW_BAGS = 20, 5, 500
 AMOUNTS = (30, 40, 60, 100, 200, 400, 1000)
+_DRAWS = 60  # effective ones: enough to draw a band, at a fraction of the default's time
 # True weights, lowest score first, before rescaling.
 TRUTHS = {
     "Min-like": (16, 8, 4, 2, 1),
@@ -38,7 +39,7 @@ def hidden_world(truth: str, noise: float, seed: int) -> Simulation:
 
 def recover(world: Simulation, n_bags: int, *, paper: bool) -> Recovery:
     """Fit the paper's estimator, with a knot at each rank, or the default to the first bags."""
-    model = LatentOWA.paper(n_knots=BAG_SIZE + 1) if paper else LatentOWA()
+    model = LatentOWA.paper(n_knots=BAG_SIZE + 1) if paper else LatentOWA(draws=_DRAWS)
     model.fit(world.bags[:n_bags], world.y[:n_bags])
     own, new = (_rmse(model.predict(world.bags[part]), world.y[part]) for part in np.s_[:n_bags, -NEW_BAGS:])
     intervals = model.weight_intervals(BAG_SIZE) if model.has_intervals_ else None
@@ -58,6 +59,7 @@ class Repair:
     measures: pd.DataFrame
     distortions: pd.DataFrame
     curves: pd.DataFrame
+    weights: pd.DataFrame  # a column for each fit
     plain: np.ndarray
     calibrated: np.ndarray
 
@@ -81,7 +83,8 @@ def repair(bends: tuple[float, float, float], noise: float, degree: int, n_knots
     model = CalibratedMean.paper(degree=degree, n_knots=n_knots, lambda_w=5.0).fit(measures, quantity)
     curves = pd.DataFrame(np.asarray(model.transform(pd.DataFrame(dict.fromkeys(measures, UNIT)))), UNIT, list("ABC"))
     distortions = distorted(UNIT, UNIT, UNIT).set_index(UNIT)
-    return Repair(quantity, measures, distortions, curves, plain.predict(measures), model.predict(measures))
+    weights = pd.DataFrame({"plain": plain.weights_, "calibrated": model.weights_})
+    return Repair(quantity, measures, distortions, curves, weights, plain.predict(measures), model.predict(measures))
 
 
 def _sag(x: np.ndarray, bend: float) -> np.ndarray:

@@ -28,9 +28,13 @@ def normalised(weights: ArrayLike) -> np.ndarray:
     return weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights))
 
 
-def resized(weights: np.ndarray, n: int) -> np.ndarray:
-    """The same operator for n scores, by way of the piecewise linear BUM function through its running sums."""
-    return np.diff(np.interp(np.arange(n + 1) / n, np.linspace(0, 1, len(weights) + 1), control_points(weights)))
+def for_two(weights: np.ndarray) -> np.ndarray:
+    """The same operator for two scores: the lower one takes the weight of the lower half of the ranks.
+
+    The weights are rounded to the three decimals that are shown, so that a sum by hand gives the sum on screen.
+    """
+    lower = np.interp(0.5, np.linspace(0, 1, len(weights) + 1), control_points(weights)).round(3)
+    return np.array([lower, 1 - lower])
 
 
 def two_input_surfaces(weights: np.ndarray, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,20 @@
+import json
+import re
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from dashboard import jobs
 from dashboard.views.learn import LESSONS
+from dashboard.views.lessons import false_leans
+from ltacore.studies.false_leans import leans
+
+
+@pytest.fixture(autouse=True)
+def background_work_runs(patient, monkeypatch):
+    """The lessons wait for their slower charts, so those must run, and lesson 6 keeps to one table."""
+    monkeypatch.setitem(jobs._lanes, "check", jobs._lanes["fit"])
+    monkeypatch.setattr(false_leans, "leans", lambda *case: leans(*case[:3], range(3, 4)))
 
 
 def opened(**address):
@@ -34,6 +47,28 @@ def test_bad_values_in_the_address_give_the_opening_scene(bad):
 
 def test_a_fraction_in_the_address_does_not_break_a_count():
     assert len(charts(opened(lesson="Splines", spline_degree="2.5", spline_knots="3.7", near="0.123"))) == 4
+
+
+@pytest.mark.parametrize("address", [{}, {"w1": "1", "w2": "1", "w3": "1", "w4": "4", "w5": "0", "a": "1", "b": "9"}])
+def test_the_sums_for_two_scores_can_be_worked_by_hand(address):
+    app = opened(**address)
+    for chart in charts(app)[3:]:
+        note = json.loads(chart)["layout"]["title"]["subtitle"]["text"]
+        first, a, second, b, total = map(float, re.findall(r"[\d.]+", note))
+        assert first * a + second * b == pytest.approx(total, abs=1e-9)
+    assert app.caption[0].value.endswith(f"{first:.3f}.")
+
+
+def test_without_noise_there_is_no_gap():
+    layout = json.loads(charts(opened(lesson="Disaggregation", noise="0"))[2])["layout"]
+    assert layout["title"]["text"].startswith("No gap") and layout["yaxis"]["range"][1] > 0.01
+
+
+@pytest.mark.parametrize("cause", ["Ceiling", "Repeats", "Unequal criteria"])
+def test_the_switch_explains_a_false_lean_away(cause):
+    app = opened(lesson="False leans", cause=cause)
+    assert "It seems to lean" in charts(app)[2]
+    assert "No lean shows" in charts(app.toggle[0].set_value(True).run())[2]
 
 
 def test_the_sum_is_the_owa_of_the_scores_in_the_address():

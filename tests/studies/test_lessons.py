@@ -28,7 +28,7 @@ def test_all_zero_weights_count_as_equal():
 
 
 def test_two_inputs_keep_the_operator():
-    weights = lessons.resized(lessons.normalised(lessons.OPERATORS["Min"]), 2)
+    weights = lessons.for_two(lessons.normalised(lessons.OPERATORS["Min"]))
     ordered, plain = lessons.two_input_surfaces(weights, np.array([0.0, 1.0]))
     assert (ordered.tolist(), plain.tolist()) == ([[0, 0], [0, 1]], [[0, 1], [0, 1]])
 
@@ -73,5 +73,6 @@ def test_calibration_repairs_what_no_weighted_mean_can():
     bent, cancelling, one_true = (fits.repair(bends, 0.04, 2, 5) for bends in [(1.5, b, 1.25) for b in (0.75, -1.5, 0)])
     assert bent.error(bent.calibrated) < 0.35 * bent.error(bent.plain)
     assert max(cancelling.error(cancelling.plain), one_true.error(one_true.plain)) < 0.5 * bent.error(bent.plain)
+    assert one_true.weights["plain"]["B"] > 0.6 > one_true.weights["calibrated"]["B"]
     undone = [np.interp(bent.distortions[name], lessons.UNIT, bent.curves[name]) for name in "ABC"]
     assert np.abs(undone - lessons.UNIT).mean() < 0.025

@@ -28,4 +28,4 @@ def show() -> None:
         degree = slider("Degree p", 1, 5, 2, 1, "curve_degree")
         n_knots = slider("Internal knots k", 0, 10, 5, 1, "curve_knots")
     charts = repair_charts(repair((a, b, c), noise, degree, n_knots))
-    show_rows(stage, "idempotization", charts[:2], charts[2:])
+    show_rows(stage, "idempotization", charts[:3], charts[3:])

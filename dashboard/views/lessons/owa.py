@@ -8,7 +8,7 @@ from dashboard.charts.lessons import owa_steps, two_input_contours
 from dashboard.views.lessons.frame import open_lesson
 from dashboard.views.linked import choice, slider
 from dashboard.widgets import show_rows
-from ltacore.studies.lessons import OPERATORS, normalised, resized
+from ltacore.studies.lessons import OPERATORS, for_two, normalised
 
 _WORDS = """An ordered weighted average **sorts** the scores first, so a weight belongs to a rank, not to a member.
 The minimum, median, mean and maximum differ only in their weights. **Orness** says where the weight lies, from 0 (all
@@ -27,9 +27,13 @@ def show() -> None:
         operator = choice("Weights λ", ["Own", *OPERATORS], "operator")
         if operator == "Own":
             own = _sliders(["Lowest", "2nd", "3rd", "4th", "Highest"], (9, 5, 3, 2, 1), [f"w{j}" for j in range(1, 6)])
-            st.caption("Your weights are rescaled to sum to 1." if any(own) else "All zeros count as equal weights.")
     weights = normalised(own if operator == "Own" else OPERATORS[operator])
-    contours = two_input_contours(resized(weights, 2), scores["A"], scores["B"])
+    pair = for_two(weights)
+    controls.caption(
+        f"The weights are rescaled to sum to 1. For A and B alone, the lower score takes the lower half of them: "
+        f"{weights[0]:.3f} + {weights[1]:.3f} + {weights[2]:.3f} ÷ 2 ≈ {pair[0]:.3f}."
+    )
+    contours = two_input_contours(pair, scores["A"], scores["B"])
     show_rows(stage, "owa", owa_steps(scores, weights), contours)
 
 

@@ -12,7 +12,8 @@ _WORDS = """Both papers learn a rising curve as a **spline**: a sum of bumps B, 
 Regroup that sum, and it is a sum of ramps R, each scaled by the **step** between two control points. No ramp falls, so
 if no step is negative, the curve cannot fall."""
 _FORMULA = r"\sum_l c_l\, B_l(x) = c_0 + \sum_{l \ge 1} (c_l - c_{l-1})\, R_l(x)"
-_QUESTION = "Pull the large point down until a step turns negative. Does the curve fall at once? Try degree 1 too."
+_QUESTION = """Lower the large point with the slider “Move it by”, until a step turns negative. Does the curve fall at
+once? Try degree 1 too."""
 _ANSWER = """At degree 1 it does, as the curve joins the control points. At degree 3 the neighbouring ramps overlap and
 hide a small negative step. So rising control points are enough for a rising curve, but not needed. The papers ask for
 them because that is a simple linear constraint."""
