@@ -54,7 +54,8 @@ def grid(results: pd.DataFrame) -> Rows:
     def chart(kind: str, digits: int) -> go.Figure:
         cells = results.pivot_table(kind, "degree", "knots")
         heat = {"type": "heatmap", "x": list(cells.columns), "y": list(cells.index), "z": cells.to_numpy().tolist()}
-        heat |= {"colorscale": [[0, "#fff6e0"], [1, ORANGE]], "reversescale": kind == "sse", "showscale": False}
+        heat |= {"colorscale": [[0, "#fff6e0"], [1, ORANGE]], "reversescale": kind == "sse"}
+        heat["colorbar"] = {"title": {"text": "Darker is better", "side": "right"}, "thickness": 12}
         heat |= {"texttemplate": f"%{{z:.{digits}f}}", "textfont": {"color": "#222"}, "xgap": 2, "ygap": 2}
         default = results.loc[results["method"] == "Default", kind].mean()
         x, y = ({"title": title, "dtick": 1, "showgrid": False} for title in ("Internal knots k", "Degree p"))
@@ -73,7 +74,7 @@ def methods(results: pd.DataFrame) -> Rows:
         ours = {"Our run": table[kind].mask(default), "Default": table[kind].where(default)}
         return table.filter([f"{kind} printed"]).rename(columns=lambda _: "Printed").assign(**ours)
 
-    f = dot_plot(columns("f"), _TITLES["f"], "F on the test rows, ± one standard deviation")
+    f = dot_plot(columns("f"), _TITLES["f"], "F on the test rows" + ", ± 1 sd over the splits" * ("f sd" in table))
     for trace in f.data[-2:]:
         trace.update(error_x=spread(table, "f", COLOURS[trace.name]))
     errors = columns("sse").dropna(how="all")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import GREEN, GREY, ORANGE, PINK, Trace, band, bars, faint, figure, line
+from dashboard.charts.figure import GREEN, GREY, ORANGE, PINK, SKY, Trace, band, bars, faint, figure, line
 from dashboard.charts.studies import COLOURS, HEIGHT, Rows, default_level, dot_plot, in_rows, spread
 from ltacore.studies import owa_findings as findings
 from ltacore.studies.ensembles import load_table
@@ -14,6 +14,26 @@ from ltacore.studies.owa_trials import KNOTS, NOISES
 _TITLES = {"outcomes": "Outcomes of new bags", "scores": "Members' scores", "weights": "OWA weights"}
 _ERROR = {"title": "Mean absolute error", "rangemode": "tozero"}
 _RANK = {"title": "Rank, lowest score first", "tickvals": [1, 10, 20]}
+
+
+def structure(bag: pd.DataFrame) -> Rows:
+    """A diagram in four columns: the members, their scores, the weight of each rank, and the outcome."""
+    middle, boxes, links = (len(bag) + 1) / 2, [], []
+
+    def box(column: int, row: float, text: str, colour: str) -> dict[str, object]:
+        look = {"showarrow": False, "font": {"size": 15, "color": "#111"}, "borderpad": 7, "bgcolor": colour}
+        return {"x": column, "y": row, "text": text} | look
+
+    for row, (member, score, rank, weight, _) in enumerate(bag.itertuples(index=False), start=1):
+        boxes += [box(0, row, member, SKY), box(1, row, f"{score:.2f}", ORANGE)]
+        boxes += [box(2, rank, f"{weight:.1f} × {score:.2f}", ORANGE)]
+        links += [line(range(4), [row, row, rank, middle], colour=GREY, width=1.5, hoverinfo="skip")]
+    boxes += [box(3, middle, f"Sum: {bag['contribution'].sum():.3f}", SKY)]
+    stages = ["Members", "Scores", "Weights<br>by rank", "Outcome"]
+    x = {"tickvals": [0, 1, 2, 3], "ticktext": stages, "range": [-0.4, 3.5], "showgrid": False}
+    y = {"visible": False, "range": [len(bag) + 0.5, 0.5]}
+    note = "Blue is observed, and orange is learned"
+    return [[figure(links, "From a bag to its outcome", x, y, HEIGHT, note, annotations=boxes)]]
 
 
 def noise(results: pd.DataFrame) -> Rows:
@@ -29,7 +49,7 @@ def noise(results: pd.DataFrame) -> Rows:
             traces,
             _TITLES[kind],
             {"title": "Noise σ", "tickvals": NOISES},
-            _ERROR | {"title": "Mean absolute error ± 1 sd"},
+            _ERROR | {"title": "Mean absolute error" + " ± 1 sd over the seeds" * (f"{kind} sd" in table)},
             HEIGHT,
         )
 
@@ -64,7 +84,7 @@ def ensembles(results: pd.DataFrame) -> Rows:
 def _profiles(table: pd.DataFrame, named: bool) -> list[Trace]:
     traces = []
     for name, part in table.groupby("method", sort=False):
-        weight, deviation = part["weight"], part["weight sd"].fillna(0)
+        weight, deviation = part["weight"], part.get("weight sd", 0.0)
         traces.append(band(part["rank"], (weight - deviation).clip(0), weight + deviation, colour=COLOURS[name]))
         traces.append(line(part["rank"], weight, name, COLOURS[name], width=2, showlegend=named))
     return traces
@@ -73,8 +93,9 @@ def _profiles(table: pd.DataFrame, named: bool) -> list[Trace]:
 def weights(results: pd.DataFrame) -> Rows:
     table = findings.weight_profiles(results)
     overall = averaged(table, ["method", "rank"], ["weight"])
-    first = figure(_profiles(overall, True), "All sets together", _RANK, "Weight at n = 20", 230)
     sets = table.groupby("data", sort=False)
+    title = f"The mean of {len(sets)} data sets, ± 1 sd between them"
+    first = figure(_profiles(overall, True), title, _RANK, "Weight at n = 20", 230)
     rank = _RANK | {"title": ""}
     return [[first], *in_rows([figure(_profiles(part, False), name, rank, "", 180) for name, part in sets], 6)]
 
@@ -110,7 +131,7 @@ def pruning(results: pd.DataFrame) -> Rows:
         [
             figure(
                 [overall],
-                "On rows that played no part in the choice",
+                f"Mean of {len(gains)} data sets, on rows that played no part in the choice",
                 axis,
                 {"autorange": "reversed"},
                 each.layout.height,

@@ -16,9 +16,10 @@ COLOURS |= {"Best members": GREEN, "Best member": SKY, "Best seen": PINK, "Paper
 
 
 def spread(table: pd.DataFrame, column: str, colour: str) -> dict[str, Any]:
-    """Whiskers of one standard deviation."""
-    value, deviation = table[column], table[f"{column} sd"].fillna(0)
-    return whiskers(value, value - deviation, value + deviation, colour)
+    """Whiskers of one standard deviation. A single trial has none."""
+    if (deviation := table.get(f"{column} sd")) is None:
+        return {"visible": False}
+    return whiskers(table[column], table[column] - deviation, table[column] + deviation, colour)
 
 
 def default_level(table: pd.DataFrame, column: str, x: Any) -> Trace:

@@ -12,7 +12,7 @@ from dashboard import jobs
 from dashboard.charts import idempotization_studies as measure_charts
 from dashboard.charts import owa_studies as bag_charts
 from dashboard.charts.studies import Rows
-from dashboard.views.linked import choice
+from dashboard.views.linked import choice, place
 from dashboard.widgets import as_text, show_rows, show_table
 from ltacore.studies import idempotization_findings as measures
 from ltacore.studies import owa_findings as bags
@@ -22,16 +22,22 @@ from ltacore.studies.findings import Findings
 
 @dataclass(frozen=True)
 class Exhibit:
-    """One view of a study's results. With `by`, the visitor picks one value of that column."""
+    """One view of a study's results. With `by`, the visitor picks one value of that column.
+
+    `study` is the name of a stored study or, for a figure that needs no trials, the function that makes its table.
+    """
 
     question: str
-    study: str | None
+    study: str | Callable[[], pd.DataFrame]
     findings: Callable[[pd.DataFrame], Findings]
     charts: Callable[[pd.DataFrame], Rows]
     by: str | None = None
 
 
 _OWA = {
+    "Model": Exhibit(
+        "Figure 1: what is learned? (a simulated bag)", bags.one_bag, bags.structure, bag_charts.structure
+    ),
     "Noise": Exhibit(
         "Figure 2: how much noise can the fit take? (simulated bags)", "noise", bags.noise, bag_charts.noise
     ),
@@ -58,7 +64,13 @@ _IDEMPOTIZATION = {
     "Ablation": Exhibit(
         "Table 2: are both curves and weights needed?", "ablation", measures.ablation, measure_charts.methods, "data"
     ),
-    "Basis": Exhibit("Figure 1: what are the curves made of?", None, measures.basis, measure_charts.basis, "knots"),
+    "Basis": Exhibit(
+        "Figure 1: what are the curves made of?",
+        measures.basis_functions,
+        measures.basis,
+        measure_charts.basis,
+        "knots",
+    ),
     "Curves": Exhibit(
         "Figure 2: does the degree change the curves?", "curves", measures.curves, measure_charts.curves, "data"
     ),
@@ -77,6 +89,13 @@ _CITATIONS = {
     "Idempotization paper": "Bartoszuk, Beliakov, Gagolewski and James, “Fitting Aggregation Functions to Data: "
     "Part II – Idempotization”.",
 }
+# The position of the view that each paper opens on.
+_FIRST = {"OWA paper": 1, "Idempotization paper": 0}
+_LEFT_OUT = {
+    "OWA paper": "We leave out the values in its plots, which it does not print, its Algorithm 1, and the OpenML "
+    "numbers of its data sets.",
+    "Idempotization paper": "We leave out the values in its plots, which it does not print, and its eight sample rows.",
+}
 # A control's label, and the position of the value that it opens on.
 _CONTROLS = {"sigma": ("Noise σ", 1), "knots": ("Internal knots k", 2), "data": ("Data", 0)}
 _DATA_NOTES = {
@@ -89,18 +108,20 @@ _DATA_NOTES = {
 
 def show() -> None:
     with st.container(horizontal=True):
-        paper = choice("Paper", PAPERS, "paper", bar=True)
-        name = choice("Study", PAPERS[paper], "study", bar=True)
+        paper = place("Paper", PAPERS, "paper")
+        name = place("Study", PAPERS[paper], "study", _FIRST[paper], within={"paper": paper})
     exhibit = PAPERS[paper][name]
     top = st.container(gap="xsmall")
     with top.container(horizontal=True, vertical_alignment="center"):
         st.subheader(exhibit.question, anchor=False, width="stretch")
         controls = st.container(horizontal=True, vertical_alignment="center", width="content")
-    results = stored(exhibit.study) if exhibit.study else measures.basis_functions()
+    study = exhibit.study if isinstance(exhibit.study, str) else ""
+    results = stored(exhibit.study) if isinstance(exhibit.study, str) else exhibit.study()
     with controls:
         picked = _pick(results, exhibit.by) if exhibit.by else None
-        if exhibit.study and st.toggle("Rerun a small version", key=f"rerun_{exhibit.study}"):
-            results = _small_run(exhibit.study, top)
+        # The switch outlasts a visit to another page, as the run does.
+        if study and st.toggle("Rerun a small version", key=f"rerun_{study}", persist_state="session"):
+            results = _small_run(study, results, top)
     if exhibit.by:
         results = results[results[exhibit.by] == picked]
     if picked in _DATA_NOTES:
@@ -115,9 +136,9 @@ def show() -> None:
         column.markdown(f"**{heading}.** {as_text(words)}")
     show_rows(st.container(gap="xsmall"), name, *exhibit.charts(results))
     st.markdown(f"**Where and why they differ.** {as_text(findings.why)}")
-    show_table(findings.table.round(4), exhibit.study or "basis")
-    command = f" `lta study {exhibit.study}` reruns this study at full size." if exhibit.study else ""
-    st.caption(_CITATIONS[paper] + command)
+    show_table(findings.table.round(4), study or name.lower())
+    command = f" `lta study {study}` reruns this study at full size." if study else ""
+    st.caption(f"{_CITATIONS[paper]} {_LEFT_OUT[paper]}{command}")
 
 
 def _pick(results: pd.DataFrame, column: str) -> Any:
@@ -126,15 +147,16 @@ def _pick(results: pd.DataFrame, column: str) -> Any:
     return values[choice(label, values, column, start, bar=True)]
 
 
-def _small_run(name: str, place: DeltaGenerator) -> pd.DataFrame:
-    """Run a slice of the study once for this visitor, and say how well it agrees with what is stored."""
+def _small_run(name: str, full: pd.DataFrame, top: DeltaGenerator) -> pd.DataFrame:
+    """Run a slice of the study once for this visitor. Until it is done, the `full` results stay on screen."""
     study = STUDIES[name]
-    with place:
-        results = jobs.start("study", name, lambda: study.run(study.small), len(STUDIES), "check").result(
-            "Running here"
-        )
-    gaps = study.drift(results, stored(name))
-    place.info(
+    job = jobs.start("study", name, lambda: study.run(study.small), len(STUDIES), "check")
+    with top:
+        if not job.ready("Running a small version. The stored results show until it is done."):
+            return full
+    results = job.result()
+    gaps = study.drift(results, full)
+    top.info(
         "Computed here, on a slice of the study. The largest gap to the same slice of the stored results is "
         f"{gaps['Default']:.1%} of a figure's scale for the default, and {gaps.drop('Default').max():.1%} for the rest."
     )

@@ -20,9 +20,9 @@ class Findings:
 
 
 def averaged(results: pd.DataFrame, by: list[str], figures: list[str]) -> pd.DataFrame:
-    """The mean of each figure over repeated trials, and as `FIGURE sd` its standard deviation."""
+    """The mean of each figure over repeated trials, and as `FIGURE sd` its standard deviation, if it has one."""
     groups = results.groupby(by, sort=False, dropna=False)[figures]
-    return groups.mean().join(groups.std().add_suffix(" sd")).reset_index()
+    return groups.mean().join(groups.std().dropna(axis=1, how="all").add_suffix(" sd")).reset_index()
 
 
 def change(value: float, reference: float) -> str:

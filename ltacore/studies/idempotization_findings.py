@@ -69,12 +69,13 @@ def penalty(results: pd.DataFrame) -> Findings:
     return Findings(
         "F is highest at λ_w = 33 (p = 3, k = 1), where it is 0.927 against 0.913 without a penalty. The squared error "
         "is lowest at λ_w = 30 (p = 1, k = 4): 95.85.",
-        f"F is {f[0]:.3f} without a penalty and {f[33]:.3f} at λ_w = 33, and is highest at {f.idxmax():g}. The squared "
-        f"error is {sse[0]:.1f} without one and {sse[30]:.1f} at λ_w = 30, and is lowest at {sse.idxmin():g}.",
+        f"F is {f[0]:.3f} without a penalty and {f[33]:.3f} at λ_w = 33, and is highest at λ_w = {f.idxmax():g}. The "
+        f"squared error is {sse[0]:.1f} without one and {sse[30]:.1f} at λ_w = 30, and is lowest at "
+        f"λ_w = {sse.idxmin():g}.",
         _default(table, "penalty"),
         "The penalty pulls the weights together, which helps only where the rows are too few to fix them. The paper "
-        "picked its peak on one split. With a few dozen positives among the test rows, F varies between splits by "
-        "about as much as that peak stands out: see “f sd” below.",
+        "picked its peak, which stands out by 0.014, on one split."
+        + (f" Our F has a standard deviation of {first['f sd'][33]:.3f} between splits." if "f sd" in first else ""),
         table,
     )
 
@@ -101,29 +102,34 @@ def beside_printed(results: pd.DataFrame) -> pd.DataFrame:
     if (results["data"] != "plagiarism").any():
         return table
     both = table.join(pd.concat([printed.BASELINES, printed.ABLATION]).add_suffix(" printed"), on="method")
-    return both[["method", *(f"{figure}{kind}" for figure in reversed(FIGURES) for kind in (" printed", "", " sd"))]]
+    return both.filter(["method", *(figure + kind for figure in FIGURES[::-1] for kind in (" printed", "", " sd"))])
 
 
 def baselines(results: pd.DataFrame) -> Findings:
-    def summary(table: pd.DataFrame, for_f: str, for_error: str) -> str:
-        f, sse = table["f"], table["sse"]
-        usual = f[["Linear regression", "Logistic regression", "Random forest"]]
+    def rivals(table: pd.DataFrame) -> str:
+        f = table["f"]
         return (
-            f"On F it beats {(f[for_f] > usual).sum()} of the 3: {f[for_f]:.3f}, "
-            f"against {f['Linear regression']:.3f} for linear regression, "
-            f"{f['Logistic regression']:.3f} for logistic regression and {f['Random forest']:.3f} for a random forest. "
-            f"The squared error is {change(sse[for_error], sse['Linear regression'])} linear regression's."
+            f" F is {f['Linear regression']:.3f} for linear regression, {f['Logistic regression']:.3f} for logistic "
+            f"regression and {f['Random forest']:.3f} for a random forest."
         )
 
+    def figures(table: pd.DataFrame, method: str) -> str:
+        error = change(table["sse"][method], table["sse"]["Linear regression"])
+        return f"F = {table['f'][method]:.3f} and a squared error {error} linear regression's"
+
+    def settings(table: pd.DataFrame) -> str:
+        return f"Setting (a) has {figures(table, 'Paper (a)')}. Setting (b) has {figures(table, 'Paper (b)')}."
+
     table = beside_printed(results)
+    ours = table.set_index("method")
     return Findings(
-        summary(printed.BASELINES, "Paper (a)", "Paper (b)"),
-        summary(table.set_index("method"), "Paper (a)", "Paper (b)"),
-        summary(table.set_index("method"), "Default", "Default"),
-        "Settings (a) and (b) are the best that the paper found on its own data, for F and for the squared error. We "
-        "take them over untuned. The lead in F that it prints comes from one split: compare it with our whiskers. "
-        "Every method here, the two classifiers too, gets the threshold with the best F on its training rows. Our "
-        "squared error counts the test rows, and the paper does not say which rows its own counts.",
+        settings(printed.BASELINES) + rivals(printed.BASELINES),
+        settings(ours) + rivals(ours),
+        f"It has {figures(ours, 'Default')}. The best F of the other methods is {ours['f'].drop('Default').max():.3f}.",
+        "The paper tuned setting (a) for F and setting (b) for the squared error, on its own data and on one split. "
+        "We take both over untuned. Every method here, the two classifiers too, gets the threshold with the best F on "
+        "its training rows. Our squared error counts the test rows, and the paper does not say which rows its own "
+        "counts.",
         table,
     )
 

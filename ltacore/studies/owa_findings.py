@@ -2,38 +2,64 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from ltacore.bags.owa import orness
 from ltacore.studies import printed
 from ltacore.studies.findings import Findings, averaged
 from ltacore.studies.owa_trials import WEIGHTS
+from ltacore.studies.simulate import simulate_owa
 
 ERRORS = ["outcomes", "scores", "weights"]
 MODELS = ["NLM", "Paper", "Default"]
+
+
+def one_bag() -> pd.DataFrame:
+    """The members of a small simulated bag, with all that lies between their names and its outcome."""
+    truth = simulate_owa(0.0, seed=0, weights=(4, 3, 2, 1), n_bags=1, size=4)
+    scores = truth.scores[truth.bags[0]].round(2)
+    ranks = scores.rank(method="first").astype(int)
+    table = pd.DataFrame({"score": scores, "rank": ranks, "weight": truth.weights[ranks - 1]})
+    return table.assign(contribution=table["weight"] * scores).reset_index(names="member")
+
+
+def structure(bag: pd.DataFrame) -> Findings:
+    return Findings(
+        "Figure 1 is a diagram of the model. Each member of a bag has a score of its own, and an aggregation function "
+        "turns those scores into the score of the bag.",
+        "The aggregation function is an OWA. The data hold only the names and the outcome, so the scores and the "
+        "weights between them are both learned.",
+        "It has the same core. Where the data ask for them, it adds terms for a bag's size, for pairs of members and "
+        "for the scale of the outcome.",
+        "The diagram is our own drawing of what Section 2 describes, with the numbers of one simulated bag. The paper "
+        "calls a bag a composition and a member a constituent. Its framework also lets a member have a role, "
+        "properties and a quantity, which its experiments do not use.",
+        bag,
+    )
 
 
 def noise(results: pd.DataFrame) -> Findings:
     table = averaged(results, ["sigma", "method"], ERRORS)
     errors = table.pivot(index="sigma", columns="method", values=ERRORS).swaplevel(axis=1)
 
-    def against(model: str, rival: str, name: str) -> str:
+    def against(model: str) -> str:
         def at(sigma: float) -> str:
-            ratios = errors.loc[sigma, model] / errors.loc[sigma, rival]
+            ratios = errors.loc[sigma, model] / errors.loc[sigma, "NLM"]
             return "{:.2f}, {:.2f} and {:.2f}".format(*ratios[ERRORS])
 
-        opening = f"Its errors on outcomes, scores and weights are {at(0.1)} times {name} at σ = 0.1."
+        opening = f"Its errors on outcomes, scores and weights are {at(0.1)} times the NLM's at σ = 0.1."
         return f"{opening} At σ = 0.5 the factors are {at(0.5)}."
 
     exact = errors.loc[0.0, "Paper"].max()
     return Findings(
-        "Figure 2 is a plot. The text gives the OWA model a slight edge over the linear one (NLM) on outcomes and a "
-        "clear one on scores, most of all at high noise, and calls its weights well estimated even then.",
-        f"Without noise it finds the truth to within {exact:.4f}. " + against("Paper", "NLM", "the NLM's"),
-        against("Default", "Paper", "those of the paper's method"),
-        "The true weights are random, so they lie close to the NLM's equal weights. A free fit to noisy data strays "
-        "further than that, and the paper's penalty is too small to stop it. Our default averages over all plausible "
-        "fits instead. On scores, the paper's model is helped by its bounds of 0 and 1, which the NLM lacks. We "
-        "measure outcomes against their noise-free values, and draw new scores and bags with each seed.",
+        "Figure 2 is a plot. The text gives the OWA model a slight edge over the normalised linear model (NLM) on "
+        "outcomes and a clear one on scores, most of all at high noise. It calls the weights well estimated even then.",
+        f"Without noise its mean errors are at most {exact:.4f}. " + against("Paper"),
+        against("Default") + " On weights, a factor near 1 is no better than guessing that they are equal.",
+        "The NLM is a plain mean, so its weights are equal. The true weights are random, and lie close to those. A "
+        "free fit to noisy data strays further, and the paper's penalty is too small to stop it. Our default averages "
+        "over all plausible fits instead. On scores, the paper's model is helped by its bounds of 0 and 1, which the "
+        "NLM lacks. We measure outcomes against their noise-free values, and draw new scores and bags with each seed.",
         table,
     )
 
@@ -59,8 +85,12 @@ def order(results: pd.DataFrame) -> Findings:
 
 def ensemble_means(results: pd.DataFrame) -> pd.DataFrame:
     """One row a data set. Columns are (figure, model), where a model may be one that the paper prints."""
-    ours = results.pivot_table(["mae", "tau"], "data", "method", sort=False)
-    return ours.join(printed.ENSEMBLES.rename(columns="{}, printed".format, level=1))
+    ours = averaged(results, ["data", "method"], ["mae", "tau"]).pivot(index="data", columns="method")
+    return ours.join(_as_printed(printed.ENSEMBLES)).loc[results["data"].unique()]
+
+
+def _as_printed(table: pd.DataFrame) -> pd.DataFrame:
+    return table.rename(columns="{}, printed".format, level=1)
 
 
 def error_ratios(results: pd.DataFrame) -> pd.DataFrame:
@@ -75,28 +105,41 @@ def geometric_means(table: pd.DataFrame) -> pd.Series:
 
 
 def ensembles(results: pd.DataFrame) -> Findings:
-    means, ratios = ensemble_means(results), error_ratios(results)
-    overall, tau = geometric_means(ratios), means["tau"].mean()
-
-    def summary(model: str, own_tau: float, linear_tau: float) -> str:
+    def summary(table: pd.DataFrame, model: str, tau: pd.Series) -> str:
+        ratios = table["mae"].div(table["mae", "NLM"], axis=0)
         return (
-            f"The error is {overall[model]:.3f} of the linear model's (NLM; geometric mean), and lower on "
-            f"{(ratios[model] < 1).sum()} of {len(ratios)} sets. Kendall's τ is {own_tau:.3f} against {linear_tau:.3f}."
+            f"The error is {geometric_means(ratios)[model]:.3f} of the linear model's (NLM; geometric mean), and lower "
+            f"on {(ratios[model] < 1).sum()} of {len(ratios)} sets. Kendall's τ is {tau[model]:.3f} against "
+            f"{tau['NLM']:.3f}."
         )
 
-    columns = [(kind, model) for kind in ("mae", "tau") for model in ("NLM, printed", "Paper, printed", *MODELS)]
-    spread = results.pivot_table(["mae", "tau"], "data", "method", aggfunc="std", sort=False, dropna=False)
-    table = means[columns].join(spread.rename(columns="{} sd".format, level=1))
-    table.columns = [f"{'MAE' if kind == 'mae' else 'τ'} {model}" for kind, model in table.columns]
+    means = ensemble_means(results)
     return Findings(
-        summary("Printed", tau["Paper, printed"], tau["NLM, printed"]),
-        summary("Paper", tau["Paper"], tau["NLM"]),
-        summary("Default", tau["Default"], tau["NLM"]),
+        summary(printed.ENSEMBLES, "Paper", printed.ENSEMBLES_MEAN["tau"]),
+        summary(means, "Paper", means["tau"].mean()),
+        summary(means, "Default", means["tau"].mean()),
         "The paper does not give its classifiers' settings, so our 61 differ from its 61, and single sets can differ "
-        "widely. Compare the ratios, not the errors. Our default also learns that a larger ensemble votes better, "
-        "which an OWA alone cannot express: it never leaves the range of its members.",
-        table.reset_index(),
+        "widely. Compare the ratios, not the errors. Much of our default's lead comes from learning that a larger "
+        "ensemble votes better, which an OWA alone cannot express: it never leaves the range of its members. The "
+        "table below has the paper's standard deviations (sd) and its row of means.",
+        _table_1(means),
     )
+
+
+def _table_1(means: pd.DataFrame) -> pd.DataFrame:
+    """Each figure beside its standard deviation over the splits. The means over the sets come first."""
+    overall = means.mean().to_frame("mean").T
+    if len(means) == len(printed.ENSEMBLES):
+        overall.update(_as_printed(printed.ENSEMBLES_MEAN.to_frame("mean").T))
+    table = pd.concat([overall, means])
+    columns = {
+        f"{title} {model}{kind}": table[figure + kind, model]
+        for figure, title in (("mae", "MAE"), ("tau", "τ"))
+        for model in ("NLM, printed", "Paper, printed", *MODELS)
+        for kind in ("", " sd")
+        if (figure + kind, model) in table
+    }
+    return pd.DataFrame(columns).reset_index(names="data")
 
 
 def weight_profiles(results: pd.DataFrame) -> pd.DataFrame:
@@ -111,7 +154,7 @@ def _by_set(results: pd.DataFrame, figure: str) -> pd.DataFrame:
 
 
 def weights(results: pd.DataFrame) -> Findings:
-    leaning = _by_set(results, "orness")
+    leaning, profiles = _by_set(results, "orness"), weight_profiles(results)
 
     def summary(model: str) -> str:
         return (
@@ -125,8 +168,9 @@ def weights(results: pd.DataFrame) -> Findings:
         summary("Paper"),
         summary("Default"),
         "The paper's model can credit a large ensemble only through its best members, which pushes the weights up the "
-        "ranks. Our default has size terms for that. Bands are one standard deviation over the splits.",
-        weight_profiles(results),
+        "ranks. Our default has size terms for that. The large chart's bands show one standard deviation between the "
+        "data sets." + " The small charts' bands show one between the splits of a set." * ("weight sd" in profiles),
+        profiles,
     )
 
 
@@ -136,7 +180,8 @@ def members(results: pd.DataFrame) -> Findings:
     def summary(model: str) -> str:
         return (
             f"Orness is {leaning[model]['pendigits']:.2f} on pendigits and {leaning[model]['zoo']:.2f} on zoo. "
-            f"Over all sets, its scores agree with the true accuracies at τ = {agreement[model].mean():.2f}."
+            f"On average over {len(agreement)} sets, its scores agree with the members' true accuracies at Kendall's "
+            f"τ = {agreement[model].mean():.2f}."
         )
 
     return Findings(
@@ -164,7 +209,7 @@ def pruning(results: pd.DataFrame) -> Findings:
         parts = []
         for rival, name in rivals.items():
             lead = gains[model] - gains[rival]
-            clear = abs(lead.mean()) > 2 * lead.sem()
+            clear = abs(lead.mean()) > stdtrit(len(lead) - 1, 0.975) * lead.sem()
             verdict = "is not clearly apart from" if not clear else "beats" if lead.mean() > 0 else "loses to"
             parts.append(f"{verdict} {name} ({lead.mean():+z.1f} ± {lead.sem():.1f})")
         return f"Its choice {parts[0]}, {parts[1]}, and {parts[2]}."

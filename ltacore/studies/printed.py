@@ -2,30 +2,34 @@
 
 import pandas as pd
 
-# Melnikov and Hüllermeier, Table 1: means over ten splits.
-ENSEMBLES = pd.DataFrame.from_dict(
+# Melnikov and Hüllermeier, Table 1: each mean over ten splits, and then its standard deviation.
+_TABLE_1 = pd.DataFrame.from_dict(
     {
-        "LED": (0.023, 0.053, 0.57, 0.472),
-        "ecoli": (0.021, 0.044, 0.826, 0.74),
-        "glass": (0.035, 0.046, 0.636, 0.572),
-        "kr-vs-k": (0.013, 0.017, 0.755, 0.728),
-        "letter": (0.052, 0.079, 0.69, 0.552),
-        "mfeat-factors": (0.016, 0.034, 0.273, 0.139),
-        "mfeat-fourier": (0.035, 0.066, 0.633, 0.472),
-        "mfeat-karhunen": (0.018, 0.036, 0.382, 0.266),
-        "mfeat-morphological": (0.045, 0.061, 0.585, 0.465),
-        "mfeat-pixel": (0.018, 0.036, 0.368, 0.228),
-        "mfeat-zernike": (0.018, 0.032, 0.291, 0.201),
-        "optdigits": (0.018, 0.035, 0.375, 0.261),
-        "page-blocks": (0.005, 0.004, 0.334, 0.484),
-        "pendigits": (0.021, 0.034, 0.555, 0.409),
-        "satimage": (0.012, 0.017, 0.821, 0.72),
-        "segment": (0.023, 0.033, 0.571, 0.513),
-        "zoo": (0.031, 0.084, 0.716, 0.621),
+        "LED": (0.023, 0.001, 0.053, 0.002, 0.57, 0.019, 0.472, 0.026),
+        "ecoli": (0.021, 0.001, 0.044, 0.001, 0.826, 0.012, 0.74, 0.017),
+        "glass": (0.035, 0.001, 0.046, 0.001, 0.636, 0.018, 0.572, 0.032),
+        "kr-vs-k": (0.013, 0.001, 0.017, 0.001, 0.755, 0.023, 0.728, 0.016),
+        "letter": (0.052, 0.003, 0.079, 0.002, 0.69, 0.022, 0.552, 0.035),
+        "mfeat-factors": (0.016, 0.003, 0.034, 0.006, 0.273, 0.049, 0.139, 0.05),
+        "mfeat-fourier": (0.035, 0.002, 0.066, 0.002, 0.633, 0.025, 0.472, 0.03),
+        "mfeat-karhunen": (0.018, 0.002, 0.036, 0.004, 0.382, 0.047, 0.266, 0.055),
+        "mfeat-morphological": (0.045, 0.002, 0.061, 0.002, 0.585, 0.024, 0.465, 0.039),
+        "mfeat-pixel": (0.018, 0.002, 0.036, 0.004, 0.368, 0.057, 0.228, 0.05),
+        "mfeat-zernike": (0.018, 0.002, 0.032, 0.002, 0.291, 0.071, 0.201, 0.044),
+        "optdigits": (0.018, 0.003, 0.035, 0.003, 0.375, 0.071, 0.261, 0.044),
+        "page-blocks": (0.005, 0.001, 0.004, 0.0, 0.334, 0.045, 0.484, 0.024),
+        "pendigits": (0.021, 0.003, 0.034, 0.003, 0.555, 0.077, 0.409, 0.043),
+        "satimage": (0.012, 0.001, 0.017, 0.001, 0.821, 0.012, 0.72, 0.021),
+        "segment": (0.023, 0.005, 0.033, 0.001, 0.571, 0.111, 0.513, 0.028),
+        "zoo": (0.031, 0.003, 0.084, 0.002, 0.716, 0.018, 0.621, 0.013),
+        "mean": (0.024, 0.002, 0.042, 0.002, 0.552, 0.041, 0.461, 0.033),
     },
     orient="index",
-    columns=pd.MultiIndex.from_product([["mae", "tau"], ["Paper", "NLM"]]),
+    columns=pd.MultiIndex.from_tuples(
+        (figure + kind, model) for figure in ("mae", "tau") for model in ("Paper", "NLM") for kind in ("", " sd")
+    ),
 )
+ENSEMBLES, ENSEMBLES_MEAN = _TABLE_1.drop("mean"), _TABLE_1.loc["mean"]
 
 _FIGURES = ["accuracy", "precision", "recall", "f", "sse"]
 
@@ -54,4 +58,16 @@ ABLATION = pd.DataFrame.from_dict(
     },
     orient="index",
     columns=_FIGURES,
+)
+
+# The fitted weights, from the caption of their Table 1 and from their Table 2.
+WEIGHTS = pd.DataFrame.from_dict(
+    {
+        "Paper (a)": (0.35, 0.15, 0.15, 0.35),
+        "Paper (b)": (0.30, 0.16, 0.15, 0.39),
+        "Weights only": (0.27, 0.06, 0.38, 0.29),
+        "Weights and curves": (0.41, 0.12, 0.07, 0.40),
+    },
+    orient="index",
+    columns=["dependence graph", "edit distance", "token sequence", "function calls"],
 )

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from dashboard import jobs
 from dashboard.charts.idempotization_studies import methods
 from dashboard.views.studies import PAPERS
 from ltacore.studies.catalogue import STUDIES, stored
@@ -19,22 +20,32 @@ def opened(**address):
 
 
 def test_every_study_is_on_the_page():
-    assert {exhibit.study for exhibit in EXHIBITS.values()} == {*STUDIES, None}
+    assert {exhibit.study for exhibit in EXHIBITS.values() if not callable(exhibit.study)} == set(STUDIES)
 
 
-@pytest.mark.parametrize("name", [name for name, exhibit in EXHIBITS.items() if exhibit.study])
+@pytest.mark.parametrize("name", [name for name, exhibit in EXHIBITS.items() if exhibit.study in STUDIES])
 def test_full_and_small_results_give_whole_sentences_and_charts(name):
     exhibit = EXHIBITS[name]
     full = small = stored(exhibit.study)
     for column, values in STUDIES[exhibit.study].small.items():
         small = small[small[column].isin(values)]
+    papers = set()
     for results in (full, small):
         for part in [part for _, part in results.groupby(exhibit.by)] if exhibit.by else [results]:
             findings = exhibit.findings(part)
-            assert not re.search(
-                r"\b(nan|inf)\b", " ".join([findings.paper, findings.ours, findings.default, findings.why])
-            )
+            words = " ".join([findings.paper, findings.ours, findings.default, findings.why])
+            assert not re.search(r"\b(nan|inf|all sets)\b", words)
             assert all(chart.data for row in exhibit.charts(part) for chart in row)
+            assert findings.table.notna().any().all()
+            papers.add(findings.paper)
+    assert len(papers) == 1, "What the paper says does not depend on what we ran."
+
+
+def test_the_diagram_adds_up_and_the_page_opens_on_a_result():
+    app = opened(study="Model")
+    bag = app.dataframe[0].value
+    assert f"Sum: {np.sort(bag['score']) @ [0.4, 0.3, 0.2, 0.1]:.3f}" in app.get("plotly_chart")[0].proto.spec
+    assert opened().subheader[0].value.startswith("Figure 2")
 
 
 def test_the_stand_in_is_called_simulated_and_bad_addresses_are_ignored():
@@ -47,6 +58,9 @@ def test_a_small_version_runs_live():
     app = opened(paper="Idempotization paper", study="Ablation")
     before = app.dataframe[0].value
     app.toggle[0].set_value(True).run()
+    assert app.dataframe[0].value.equals(before) and app.get("progress")
+    jobs._lanes["check"].run()
+    app.run()
     assert "0.0% for the rest" in app.info[0].value
     assert not app.dataframe[0].value.equals(before)
 

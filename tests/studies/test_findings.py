@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from ltacore.studies import idempotization_findings, owa_findings, printed
+from ltacore.studies.catalogue import stored
 from ltacore.studies.findings import change
 
 
@@ -17,15 +18,35 @@ def test_error_ratios_keep_printed_and_own_figures_apart():
 
 
 def test_the_verdict_on_pruning_follows_the_results_either_way():
-    accuracy = {"All 61": (0.80, 0.80), "Best members": (0.95, 0.95), "NLM": (0.95, 0.85)}
+    accuracy = {"All 61": (0.80, 0.80), "Best members": (0.99, 0.99), "NLM": (0.87, 0.85)}
     accuracy |= {"Paper": (0.70, 0.71), "Default": (0.90, 0.91)}
     rows = [(data, method, value, 3) for method, pair in accuracy.items() for data, value in enumerate(pair)]
     findings = owa_findings.pruning(pd.DataFrame(rows, columns=["data", "method", "accuracy", "size"]))
     assert "beats all 61 members (+10.5 ± 0.5), loses to the individually best" in findings.default
-    assert "not clearly apart from the NLM's choice" in findings.default
+    # A lead of three standard errors means little on two sets.
+    assert "not clearly apart from the NLM's choice (+4.5 ± 1.5)" in findings.default
     assert "loses to all 61" in findings.ours
 
 
 def test_the_basis_has_p_plus_k_plus_1_functions():
     counts = idempotization_findings.basis_functions().groupby(["degree", "knots"])["function"].nunique()
     assert all(count == p + k + 1 for (p, k), count in counts.items())
+
+
+def test_the_printed_table_agrees_with_its_own_row_of_means():
+    assert printed.ENSEMBLES.mean().tolist() == pytest.approx(printed.ENSEMBLES_MEAN.tolist(), abs=0.002)
+    assert printed.WEIGHTS.sum(axis=1).tolist() == pytest.approx([1] * 4)
+
+
+def test_table_1_has_the_papers_deviations_and_means():
+    table = owa_findings.ensembles(stored("ensembles")).table.set_index("data")
+    columns = ["τ Paper, printed", "τ Paper, printed sd"]
+    assert table.loc[["mean", "segment"], columns].to_numpy().tolist() == [[0.552, 0.041], [0.571, 0.111]]
+    assert table.loc["mean", "MAE Default"] == pytest.approx(table["MAE Default"].iloc[1:].mean())
+
+
+def test_each_setting_of_the_baselines_keeps_its_own_figures():
+    results = stored("baselines")
+    said = idempotization_findings.baselines(results[results["data"] == "plagiarism"]).paper
+    assert "(a) has F = 0.927 and a squared error 3.0% above" in said
+    assert "(b) has F = 0.910 and a squared error 7.4% below" in said
