@@ -44,7 +44,11 @@ def term(cause: str, table: Table, model: CriteriaRegressor, explained: bool) ->
     traces = [bars(importance.index, importance, colour=colour, texttemplate="%{y:.0%}", **LABELLED)]
     title = "2. Each importance is learned" if explained else "2. The criteria are taken to be equal"
     return slide(
-        traces, title, {"title": "Criterion"}, {"title": "Importance", "range": [0, 1], "tickformat": ".0%"}, ""
+        traces,
+        title,
+        {"title": "Criterion"},
+        {"title": "Importance", "range": [0, 1], "tickformat": ".0%"},
+        "They sum to 100%",
     )
 
 
