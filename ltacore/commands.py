@@ -32,7 +32,7 @@ from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.roles import Roles
 from ltacore.reading.tables import Table, open_table
 from ltacore.workflow.fitting import fit_dataset
-from ltacore.workflow.next_tests import bags_in, sheet_to_fill
+from ltacore.workflow.next_tests import bags_in, recall_training, sheet_to_fill
 from ltacore.workflow.scoring import predict_table
 from ltacore.workflow.summary import fit_summary
 
@@ -137,6 +137,8 @@ def _suggest(arguments: Namespace) -> None:
             tables[name] = _table(arguments, path)
             bags[name], unread = bags_in(model, tables[name], **_given_roles(arguments))
             messages += unread
+    if arguments.tested:
+        recall_training(model, tables["tested"])
     wishes = arguments.aim, arguments.sizes, arguments.include or (), arguments.exclude or ()
     with _progress("Choosing"):
         batch = model._suggestions(arguments.count, *bags.values(), *wishes)

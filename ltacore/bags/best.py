@@ -35,15 +35,13 @@ class Search:
         """`values` judges the bags in place of their predictions, as against an opponent."""
         self._values = values or self._predictions
         self._fit, self._sign, self._mean = fit, -1.0 if lowest else 1.0, mean_draw(fit)
-        self.scores = self._sign * self._mean["scores"][0]
-        self._effects = None
-        if fit.pairs:
-            self._effects = fit.pairs.matrix(self._sign * self._mean["pairs"][0], len(fit.names))
+        self._pairs, (self._means,) = fit.pairs, self._mean
+        self.scores = self._sign * self._means["scores"]
 
     def best_bags(self, wishes: Wishes) -> list[Bag]:
         """One for each size."""
         sizes = list(dict.fromkeys(wishes.sizes))
-        rugged = self._effects is not None or wishes.budget < np.inf
+        rugged = self._pairs is not None or wishes.budget < np.inf
         searched = [n for n in sizes if not rugged or wishes.count(n) * n > _MOST_ENUMERATED]
         finalists = {n: self._starts(wishes, n, rugged) if n in searched else [*wishes.every_bag(n)] for n in sizes}
         if rugged and searched:
@@ -63,43 +61,40 @@ class Search:
     def promising(self, wishes: Wishes, most_sizes: int) -> list[Bag]:
         """Good bags of a few of the sizes, found quickly."""
         sizes = np.unique(np.quantile(wishes.sizes, np.linspace(0, 1, most_sizes), method="nearest")).tolist()
-        return [bag for n in sizes for bag in self._starts(wishes, n, self._effects is not None)]
+        return [bag for n in sizes for bag in self._starts(wishes, n, self._pairs is not None)]
 
     def swaps(self, held: np.ndarray, amounts: np.ndarray, outside: np.ndarray) -> list[tuple[int, int]]:
         """The swaps worth trying, as a place in `held` and a newcomer. A member that the model lacks is held as −1."""
         if not len(outside):
             return []
         known = held[held >= 0].tolist()
-        merits = self.merits(known) if known else self.scores
-        outside = outside[_largest(merits[outside], 1 if self._effects is None else _MOST_NEWCOMERS)]
+        merits = self._merits(known)
+        outside = outside[_largest(merits[outside], 1 if self._pairs is None else _MOST_NEWCOMERS)]
         own = np.where(held < 0, self.scores.mean(), merits[held])
         places = np.sort(_largest((merits[outside[0]] - own) * amounts, MOST_LISTED_SWAPS))
-        gains = self._promise(known or [0], held[places], outside)
+        gains = self._promise(merits, len(held), held[places], outside)
         count = max(_TRIED_SWAPS // len(places), 1)
         return [(place, new) for place, row in zip(places, gains, strict=True) for new in outside[_largest(row, count)]]
 
-    def _promise(self, bag: Sequence[int], leaving: np.ndarray, joining: np.ndarray) -> np.ndarray:
+    def _promise(self, merits: np.ndarray, size: int, leaving: np.ndarray, joining: np.ndarray) -> np.ndarray:
         """About what each swap would gain, were the OWA a mean: one row for each member that leaves."""
-        merit = self.merits(bag)
-        gains = merit[joining] - merit[leaving, None]
-        if self._effects is None:
+        gains = merits[joining] - merits[leaving, None]
+        if self._pairs is None:
             return gains
-        return gains - self._pair_weight(len(bag)) * self._effects[leaving][:, joining].toarray()
+        return gains - self._pairs.between(self._effects(size), leaving, joining, len(merits))
 
-    def merits(self, bag: Sequence[int]) -> np.ndarray:
+    def _merits(self, bag: Sequence[int]) -> np.ndarray:
         """Each name's score, and its pair effects with this bag's members."""
-        if self._effects is None:
+        if self._pairs is None or not len(bag):
             return self.scores
-        return self.scores + self._pair_weight(len(bag)) * (
-            self._effects @ np.bincount(bag, minlength=len(self.scores))
-        )
+        return self.scores + self._pairs.with_all(self._effects(len(bag)), np.bincount(bag, minlength=len(self.scores)))
 
-    def _pair_weight(self, size: int) -> float:
-        """What a pair's effect counts for, beside a score."""
-        fit, values = self._fit, next(iter(self._mean))
-        assert fit.pairs
-        power = fit.pairs.power(values) - values.get("alpha", 0.0)
-        return fit.pairs.places**2 / size * np.exp(power * fit.sizes.log_ratio(np.array([size]))).item()
+    def _effects(self, size: int) -> np.ndarray:
+        """What the pairs count for beside the scores, in a bag of this size."""
+        assert self._pairs
+        power = self._pairs.power(self._means) - self._means.get("alpha", 0.0)
+        gain = np.exp(power * self._fit.sizes.log_ratio(np.array([size])))
+        return self._sign * self._pairs.places**2 / size * gain * self._means["pairs"]
 
     def _predictions(self, bags: Sequence[Bag]) -> np.ndarray:
         new = as_new_bags(self._fit, bags)
@@ -118,7 +113,7 @@ class Search:
             merits += [-np.exp(-standard), np.exp(standard)]
             for _ in range(_STARTS - len(merits)):
                 partners = rng.choice(len(self.scores), size, replace=False)
-                merits.append(self.merits(partners.tolist()) + spread * rng.standard_normal(len(self.scores)))
+                merits.append(self._merits(partners.tolist()) + spread * rng.standard_normal(len(self.scores)))
         return list(dict.fromkeys(_top(merit, wishes, size) for merit in merits))
 
     def _climb(
@@ -137,7 +132,11 @@ class Search:
     def _neighbours(self, bag: Bag, wishes: Wishes, count: int) -> list[Bag]:
         """The most promising single swaps. Under a budget also double ones, in which one swap pays for the other."""
         leaving, joining = np.setdiff1d(bag, wishes.include), np.setdiff1d(wishes.pool, bag)
-        gains, spare = self._promise(bag, leaving, joining), wishes.budget - wishes.cost(bag)
+        merits, spare = self._merits(bag), wishes.budget - wishes.cost(bag)
+        joining = joining[wishes.costs[joining] <= spare + np.sort(wishes.costs[leaving])[-2:].sum()]
+        leaving = leaving[_largest(-merits[leaving], MOST_LISTED_SWAPS)]
+        joining = joining[_largest(merits[joining], _MOST_NEWCOMERS)]
+        gains = self._promise(merits, len(bag), leaving, joining)
         dearer = wishes.costs[joining] - wishes.costs[leaving, None]
         rows, columns = np.unravel_index(_largest(np.where(dearer <= spare, gains, -np.inf), count), gains.shape)
         moves: list[Any] = list(zip(leaving[rows, None], joining[columns, None], strict=True))
@@ -148,7 +147,7 @@ class Search:
     def _double_swaps(
         self, bag: Bag, leaving: np.ndarray, joining: np.ndarray, wishes: Wishes, count: int
     ) -> list[Any]:
-        merits, costs = self.merits(bag), wishes.costs
+        merits, costs = self._merits(bag), wishes.costs
         for_money = merits - costs * merits.std() / (costs.std() + _TIE)
         go = np.array(list(combinations(leaving[_largest(-for_money[leaving], _DOUBLE_SWAPS_AMONG)], 2)))
         come = np.array(list(combinations(joining[_largest(for_money[joining], 2 * _DOUBLE_SWAPS_AMONG)], 2)))

@@ -1,6 +1,7 @@
 """The estimator of hidden scores and their operator."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from ltacore import checks
 from ltacore.bags import diagnostics, learning, pins, prediction, properties
 from ltacore.bags.design import Design
+from ltacore.bags.fit import BagFit
 from ltacore.bags.members import Members
 from ltacore.bags.mixtures import MixtureModel
 from ltacore.bags.training import Settings, Training, training_rows
@@ -19,6 +21,7 @@ from ltacore.core.scale import standardised
 from ltacore.errors import InputError
 
 _SIZE_POINTS = 40
+_FEW_ROWS = 500
 
 
 class LatentOWA(MixtureModel):
@@ -130,16 +133,12 @@ class LatentOWA(MixtureModel):
         groups: ArrayLike | None = None,
     ) -> Self:
         """`context` has further columns that may move the outcome. Rows with one value in `groups` share an effect."""
-        rows = training_rows(X, y, sample_weight, context, groups, outcome=self.outcome, tame=self.bounds is None)
-        settings = self._settings(rows)
-        response = standardised(rows.y, rows.weights) if rows.outcome.kind == "number" else Response()
-        if settings.bounds and rows.outcome.kind == "number":
-            response = Response(response.centre, float(np.ptp(settings.bounds)))
-        design = Design(rows, settings, response, Members(rows, settings, response))
+        rows = self._checked_rows(X, y, sample_weight, context, groups)
+        design = self._design(rows, self._settings(rows))
         previous = getattr(self, "_state", None) if self.warm_start else None
         self._state = learning.learn(design, np.random.default_rng(self.random_state), previous)
         self._state.warnings.extend(diagnostics.far_scores(self.scores_, rows.y))
-        self._tested = rows.bags
+        self._training = rows
         return self
 
     @property
@@ -166,6 +165,26 @@ class LatentOWA(MixtureModel):
         for name, drawn in prediction.by_size(fit, fit.draws, sizes).items() if fit.draws else ():
             table = table.join(interval_frame(drawn, level).add_prefix(f"{name}_"))
         return table
+
+    def _checked_rows(self, X: Any, y: Any, sample_weight: Any, context: Any, groups: Any) -> Training:
+        return training_rows(X, y, sample_weight, context, groups, outcome=self.outcome, tame=self.bounds is None)
+
+    def _design(self, rows: Training, settings: Settings) -> Design:
+        response = standardised(rows.y, rows.weights) if rows.outcome.kind == "number" else Response()
+        if settings.bounds and rows.outcome.kind == "number":
+            response = Response(response.centre, float(np.ptp(settings.bounds)))
+        return Design(rows, settings, response, Members(rows, settings, response))
+
+    def _open_minded(self) -> BagFit:
+        """A small table can neither show size terms and pairs nor rule them out, so a search allows for both."""
+        fit, rows = self._fitted, self._training
+        if rows is None or len(rows.y) > _FEW_ROWS or not (settings := self._settings(rows)).automatic:
+            return fit
+        pairs, sized = settings.synergy is not False, settings.size_terms is not False
+        if (fit.pairs or not pairs) and ("size" in fit.estimate or not (sized and fit.sizes.vary)):
+            return fit
+        design = self._design(rows, replace(settings, synergy=pairs, size_terms=sized, for_folds=True))
+        return learning.learn(design, np.random.default_rng(self.random_state))
 
     def _settings(self, rows: Training) -> Settings:
         bounds, response = self._checked_bounds(rows.y), checks.switch(self.response, "response")

@@ -11,11 +11,13 @@ from scipy.special import ndtr
 from ltacore import checks
 from ltacore.bags import best, prediction, proportions
 from ltacore.bags.container import Bags, as_bags
+from ltacore.bags.fit import BagFit
 from ltacore.bags.prediction import NewBags
 from ltacore.bags.proposals import Breeder, fingerprints
 from ltacore.bags.scored import ScoredModel
 from ltacore.bags.search import Wishes, positions
 from ltacore.bags.suggest import AIMS, Chooser
+from ltacore.bags.training import Training
 from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.errors import DataWarning, InputError, quote
 
@@ -28,7 +30,7 @@ _SEEDED_SIZES = 6
 
 
 class MixtureModel(ScoredModel):
-    _tested: Bags | None = None  # the training bags, which a model file does not hold
+    _training: Training | None = None  # the rows, which a model file does not hold
     random_state: int | None
 
     def synergies(self, level: float = 0.9) -> pd.DataFrame:
@@ -140,17 +142,21 @@ class MixtureModel(ScoredModel):
         exclude: Iterable[Any],
         level: float = 0.9,
     ) -> pd.DataFrame:
-        n, fit = checks.whole_number(n, "The number of suggestions", 1, MOST_SUGGESTIONS), self._fitted
+        n, draws = checks.whole_number(n, "The number of suggestions", 1, MOST_SUGGESTIONS), self._draws
         if aim not in AIMS:
             raise InputError(f'The aim must be "best" or "learn", not {aim!r}.')
-        done = [fingerprints(fit, as_bags(each)) for each in (self._tested, tested) if each is not None]
+        fit = self._open_minded() if aim == "best" else self._fitted
+        draws, trained = fit.draws or draws, self._training and self._training.bags
+        done = [fingerprints(fit, as_bags(each)) for each in (trained, tested) if each is not None]
         known, required = np.concatenate([[], *done]), self._names[positions(self._names, include)]
         barred = self._names[positions(self._names, exclude)]
         if candidates is None:
             wishes = Wishes.of(
                 self._names, self._usual_sizes(len(required), len(barred)) if sizes is None else sizes, required, barred
             )
-            pool = self._proposed(wishes, aim, known, n)
+            pool = self._proposed(
+                Chooser(fit, draws.thinned(2 * _FEWEST_DRAWS), aim, self.lower_is_better), wishes, known, n
+            )
             allowed = np.ones(len(pool), bool)
         else:
             pool = as_bags(candidates)
@@ -159,7 +165,7 @@ class MixtureModel(ScoredModel):
         fresh = np.flatnonzero(allowed & ~np.isin(marks, known) & ~pd.Index(marks).duplicated())
         if not len(fresh):
             raise InputError("There is no bag left to suggest: each one that is allowed has been tested.")
-        draws = self._draws.thinned(max(_MOST_DRAWN_OUTCOMES // len(fresh), _FEWEST_DRAWS))
+        draws = draws.thinned(max(_MOST_DRAWN_OUTCOMES // len(fresh), _FEWEST_DRAWS))
         chosen = fresh[Chooser(fit, draws, aim, self.lower_is_better).batch(NewBags(fit, pool.take(fresh)), n)]
         plain = bool((pool.amounts == 1).all()) and not self._portioned
         table = self._described([list(pool[each]) if plain else pool[each] for each in chosen], level)
@@ -183,9 +189,12 @@ class MixtureModel(ScoredModel):
         most = max(len(self._names) - barred, 1)
         return np.unique(np.clip(np.arange(smallest, largest + 1), max(required, 1), most)).tolist()
 
-    def _proposed(self, wishes: Wishes, aim: str, known: np.ndarray, n: int) -> Bags:
-        fit = self._fitted
-        chooser = Chooser(fit, self._draws.thinned(2 * _FEWEST_DRAWS), aim, self.lower_is_better)
+    def _open_minded(self) -> BagFit:
+        """The fit under which the best bag is sought."""
+        return self._fitted
+
+    def _proposed(self, chooser: Chooser, wishes: Wishes, known: np.ndarray, n: int) -> Bags:
+        fit, aim = chooser.fit, chooser.aim
         breeder = Breeder(fit, wishes, self._portioned, np.random.default_rng(self.random_state))
         seeds = best.Search(fit, self.lower_is_better).promising(wishes, _SEEDED_SIZES) if aim == "best" else []
         return breeder.as_bags(breeder.population(chooser.appeal, seeds, n + min(len(known), MOST_SUGGESTIONS))).bags

@@ -61,10 +61,19 @@ class Pairs:
         """β."""
         return self.lowest_power + (_HIGHEST_POWER - self.lowest_power) * values["pair power"]
 
-    def matrix(self, effects: np.ndarray, names: int) -> sparse.csr_array:
-        """The effects as a symmetric matrix over all names."""
-        upper = sparse.csr_array((effects, (self.first, self.second)), shape=(names, names))
-        return upper + upper.T
+    def with_all(self, effects: np.ndarray, held: np.ndarray) -> np.ndarray:
+        """For each name, its effects with the members of a bag added up. `held` marks those among all names."""
+        ends = (self.first, self.second), (self.second, self.first)
+        return np.add(*(np.bincount(own, effects * held[other], len(held)) for own, other in ends))
+
+    def between(self, effects: np.ndarray, rows: np.ndarray, columns: np.ndarray, names: int) -> np.ndarray:
+        """The effects between two sets of members, as a matrix. The position −1 is a member without pairs."""
+        # Members outside a set go to a spare last row or column.
+        row, column = np.full((2, names + 1), -1)
+        row[rows], column[columns] = np.arange(len(rows)), np.arange(len(columns))
+        matrix = np.zeros((len(rows) + 1, len(columns) + 1))
+        matrix[row[self.first], column[self.second]] = matrix[row[self.second], column[self.first]] = effects
+        return matrix[:-1, :-1]
 
 
 @dataclass(frozen=True)

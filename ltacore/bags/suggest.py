@@ -18,7 +18,7 @@ from ltacore.core.posterior import Posterior
 
 AIMS = ("best", "learn")
 _OPTIMISM = 1.0  # standard deviations that are added to a bag's expected outcome
-_NOVELTY = 0.5  # of the noise: the bonus of a bag unlike the batch's others, for what the model cannot express
+_NOVELTY = 0.1  # of the noise: the bonus of a bag unlike the batch's others, for what the model cannot express
 _OPERATOR = 0.5  # what learning the operator counts for, beside learning the scores
 
 

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 
 from ltacore.bags.container import Bags, as_bags
 from ltacore.errors import InputError
+from ltacore.reading.dataset import build_dataset
 from ltacore.reading.members import bag_codes
 from ltacore.reading.roles import AMOUNT_LAYOUTS, Roles
 from ltacore.reading.tables import Table
@@ -26,6 +28,18 @@ def bags_in(model: Any, table: Table, **overrides: Any) -> tuple[Bags, list[str]
         raise InputError(f"{table.name} holds no bag that can be read. {' '.join(new.warnings)}".strip())
     unread = [message for message in new.warnings if "lacks the context" not in message]
     return new.X, [message.replace("Without a prediction", "Left out") for message in unread]
+
+
+def recall_training(model: Any, table: Table) -> None:
+    """If this is the table behind a model from a file, the model then suggests as it would have before it was saved."""
+    if model.roles is None or not set(model.roles.used) <= set(table.names):
+        return
+    with suppress(InputError):  # as for a sheet whose outcomes are still empty
+        data = build_dataset(table, model.roles)
+        rows = model._checked_rows(data.X, data.outcomes, data.sample_weight, data.context, data.groups)
+        held = pd.Series(np.bincount(rows.bags.members), rows.bags.names)
+        if held.to_dict() == model.counts_[model.counts_ > 0].to_dict():
+            model._training = rows
 
 
 def sheet_to_fill(suggested: Iterable[Any], roles: Roles | None, table: Table | None = None) -> pd.DataFrame:

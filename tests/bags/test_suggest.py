@@ -19,7 +19,7 @@ def test_suggestions_are_untested_different_and_obey(aim, enumerated, monkeypatc
     wishes = {"aim": aim, "sizes": [3, 5], "include": ["leek"], "exclude": ["maize"]}
     first = garden().suggest(6, **wishes)["members"]
     second = sets(garden().suggest(6, tested=first, **wishes)["members"])
-    assert len({*sets(first), *second} - set(sets(garden()._tested))) == 12
+    assert len({*sets(first), *second} - set(sets(garden()._training.bags))) == 12
     assert all(len(bag) in (3, 5) and "leek" in bag and "maize" not in bag for bag in second)
 
 
@@ -42,8 +42,16 @@ def test_the_learning_aim_tests_each_member_of_whom_little_is_known():
     assert set(rare) <= {name for bag in batch for name in bag} and all(set(bag) & set(rare) for bag in batch)
 
 
+def test_on_a_small_table_the_search_allows_for_pairs_and_size_unless_they_are_ruled_out():
+    bags, y, _ = simulate(rows=30, names=12, sizes=(2, 3, 4), noise=0.1, value=np.mean)
+    model = LatentOWA()._for_folds().fit(bags, y)
+    opened = LatentOWA(synergy=True, size_terms=True)._for_folds().fit(bags, y)
+    assert not model.settings_["synergy"] and sets(model.suggest(4)["members"]) == sets(opened.suggest(4)["members"])
+    assert model.set_params(synergy=False)._open_minded().pairs is None
+
+
 def test_too_few_candidates_are_all_returned_and_none_is_an_error():
-    tested = list(garden()._tested[0])
+    tested = list(garden()._training.bags[0])
     candidates = [tested, ["leek"], ["leek"], ["dill", "stranger"]]
     with pytest.warns(DataWarning, match="only 2"):
         assert sorted(garden().suggest(3, candidates).index) == [1, 3]

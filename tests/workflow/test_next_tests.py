@@ -11,7 +11,8 @@ from ltacore.reading.dataset import build_dataset
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.tables import read_table
 from ltacore.workflow.fitting import fit_dataset
-from ltacore.workflow.next_tests import sheet_to_fill
+from ltacore.workflow.loading import model_from_bytes
+from ltacore.workflow.next_tests import recall_training, sheet_to_fill
 
 
 def read(content, layout):
@@ -41,6 +42,16 @@ def test_shares_are_written_in_the_tables_own_unit():
         "0",
         "",
     ]
+
+
+def test_a_loaded_model_that_gets_its_table_back_suggests_as_before():
+    data = read(template("list"), "list")
+    model = fit_dataset(data, LatentOWA()._for_folds())
+    loaded, other = (model_from_bytes(model._file_bytes()) for _ in range(2))
+    recall_training(loaded, data.table)
+    recall_training(other, read_table(csv_bytes(data.table.cells.head(12)), "part.csv"))
+    pd.testing.assert_frame_equal(loaded.suggest(3, sizes=[1, 4]), model.suggest(3, sizes=[1, 4]))
+    assert other._training is None
 
 
 def test_the_command_suggests_untested_bags_and_overwrites_no_sheet(tmp_path, monkeypatch, capsys):
