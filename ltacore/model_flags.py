@@ -14,7 +14,7 @@ _SETTINGS = (
     *("n_knots", "intervals", "outcome", "response", "lower_is_better", "draws", "order", "gamma", "shrinkage"),
     *("size_terms", "bounds", "properties", "pinned_scores", "pinned_weights", "degree", "smoothness", "lambda_w"),
     *("lambda_c", "generator", "solver", "rescale", "free_ends", "outcome_range", "robust", "shapes"),
-    *("weight_bounds", "curve_pins", "advantage", "drift", "synergy", "operator"),
+    *("weight_bounds", "curve_pins", "advantage", "drift", "synergy", "operator", "role_effects"),
 )
 _FLAGS = {
     "n_knots": "knots",

@@ -154,8 +154,9 @@ def part_labels(parts: pd.DataFrame) -> list[str]:
     """A label for each row of a bag's contributions."""
     fixed = {"baseline": "Baseline", "size": "The bag's size"}
     times = ["" if amount == 1 else f" × {number(amount, 3)}" for amount in parts["amount"]]
-    rows = zip(parts.itertuples(), times, strict=True)
-    members = [f"{row.name}{amount} (weight {row.weight:.2f})" for row, amount in rows]
+    roles = " as " + parts["role"].fillna("") if "role" in parts else [""] * len(parts)
+    rows = zip(parts.itertuples(), times, roles, strict=True)
+    members = [f"{row.name}{amount}{role} (weight {row.weight:.2f})" for row, amount, role in rows]
     return [
         f"{row.part.capitalize()}: {row.name}" if row.part in ("context", "pair") else fixed.get(row.part, member)
         for row, member in zip(parts.itertuples(), members, strict=True)

@@ -21,6 +21,7 @@ from dashboard.charts.figure import (
     short,
     whiskers_of,
 )
+from dashboard.charts.importance import importance_chart
 from ltacore.formatting import number
 from ltacore.workflow.summary import importance_table, operator_table, rank_table
 
@@ -44,20 +45,9 @@ def operators(model: Any, fitted: str) -> go.Figure:
 
 
 def importance(model: Any, other: Any = None) -> go.Figure:
-    """In the order of the `other` fit, so that the bars keep their places while a slider moves."""
-    table = importance_table(model)
-    if other:
-        table = table.loc[other.importance_.reindex(table.index).sort_values(ascending=False, kind="stable").index]
-    rows, even = range(len(table)), 1 / len(table)
-    error = whiskers_of(table, "importance", BLUE)
-    traces = [
-        bars(table["importance"], rows, "", faint(BLUE, 0.5), orientation="h", error_x=error, hoverinfo="x"),
-        line([even, even], [-0.5, len(table) - 0.5], "", GREY, "dot", 1.5, hoverinfo="skip"),
-        *([dots(other.importance_.reindex(table.index), rows, "", ORANGE, hoverinfo="x")] if other else []),
-    ]
-    x_axis = {"title": "Shapley value", "tickformat": ".0%", "hoverformat": ".1%", "rangemode": "tozero"}
-    y_axis, height = named_rows(table.index, longest=_NAME), max(HEIGHT, 100 + 14 * len(table))
-    return figure(traces, "Importance", x_axis, y_axis, height, "Dotted: all equal", quick=True)
+    return importance_chart(
+        importance_table(model), other and other.importance_, "Importance", "Shapley value", HEIGHT, _NAME
+    )
 
 
 def ranks(model: Any, other: Any = None) -> go.Figure:
@@ -125,10 +115,10 @@ def contours(table: pd.DataFrame, target: str) -> go.Figure:
         "x": table.columns.tolist(),
         "y": table.index.tolist(),
         "z": table.to_numpy().tolist(),
-        "colorscale": [[0, faint(BLUE, 0.05)], [1, faint(BLUE, 0.6)]],
+        "colorscale": [[0, "#eef5fb"], [1, "#7db7e3"]],
         "showscale": False,
         "ncontours": 10,
-        "contours": {"showlabels": True},
+        "contours": {"showlabels": True, "labelfont": {"color": "#1d2733", "size": 11}},
         "line": {"color": GREY, "smoothing": 0},
         "hovertemplate": "%{x:.3~g} and %{y:.3~g}: %{z:.4~g}<extra></extra>",
     }

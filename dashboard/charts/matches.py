@@ -48,9 +48,10 @@ def part_labels(parts: pd.DataFrame, sides: tuple[str, str]) -> list[str]:
     """A label for each row of a match's contributions."""
     fixed = {"baseline": "An even match", "advantage": f"Advantage of {sides[0]}", "size": "The sides' sizes"}
     side = {"first": sides[0], "second": sides[1]}
+    roles = " as " + parts["role"].fillna("") if "role" in parts else [""] * len(parts)
     return [
-        f"{row.name} ({side[row.side]}, weight {row.weight:.2f})"
+        f"{row.name}{role} ({side[row.side]}, weight {row.weight:.2f})"
         if row.part == "member"
         else fixed.get(row.part, f"Context: {row.name}")
-        for row in parts.itertuples()
+        for row, role in zip(parts.itertuples(), roles, strict=True)
     ]

@@ -18,6 +18,7 @@ _Percent = Annotated[float, msgspec.Meta(ge=0, le=100)]
 _CHOICES: dict[str, Any] = {
     "intervals": bool,
     "lower_is_better": bool,
+    "role_effects": bool,
     "outcome": Literal["auto", "number", "binary", "ordered"],
     "draws": Annotated[int, msgspec.Meta(ge=10, le=MOST_DRAWS)],
     "generator": str,

@@ -11,6 +11,7 @@ from dashboard.charts.ranks import ranks_chart
 from dashboard.source import Source
 from dashboard.views.bags_pins import PINS
 from dashboard.views.bags_use import chosen_bag, uses
+from dashboard.views.member_roles import role_charts, role_controls, role_settings, role_tables
 from dashboard.views.mixtures import pair_charts, synergies
 from dashboard.views.scene import Charts, Family, Scene
 from dashboard.views.settings import Control, ladder
@@ -65,13 +66,17 @@ def _may_keep_scale(dataset: Dataset) -> bool:
 
 def _common_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
     properties = source.properties_table(dataset)
-    return {} if properties is None else {"properties": properties}
+    return role_settings(source, dataset) | ({} if properties is None else {"properties": properties})
 
 
 def _paper_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
     published = LatentOWA.paper().get_params() | {"rescale": False, "bounds": _in_unit_range(dataset)}
     settings = {control.parameter: published[control.parameter] for control in _controls(dataset)}
-    return settings | {"outcome": "number"} | ({"properties": None} if dataset.kind == "bags" else {})
+    return (
+        settings
+        | {"outcome": "number"}
+        | ({"properties": None, "role_importance": False} if dataset.kind == "bags" else {})
+    )
 
 
 def _manual_settings(values: dict[str, Any], _: dict[str, Any]) -> dict[str, Any]:
@@ -103,7 +108,7 @@ def _model_charts(scene: Scene) -> Charts:
         figures["scores"] = charts.scores(score_table(model), scene.target, lower, found, earlier)
         if model.has_intervals_:
             figures["ranks"] = ranks_chart(_ranks(scene), "members", found)
-        figures |= pair_charts(scene)
+        figures |= role_charts(scene) | pair_charts(scene)
         if model.settings_.get("size_terms") and model.size_range_[0] < model.size_range_[1]:
             effect = model.size_effect()
             figures["size"] = charts.size_outcome(effect, scene.target)
@@ -127,6 +132,7 @@ def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
         tables["scores"] = score_table(model).reset_index()
     if model.kind == "bags" and model.has_intervals_:
         tables["ranks"] = _ranks(scene).reset_index()
+    tables |= role_tables(model)
     if model.settings_.get("synergy"):
         tables["pairs"] = synergies(scene)
     if model.settings_.get("size_terms"):
@@ -172,7 +178,7 @@ _BAGS = Family(
     question="Who is good, and does a group's weakest, average or best member decide?",
     controls=_controls,
     common_settings=_common_settings,
-    common_controls=lambda source, dataset: None,
+    common_controls=role_controls,
     paper_settings=_paper_settings,
     manual_settings=_manual_settings,
     model_tab=_model_tab,

@@ -22,6 +22,7 @@ from dashboard.views.case import (
     show_breakdown,
     show_prediction,
 )
+from dashboard.views.member_roles import cast_inputs, cast_table, chosen_cast, roles_of
 from dashboard.views.mixtures import best_proportions, seeks_lowest
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_chart, show_table, show_warnings
@@ -37,6 +38,8 @@ _FIRST_SCORES = "3 4 5"
 def uses(scene: Scene) -> dict[str, Callable[[Scene], None]]:
     if scene.model.kind != "bags":
         return {"Try one bag": _try_one}
+    if roles_of(scene.model):
+        return {"Try one bag": _try_one, "Best bag": _best_cast}
     tasks = {"Try one bag": _try_one, "Best bag": _best_bag}
     tasks |= {"Best proportions": best_proportions} if getattr(scene.model, "_portioned", False) else {}
     return tasks | ({"What to test next": next_tests.show} if hasattr(scene.model, "suggest") else {})
@@ -77,6 +80,8 @@ def _compose(scene: Scene) -> None:
     if model.kind != "bags":
         st.text_input("Scores, with spaces between them", _FIRST_SCORES, **scene.kept("scores"))
         return
+    if roles_of(model):
+        return cast_inputs(scene)
     options = scene.kept("members", max_selections=_MOST_BY_HAND, accept_new_options=True)
     members = st.multiselect("Members", model.scores_.index.tolist(), _first_members(model), **options)
     if st.toggle("Set amounts", **scene.kept("amounts")):
@@ -93,6 +98,8 @@ def _composed(scene: Scene) -> Any:
         words = (word.strip(",") for word in re.split(r"[\s;|]+", chosen("scores", _FIRST_SCORES)))
         parts = ([word.replace(",", ".")] if re.fullmatch(r"-?\d+,\d+", word) else word.split(",") for word in words)
         return [score for part in parts for score in part if score]
+    if roles_of(scene.model):
+        return chosen_cast(scene)
     members = chosen("members", _first_members(scene.model))
     if not chosen("amounts", False):
         return members
@@ -141,6 +148,24 @@ def _best_bag(scene: Scene) -> None:
         "A gain is clear if its 90% interval excludes 0."
     )
     show_table(swaps, "swaps")
+
+
+def _best_cast(scene: Scene) -> None:
+    model, names = scene.model, scene.model.scores_.index.tolist()
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        include = st.multiselect("Must be in it", names, **scene.kept("include"))
+        exclude = st.multiselect("Must not be in it", names, **scene.kept("exclude"))
+        lowest = seeks_lowest(scene)
+        st.caption("Each role is filled once, by a member who has held it in the data.")
+    search = partial(model.best_bags, (), include, exclude, lowest)
+    best = scene.once("best", (model, repr((include, exclude, lowest))), search, "Searching").iloc[0]
+    span = f", with a 90% interval of {number(best['low'])} to {number(best['high'])}" if "low" in best else ""
+    swaps = model.swaps(best["members"], exclude, lowest)
+    with right:
+        st.write(f"The best bag's expected outcome is {number(best['prediction'])}{span}.")
+        table = cast_table(best["members"]).join(swaps.set_index("out"), on="member")
+        show_table(table.rename(columns={"in": "best newcomer", "gain": "gain by swapping"}), "best-bag")
 
 
 def _costs(scene: Scene, names: list[Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from ltacore.reading.tables import Table
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac_roman", "shift_jis", "gb18030")
 _OF_THE_LAYOUT: tuple[str, ...] = ("columns", "bag_id", "amount", "amount_kind", "member_separator", "empty_slot")
-_OF_THE_LAYOUT += ("opponents", "side", "sides")
+_OF_THE_LAYOUT += ("opponents", "side", "sides", "role", "slot_roles")
 # A correction outdates the earlier ones that depended on it.
 _OUTDATES = {
     "layout": (*_OF_THE_LAYOUT, "allow_drops"),
@@ -23,7 +23,7 @@ _OUTDATES = {
     "side": ("sides",),
 }
 # A column can have only one of these roles.
-_OF_ONE_COLUMN = ("target", "sample_weight", "bag_id", "amount", "side", "target_against", "time")
+_OF_ONE_COLUMN = ("target", "sample_weight", "bag_id", "amount", "role", "side", "target_against", "time")
 _OF_SEVERAL_COLUMNS = ("columns", "opponents", "context", "repeats")
 _USUAL_CODES = ("-999", "-99", "-1", "0", "99", "999", "9999")
 _NARROW = 200
@@ -103,6 +103,10 @@ class Corrections:
         if roles.layout == "long":
             self.column("Bag id", "bag_id", table, roles, "Rows with the same id form one bag.")
             self.column("Amount", "amount", table, roles, "How much of the member the bag holds.")
+        if roles.layout in ("long", "match-long") and not roles.given_scores:
+            self.column("Role", "role", table, roles, "The member's role, such as goalkeeper. Each gets an importance.")
+        if roles.layout in ("slots", "match-slots") and not roles.given_scores:
+            self.toggle("The slots are roles", "slot_roles", roles, "Each slot's name then gets an importance.")
         if roles.amount and roles.family != "matches":
             kinds = {"counts": "counts of members", "shares": "shares of a blend"}
             help = "As counts, 3 is three members. As shares, such as grams, only the proportions count."

@@ -88,21 +88,20 @@ def _model_tab(scene: Scene) -> None:
         with column:
             show_chart(chart, key)
     # A weighted mean has so few charts that the contours stand beside them.
-    places = columns[len(top) :] or st.columns(3)
-    with places[0]:
-        show_chart(figures.pop("contours"), "contours")
-        names, placeholder = scene.model.importance_.index.tolist(), "Choose two criteria"
-        st.multiselect("Contours of", names, max_selections=2, placeholder=placeholder, **scene.kept("pair"))
-    for column, key in zip(places[1:], list(figures), strict=False):
+    *_, beside = places = st.columns(3) if "bum" in figures else [columns[-1]]
+    for column, key in zip(places, [key for key in ("bum", "contours") if key in figures], strict=False):
         with column:
             show_chart(figures.pop(key), key)
+    with beside:
+        names, placeholder = scene.model.importance_.index.tolist(), "Choose two criteria"
+        st.multiselect("Contours of", names, max_selections=2, placeholder=placeholder, **scene.kept("pair"))
+        st.caption(
+            "Straight contours trade one mark for the other. Where the lower mark of a pair counts for more, they turn "
+            "a corner, and both marks must be high. Where the higher counts for more, one high mark is enough."
+            + " Orange dots and lines are Auto's fit."
+            * bool(scene.behind)
+        )
     show_grid(figures, 3)
-    st.caption(
-        "A blue pair goes by its lower mark, so both must be high, and its contours turn a corner. In an orange pair "
-        "one high mark is enough. Straight contours trade one mark for another."
-        + " Orange dots and lines are Auto's fit."
-        * bool(scene.behind)
-    )
 
 
 def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:

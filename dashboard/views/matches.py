@@ -13,6 +13,7 @@ from dashboard.charts.ranks import ranks_chart
 from dashboard.views.bags import OPERATOR, SHRINKAGE, SIZE
 from dashboard.views.bags_pins import OPERATOR_PINS
 from dashboard.views.matches_use import USES, chosen_match
+from dashboard.views.member_roles import role_charts, role_controls, role_settings, role_tables
 from dashboard.views.scene import Charts, Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
@@ -86,7 +87,7 @@ def _model_charts(scene: Scene) -> Charts:
         figures["bum"] = bag_charts.bum(model, False, curve, scene.behind_name, "side")
     if len(effects := model.match_effects()):
         figures["effects"] = charts.effects(effects, unit)
-    return figures | context_charts(model.context_effects(), scene.target)
+    return figures | role_charts(scene) | context_charts(model.context_effects(), scene.target)
 
 
 def _ranks(scene: Scene) -> pd.DataFrame:
@@ -104,6 +105,7 @@ def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
         tables["effects"] = effects.reset_index()
     if _has_history(model):
         tables["history"] = model.score_history()
+    tables |= role_tables(model)
     if context := model.context_effects():
         tables["context"] = stacked(context, "column", "value")
     return tables
@@ -136,8 +138,8 @@ _MATCHES = Family(
     name="matches",
     question="Who is good, who will win, and is it a weak-link game?",
     controls=_controls,
-    common_settings=lambda source, dataset: {},
-    common_controls=lambda source, dataset: None,
+    common_settings=role_settings,
+    common_controls=role_controls,
     paper_settings=None,
     manual_settings=_manual_settings,
     model_tab=_model_tab,

@@ -12,6 +12,7 @@ from dashboard import jobs
 from dashboard.charts.breakdown import breakdown
 from dashboard.charts.matches import part_labels
 from dashboard.views.case import choose_row, chosen_context, chosen_position, context_inputs, show_breakdown
+from dashboard.views.member_roles import cast_inputs, chosen_cast, roles_of
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_table, show_warnings
 from ltacore.errors import listing
@@ -80,7 +81,9 @@ def _regulars(model: Any) -> list[Any]:
     return model.counts_.nlargest(2 * _usual_side(model)).index.tolist()
 
 
-def _composed(scene: Scene) -> tuple[list[Any], list[Any]]:
+def _composed(scene: Scene) -> tuple[Any, Any]:
+    if roles := roles_of(scene.model):
+        return chosen_cast(scene, "first"), chosen_cast(scene, "second", len(roles))
     regulars = _regulars(scene.model)
     return scene.source.chosen("first", regulars[::2]), scene.source.chosen("second", regulars[1::2])
 
@@ -96,8 +99,12 @@ def _try_one(scene: Scene) -> None:
     with left:
         if not choose_row(scene, "Compose one"):
             regulars, (first, second) = _regulars(scene.model), _sides(scene.model)
-            _members(scene, f"Members of {first}", "first", regulars[::2])
-            _members(scene, f"Members of {second}", "second", regulars[1::2])
+            if roles := roles_of(scene.model):
+                cast_inputs(scene, "first", 0, first)
+                cast_inputs(scene, "second", len(roles), second)
+            else:
+                _members(scene, f"Members of {first}", "first", regulars[::2])
+                _members(scene, f"Members of {second}", "second", regulars[1::2])
             context_inputs(scene)
         if (case := chosen_match(scene)) is None:
             st.write("Give each side a member to see a prediction.")
@@ -113,7 +120,13 @@ def _try_one(scene: Scene) -> None:
 def _best_lineup(scene: Scene) -> None:
     model, (left, right) = scene.model, st.columns([1, 2], gap="medium")
     with left:
-        opponent = _members(scene, "The opponent", "opponent", _regulars(model)[::2])
+        if roles := roles_of(model):
+            cast_inputs(scene, "opponent", 0, "the opponent")
+        opponent: Any = (
+            chosen_cast(scene, "opponent")
+            if roles
+            else _members(scene, "The opponent", "opponent", _regulars(model)[::2])
+        )
         include = _members(scene, "Must play", "include", [], new=False)
         exclude = _members(scene, "Cannot play", "exclude", [], new=False)
         st.caption("The model values members one by one. It cannot see who complements whom, or who beats whom.")
@@ -126,8 +139,12 @@ def _best_lineup(scene: Scene) -> None:
         sizes = sorted({usual, *range(max(smallest, len(include)), min(largest, free) + 1)[:_MOST_SIZES]})
         work = partial(model.best_lineups, opponent, sizes, include, exclude)
         found = jobs.once("matches.fit.lineup", (model, repr(work.args)), work, "Searching")
-        best = found.iloc[sizes.index(usual)]
-        st.write(as_text(f"The best side of {usual} is {listing(best['members'], 21)}."))
+        if roles:
+            found = found.drop(columns="roles").assign(
+                members=[[f"{name} as {role}" for name, role, _ in found["members"][0].seats]]
+            )
+        best = found.iloc[0 if roles else sizes.index(usual)]
+        st.write(as_text(f"The best side of {best['size']} is {listing(best['members'], 21)}."))
         _show_sides(found, best, "it", "the opponent", "line-ups")
 
 

@@ -14,6 +14,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 from ltacore.bags.fit import BagFit
 from ltacore.bags.search import Bag, Wishes, as_new_bags, mean_draw
+from ltacore.bags.seats import RoleBag
 
 _MOST_ENUMERATED = 6_000  # members in all bags of one size
 _STARTS = 8
@@ -158,6 +159,8 @@ class Search:
 
 def swapped(bag: Any, out: Any, newcomer: Any) -> Any:
     """In a list the newcomer takes one place, and in a mapping the member's amount."""
+    if isinstance(bag, RoleBag):
+        return bag.swapped(out, newcomer)
     if isinstance(bag, dict):
         return {newcomer if name == out else name: amount for name, amount in bag.items()}
     position = bag.index(out)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ltacore.bags.prediction import NewBags
+from ltacore.bags.roles import effect_parts, role_column
 from ltacore.core import covariates
 from ltacore.core.terms import Values
 
@@ -23,6 +24,7 @@ def breakdown(new: NewBags) -> pd.DataFrame:
     drawn = [_one_draw(new, values) for values in new.values(fit.estimate)]
     baseline, scores, weights, parts = (np.mean(each, axis=0) for each in zip(*drawn, strict=True))
     members = pd.DataFrame({"part": "member", "name": bags.names.astype(object), "amount": bags.amounts})
+    members = members.assign(**role_column(bags, fit.casting))
     members = members.assign(score=scores, weight=weights, contribution=parts[: len(members)])
     pairs = _pair_names(new)
     of_pairs, (size, *context) = np.split(parts[len(members) :], [len(pairs)])
@@ -72,7 +74,8 @@ def _one_draw(new: NewBags, values: Values) -> tuple[float, np.ndarray, np.ndarr
     local, scores, amounts = new.term.at(values), values["scores"], new.bags.amounts
     aggregation: Any = local.parts[0]
     weights = tied_weights(scores, aggregation.member_weights(), amounts)
-    members = weights * (scores - values["typical"]) * (1.0 if aggregation.gain is None else aggregation.gain)
+    members = weights * (scores - values["typical"]) + effect_parts(aggregation.ranked, aggregation.slot_weights)
+    members *= 1.0 if aggregation.gain is None else aggregation.gain
     pairs, context = np.empty(0), context_parts(new, values)
     if new.synergy:
         pairs = new.synergy.gain(values) * new.synergy.columns.data * values["pairs"][new.synergy.columns.indices]

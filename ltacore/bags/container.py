@@ -1,7 +1,7 @@
 """The bag container: many multisets of named members, in flat arrays."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ltacore import limits
+from ltacore.bags.seats import RoleBag, Seats, as_role_bag, seats_of
 from ltacore.core.covariates import level_name
 from ltacore.errors import InputError, quote
 
@@ -29,10 +30,13 @@ class Bags:
     members: np.ndarray
     amounts: np.ndarray
     starts: np.ndarray
+    seats: Seats | None = None  # the members' roles, if they have any
 
     @classmethod
-    def from_entries(cls, bag: ArrayLike, names: Any, amounts: ArrayLike | None, count: int) -> "Bags":
-        """`count` bags from entries in any order: the bag's position, the member's name and its amount."""
+    def from_entries(
+        cls, bag: ArrayLike, names: Any, amounts: ArrayLike | None, count: int, roles: Any = None
+    ) -> "Bags":
+        """`count` bags from entries in any order: the bag's position, the member's name, its amount and its role."""
         bag = np.asarray(bag, dtype=np.int64)
         codes, distinct = pd.factorize(names)
         if (codes < 0).any():
@@ -53,7 +57,13 @@ class Bags:
         matrix = sparse.csr_array((quantity, (bag, recoded[codes])), shape=(count, len(index)))
         matrix.eliminate_zeros()
         limits.refuse_above(np.diff(matrix.indptr).max(initial=0), limits.BAG_MEMBERS, "members in one bag")
-        return cls._from_matrix(matrix, index)
+        if roles is None:
+            return cls._from_matrix(matrix, index)
+        held = quantity > 0
+        entries = np.unique((bag * len(index) + recoded[codes])[held], return_inverse=True)[1]
+        return replace(
+            cls._from_matrix(matrix, index), seats=Seats.of(entries, np.asarray(roles)[held], quantity[held])
+        )
 
     @classmethod
     def _from_matrix(cls, matrix: sparse.csr_array, names: pd.Index) -> "Bags":
@@ -64,9 +74,11 @@ class Bags:
         return len(self.starts) - 1
 
     def __getitem__(self, position: int) -> dict[Any, float]:
-        """One bag, as a mapping from name to amount."""
+        """One bag, as a mapping from name to amount. It keeps the roles."""
         position = range(len(self))[position]
         span = slice(self.starts[position], self.starts[position + 1])
+        if self.seats:
+            return RoleBag(self.seats.listed(span, self.names[self.members[span]].tolist()))
         return dict(zip(self.names[self.members[span]].tolist(), self.amounts[span].tolist(), strict=True))
 
     def __iter__(self) -> Iterator[dict[Any, float]]:
@@ -74,7 +86,12 @@ class Bags:
 
     def take(self, positions: ArrayLike) -> "Bags":
         """The bags at these positions, with only the names that they use."""
-        return self._from_matrix(self.matrix()[np.asarray(positions)], self.names)
+        chosen = np.asarray(positions)
+        taken = self._from_matrix(self.matrix()[chosen], self.names)
+        if self.seats is None:
+            return taken
+        entries = np.arange(len(taken.members)) + (self.starts[:-1][chosen] - taken.starts[:-1])[taken.owners]
+        return replace(taken, seats=self.seats.take(entries))
 
     def matrix(self) -> sparse.csr_array:
         """The amounts, one row a bag and one column a name."""
@@ -113,7 +130,10 @@ class Bags:
     @cached_property
     def identities(self) -> np.ndarray:
         """A number for each bag, the same for identical bags, which get the same random fingerprint."""
-        return pd.factorize(self.matrix() @ np.random.default_rng(0).random(len(self.names)))[0]
+        rng = np.random.default_rng(0)
+        by_name = rng.random(len(self.names))
+        amounts = self.seats.amounts @ rng.random(len(self.seats.roles)) if self.seats else self.amounts
+        return pd.factorize(np.bincount(self.owners, amounts * by_name[self.members], len(self)))[0]
 
     def sizes(self, whole: bool | None = None) -> np.ndarray:
         """Each bag's size: its total where amounts are counts, and its number of members where they are shares."""
@@ -158,6 +178,8 @@ def _collect(bags: Any) -> Bags:
     names = np.fromiter(chain.from_iterable(rows), object, lengths.sum())
     amounts = None
     try:
+        if any(isinstance(bag, RoleBag) for bag in rows):
+            return _with_roles(rows)
         if any(type(bag) is dict for bag in rows):
             each = (bag.values() if type(bag) is dict else [1.0] * len(bag) for bag in rows)
             amounts = np.fromiter(chain.from_iterable(each), float, len(names))
@@ -168,9 +190,15 @@ def _collect(bags: Any) -> Bags:
         raise InputError(f"Members must be names, and amounts must be numbers: {error}.") from None
 
 
+def _with_roles(rows: list[Any]) -> Bags:
+    seats = [(position, *seat) for position, bag in enumerate(rows) for seat in seats_of(bag)]
+    bag, names, roles, amounts = (np.fromiter((seat[part] for seat in seats), object) for part in range(4))
+    return Bags.from_entries(bag, names, amounts, len(rows), roles)
+
+
 def _one_bag(bag: Any, position: int) -> list[Any] | dict[Any, Any]:
     if isinstance(bag, Mapping):
-        return dict(bag)
+        return dict(bag) if (cast := as_role_bag(bag)) is None else cast
     if isinstance(bag, str | bytes) or not isinstance(bag, Iterable):
         raise InputError(f"The bag at position {position} is {quote(bag)}, not a list of members or a mapping.")
     return list(bag)

@@ -12,7 +12,7 @@ from ltacore.bags.operator_prior import OperatorPrior
 from ltacore.bags.pair_prior import PairPrior
 from ltacore.bags.pair_screen import seen_pairs
 from ltacore.bags.pairs import Synergy
-from ltacore.bags.ranking import Ranker
+from ltacore.bags.roles import Casting, ranker_for
 from ltacore.bags.size import Sizes
 from ltacore.bags.terms import Aggregation, bag_predictor
 from ltacore.bags.training import Settings, Training
@@ -26,7 +26,7 @@ from ltacore.core.problem import Block, Problem
 from ltacore.core.repeats import repeat_weights
 from ltacore.core.splines import Basis
 from ltacore.core.terms import Levels, Term, Values
-from ltacore.errors import listing
+from ltacore.errors import InputError, listing
 
 _MOST_CONTEXT_LEVELS = 200
 _ALPHA_PRIOR = LogitNormal(2.5)  # most of it lies near a mean or near a sum
@@ -67,9 +67,10 @@ class Design:
         bags = training.bags
         self.sizes = Sizes.of(bags, training.weights.repeat(1 + self.two_sided), by_heads=self.two_sided)
         self.log_size = self.sizes.log_ratio(self.sizes.measure(bags))
+        self.casting = Casting.of(bags) if settings.role_importance else None
         self.basis, increments = self._operator()
         self._to_orness = owa.orness(owa.bum_weights(self.basis, np.eye(self.basis.size), self.sizes.usual))
-        self.aggregation = members.scored(Aggregation(Ranker(bags, self.basis)))
+        self.aggregation = members.scored(Aggregation(ranker_for(bags, self.basis, self.casting)))
         described = covariates.describe(training.context, _MOST_CONTEXT_LEVELS)
         self.context = Effects("context", described, covariates.design(described, training.context))
         self.notes = [*training.notes, *members.notes]
@@ -86,6 +87,7 @@ class Design:
         if self.learns_operator:
             self._blocks.append(Block("increments", OperatorPrior(self.basis), simplex=True))
         self._add_groups()
+        self._add_roles()
         self.plain = Form(self._likelihood(response), self.sizes.vary and settings.size_terms is not False)
 
     def orness(self, values: Values) -> float:
@@ -138,7 +140,11 @@ class Design:
             blocks |= {"context": coefficients, "context spread": self.context.spreads(coefficients)}
         if form.response.curved:
             blocks["curve"] = posterior["curve"]
-        blocks |= {name: posterior[name] for name in ("gaps", "group spread", "skew") if name in posterior}
+        blocks |= {
+            name: posterior[name]
+            for name in ("gaps", "group spread", "skew", "roles", "role effects")
+            if name in posterior
+        }
         if "noise" in posterior:
             blocks["noise"] = np.median(posterior["noise"], axis=0, keepdims=True)
         return Posterior({name: np.array(drawn) for name, drawn in blocks.items() if drawn.size})
@@ -158,7 +164,7 @@ class Design:
         """The BUM function's basis, and its increments at the start: those of the mean, or the pinned ones."""
         pinned = self.settings.pinned_weights
         if pinned is None:
-            basis = self.sizes.basis(self.settings.order, self.settings.n_knots)
+            basis = self.sizes.basis(self.settings.order, self.settings.n_knots, shared=self.casting is not None)
             return basis, basis.diagonal
         if isinstance(pinned, str):
             # The first or the last piece is so short that no member of any bag has a smaller share.
@@ -172,6 +178,15 @@ class Design:
             self._blocks.append(Block("group", RandomEffects(count, 1.0), by_level=True))
             self._further.append(Levels("group", groups, count))
             self.start["group"] = np.zeros(count)
+
+    def _add_roles(self) -> None:
+        if self.casting is None:
+            return
+        if self.basis.degree == 0:
+            raise InputError("A staircase cannot weigh roles. Use an order of 2 or more, or role_importance=False.")
+        blocks, start = self.casting.blocks(self.settings.role_effects)
+        self._blocks, self.start = self._blocks + blocks, self.start | start
+        self.notes += self.casting.warnings()
 
     def _likelihood(self, response: Response) -> NumberLikelihood | OrderedLikelihood:
         y, weights, outcome = self.training.y, self.training.weights, self.training.outcome

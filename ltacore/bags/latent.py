@@ -62,6 +62,9 @@ class LatentOWA(MixtureModel):
         for them, and a penalised fit has none.
     lower_is_better
         Turns the ranking, the verdict and the best bag. Scores, weights and orness keep their meaning.
+    role_importance, role_effects
+        Where members have roles, as in {"keeper": "ann", "back": ["bo", "cy"]}: whether each role gets an importance,
+        and each member a shrunken effect in each of its roles.
     pinned_scores
         A mapping from name to score, in the outcome's units. The rest is fitted around them.
     pinned_weights
@@ -91,6 +94,8 @@ class LatentOWA(MixtureModel):
         response: bool | str = "auto",
         synergy: bool | str = "auto",
         lower_is_better: bool = False,
+        role_importance: bool = True,
+        role_effects: bool = False,
         pinned_scores: Mapping[Any, float] | None = None,
         pinned_weights: Sequence[float] | str | None = None,
         draws: int | str = "auto",
@@ -111,6 +116,8 @@ class LatentOWA(MixtureModel):
         self.lower_is_better = lower_is_better
         self.pinned_scores = pinned_scores
         self.pinned_weights = pinned_weights
+        self.role_importance = role_importance
+        self.role_effects = role_effects
         self.draws = draws
         self.intervals = intervals
         self.properties = properties
@@ -121,7 +128,8 @@ class LatentOWA(MixtureModel):
     def paper(cls, order: int = 2, n_knots: int = 21, gamma: float = 1e-5) -> "LatentOWA":
         """The objective of Melnikov and Hüllermeier: scores in [0, 1], no shrinkage and no size terms."""
         plain: dict[str, Any] = {"shrinkage": 0.0, "size_terms": False, "outcome": "number", "response": False}
-        return cls(order=order, n_knots=n_knots, gamma=gamma, bounds=(0.0, 1.0), synergy=False, **plain)
+        plain |= {"synergy": False, "role_importance": False}
+        return cls(order=order, n_knots=n_knots, gamma=gamma, bounds=(0.0, 1.0), **plain)
 
     def fit(
         self,
@@ -203,6 +211,8 @@ class LatentOWA(MixtureModel):
             response=response,
             synergy=checks.switch(self.synergy, "synergy"),
             draws=learning.checked_draws(self.draws),
+            role_importance=checks.true_or_false(self.role_importance, "role_importance"),
+            role_effects=checks.true_or_false(self.role_effects, "role_effects"),
             for_folds=self._in_folds,
             bounds=bounds,
             intervals=checks.switch(self.intervals, "intervals"),

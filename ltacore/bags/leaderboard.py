@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from ltacore import checks
 from ltacore.bags import prediction
 from ltacore.bags.model import BagModel
 from ltacore.bags.prediction import NewBags
 from ltacore.core.posterior import Posterior, interval_frame
-from ltacore.errors import listing
+from ltacore.errors import InputError, listing
 
 
 class LeaderboardModel(BagModel):
@@ -44,6 +45,48 @@ class LeaderboardModel(BagModel):
         table = {"rank": rank, "low": np.minimum(low, rank), "high": np.maximum(high, rank)}
         chance = (on_top / on_top.sum(axis=1, keepdims=True)).mean(axis=0)
         return pd.DataFrame(table | {"chance_best": chance}, self._names).iloc[order]
+
+    @property
+    def role_importance_(self) -> pd.Series:
+        """Each role's share of a bag that has one member in each. Empty without roles."""
+        return pd.Series(
+            self._drawn_importance(self._fitted.estimate).mean(axis=0), self._role_names, name="importance"
+        )
+
+    def role_intervals(self, level: float = 0.9) -> pd.DataFrame:
+        return interval_frame(self._drawn_importance(self._draws), level, self._role_names)
+
+    def effects_in_roles(self, level: float = 0.9) -> pd.DataFrame:
+        """For each `name` in each `role` that it has held, the `effect` on its score, with `low` and `high`."""
+        fit = self._fitted
+        if fit.casting is None or "role effects" not in fit.estimate:
+            raise InputError(
+                "This model has no effects of members in roles. Fit bags with roles, and role_effects=True."
+            )
+        members, roles = np.divmod(fit.casting.pairs, len(fit.casting.roles))
+
+        def moves(draws: Posterior) -> np.ndarray:
+            plain = draws["scores"][:, members]
+            seated, alone = (
+                Posterior(draws.blocks | {"scores": each}) for each in (plain + draws["role effects"], plain)
+            )
+            return self._drawn_scores(seated) - self._drawn_scores(alone)
+
+        table = pd.DataFrame({"name": self._names[members], "role": self._role_names[roles]})
+        table["effect"] = moves(fit.estimate).mean(axis=0)
+        return table.join(interval_frame(moves(fit.draws), level)) if fit.draws else table
+
+    @property
+    def _role_names(self) -> pd.Index:
+        return pd.Index(self._fitted.casting.roles if self._fitted.casting else [], name="role")
+
+    def _drawn_importance(self, draws: Posterior) -> np.ndarray:
+        return softmax(draws["roles"], axis=1) if "roles" in draws else np.empty((len(draws), 0))
+
+    def _oddities(self, new: NewBags) -> Iterator[tuple[np.ndarray, str, str]]:
+        yield from super()._oddities(new)
+        caveat = f"In # of these {self._rows_are}, a member has none of the roles {listing(self._role_names)}"
+        yield new.lacks_roles, "a role is missing or unseen", f"{caveat}, and so gets a middling importance."
 
     @property
     def _names(self) -> pd.Index:
@@ -85,4 +128,5 @@ class LeaderboardModel(BagModel):
         if self.has_intervals_:
             scores = scores.join(self.score_intervals(0.9).add_prefix("90% "))
         ranked = scores.sort_values("score", ascending=self.lower_is_better).rename_axis("constituent").reset_index()
-        return {"Scores (summary)": ranked, **super()._summaries()}
+        roles = {"Roles (summary)": self.role_importance_.reset_index()} if self._fitted.casting else {}
+        return {"Scores (summary)": ranked, **roles, **super()._summaries()}

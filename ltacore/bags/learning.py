@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from ltacore import checks, progress
 from ltacore.bags import diagnostics, heavy_ball
@@ -61,6 +62,8 @@ def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = No
     if design.members.names:
         settings |= {"shrinkage": found.shrinkage, "size_terms": form.sized}
         settings |= {} if design.two_sided else {"synergy": form.synergy is not None}
+    if design.training.bags.seats and design.members.names:
+        settings |= {"role_importance": design.casting is not None, "role_effects": "role effects" in estimate}
     fit = BagFit(
         basis=design.basis,
         names=design.members.names,
@@ -80,6 +83,7 @@ def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = No
         properties=design.members.effects.covariates,
         context=design.context.covariates,
         diagnostics=found.diagnostics | (explained_shares(design, form, estimate) if form.synergy else {}),
+        casting=design.casting,
         eta_range=(float(eta.min()), float(eta.max())),
         pairs=form.synergy.pairs if form.synergy else None,
     )
@@ -119,7 +123,8 @@ def _automatic(design: Design, rng: np.random.Generator) -> _Found:
     def watch(values: Values) -> np.ndarray:
         scores = design.aggregation.scores(values)[0]
         level = -scores.mean() if design.two_sided else values["intercept"]
-        return np.concatenate([[design.orness(values)], scores[leaders] + level])
+        roles = softmax(values["roles"]) if design.casting else ()
+        return np.concatenate([[design.orness(values)], scores[leaders] + level, roles])
 
     with progress.part(0.1, 1.0):
         sampled = sample(problem, starts, watch, planned := plan(design), rng)

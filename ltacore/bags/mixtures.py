@@ -125,6 +125,8 @@ class MixtureModel(ScoredModel):
         `candidates`, the batch is taken from those, and the index is their position. The training bags count as
         tested, and so do those in `tested`. A model from a file knows only the latter.
         """
+        if self._fitted.casting and candidates is None:
+            raise InputError("A model with roles suggests only among candidates. Pass those, with their roles.")
         batch = self._suggestions(n, candidates, tested, aim, sizes, include, exclude, level)
         if len(batch) < n:
             caveat = f"Of the {n:,} bags asked for, only {len(batch):,} are allowed and untested."

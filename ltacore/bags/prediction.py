@@ -13,7 +13,7 @@ from ltacore import checks, progress
 from ltacore.bags.container import Bags, as_numbers, name_texts
 from ltacore.bags.fit import BagFit
 from ltacore.bags.pairs import Synergy
-from ltacore.bags.ranking import Ranker
+from ltacore.bags.roles import ranker_for
 from ltacore.bags.terms import Aggregation, bag_predictor
 from ltacore.core import covariates, ordered
 from ltacore.core.number import Noise
@@ -54,6 +54,11 @@ class NewBags:
             known, names = name_texts(known), name_texts(names)
         return known.get_indexer(names)
 
+    @property
+    def lacks_roles(self) -> np.ndarray:
+        """For each row, whether some member has none of the fit's roles."""
+        return self.fit.casting.lacking(self.bags) if self.fit.casting else np.zeros(len(self), bool)
+
     @cached_property
     def unknown_context(self) -> np.ndarray:
         """For each row and covariate, whether its value is missing or unseen."""
@@ -72,7 +77,9 @@ class NewBags:
     @cached_property
     def term(self) -> Sum:
         fit, sized = self.fit, "size" in self.fit.estimate
-        aggregation = Aggregation(Ranker(self.bags, fit.basis), self.log_size if sized else None)
+        aggregation = Aggregation(
+            ranker_for(self.bags, fit.basis, fit.casting, self.positions), self.log_size if sized else None
+        )
         placed = fit.context and self.context is not None
         further: list[Term] = [Linear("context", covariates.design(fit.context, self.context))] if placed else []
         further += [self.synergy] if self.synergy else []

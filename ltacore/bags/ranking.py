@@ -12,6 +12,7 @@ from scipy import sparse
 
 from ltacore.bags.container import Bags
 from ltacore.core.splines import Basis, control_points
+from ltacore.core.terms import Values
 
 _DENSE_SLOTS = 1000
 
@@ -40,8 +41,11 @@ class Ranker:
         self._numbers: np.ndarray = np.arange(self.n_names, dtype=np.int32 if narrow else np.int64)
         self._key_base = (self.owners * self.n_names).astype(self._numbers.dtype)
 
-    def rank(self, scores: np.ndarray) -> "Ranked":
-        """Sort all bags in one go, by sorting the integers bag × names + (the member's place among all names)."""
+    def rank(self, scores: np.ndarray, values: Values | None = None) -> "Ranked":
+        """Sort all bags in one go, by sorting the integers bag × names + (the member's place among all names).
+
+        Only roles read the other `values`.
+        """
         order = scores.argsort()
         place = np.empty_like(self._numbers)
         place[order] = self._numbers
@@ -146,18 +150,18 @@ class _SparseRises:
     __array_ufunc__ = None  # makes NumPy leave `array @ rises` to this class
 
     def __init__(self, basis: Basis, below: np.ndarray, above: np.ndarray) -> None:
-        self._basis, self._ends = basis, np.array([below, above])
+        self._basis, self.ends = basis, np.array([below, above])
         if basis.degree == 1:
             # A polyline needs no sparse matrix, which costs more to set up than a small table costs to rank.
-            self._pieces = basis.knots[1:-1].searchsorted(self._ends)
-            self._along = (self._ends - basis.knots.take(self._pieces)) / basis.diagonal.take(self._pieces)
+            self._pieces = basis.knots[1:-1].searchsorted(self.ends)
+            self._along = (self.ends - basis.knots.take(self._pieces)) / basis.diagonal.take(self._pieces)
 
     @cached_property
     def _by_control(self) -> sparse.csr_array:
-        return self._basis.bumps(self._ends[1]) - self._basis.bumps(self._ends[0])
+        return self._basis.bumps(self.ends[1]) - self._basis.bumps(self.ends[0])
 
     def __len__(self) -> int:
-        return self._ends.shape[1]
+        return self.ends.shape[1]
 
     def __matmul__(self, increments: np.ndarray) -> np.ndarray:
         if self._basis.degree != 1:

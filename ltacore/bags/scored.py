@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ltacore.bags import best, prediction
+from ltacore.bags import best, prediction, role_search
 from ltacore.bags.container import as_bags
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.prediction import NewBags
 from ltacore.bags.search import Wishes, drawn_outcomes
+from ltacore.bags.seats import RoleBag, as_role_bag
 from ltacore.core.posterior import interval_frame
+from ltacore.errors import InputError
 
 
 class ScoredModel(LeaderboardModel):
@@ -38,7 +40,20 @@ class ScoredModel(LeaderboardModel):
         Columns: size, members, prediction, low and high (of the expected outcome, if there are intervals), note, and
         with `costs` by name the bag's cost. A size that the `budget` cannot pay for has no row. `lowest` asks for the
         lowest outcome or the highest, whichever way is better.
+
+        A model with roles gives one bag, whatever the `sizes`. It fills each role once, and a column lists the `roles`.
         """
+        if casting := self._fitted.casting:
+            if costs is not None or budget is not None:
+                raise InputError("The best bag of a model with roles takes no costs or budget.")
+            cast = role_search.best_cast(
+                self._fitted,
+                lambda bags: self._predict(self._in_average_context(bags)),
+                include,
+                exclude,
+                self._seeks_lowest(lowest),
+            )
+            return self._described([cast], level).assign(roles=[casting.roles])
         wishes = Wishes.of(self._names, sizes, include, exclude, costs, budget)
         search = best.Search(self._fitted, self._seeks_lowest(lowest))
         found = search.best_bags(wishes)
@@ -54,12 +69,15 @@ class ScoredModel(LeaderboardModel):
         listed. Columns: out, in, gain (the change in the prediction), and its low and high if there are intervals.
         """
         lowest, names = self._seeks_lowest(lowest), self._names
-        held: Any = dict(bag) if isinstance(bag, Mapping) else list(bag)
+        held: Any = as_role_bag(bag) or (dict(bag) if isinstance(bag, Mapping) else list(bag))
         members = list(dict.fromkeys(held))
         amounts = np.array([held[name] if isinstance(held, dict) else 1 for name in members])
         (before,) = self._predict(self._in_average_context([held]))
         outside = np.flatnonzero(~names.isin([*members, *exclude]))
-        tried = best.Search(self._fitted, lowest).swaps(names.get_indexer(members), amounts, outside)
+        if self._fitted.casting and isinstance(held, RoleBag):
+            tried: Any = role_search.newcomers(self._fitted, held, outside, lowest)
+        else:
+            tried = best.Search(self._fitted, lowest).swaps(names.get_indexer(members), amounts, outside)
         table = pd.DataFrame([(members[place], names[new]) for place, new in tried], columns=["out", "in"])
 
         def swapped(rows: pd.DataFrame) -> NewBags:

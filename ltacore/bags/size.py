@@ -64,11 +64,13 @@ class Sizes:
         """What takes the values of c at the knots to c(n): one row for each size."""
         return np.column_stack([np.interp(sizes, self.knots, knot) for knot in np.eye(len(self.knots))])
 
-    def basis(self, order: int, n_knots: int | str) -> Basis:
-        """The BUM function's basis. "auto" puts a knot on each grid point j/n, or as densely where sizes vary."""
+    def basis(self, order: int, n_knots: int | str, shared: bool = False) -> Basis:
+        """The BUM function's basis. "auto" puts a knot on each grid point j/n, or as densely where sizes vary
+        or members have `shared` their bags unequally.
+        """
         if n_knots == "auto":
             largest = self.span[1]
-            intervals = largest if self.whole and not self.vary else max(largest, min(2 * largest, 20))
+            intervals = largest if self.whole and not (self.vary or shared) else max(largest, min(2 * largest, 20))
             n_knots = min(intervals, _MOST_AUTO_INTERVALS) + 1
         degree = checks.whole_number(order, "order", 1, 20) - 1
         return Basis.even(degree, checks.whole_number(n_knots, "n_knots", 2, 500))

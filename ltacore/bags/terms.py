@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ltacore.bags.ranking import Ranked, Ranker
+from ltacore.bags.roles import RoleRanked
 from ltacore.core.terms import Jacobian, Linear, Local, Sum, Term, Values, added, scale_rows
 
 
@@ -36,7 +37,7 @@ class Aggregation:
 
     def at(self, values: Values) -> "AggregationAt":
         scores, explained, free = self.scores(values)
-        ranked = self.ranker.rank(scores)
+        ranked = self.ranker.rank(scores, values)
         weights = ranked.weights(values["increments"])
         owa = ranked.values(weights)
         gain = None if self.log_size is None else np.exp(values["alpha"] * self.log_size)
@@ -63,6 +64,8 @@ class AggregationAt(NamedTuple):
             gradient["alpha"] = (by_row * self.value).dot(self.term.log_size)[None]
             by_row = by_row * self.gain
         gradient["increments"] = self.ranked.increment_gradient(by_row)
+        if isinstance(self.ranked, RoleRanked):
+            gradient |= self.ranked.role_gradient(self.slot_weights, by_row)
         return added([gradient, self.explained.gradient(gradient["scores"])]) if self.explained else gradient
 
     def jacobian(self) -> Jacobian:
@@ -73,6 +76,8 @@ class AggregationAt(NamedTuple):
         jacobian = {"scores": by_scores, "increments": scale_rows(self.ranked.by_increments(), gain)}
         if self.term.log_size is not None:
             jacobian["alpha"] = (self.value * self.term.log_size)[:, None]
+        if isinstance(self.ranked, RoleRanked):
+            jacobian |= self.ranked.role_jacobian(self.slot_weights, gain)
         if self.explained:
             jacobian |= {name: by_scores @ columns for name, columns in self.explained.jacobian().items()}
         return jacobian

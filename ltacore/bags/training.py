@@ -28,6 +28,8 @@ class Settings:
     shrinkage: float | None = None
     size_terms: bool | None = False
     synergy: bool | None = False
+    role_importance: bool = False
+    role_effects: bool = False
     draws: int | None = None
     for_folds: bool = False  # whether only predictions are wanted, which short chains give about as well
     bounds: tuple[float, float] | None = None

@@ -64,6 +64,12 @@ class Basis:
         control = control_points(increments)
         return BSpline(self.padded_knots, control, self.degree, axis=control.ndim - 1)(_clamped(x))
 
+    def slope(self, increments: np.ndarray, x: np.ndarray) -> np.ndarray:
+        """The derivative of one curve at x, which lies in [0, 1]."""
+        if self.degree == 1:
+            return (increments / self.diagonal).take(self.knots[1:-1].searchsorted(x))
+        return BSpline(self.padded_knots, control_points(increments), self.degree)(_clamped(x), nu=1)
+
 
 def control_points(increments: np.ndarray) -> np.ndarray:
     """Running sums from 0 along the last axis."""

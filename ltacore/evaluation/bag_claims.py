@@ -10,6 +10,7 @@ from ltacore.bags.model import BagModel
 from ltacore.errors import listing, quote
 from ltacore.evaluation.findings import Evidence, Findings
 from ltacore.evaluation.pair_claims import pair_claims
+from ltacore.evaluation.role_claims import role_claims
 
 SURE_OF_A_LEAN = 0.975  # it may go either way, so a true mean shows one in 5% of tables
 SURE_OF_ONE_OF_MANY = 0.995  # for the largest of several gaps, between ranks or between sizes
@@ -23,7 +24,7 @@ _MOST_RIVALS = 3
 
 
 def bag_claims(model: Any) -> Findings:
-    return operator_claims(model) + size_claims(model) + pair_claims(model) + leader_claims(model)
+    return operator_claims(model) + size_claims(model) + role_claims(model) + pair_claims(model) + leader_claims(model)
 
 
 def usual_size(model: BagModel) -> int:

@@ -40,6 +40,7 @@ def of_bags(model: Any, rows: Rows) -> dict[str, Method]:
         AVERAGE: partial(tuned_ridge, [partial(features.averaged, alpha) for alpha in (_ALPHAS if sized else [None])]),
         NLM: estimator_method(NormalizedLinear()),
         SUM: partial(tuned_ridge, [features.summed]),
+        **({"Ridge on members in roles": partial(tuned_ridge, [features.in_roles])} if rows.X.seats else {}),
         FOREST: partial(forest, features.amounts),
     }
 

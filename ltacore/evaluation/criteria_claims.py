@@ -3,24 +3,19 @@
 Nothing is said of ranks or pairs unless the operator has beaten the weighted mean on held-out rows.
 """
 
-from typing import Any
-
 import numpy as np
-from scipy.special import ndtr
 
 from ltacore.bags import owa
 from ltacore.criteria.estimator import CriteriaRegressor
 from ltacore.criteria.operators import TITLES
 from ltacore.errors import listing, quote
 from ltacore.evaluation.findings import Evidence, Findings
+from ltacore.evaluation.importance import DOUBT, chance_positive, leaders_by_importance
 
-_DOUBT = 0.05  # that a claim may leave. Where one of many is picked out, they share it
 _LEAST_LEAN = 0.03  # of the orness
 _STRONG_LEAN = 0.28
 _LEAST_BULGE = 0.05  # of the weight that has moved between the middle ranks and the extremes
 _LEAST_INTERACTION = 0.03
-_LEAST_LEAD = 0.01  # in importance
-_MOST_NAMED = 3
 _ADDED = {"owa": "the ranks of the marks", "wowa": "the ranks of the marks too", "choquet": "pairs of criteria too"}
 
 
@@ -64,35 +59,17 @@ def _operator_sentence(model: CriteriaRegressor) -> str:
 
 
 def _leaders(model: CriteriaRegressor) -> Findings:
-    """The criterion that counts most, together with those that cannot be told from it."""
     if model.operator_ == "owa":
         even = "No criterion is shown to count more than another." if len(model.operators_) > 2 else ""
         return Findings(sentences=[even or "An OWA gives all criteria the same importance."])
-    importance, drawn = model.importance_, model._drawn(lambda operator: operator.importance())
-    order, count = np.argsort(-importance.to_numpy(), kind="stable"), len(importance)
-    leads = importance.iloc[order[0]] - importance.to_numpy()
-    chances, threshold = _chance_positive(leads, drawn[:, order[:1]] - drawn), 1 - _DOUBT / (count * (count - 1) / 2)
-    behind, names = (chances >= threshold) & (leads >= _LEAST_LEAD), importance.index
-    evidence = [
-        Evidence(f"{quote(names[order[0]])} counts more than {quote(names[i])}", chances[i], threshold, bool(behind[i]))
-        for i in order[1:]
-    ]
-    if not behind.any():
-        return Findings(sentences=["No criterion is shown to count more than another."], evidence=evidence)
-    leaders = names[order[~behind[order]]].tolist()
-    first, *others = (f"{quote(name)} ({importance[name]:.0%})" for name in leaders)
-    sentence = f"{quote(leaders[0])} counts most, with {importance[leaders[0]]:.0%} of the importance."
-    if others:
-        sentence = (
-            f"{listing([first, *others], _MOST_NAMED, quoted=False)} count most, in an order that the data leave open."
-        )
-    return Findings({"criteria": leaders}, [sentence], evidence)
+    leaders, sentence, evidence = leaders_by_importance(model.importance_, model._drawn(lambda each: each.importance()))
+    return Findings({"criteria": leaders}, [sentence or "No criterion is shown to count more than another."], evidence)
 
 
 def _ranks(model: CriteriaRegressor) -> Findings:
-    weights, drawn, threshold = model.rank_weights_, model._drawn(model._rank_weights), 1 - _DOUBT / 2
+    weights, drawn, threshold = model.rank_weights_, model._drawn(model._rank_weights), 1 - DOUBT / 2
     lean, (low, high) = model.orness_ - 0.5, model.orness_interval()
-    chance = float(_chance_positive(abs(lean), owa.orness(drawn)))
+    chance = float(chance_positive(abs(lean), owa.orness(drawn)))
     leans, end = bool(chance >= threshold and abs(lean) > _LEAST_LEAN), "low" if lean < 0 else "high"
     evidence = [Evidence(f"The outcome leans towards the {end}er marks", chance, threshold, leans)]
     if leans:
@@ -105,7 +82,7 @@ def _ranks(model: CriteriaRegressor) -> Findings:
         return Findings(evidence=evidence)  # its rank weights lie on a straight line
     inner = 1 - np.abs(np.linspace(-1, 1, len(weights)))
     bulge = weights @ inner - inner.mean()
-    chance, where = float(_chance_positive(abs(bulge), drawn @ inner)), "middle" if bulge > 0 else "extreme"
+    chance, where = float(chance_positive(abs(bulge), drawn @ inner)), "middle" if bulge > 0 else "extreme"
     uneven = bool(chance >= threshold and abs(bulge) > _LEAST_BULGE)
     evidence.append(Evidence(f"The {where} marks count for more", chance, threshold, uneven))
     sentences = [f"The {where} marks of a row count for more than in a mean."] * uneven
@@ -116,8 +93,8 @@ def _pairs(model: CriteriaRegressor) -> Findings:
     names, places = model.importance_.index.tolist(), np.triu_indices(model.n_features_in_, 1)
     # Above 0 the weaker mark of a pair counts for more.
     indices = model.interactions_.to_numpy()[places] * (1 if _high_is_good(model) else -1)
-    chances = _chance_positive(np.abs(indices), model._drawn(lambda operator: operator.interactions()[places]))
-    threshold, evidence, claimed = 1 - _DOUBT / len(indices), [], []
+    chances = chance_positive(np.abs(indices), model._drawn(lambda operator: operator.interactions()[places]))
+    threshold, evidence, claimed = 1 - DOUBT / len(indices), [], []
     phrases: dict[bool, list[str]] = {True: [], False: []}
     for k in np.argsort(-np.abs(indices), kind="stable"):
         pair, together = (names[places[0][k]], names[places[1][k]]), bool(indices[k] > 0)
@@ -143,8 +120,3 @@ def _of_pairs(pairs: list[str], phrase: str, verb: str) -> list[str]:
 
 def _high_is_good(model: CriteriaRegressor) -> bool:
     return (model._fitted.step > 0) != model.lower_is_better
-
-
-def _chance_positive(estimate: Any, drawn: np.ndarray) -> np.ndarray:
-    """By the normal distribution, since the draws are too few to count chances near 1."""
-    return ndtr(estimate / (drawn.std(axis=0) + 1e-12))

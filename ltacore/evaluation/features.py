@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ltacore.bags.container import Bags, as_numbers
+from ltacore.bags.container import Bags, as_numbers, name_texts
 from ltacore.bags.ranking import Ranker
 from ltacore.bags.size import Sizes
 from ltacore.core import covariates
@@ -53,6 +53,21 @@ def averaged(alpha: float | None, train: Rows, rows: Rows) -> Any:
     sizes = Sizes.of(train.X, train.weights)
     own = bags.sizes(sizes.whole)
     return _beside(scale_rows(shares, np.exp(alpha * sizes.log_ratio(own))), sizes.columns(own) @ sizes.shapes())
+
+
+def in_roles(train: Rows, rows: Rows) -> Any:
+    """Each name's share of the bag, and beside that a column for each name in each role."""
+
+    def seated(bags: Bags) -> Bags:
+        assert bags.seats is not None
+        entries, amounts = bags.seats.entries, bags.seats.amounts
+        names = bags.seats.roles[amounts.indices] + "\0" + name_texts(bags.names)[bags.members[entries]]
+        return Bags.from_entries(bags.owners[entries], names, amounts.data, len(bags))
+
+    own = seated(rows.X)
+    by_role = sparse.csr_array(by_name(seated(train.X), own, own.amounts / own.totals[own.owners]))
+    both = sparse.hstack([sparse.csr_array(averaged(None, train, rows)), by_role], "csr")
+    return both.toarray() if both.shape[1] <= 4 * _MOST_DENSE_NAMES and len(train) <= _MOST_DENSE_ROWS else both
 
 
 def by_name(train: Bags, bags: Bags, entries: np.ndarray) -> Any:

@@ -8,6 +8,7 @@ from ltacore.bags import prediction
 from ltacore.core.posterior import interval
 from ltacore.evaluation.bag_claims import SURE_OF_A_LEAN, leader_claims, operator_claims
 from ltacore.evaluation.findings import Evidence, Findings
+from ltacore.evaluation.role_claims import role_claims
 from ltacore.formatting import number
 from ltacore.matches.model import drawn_effects
 
@@ -15,7 +16,7 @@ _SLIGHT_DRIFT = 0.15  # of the scores' spread; less would hardly change the rank
 
 
 def match_claims(model: Any) -> Findings:
-    found = operator_claims(model, "side") + _effect_claims(model) + _form_claims(model)
+    found = operator_claims(model, "side") + role_claims(model) + _effect_claims(model) + _form_claims(model)
     if (groups := model.diagnostics_["separate_groups"]) > 1:
         return found + Findings({}, [f"The members form {groups:,} groups that never meet, so who is best is open."])
     return found + leader_claims(model)

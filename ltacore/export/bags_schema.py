@@ -12,6 +12,7 @@ from msgspec import Struct, field
 
 from ltacore.bags.fit import BagFit
 from ltacore.bags.pairs import Pairs
+from ltacore.bags.roles import Casting
 from ltacore.bags.size import Sizes
 from ltacore.core.covariates import Covariate
 from ltacore.core.number import LEAST_TAIL, Noise, Response
@@ -96,6 +97,11 @@ class _Pairs(Struct, tag="pairs"):
     lowest_power: float
 
 
+class _Roles(Struct, tag="roles"):
+    roles: list[str]
+    pairs: np.ndarray
+
+
 class _Number(Struct, tag="number"):
     centre: float
     unit: float
@@ -114,7 +120,7 @@ class _Labels(Struct, tag="labels"):
 
 
 class _StateV2(Struct):
-    terms: list[_Owa | _Context | _Pairs]
+    terms: list[_Owa | _Roles | _Context | _Pairs]
     likelihood: _Number | _Labels
     point: dict[str, np.ndarray] | None
     draws: dict[str, np.ndarray] | None
@@ -128,7 +134,8 @@ class _StateV2(Struct):
 def state_to_v2(fit: BagFit) -> _StateV2:
     properties, context = ([_copy(each, _Covariate) for each in part] for part in (fit.properties, fit.context))
     owa = _Owa(_copy(fit.basis, _Basis), _copy(fit.sizes, _Sizes), fit.names, fit.counts, properties, fit.given_range)
-    terms: list[_Owa | _Context | _Pairs] = [owa, _Context(context)] if context else [owa]
+    terms: list[_Owa | _Roles | _Context | _Pairs] = [owa, _Context(context)] if context else [owa]
+    terms += [_copy(fit.casting, _Roles)] if fit.casting else []
     return _StateV2(
         terms=[*terms, _copy(fit.pairs, _Pairs)] if fit.pairs else terms,
         # JSON has no infinity, so a missing floor or ceiling is written as null.
@@ -194,6 +201,7 @@ def _fit(state: _StateV2) -> BagFit:
         properties=[_copy(each, Covariate) for each in owa.properties],
         context=[_copy(each, Covariate) for each in terms.get(_Context, _Context([])).covariates],
         diagnostics=state.diagnostics,
+        casting=_copy(terms[_Roles], Casting) if _Roles in terms else None,
         eta_range=state.eta_range,
         given_range=owa.given_range,
         pairs=_copy(terms[_Pairs], Pairs) if _Pairs in terms else None,

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ltacore.bags.breakdown import context_parts, tied_weights
+from ltacore.bags.roles import effect_parts, role_column
 from ltacore.core.terms import Values
 from ltacore.matches.prediction import NewMatches
 
@@ -23,7 +24,7 @@ def breakdown(new: NewMatches) -> pd.DataFrame:
     even, scores, weights, parts = (np.mean(each, axis=0) for each in zip(*drawn, strict=True))
     members = pd.DataFrame({"part": "member", "side": np.array(["first", "second"])[sides.owners]})
     members = members.assign(name=sides.names[sides.members].astype(object), amount=sides.amounts, score=scores)
-    members = members.assign(weight=weights, contribution=parts[: len(members)])
+    members = members.assign(**role_column(sides, fit.casting), weight=weights, contribution=parts[: len(members)])
     advantage, size, *context = parts[len(members) :]
     table = [pd.DataFrame({"part": ["baseline"], "contribution": even})]
     if fit.settings["advantage"]:
@@ -45,7 +46,9 @@ def _one_draw(new: NewMatches, eta: np.ndarray, values: Values) -> tuple[float, 
         own, by_name = sides.owners == side, local.ranked.score_gradient(local.slot_weights, chosen)
         weights.append(tied_weights(scores[own], by_name[sides.members[own]], sides.amounts[own]))
     factors = np.array([1.0, -1.0]) * (1.0 if local.gain is None else local.gain)
-    members = np.concatenate(weights) * scores * factors[sides.owners]
+    members = (np.concatenate(weights) * scores + effect_parts(local.ranked, local.slot_weights)) * factors[
+        sides.owners
+    ]
     size = (values["size"] @ new.fit.sizes.columns(new.matches.heads).T) @ [1, -1] if "size" in values else 0.0
     advantage, context = values["advantage"].item() * (not new.neutral), context_parts(new, values)
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ltacore.bags.container import Bags, as_bags
+from ltacore.bags.seats import RoleBag, as_role_bag
 from ltacore.errors import InputError, quote
 
 _EXAMPLE = "such as [(['ann', 'bo'], ['cy', 'di'])]"
@@ -101,6 +102,9 @@ def _two_sides(match: Any, position: int) -> list[list[Any] | dict[Any, float]]:
 
 
 def _side(side: Any, position: int) -> list[Any] | dict[Any, float]:
+    if (cast := as_role_bag(side)) is not None:
+        total = sum(cast.values()) if any(seat.amount != 1 for seat in cast.seats) else 1.0
+        return RoleBag(seat._replace(amount=seat.amount / total) for seat in cast.seats if seat.amount)
     if isinstance(side, Mapping):
         return _shares(side, position)
     names = [side] if isinstance(side, str) or not isinstance(side, Iterable) else list(side)

@@ -9,7 +9,7 @@ from ltacore.bags.design import Design, Form
 from ltacore.bags.diagnostics import circles_of
 from ltacore.bags.fit import BagFit
 from ltacore.bags.members import Members
-from ltacore.bags.ranking import Ranker
+from ltacore.bags.roles import ranker_for
 from ltacore.bags.training import Settings
 from ltacore.core.number import NumberLikelihood, Response
 from ltacore.core.ordered import OrderedLikelihood
@@ -49,7 +49,10 @@ class MatchDesign(Design):
         self.drift = self._drift(drift and drift / response.unit)
         self._sides = self.aggregation
         if self.drift:
-            self._sides = replace(self.aggregation, ranker=Ranker(self.drift.appearances, self.basis))
+            self._sides = replace(
+                self.aggregation,
+                ranker=ranker_for(self.drift.appearances, self.basis, self.casting, self.drift.members),
+            )
             self._blocks += self.drift.blocks
             self.start |= self.drift.start
 

@@ -7,6 +7,7 @@ principal components, weighted by the matches played in each period. So the entr
 the prior, and nearly so under the likelihood, which is what both solvers need of a wide block.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,7 @@ class Drift:
         sides, self.periods = matches.sides, periods
         members, count = len(sides.names), len(periods)
         self.appearances, member, period = appearances(sides, periods.number(time))
+        self.members = member
         self.counts = np.zeros((members, count), int)
         self.counts[member, period] = np.bincount(self.appearances.members)
         self._shapes, self._rest = _walk_shapes(periods, self.counts)
@@ -97,7 +99,7 @@ def appearances(sides: Bags, periods: np.ndarray) -> tuple[Bags, np.ndarray, np.
     names = sides.members.astype(np.int64) * count + periods[sides.owners // 2]
     named = Bags.from_entries(sides.owners, names, sides.amounts, len(sides))
     member, period = np.divmod(named.names.to_numpy(np.int64), count)
-    return named, member, period
+    return replace(named, seats=sides.seats), member, period
 
 
 def _walk_shapes(periods: Periods, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -54,6 +54,8 @@ class MatchOWA(MatchModel):
         advantage: bool | str = "auto",
         drift: float | str = "auto",
         outcome: str = "auto",
+        role_importance: bool = True,
+        role_effects: bool = False,
         pinned_weights: Sequence[float] | str | None = None,
         draws: int | str = "auto",
         intervals: bool | str = "auto",
@@ -69,6 +71,8 @@ class MatchOWA(MatchModel):
         self.drift = drift
         self.outcome = outcome
         self.pinned_weights = pinned_weights
+        self.role_importance = role_importance
+        self.role_effects = role_effects
         self.draws = draws
         self.intervals = intervals
         self.warm_start = warm_start
@@ -96,6 +100,8 @@ class MatchOWA(MatchModel):
             size_terms=checks.switch(self.size_terms, "size_terms") is not False,
             response=False,
             draws=learning.checked_draws(self.draws),
+            role_importance=checks.true_or_false(self.role_importance, "role_importance"),
+            role_effects=checks.true_or_false(self.role_effects, "role_effects"),
             for_folds=self._in_folds,
             intervals=checks.switch(self.intervals, "intervals"),
             pinned_weights=pins.checked_weights(self.pinned_weights),

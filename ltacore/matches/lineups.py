@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ltacore import limits
-from ltacore.bags import best, prediction
+from ltacore.bags import best, prediction, role_search
 from ltacore.bags.container import Bags, name_texts
 from ltacore.bags.search import Wishes
 from ltacore.core.posterior import Posterior
@@ -22,11 +22,14 @@ from ltacore.matches.training import even_result
 _SHORTLIST = 500  # splits that are judged over all draws, once the mean scores have ranked them
 
 
-def best_lineups(fit: MatchFit, opponent: Any, sizes: Any, include: Any, exclude: Any) -> list[list[Any]]:
+def best_lineups(fit: MatchFit, opponent: Any, sizes: Any, include: Any, exclude: Any) -> list[Any]:
     against = NewMatches.of(fit, as_matches([(opponent, opponent)]))
     taken = [fit.names[place] for place in against.positions if place >= 0]
     if both := [name for name in include if name in taken]:
         raise InputError(f"{listing(both)} cannot play both for the line-up and against it.")
+    if fit.casting:
+        against_it = lambda sides: _results(fit, as_matches([(side, opponent) for side in sides]))  # noqa: E731
+        return [role_search.best_cast(fit, against_it, include, [*exclude, *taken], lowest=False)]
     sizes = [int(against.matches.heads[0])] if sizes is None else sizes if isinstance(sizes, Iterable) else [sizes]
     wishes = Wishes.of(pd.Index(fit.names), sizes, include, [*exclude, *taken])
     search: best.Search = best.Search(

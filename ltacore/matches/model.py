@@ -141,9 +141,11 @@ class MatchModel(LeaderboardModel):
         """For each size, by default the opponent's, the best side against it, with no advantage for either.
 
         Columns: size, members, prediction, low and high (of that, if there are intervals), win, draw, loss, note.
+        A model with roles gives one side, which fills each role once, and a column lists the `roles`.
         """
         found = lineups.best_lineups(self._fitted, opponent, sizes, include, exclude)
         table = pd.DataFrame({"size": list(map(len, found)), "members": found})
+        table = table.assign(roles=[self._role_names.tolist()]) if self._fitted.casting else table
         return table.join(self._on_neutral_ground([(members, opponent) for members in found], level))
 
     def fair_sides(

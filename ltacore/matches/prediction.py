@@ -11,7 +11,7 @@ from scipy.special import stdtr
 from ltacore.bags import prediction
 from ltacore.bags.container import Bags
 from ltacore.bags.prediction import NewBags, guesses, name_seeds
-from ltacore.bags.ranking import Ranker
+from ltacore.bags.roles import ranker_for
 from ltacore.bags.terms import Aggregation
 from ltacore.core import covariates
 from ltacore.core.number import Noise
@@ -49,6 +49,11 @@ class NewMatches(NewBags):
         """The noise of a margin does not follow the sides' sizes."""
         return np.zeros(len(self))
 
+    @property
+    def lacks_roles(self) -> np.ndarray:
+        casting = self.fit.casting
+        return casting.lacking(self.matches.sides).reshape(-1, 2).max(axis=1) if casting else super().lacks_roles
+
     @cached_property
     def appearances(self) -> tuple[Bags, np.ndarray, np.ndarray]:
         history = self.fit.history
@@ -58,7 +63,8 @@ class NewMatches(NewBags):
     @cached_property
     def term(self) -> Sum:
         fit, heads, sized = self.fit, self.matches.heads, "size" in self.fit.estimate
-        sides = Aggregation(Ranker(self.appearances[0], fit.basis), fit.sizes.log_ratio(heads) if sized else None)
+        ranker = ranker_for(self.appearances[0], fit.basis, fit.casting, self.positions[self.appearances[1]])
+        sides = Aggregation(ranker, fit.sizes.log_ratio(heads) if sized else None)
         further = [Linear("intercept", np.ones((len(self), 1)))]
         further += [Linear("advantage", -np.ones((len(self), 1)))] * self.neutral
         if fit.context and self.context is not None:

@@ -160,7 +160,7 @@ def _check_roles(table: Table, roles: Roles) -> None:
         raise InputError(f"There is no target to learn: the table has {cause} ({listing(table.names)}).{hint}")
     for name in roles.used:
         table.require(name)
-    single = filter(None, (roles.bag_id, roles.amount, roles.sample_weight, roles.side))
+    single = filter(None, (roles.bag_id, roles.amount, roles.role, roles.sample_weight, roles.side))
     used = pd.Index([*roles.targets, *roles.columns, *roles.opponents, *roles.context, *single])
     if used.has_duplicates:
         raise InputError(f"The column {quote(used[used.duplicated()][0])} has two roles. Give it only one.")

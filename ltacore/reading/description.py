@@ -9,6 +9,7 @@ from ltacore.errors import listing, quote
 from ltacore.formatting import number
 from ltacore.reading.matches import members_of
 from ltacore.reading.roles import ALL_LAYOUTS, LAYOUTS, Roles
+from ltacore.reading.slot_roles import slot_roles
 from ltacore.reading.tables import Table
 
 
@@ -74,6 +75,8 @@ def _further(roles: Roles) -> str:
         "Time": roles.time,
         "Dates start with": {True: "day", False: "month", None: None}[roles.day_first],
         "Amount": roles.amount,
+        "Role": roles.role,
+        "Roles": ", ".join(dict.fromkeys(slot_roles(roles.columns, bool(roles.opponents)))) * roles.slot_roles,
         "Amounts are": roles.amount_kind,
         "Between members": (roles.member_separator or "").replace("\n", "line break"),
         "Unused slots": roles.empty_slot,

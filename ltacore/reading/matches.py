@@ -96,6 +96,8 @@ def side_codes(table: Table, name: str, owners: np.ndarray, sides: tuple[str, ..
 
 
 def _as_sides(bags: Bags, as_shares: bool) -> list[Side]:
+    if bags.seats:
+        return list(bags)
     names = bags.names.to_numpy(object)[bags.members]
     if as_shares:
         shares = list(zip(names.tolist(), bags.amounts.tolist(), strict=True))

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from ltacore import limits
 from ltacore.bags.container import Bags
+from ltacore.bags.seats import NO_ROLE
 from ltacore.errors import InputError, quote
 from ltacore.reading.faults import Faults
 from ltacore.reading.numbers import (
@@ -20,6 +21,7 @@ from ltacore.reading.numbers import (
     without_zero_fraction,
 )
 from ltacore.reading.roles import Roles
+from ltacore.reading.slot_roles import slot_roles
 from ltacore.reading.tables import Table
 from ltacore.reading.times import parse_times
 
@@ -93,7 +95,21 @@ def gather(
     limits.refuse_above(np.bincount(places).max(initial=0), limits.BAG_MEMBERS, "members in one bag")
     if amounts is not None and "shares" in (roles.layout, roles.amount_kind):  # so that 50 grams are not 50 members
         amounts = amounts / np.maximum(np.bincount(places, amounts), np.finfo(float).tiny)[places]
-    return Bags.from_entries(places, members, amounts, count)
+    held = entry_roles(faults.table, roles)
+    return Bags.from_entries(places, members, amounts, count, None if held is None else held[kept])
+
+
+def entry_roles(table: Table, roles: Roles) -> np.ndarray | None:
+    """The role of each entry, in the order in which they are read: by row, or slot after slot."""
+    if roles.role:
+        cells = table.columns[roles.role]
+        words = pd.Series(np.where(is_empty(cells), NO_ROLE, cells.to_pylist()), dtype=object)
+        # A role is spelled as it is on its first row.
+        return words.groupby(words.str.casefold()).transform("first").to_numpy()
+    if not roles.slot_roles:
+        return None
+    first, second = (slot_roles(slots, of_side=bool(roles.opponents)) for slots in (roles.columns, roles.opponents))
+    return np.array(first + second, object).repeat(len(table))
 
 
 def one_spelling(names: pa.Array, known: set[str] | None) -> pa.Array:

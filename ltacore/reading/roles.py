@@ -56,6 +56,8 @@ class Roles:
     missing: tuple[tuple[str, str], ...] = ()  # a column, or "" for all, and a code that stands for a gap in it
     drop_wild: bool = False  # whether the rows with wild cells are left out
     allow_drops: bool = False  # whether most rows may be left out
+    role: str | None = None  # with one row a member: the column of its role, such as goalkeeper
+    slot_roles: bool = False  # whether the slots' names are roles
     # In matches, `columns` hold the first side, or all members. `bag_id` names the match, and `amount` the minutes.
     opponents: tuple[str, ...] = ()  # the columns that hold the second side
     side: str | None = None  # with one row a player
@@ -74,7 +76,9 @@ class Roles:
     @property
     def used(self) -> tuple[str, ...]:
         """All columns that have a role."""
-        single = filter(None, (self.bag_id, self.amount, self.sample_weight, self.group, self.side, self.time))
+        single = filter(
+            None, (self.bag_id, self.amount, self.role, self.sample_weight, self.group, self.side, self.time)
+        )
         return (*self.targets, *self.columns, *self.opponents, *self.context, *single)
 
     def missing_in(self, name: str) -> tuple[str, ...]:

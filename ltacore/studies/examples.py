@@ -113,6 +113,13 @@ EXAMPLES: dict[str, Example] = {
         {"target": "yield (t/ha)"},
         settings={"generator": "power"},
     ),
+    "menus": Example(
+        "Menus (roles)",
+        "bags",
+        "300 simulated menus, whose rating truly gives 50% to the main course, 30% to the starter and 20% to the side.",
+        DATA / "menus.csv",
+        {"target": "rating"},
+    ),
     "hotels": Example(
         "Hotel reviews",
         "criteria",

@@ -20,7 +20,8 @@ Tables = Iterator[tuple[Path, pd.DataFrame]]
 def simulated_tables() -> Tables:
     for story in (
         stories.teams, stories.players, stories.reviews, stories.blends, stories.playlists, stories.songs,
-        stories.plagiarism, stories.harvests, stories.league, stories.doubles, stories.hotels, stories.gardens,
+        stories.plagiarism, stories.harvests, stories.league, stories.doubles, stories.hotels,
+        stories.menus, stories.gardens,
     ):  # fmt: skip
         yield DATA / f"{story.__name__}.csv", story()
 

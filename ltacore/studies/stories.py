@@ -14,6 +14,9 @@ _PLAYERS = "Ada Ben Cleo Dev Eva Finn Gus Hana Ivo Jade Kai Lena Max Nia Omar Pi
 _BEANS = "Brazil Burundi Colombia Ecuador Ethiopia Guatemala Honduras India Java Kenya Peru Rwanda Sumatra Vietnam"
 _PLANTS = "basil beans cabbage carrot dill fennel leek lettuce maize onion squash tomato"
 COMPANIONS = {("beans", "maize"): 2.4, ("carrot", "onion"): 1.8, ("basil", "tomato"): 1.4, ("fennel", "tomato"): -2.0}
+_DISHES = (
+    "beans curry dumplings falafel gnocchi gratin noodles omelette paella polenta ratatouille risotto salad soup tart"
+)
 _GENRES = {"folk": -0.4, "jazz": 0.1, "pop": 0.5, "rock": -0.1}
 
 
@@ -121,6 +124,15 @@ def doubles() -> pd.DataFrame:
         behind = 21 - int(np.clip(round(abs(margin)), 1, 21))
         rows.append((*four, *((21, behind) if margin > 0 else (behind, 21))))
     return pd.DataFrame(rows, columns=["red 1", "red 2", "blue 1", "blue 2", "red score", "blue score"])
+
+
+def menus() -> pd.DataFrame:
+    """Three of 15 dishes. The main course has 0.5 of the importance, the starter 0.3 and the side 0.2: q(x) = x."""
+    rng = np.random.default_rng(9)
+    scores = pd.Series(rng.permutation(np.linspace(3, 9, 15)), _DISHES.split())
+    chosen = [rng.choice(scores.index, 3, replace=False) for _ in range(300)]
+    rating = [scores[menu] @ [0.3, 0.5, 0.2] + rng.normal(0, 0.3) for menu in chosen]
+    return pd.DataFrame(chosen, columns=["starter", "main", "side"]).assign(rating=np.round(rating, 1))
 
 
 def hotels() -> pd.DataFrame:

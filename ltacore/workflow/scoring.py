@@ -59,6 +59,10 @@ def _read_new(model: Any, table: Table, overrides: dict[str, Any]) -> NewRows:
         "times": tuple(filter(None, map(table.find, trained.times))),
         "missing": codes,
     }
+    if model.kind in ("bags", "matches") and trained.slot_roles:
+        overrides = {"slot_roles": True} | overrides
+    if trained.role and (role := table.find(trained.role)):
+        overrides = {"role": role} | overrides
     if model.kind in ("measures", "criteria"):
         columns = measure_columns(model, table)
         roles, faults = Roles(model.kind, None, tuple(columns.values()), decimal=decimal, **shared), Faults(table)  # type: ignore[arg-type]

@@ -54,6 +54,12 @@ def importance_table(model: Any) -> pd.DataFrame:
     return table.rename_axis("criterion").sort_values("importance", ascending=False, kind="stable")
 
 
+def role_table(model: Any) -> pd.DataFrame:
+    """Each role's importance, largest first."""
+    table = _with_intervals(model.role_importance_, model.role_intervals() if model.has_intervals_ else None)
+    return table.sort_values("importance", ascending=False, kind="stable")
+
+
 def operator_table(model: Any) -> pd.DataFrame:
     """The operators side by side on held-out rows, from the simplest."""
     found = model.operators_
@@ -157,6 +163,7 @@ def _bags(model: Any, in_full: bool) -> list[str]:
     lines, size = [], usual_size(model)
     if model.kind != "scores":
         lines += [*_scores(model, in_full), *_pairs(model, in_full)]
+        lines += ["Roles:", *_aligned(role_table(model)), ""] if len(model.role_importance_) else []
     if model.kind == "matches" and len(effects := model.match_effects()):
         unit = "points of margin" if model.outcome_ == "number" else "log-odds"
         lines += [f"Effects, in {unit} like the scores:", *_aligned(effects), ""]

@@ -99,3 +99,21 @@ def garden():
     table = stories.gardens()
     harvest = table.pop("harvest (kg)")
     return LatentOWA().fit([table.columns[row > 0].tolist() for row in table.to_numpy()], harvest)
+
+
+IMPORTANCE = {"main": 0.5, "starter": 0.3, "side": 0.2}
+
+
+def weighted_owa(scores, shares, q):
+    order = np.argsort(scores)
+    return np.array(scores)[order] @ np.diff(q(np.r_[0, np.array(shares)[order].cumsum() / np.sum(shares)]))
+
+
+def in_roles(seed, rows=500, names=20, noise=0.2, q=lambda x: x):
+    """Bags with one member in each role, their outcomes, and the true scores, which are standard normal."""
+    rng = np.random.default_rng(seed)
+    scores = pd.Series(rng.standard_normal(names), [f"m{number}" for number in range(names)])
+    chosen = [rng.choice(names, 3, replace=False) for _ in range(rows)]
+    y = np.array([weighted_owa(scores.to_numpy()[cast], list(IMPORTANCE.values()), q) for cast in chosen])
+    bags = [dict(zip(IMPORTANCE, scores.index[cast], strict=True)) for cast in chosen]
+    return bags, y + noise * rng.standard_normal(rows), scores

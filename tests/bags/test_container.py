@@ -31,7 +31,7 @@ def test_a_selection_keeps_only_its_own_names():
         ([["a", None]], "missing member"),
         ([{"a": -1}], "0 or more"),
         ([{"a": np.nan}], "0 or more"),
-        ([{"a": "much"}], "amounts must be numbers"),
+        ([{"a": "much", "b": 1}], "amounts must be numbers"),
         ([[["a"]]], "Members must be names"),
         ([list(range(limits.BAG_MEMBERS + 1))], "Too many members"),
     ],

@@ -43,6 +43,7 @@ NEW_INPUT = {
     "whole": mixed(6, 1).X,
     "matches": list(zip(BAGS, [["c"], ["a", "b"], ["007", "b"]], strict=True)),
     "criteria": ROWS,
+    "roles": [{"lead": "a", "help": ["b", "007"]}, {"lead": "c", "new": "a"}, ["a", "b"]],
     "pairs": [{"a": 0.7, "b": 0.3}, {"a": 0.2, "c": 0.3, "new": 0.5}, ["007"]],
 }
 
@@ -70,6 +71,7 @@ def models():
         "matches": MatchOWA(n_knots=3).fit(
             list(zip(bags[:20], bags[20:], strict=True)), np.sign((y[:20] - y[20:]).round(1)), time=np.arange(20) // 7
         ),
+        "roles": LatentOWA(n_knots=3, role_effects=True).fit([{"lead": b[0], "help": b[1:]} for b in bags], y),
         "criteria": CriteriaRegressor("choquet").fit(rows, rows.min(axis=1) + 0.1 * grade),
         "pairs": mixture_model(),
     }

@@ -87,7 +87,8 @@ SIDES = {
 @pytest.mark.parametrize("frame", SIDES.values(), ids=SIDES)
 def test_the_sides_are_found_unaided(frame):
     data = dataset(frame.assign(result=WDL))
-    assert (data.kind, data.X, data.y.tolist(), data.time) == ("matches", MATCHES, WINS.tolist(), None)
+    sides = [tuple(map(list, match)) for match in data.X]  # named slots add roles to the names
+    assert (data.kind, sides, data.y.tolist(), data.time) == ("matches", MATCHES, WINS.tolist(), None)
     assert guess_roles(data.table, **asdict(data.roles)) == data.roles
     assert msgspec.json.decode(msgspec.json.encode(data.roles), type=Roles) == data.roles
 

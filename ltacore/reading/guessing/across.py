@@ -9,6 +9,8 @@ from ltacore.reading.guessing.evidence import Evidence, Found, taking
 from ltacore.reading.numbers import NUMBER_LIKE
 from ltacore.reading.tables import fold
 
+_POSITIONS = {"keeper", "goalkeeper", "goalie", "gk", "back", "defender", "midfielder", "forward", "striker", "winger"}
+
 
 def find_list(evidence: Evidence, sure: bool) -> Found:
     def is_list(column: Column) -> bool:
@@ -71,7 +73,7 @@ def find_slots(evidence: Evidence, sure: bool) -> Found:
     numbered = [columns for columns in series.values() if len(columns) > 1]
     for columns in numbered:
         if _are_slots(columns, rivals=len(set(evidence.measures) - set(columns))):
-            return taking(columns)
+            return taking([each for each in evidence.free if each in columns or _is_further_slot(each, columns)])
     filled = [
         column for column in evidence.free if column.counts and not (column.is_id or column.is_date or column.is_time)
     ]
@@ -97,6 +99,18 @@ def find_slots(evidence: Evidence, sure: bool) -> Found:
         return None
     recurring = [column for column in words if len(column.counts) < 0.8 * column.counts.total()]
     return taking(recurring or max(numbered, key=len, default=words))
+
+
+def _is_further_slot(column: Column, series: list[Column]) -> bool:
+    """Whether a column of names fills a role beside numbered slots, as "keeper" does beside "back 1" and "back 2"."""
+    if not column.is_text or column.is_remark:
+        return False
+    # A captain or a best player is one of the row's members again.
+    rows = zip(column.cells, *(slot.cells for slot in series), strict=True)
+    if np.mean([bool(own) and own in others for own, *others in rows]) > 0.2:
+        return False
+    shared = set(column.counts) & {name for slot in series for name in slot.counts}
+    return column.mentions(_POSITIONS) or (column.stem is None and 2 * len(shared) > len(column.counts))
 
 
 def _are_slots(series: list[Column], rivals: int) -> bool:

@@ -8,7 +8,7 @@ from ltacore.errors import InputError, listing, quote
 from ltacore.reading.roles import ALL_LAYOUTS, LAYOUTS, MATCH_LAYOUTS, Roles
 from ltacore.reading.tables import Table, fold
 
-_ONE_COLUMN = ("target", "bag_id", "amount", "sample_weight", "group", "side", "target_against", "time")
+_ONE_COLUMN = ("target", "bag_id", "amount", "role", "sample_weight", "group", "side", "target_against", "time")
 _SEVERAL_COLUMNS = ("columns", "ignored", "context", "repeats", "as_category", "times", "opponents", "side_names")
 _ONLY_IN_MATCHES = ("opponents", "side", "sides", "target_against", "result", "time")
 
@@ -32,7 +32,15 @@ def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -
             given[role] = table.require(given[role])
     for role in given.keys() & _SEVERAL_COLUMNS:
         given[role] = tuple(dict.fromkeys(map(table.require, _texts(given[role]))))
-    for role in given.keys() & {"given_scores", "gaps", "categories", "drop_wild", "allow_drops", "day_first"}:
+    for role in given.keys() & {
+        "given_scores",
+        "gaps",
+        "categories",
+        "drop_wild",
+        "allow_drops",
+        "day_first",
+        "slot_roles",
+    }:
         given[role] = bool(given[role])
     for role in given.keys() & {"labels", "sides"}:
         given[role] = _texts(given[role])

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ltacore import limits
+from ltacore.errors import InputError
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.across import member_separator
 from ltacore.reading.guessing.amounts import COUNT_WORDS, SHARE_WORDS, amount_kind
@@ -18,11 +20,24 @@ from ltacore.reading.labels import known_order
 from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import GAPS
 from ltacore.reading.roles import Roles
+from ltacore.reading.slot_roles import are_named, slot_roles
 from ltacore.reading.tables import Table
 
 __all__ = ["guess_roles", "offers_scores", "target_labels"]
 
-_OPTIONAL = ("target", "bag_id", "amount", "sample_weight", "group", "empty_slot", "side", "target_against", "time")
+_OPTIONAL = (
+    "target",
+    "bag_id",
+    "amount",
+    "role",
+    "sample_weight",
+    "group",
+    "empty_slot",
+    "side",
+    "target_against",
+    "time",
+)
+_ROLE_WORDS = {"role", "position", "pos", "course", "lane"}
 _ONLY_IN = {"bag_id": "long", "amount": "long", "member_separator": "list", "empty_slot": "slots"}
 
 
@@ -74,7 +89,15 @@ def _of_matches(fields: dict[str, Any], columns: dict[str, Column]) -> Roles:
 def _evidence(table: Table, stated: Roles, columns: dict[str, Column]) -> Evidence:
     target = columns.get(stated.target or "")
     # A group may also be the bags' id.
-    taken = {*stated.targets, stated.bag_id, stated.amount, stated.sample_weight, *stated.context, *stated.ignored}
+    taken = {
+        *stated.targets,
+        stated.bag_id,
+        stated.amount,
+        stated.role,
+        stated.sample_weight,
+        *stated.context,
+        *stated.ignored,
+    }
     return Evidence(
         table,
         [column for name, column in columns.items() if name not in taken and not column.is_repeat_of(target)],
@@ -126,6 +149,7 @@ def _with_values(table: Table, roles: Roles, columns: dict[str, Column], given: 
     as_category = given.get("as_category", tuple(name for name in roles.context if columns[name].is_code))
     scales = [name for name in measures if roles.categories and name not in as_category and columns[name].is_scale]
     orders = {name: known_order(columns[name].labels) for name in scales} | dict(roles.orders)
+    roles = _with_roles(table, roles, columns, given)
     used = set(roles.used)
     return replace(
         roles,
@@ -135,6 +159,22 @@ def _with_values(table: Table, roles: Roles, columns: dict[str, Column], given: 
         orders=tuple(orders.items()),
         ignored=tuple(name for name in columns if name not in used and name not in roles.side_names),
     )
+
+
+def _with_roles(table: Table, roles: Roles, columns: dict[str, Column], given: dict[str, Any]) -> Roles:
+    """Members have roles where their slots are named, or where a column's name says so."""
+    is_long, has_slots = roles.layout in ("long", "match-long"), roles.layout in ("slots", "match-slots")
+    if given.get("role") and not is_long:
+        raise InputError("A column of roles needs one row a member. With slots, their names can be the roles.")
+    role = (given.get("role") or None) if is_long else None
+    if is_long and "role" not in given and not roles.given_scores:
+        free = (column for name, column in columns.items() if name not in (*roles.used, *given.get("ignored", ())))
+        role = next(
+            (c.name for c in free if c.mentions(_ROLE_WORDS) and c.is_text and 1 < len(c.counts) <= limits.ROLES), None
+        )
+    first, second = (set(slot_roles(slots, of_side=True)) for slots in (roles.columns, roles.opponents))
+    named = has_slots and are_named(roles.columns) and (not second or first == second) and len(first) <= limits.ROLES
+    return replace(roles, role=role, slot_roles=has_slots and not roles.given_scores and given.get("slot_roles", named))
 
 
 def _has_commas(table: Table) -> bool:
