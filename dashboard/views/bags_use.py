@@ -27,7 +27,7 @@ from dashboard.views.mixtures import best_proportions, seeks_lowest
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_chart, show_table, show_warnings
 from ltacore.errors import listing
-from ltacore.evaluation.verdict import usual_size
+from ltacore.evaluation.bag_claims import usual_size
 from ltacore.formatting import number
 
 _MOST_SIZES = 40

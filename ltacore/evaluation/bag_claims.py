@@ -114,15 +114,15 @@ def leader_claims(model: Any) -> Findings:
     ahead = (drawn[:, :1] > drawn[:, 1:]).mean(axis=0)
     leader, rivals = ranking.index[0], ranking.index[1:][ahead < SURE_OF_A_LEAD].tolist()
     chance = float(ranking["chance_best"].iloc[0])
-    clear, odds = chance >= SURE_OF_A_LEAD and not rivals, f"the chance of being best is {chance:.0%}"
+    clear = chance >= SURE_OF_A_LEAD and not rivals
     if clear:
         sentence = f"{quote(leader)} is clearly the best member."
     elif len(rivals) > max(_MOST_RIVALS, len(ahead) / 2):
         sentence = f"Who is best is open: {quote(leader)} leads, but cannot be told from {len(rivals):,} others."
     elif rivals:
-        sentence = f"{quote(leader)} leads ({odds}), but cannot be told from {listing(rivals, _MOST_RIVALS)}."
+        sentence = f"{quote(leader)} leads, but cannot be told from {listing(rivals, _MOST_RIVALS)}."
     else:
-        sentence = f"{quote(leader)} leads, and {odds}."
+        sentence = f"{quote(leader)} leads, with a chance of {chance:.0%} of being the best."
     evidence = Evidence(f"{quote(leader)} is the best member", chance, SURE_OF_A_LEAD, clear)
     return Findings({"best": [leader, *rivals]}, [sentence], [evidence])
 

@@ -5,13 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from ltacore.evaluation.bag_claims import usual_size
 from ltacore.evaluation.baselines import MODEL
 from ltacore.evaluation.compare import LOG_LOSS, Comparison
 from ltacore.evaluation.families import FAMILIES
 from ltacore.evaluation.findings import evidence_table
-
-__all__ = ["Verdict", "usual_size", "verdict"]
 
 _LARGE_GAP = 0.1  # worth stating even where the folds leave it in doubt
 

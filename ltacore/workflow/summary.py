@@ -8,7 +8,7 @@ import pandas as pd
 
 from ltacore.criteria.operators import as_heading
 from ltacore.errors import listing, quote
-from ltacore.evaluation.verdict import usual_size
+from ltacore.evaluation.bag_claims import usual_size
 from ltacore.formatting import number
 from ltacore.reading.times import clock
 
