@@ -3,10 +3,10 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import BLUE, GREEN, GREY, ORANGE, PALETTE, PINK, RED, figure, line
+from dashboard.charts.figure import BLUE, GREEN, GREY, ORANGE, PALETTE, PINK, RED, bars, figure, line
 from dashboard.charts.studies import COLOURS, HEIGHT, Rows, default_level, dot_plot, in_rows, legend_below, spread
 from ltacore.studies.findings import averaged
-from ltacore.studies.idempotization_findings import beside_printed
+from ltacore.studies.idempotization_findings import beside_printed, fitted_weights
 
 _TITLES = {"f": "F-measure (higher is better)", "sse": "Squared error (lower is better)"}
 
@@ -80,4 +80,14 @@ def methods(results: pd.DataFrame) -> Rows:
     errors = columns("sse").dropna(how="all")
     lowest = errors.min()
     shares = errors / lowest.mask(lowest.index == "Default", lowest["Our run"])
-    return [[f, dot_plot(shares, _TITLES["sse"], "Relative to the lowest, the default aside", rule=1)]]
+    errors_chart = dot_plot(shares, _TITLES["sse"], "Relative to the lowest, the default aside", rule=1)
+    return [[f, errors_chart], [_weights(method, part) for method, part in fitted_weights(results).items()]]
+
+
+def _weights(method: str, table: pd.DataFrame) -> go.Figure:
+    name = "Default" if method == "Default" else "Our run"
+    traces = [bars(table["weight"], table.index, name, COLOURS[name], error_x=spread(table, "weight", GREY))]
+    if "weight printed" in table:
+        traces.insert(0, bars(table["weight printed"], table.index, "Printed, for other data", COLOURS["Printed"]))
+    x = {"title": "Fitted weight" + ", ± 1 sd over the splits" * ("weight sd" in table), "rangemode": "tozero"}
+    return figure([trace | {"orientation": "h"} for trace in traces], method, x, {"autorange": "reversed"}, 280)

@@ -6,6 +6,7 @@ import pandas as pd
 from ltacore.core.splines import Basis
 from ltacore.studies import printed
 from ltacore.studies.findings import Findings, averaged, change
+from ltacore.studies.idempotization_trials import WEIGHT_OF
 
 FIGURES = ["accuracy", "precision", "recall", "f", "sse"]
 
@@ -97,12 +98,30 @@ def grid(results: pd.DataFrame) -> Findings:
 
 
 def beside_printed(results: pd.DataFrame) -> pd.DataFrame:
-    """Each method's mean figures and, on the stand-in for the paper's data, those that the paper prints."""
-    table = averaged(results, ["method"], FIGURES)
-    if (results["data"] != "plagiarism").any():
-        return table
-    both = table.join(pd.concat([printed.BASELINES, printed.ABLATION]).add_suffix(" printed"), on="method")
-    return both.filter(["method", *(figure + kind for figure in FIGURES[::-1] for kind in (" printed", "", " sd"))])
+    """Each method's mean figures and weights and, on the stand-in for the paper's data, those that the paper prints."""
+    weights = list(results.filter(like=WEIGHT_OF).dropna(axis=1, how="all"))
+    table = averaged(results, ["method"], FIGURES + weights)
+    if (results["data"] == "plagiarism").all():
+        theirs = pd.concat([printed.BASELINES, printed.ABLATION]).join(printed.WEIGHTS.add_prefix(WEIGHT_OF))
+        table = table.join(theirs.add_suffix(" printed"), on="method")
+    columns = [figure + kind for figure in FIGURES[::-1] + weights for kind in (" printed", "", " sd")]
+    return table.filter(["method", *columns])
+
+
+def fitted_weights(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """For each method that learns weights, a row a measure: its `weight`, and any `weight sd` and `weight printed`."""
+    table = beside_printed(results).set_index("method")
+    measures = [name.removeprefix(WEIGHT_OF) for name in table.filter(like=WEIGHT_OF) if name in results]
+    return {
+        method: pd.DataFrame(
+            {
+                f"weight{kind}": [row.get(WEIGHT_OF + name + kind, np.nan) for name in measures]
+                for kind in ("", " sd", " printed")
+            },
+            measures,
+        ).dropna(axis=1, how="all")
+        for method, row in table.filter([*printed.WEIGHTS.index, "Default"], axis=0).iterrows()
+    }
 
 
 def baselines(results: pd.DataFrame) -> Findings:

@@ -16,6 +16,7 @@ Rows = list[dict[str, Any]]
 DATA_SETS = ("plagiarism", "auto-mpg")
 PAPER_ROWS = 30_628
 PENALTIES = (0, 1, 3, 10, 20, 30, 33, 50, 100, 300, 1000)
+WEIGHT_OF = "weight of "  # starts the name of the column that holds a measure's weight
 ONE_TO_FIVE = range(1, 6)
 # The degree, internal knots and λ_w that the paper found best for F (a) and for the squared error (b).
 PRESETS = {"Paper (a)": (3, 1, 33), "Paper (b)": (1, 4, 30)}
@@ -80,6 +81,10 @@ class _Split:
         counts = confusion(predicted[~self.train], self.y[~self.train] >= self.cutoff, threshold)
         return {name: getattr(counts, name) for name in ("accuracy", "precision", "recall", "f")}
 
+    def weigh(self, model: Any) -> dict[str, float]:
+        """The same as `regress` for a calibrated mean, with its weights, which the paper's tables print."""
+        return self.regress(model) | model.weights_.add_prefix(WEIGHT_OF).to_dict()
+
     def default(self) -> dict[str, Any]:
         return {"method": "Default", **self.regress(_default())}
 
@@ -122,12 +127,13 @@ def baselines(data: str, split: int) -> Rows:
     from sklearn.preprocessing import StandardScaler
 
     table = _Split.of(data, split)
-    figures = {method: table.regress(table.paper(*preset)) for method, preset in PRESETS.items()} | {
+    figures = {method: table.weigh(table.paper(*preset)) for method, preset in PRESETS.items()} | {
         "Linear regression": table.regress(LinearRegression()),
         "Logistic regression": table.classify(make_pipeline(StandardScaler(), LogisticRegression())),
         "Random forest": table.classify(RandomForestClassifier(oob_score=True, random_state=split)),
+        "Default": table.weigh(_default()),
     }
-    return [*({"method": method, **row} for method, row in figures.items()), table.default()]
+    return [{"method": method, **row} for method, row in figures.items()]
 
 
 def ablation(data: str, split: int) -> Rows:
@@ -137,4 +143,4 @@ def ablation(data: str, split: int) -> Rows:
     models = {f"Only {name}": table.paper(3, 1, 0, fixed_weights=weights) for name, weights in alone}
     # A straight line without knots leaves a measure as it is.
     models |= {"Weights only": table.paper(1, 0, 0), "Weights and curves": table.paper(3, 1, 0)}
-    return [*({"method": method, **table.regress(model)} for method, model in models.items()), table.default()]
+    return [{"method": method, **table.weigh(model)} for method, model in (models | {"Default": _default()}).items()]

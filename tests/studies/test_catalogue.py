@@ -33,7 +33,8 @@ def test_stored_results_are_not_stale(name):
     study, full = STUDIES[name], stored(name)
     fresh, advice = study.run(SLICES[name]), f"Run `lta study {name}`."
     assert len(full[list(study.grid)].drop_duplicates()) == prod(map(len, study.grid.values())), advice
-    assert list(fresh) == list(full), advice
+    same_table = full.merge(fresh[list(study.grid)].drop_duplicates()).dropna(axis=1, how="all")
+    assert set(fresh) == set(same_table), advice
     gaps = study.drift(fresh, full)
     if study.trial.__module__ == owa_trials.__name__:
         assert study.drift(fresh.drop(columns=WANDERING, errors="ignore"), full)["Default"] < 0.08, advice

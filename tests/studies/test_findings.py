@@ -50,3 +50,12 @@ def test_each_setting_of_the_baselines_keeps_its_own_figures():
     said = idempotization_findings.baselines(results[results["data"] == "plagiarism"]).paper
     assert "(a) has F = 0.927 and a squared error 3.0% above" in said
     assert "(b) has F = 0.910 and a squared error 7.4% below" in said
+
+
+def test_our_weights_stand_beside_the_printed_ones():
+    results = stored("ablation")
+    found = {data: idempotization_findings.fitted_weights(part) for data, part in results.groupby("data")}
+    assert found["plagiarism"]["Weights only"]["weight printed"].tolist() == [0.27, 0.06, 0.38, 0.29]
+    assert "weight printed" not in found["auto-mpg"]["Weights only"]
+    for tables in found.values():
+        assert [table["weight"].sum() for table in tables.values()] == pytest.approx([1, 1, 1], abs=1e-4)
