@@ -18,7 +18,7 @@ from dashboard.views.scene import Charts, Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
 from dashboard.widgets import show_chart, show_grid, stacked, switch
-from ltacore.evaluation.bag_claims import usual_size
+from ltacore.evaluation.verdict import usual_size
 from ltacore.reading.dataset import Dataset
 from ltacore.workflow.summary import score_table, weight_table
 
@@ -37,8 +37,9 @@ _IN_FIRST_ROW = 3
 
 def _controls(dataset: Dataset) -> list[Control]:
     order, knots, gamma = OPERATOR
-    # A side has few ranks, and a win says little about them, so a preview starts with a stiff operator.
-    controls = [replace(order, main=False), replace(knots, start=4), gamma, replace(SHRINKAGE, start=1.0), _SIZE]
+    # A win says little about the ranks, so a preview whose operator was free would show a lean that is not there.
+    operator = [replace(order, main=False), replace(knots, start=4), replace(gamma, start=1.0)]
+    controls = [*operator, replace(SHRINKAGE, start=1.0), _SIZE]
     return controls + [_DRIFT] * (dataset.time is not None) + [_ADVANTAGE] * (not dataset.roles.winners_first)
 
 
