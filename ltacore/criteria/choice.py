@@ -53,13 +53,21 @@ def choose(design: Design, operators: list[Name], wanted: Name | None) -> tuple[
 
     best, standings = best_of(*operators), []
     for operator in operators:
+        behind, passed_over = trails(best_of(operator), best)
+        passed_over &= not _sorts_the_outcomes(design, best_of(operator))
         loss = float(losses[best_of(operator)].mean())
-        standings.append(
-            Standing(operator, loss if rows.outcome.levels else loss**0.5, *trails(best_of(operator), best))
-        )
+        standings.append(Standing(operator, loss if rows.outcome.levels else loss**0.5, behind, passed_over))
     operator = wanted or next(each.operator for each in standings if not each.passed_over)
     chosen = next(each for each in candidates if each.operator == operator and not trails(each, best_of(operator))[1])
     return chosen, standings, float(losses[chosen].mean())
+
+
+def _sorts_the_outcomes(design: Design, candidate: Candidate) -> bool:
+    """Whether a rating or labels rise with η without exception. Another operator could then only be bolder."""
+    if design.steps is None or design.rows.groups is not None:
+        return False
+    eta, y = design.fit(candidate).at.local.value, design.rows.y
+    return bool((np.diff(y[np.lexsort((-y, eta))]) >= 0).all())
 
 
 def _held_out_losses(design: Design, candidate: Candidate, folds: list[np.ndarray]) -> np.ndarray:

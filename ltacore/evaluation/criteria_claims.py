@@ -44,7 +44,7 @@ def _operator_sentence(model: CriteriaRegressor) -> str:
     if len(errors) == 1:
         return "This is a weighted mean, and no other operator was tried."
     if operator == "mean":
-        return "A weighted mean is enough: on held-out rows, no operator that sees ranks or pairs does clearly better."
+        return "On held-out rows, no operator that sees ranks or pairs clearly beats a weighted mean."
     if not _beats_the_mean(model):
         return f"On held-out rows this {title} does not clearly beat a weighted mean, so its shape is no finding."
     gain = min(1 - errors[operator] / errors["mean"], 0.99)
@@ -94,7 +94,7 @@ def _pairs(model: CriteriaRegressor) -> Findings:
     # Above 0 the weaker mark of a pair counts for more.
     indices = model.interactions_.to_numpy()[places] * (1 if _high_is_good(model) else -1)
     chances = chance_positive(np.abs(indices), model._drawn(lambda operator: operator.interactions()[places]))
-    threshold, evidence, claimed = 1 - DOUBT / len(indices), [], []
+    threshold, evidence, claimed = 1 - DOUBT / (2 * len(indices)), [], []
     phrases: dict[bool, list[str]] = {True: [], False: []}
     for k in np.argsort(-np.abs(indices), kind="stable"):
         pair, together = (names[places[0][k]], names[places[1][k]]), bool(indices[k] > 0)

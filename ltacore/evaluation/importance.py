@@ -18,7 +18,7 @@ def leaders_by_importance(importance: pd.Series, drawn: np.ndarray) -> tuple[lis
     """The leader and those that cannot be told from it, and a sentence on them. Nothing, if that would be all."""
     order, count = np.argsort(-importance.to_numpy(), kind="stable"), len(importance)
     leads = importance.iloc[order[0]] - importance.to_numpy()
-    chances, threshold = chance_positive(leads, drawn[:, order[:1]] - drawn), 1 - DOUBT / (count * (count - 1) / 2)
+    chances, threshold = chance_positive(leads, drawn[:, order[:1]] - drawn), 1 - DOUBT / (count * (count - 1))
     behind, names = (chances >= threshold) & (leads >= _LEAST_LEAD), importance.index
     evidence = [
         Evidence(f"{quote(names[order[0]])} counts more than {quote(names[i])}", chances[i], threshold, bool(behind[i]))

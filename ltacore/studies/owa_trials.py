@@ -84,7 +84,7 @@ def pruning(data: str, split: int) -> Rows:
         "Best members": tops[majority_accuracy(choosing, tops).argmax()],
         "Best seen": bags[y.argmax()],
     }
-    for method, model in _models().items():
+    for method, model in (_models() | {"No pairs": _default().set_params(synergy=False)}).items():
         best = model.fit(bags, y).best_bags(SIZES)
         picks[method] = best["members"][best["prediction"].idxmax()]
     accuracies = majority_accuracy(judging, list(picks.values()))

@@ -63,6 +63,11 @@ def test_rounding_and_a_ceiling_are_not_taken_for_ranks_unless_the_response_is_h
     assert capped.operator_ == "mean" and capped.predict(marks * 0 + 3).max() <= 0.55
 
 
+def test_a_pass_mark_on_the_mean_is_a_mean():
+    marks = np.random.default_rng(0).integers(1, 6, (200, 4))
+    assert CriteriaRegressor().fit(marks, marks.mean(axis=1) > 3).operator_ == "mean"
+
+
 def test_yes_or_no_gives_the_true_chances():
     marks, y, *_ = marked("owa", 2, rows=1500, noise=0)
     chances = expit(12 * (y - y.mean()))
