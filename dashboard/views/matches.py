@@ -18,7 +18,7 @@ from dashboard.views.scene import Charts, Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
 from dashboard.widgets import show_chart, show_grid, stacked, switch
-from ltacore.evaluation.verdict import usual_size
+from ltacore.evaluation.bag_claims import usual_size
 from ltacore.reading.dataset import Dataset
 from ltacore.workflow.summary import score_table, weight_table
 
