@@ -12,7 +12,8 @@ Rows = list[list[go.Figure]]
 
 HEIGHT = 370
 COLOURS = {"NLM": GREY, "Paper": ORANGE, "Default": BLUE, "Printed": PINK, "Our run": ORANGE}
-COLOURS |= {"Best members": GREEN, "Best member": SKY, "Best seen": PINK, "Paper (a)": ORANGE, "Paper (b)": GREEN}
+COLOURS |= {"Best members": GREEN, "Best member": SKY, "Best seen": PINK, "No pairs": SKY}
+COLOURS |= {"Paper (a)": ORANGE, "Paper (b)": GREEN}
 
 
 def spread(table: pd.DataFrame, column: str, colour: str) -> dict[str, Any]:

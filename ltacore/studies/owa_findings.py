@@ -204,25 +204,26 @@ def pruning_gains(results: pd.DataFrame) -> pd.DataFrame:
 def pruning(results: pd.DataFrame) -> Findings:
     gains = pruning_gains(results).assign(**{"All 61": 0.0})
 
+    def against(model: str, rival: str, name: str) -> str:
+        lead = gains[model] - gains[rival]
+        clear = abs(lead.mean()) > stdtrit(len(lead) - 1, 0.975) * lead.sem()
+        verdict = "is not clearly apart from" if not clear else "beats" if lead.mean() > 0 else "loses to"
+        return f"{verdict} {name} ({lead.mean():+z.1f} ± {lead.sem():.1f})"
+
     def summary(model: str) -> str:
         rivals = {"All 61": "all 61 members", "Best members": "the individually best", "NLM": "the NLM's choice"}
-        parts = []
-        for rival, name in rivals.items():
-            lead = gains[model] - gains[rival]
-            clear = abs(lead.mean()) > stdtrit(len(lead) - 1, 0.975) * lead.sem()
-            verdict = "is not clearly apart from" if not clear else "beats" if lead.mean() > 0 else "loses to"
-            parts.append(f"{verdict} {name} ({lead.mean():+z.1f} ± {lead.sem():.1f})")
+        parts = [against(model, rival, name) for rival, name in rivals.items()]
         return f"Its choice {parts[0]}, {parts[1]}, and {parts[2]}."
 
     return Findings(
         "Pruning is the paper's motive for predicting an ensemble's accuracy, but it does not test it. Our figures are "
         "points of accuracy, with their standard error over the data sets.",
         summary("Paper"),
-        summary("Default"),
+        f"{summary('Default')} It {against('Default', 'No pairs', 'the same model without pair effects')}.",
         f"The best choice on average is “{gains.mean().idxmax()}”. The models see only the accuracy of 1,000 random "
         "ensembles, and “Best seen” is the best of those. “Best members” ranks the members by their own accuracy, "
         "which the models never see, and takes the best number of them; “Best member” takes one. An OWA too ranks "
-        "members one by one, so it cannot see who complements whom. Members are trained, chosen and judged on "
-        "three separate sets of rows.",
+        "members one by one. Only the default's pair effects can see who complements whom, and “No pairs” is the "
+        "default without them. Members are trained, chosen and judged on three separate sets of rows.",
         averaged(results, ["data", "method"], ["accuracy", "size"]),
     )

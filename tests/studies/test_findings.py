@@ -19,12 +19,13 @@ def test_error_ratios_keep_printed_and_own_figures_apart():
 
 def test_the_verdict_on_pruning_follows_the_results_either_way():
     accuracy = {"All 61": (0.80, 0.80), "Best members": (0.99, 0.99), "NLM": (0.87, 0.85)}
-    accuracy |= {"Paper": (0.70, 0.71), "Default": (0.90, 0.91)}
+    accuracy |= {"Paper": (0.70, 0.71), "Default": (0.90, 0.91), "No pairs": (0.95, 0.96)}
     rows = [(data, method, value, 3) for method, pair in accuracy.items() for data, value in enumerate(pair)]
     findings = owa_findings.pruning(pd.DataFrame(rows, columns=["data", "method", "accuracy", "size"]))
     assert "beats all 61 members (+10.5 ± 0.5), loses to the individually best" in findings.default
     # A lead of three standard errors means little on two sets.
     assert "not clearly apart from the NLM's choice (+4.5 ± 1.5)" in findings.default
+    assert "loses to the same model without pair effects (-5.0" in findings.default
     assert "loses to all 61" in findings.ours
 
 
