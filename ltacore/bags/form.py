@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ltacore.bags import heavy_ball
 from ltacore.bags.design import Design, Form
 from ltacore.bags.pair_screen import pair_signal, plain_residuals
 from ltacore.bags.pairs import Synergy
@@ -30,6 +31,9 @@ _RIVAL_PARAMETERS = 1.0  # the same under a plain mean, where keeping a part is 
 _FEWEST_ROWS = 200  # a smaller table is held to this one's threshold, since each part has several parameters
 _LEAST_FREE = 0.25
 _REWEIGHTINGS, _UNCHANGED = 4, 1.25  # the most, and the growth of ‖increments‖² under which they stop
+_PEAKED = 1.5  # times the mean's ‖increments‖²
+_LITTLE_NOISE = 0.3  # on the standardised outcome. More noise smooths the local minima away
+_SHARPENINGS = 4  # at most
 _HINT_OF_A_LEAN = 0.025  # of the orness; a verdict claims nothing under 0.03
 _CLEAR_PAIRS, _HINT_OF_PAIRS = 3.0, 2.0  # signals that about 3 and 10 in 100 tables without pairs show by chance
 # Where the residuals are this small, a pilot's own faults show in them, such as two close scores in the wrong order.
@@ -167,7 +171,31 @@ def _first_pilot(design: Design, form: Form) -> tuple[Solution, dict[str, float]
         if (values := fit.at.values)["increments"] @ values["increments"] < _UNCHANGED * squares:
             break
     assert fit is not None
-    return fit, precisions
+    return _sharpened(design, fit, precisions), precisions
+
+
+def _sharpened(design: Design, fit: Solution, precisions: dict[str, float]) -> Solution:
+    """The fit, or a better one that starts with all weight on its heaviest rank.
+
+    Under a minimum, a maximum or a median with little noise, two scores in the wrong order are a deep local minimum.
+    What it leaves unexplained would be taken for a curve, for pairs or for likeness between repeats.
+    """
+    increments, even, request = fit.at.values["increments"], design.basis.diagonal, Request(precisions=precisions)
+    peaked = increments @ increments > _PEAKED * (even @ even)
+    if not (peaked and fit.dispersion < _LITTLE_NOISE**2 and design.learns_operator and heavy_ball.suits(design)):
+        return fit
+
+    def cost(solution: Solution) -> float:
+        return solution.deviance + precisions["increments"] * np.sum(solution.at.values["increments"] ** 2)
+
+    problem, peak = fit.problem, np.eye(len(even))[np.argmax(increments / even)]
+    for _ in range(_SHARPENINGS):
+        start = fit._replace(at=problem.at(fit.at.values | {"increments": peak}), freedom=0.0)
+        other = penalised.solve(problem, request, heavy_ball.heavy_ball(penalised.estimated(start, request)[0]), fit)
+        if cost(other) > cost(fit) - 1:
+            break
+        fit = other
+    return fit
 
 
 def _with_repeats(design: Design, form: Form, fit: Solution) -> tuple[Form, float]:

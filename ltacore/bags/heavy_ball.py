@@ -8,16 +8,23 @@ from typing import Any
 
 import numpy as np
 
+from ltacore.bags.design import Design
 from ltacore.core import newton
 from ltacore.core.penalised import Solution
 from ltacore.core.terms import Values
 
-MOST_ENTRIES = 40_000  # a larger table has a smooth enough loss
+_MOST_ENTRIES = 40_000  # a larger table has a smooth enough loss
 _STEPS = 48
 _REFIT_EVERY = 6  # steps, for the blocks other than the scores
 _MOMENTUM = 0.85
 _RATE, _LAST_RATE = 0.6, 0.03  # in Newton steps of a single score; it falls from their sum to the second
 _DAMPING = 0.03  # early scores are poor, and an operator that jumped to suit them would stay there
+
+
+def suits(design: Design) -> bool:
+    """It moves the hidden scores of a small table of bags."""
+    small = len(design.aggregation.ranker.members) <= _MOST_ENTRIES
+    return small and bool(design.members.names) and not design.two_sided
 
 
 def heavy_ball(start: Solution) -> Values:

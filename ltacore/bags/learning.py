@@ -32,7 +32,7 @@ _FEWEST_ROUNDS = 100
 _MOST_STORED_SCORES = 3_000_000  # over all draws
 _FOLDS = Plan(chains=2, warm_up=16, most_rounds=24, effective_draws=40, most_kept=48)
 _LEADERS = 5  # the scores that must settle, besides the orness
-_ENOUGH_WEIGHT = 0.25  # of what a plain mean would give
+_ENOUGH_WEIGHT = 0.5  # of what a plain mean would give
 _SUMMARY_DRAWS = 8  # enough for what is averaged over all rows too
 
 
@@ -124,7 +124,8 @@ def _automatic(design: Design, rng: np.random.Generator) -> _Found:
         scores = design.aggregation.scores(values)[0]
         level = -scores.mean() if design.two_sided else values["intercept"]
         roles = softmax(values["roles"]) if design.casting else ()
-        return np.concatenate([[design.orness(values)], scores[leaders] + level, roles])
+        # Under a minimum or a maximum, scores and a curve can undo each other, so only what they give together settles.
+        return np.concatenate([[design.orness(values)], form.response.location(scores[leaders] + level, values), roles])
 
     with progress.part(0.1, 1.0):
         sampled = sample(problem, starts, watch, planned := plan(design), rng)
@@ -148,7 +149,8 @@ def _leaders(design: Design, values: Values) -> np.ndarray:
     held, even = (
         aggregation.at(each).member_weights() for each in (values, values | {"increments": design.basis.diagonal})
     )
-    return np.lexsort((-aggregation.scores(values)[0], held < _ENOUGH_WEIGHT * even))[:_LEADERS]
+    ranked = np.argsort(-aggregation.scores(values)[0], kind="stable")
+    return ranked[held[ranked] >= _ENOUGH_WEIGHT * even[ranked]][:_LEADERS]
 
 
 def _with_learned_noise(design: Design, choice: Choice) -> tuple[Form, list[Solution]]:
@@ -241,8 +243,7 @@ def _completed(values: Values, best: Solution) -> Values:
 
 def _cold_start(design: Design, form: Form, request: Request) -> Values:
     values, problem = first_step(design, form)[0], design.problem(form)
-    small = len(design.aggregation.ranker.members) <= heavy_ball.MOST_ENTRIES
-    if not (small and "increments" in request.ridges and design.members.names) or design.two_sided:
+    if not ("increments" in request.ridges and heavy_ball.suits(design)):
         return values
     start = Solution(problem, problem.at(values), Penalties({}), freedom=1.0)
     return heavy_ball.heavy_ball(penalised.estimated(start, request)[0])

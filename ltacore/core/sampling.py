@@ -26,6 +26,9 @@ _LEAST_GROWTH, _MOST_GROWTH = 1.2, 2.5  # of the chains between two checks
 _HOPELESS = 4  # budgets. Where settling would take more, the rest of this one is not spent
 _OTHERS_NEED = 0.2  # of the effective draws
 _RESOLUTION = 0.015  # where all chains hold the first quantity within one span this short, more draws change nothing
+# Of 0 or 1. There the ranks of the draws mostly tell 0.0001 from 0.001. Long chains that all stay this near one end
+# agree on the answer.
+_NEAR_AN_END = 0.06
 _MOST_LAGGARDS = 6
 _LAG = 2  # times fewer effective draws than the median coordinate has
 _LEAP = 2.0  # standard deviations, near the best for a random walk in one dimension
@@ -56,7 +59,7 @@ def sample(
     plan: Plan,
     rng: np.random.Generator,
 ) -> Sampled:
-    """`watch` gives the quantities that must settle. The chains take turns at the `starts`."""
+    """`watch` gives the quantities that must settle, the first from 0 to 1. The chains take turns at the `starts`."""
     # A trajectory that diverges is detected and discarded, so its overflow is no news.
     with np.errstate(all="ignore"):
         with progress.part(0.0, 0.2):
@@ -67,8 +70,9 @@ def sample(
             with progress.part(done, done := (1 + done) / 2):
                 for run in progress.steps(runs):
                     run.extend(rounds)
-            mixed = _Mixing.of(np.array([run.watched for run in runs]), plan)
-            hopeless = 3 * rounds >= plan.most_rounds and rounds * mixed.shortfall > _HOPELESS * plan.most_rounds
+            is_late = 3 * rounds >= plan.most_rounds
+            mixed = _Mixing.of(np.array([run.watched for run in runs]), plan, is_late)
+            hopeless = is_late and rounds * mixed.shortfall > _HOPELESS * plan.most_rounds
             if mixed.settled or hopeless or rounds == plan.most_rounds:
                 break
             laggards = _laggards(np.array([run.positions for run in runs]))
@@ -87,11 +91,12 @@ class _Mixing(NamedTuple):
     settled: bool
 
     @classmethod
-    def of(cls, watched: np.ndarray, plan: Plan) -> "_Mixing":
+    def of(cls, watched: np.ndarray, plan: Plan, is_late: bool = False) -> "_Mixing":
         r_hat, effective = mixing.r_hat(watched), mixing.effective_draws(watched)
         needed = np.full(len(effective), _OTHERS_NEED * plan.effective_draws)
-        pinned = np.ptp(np.quantile(watched[:, :, 0], [0.05, 0.95], axis=1)) < _RESOLUTION
-        needed[0] = 1.0 if pinned else plan.effective_draws
+        ends = np.quantile(watched[:, :, 0], [0.05, 0.95], axis=1)
+        at_an_end = ends.max() < _NEAR_AN_END or ends.min() > 1 - _NEAR_AN_END
+        needed[0] = 1.0 if np.ptp(ends) < _RESOLUTION or (is_late and at_an_end) else plan.effective_draws
         # Even chains that have mixed show an R-hat of about 1 + chains / effective draws.
         agree = (r_hat <= 1 + np.maximum(0.05, 2 * plan.chains / needed)).all()
         shortfall = float((needed / effective).max())

@@ -32,4 +32,7 @@ def test_what_the_data_cannot_identify_is_named(bags, sentence):
 
 def test_a_member_that_never_holds_a_rank_with_weight_is_named():
     bags, y, scores = simulate(rows=300, names=8, sizes=(3,), noise=0.002, value=np.min)
-    assert max(scores, key=scores.get) in warnings_of(bags, y).partition("Hardly ever")[2]
+    sentence = warnings_of(bags, y).partition("Hardly ever")[2]
+    named = {name for name in scores if name in sentence}
+    # The best three meet in one bag only, so the data cannot say which of them is its minimum.
+    assert len(named) >= 2 and named <= set(sorted(scores, key=scores.get)[-3:])

@@ -92,6 +92,15 @@ def test_chains_that_disagree_have_not_settled_however_many_their_draws():
         assert not sampling._Mixing.of(apart, plan).settled
 
 
+@pytest.mark.parametrize(("scale", "settled"), [(0.015, True), (0.05, False)])
+def test_long_chains_that_all_stay_near_one_end_have_settled(scale, settled):
+    rng, plan = np.random.default_rng(0), sampling.Plan(4, 0, 400, 250, 100)
+    watched = rng.normal(size=(4, 400, 2))
+    watched[:, :, 0] = scale * np.repeat(rng.uniform(0, 3, (4, 10)), 40, axis=1)  # slow, so worth few draws
+    assert not sampling._Mixing.of(watched, plan).settled
+    assert sampling._Mixing.of(watched, plan, is_late=True).settled == settled
+
+
 def test_a_spent_budget_is_reported_and_no_lean_is_claimed(monkeypatch):
     monkeypatch.setattr(learning, "plan", lambda design: sampling.Plan(2, 12, 20, 250, 100))
     with pytest.warns(DataWarning, match="unsettled"):

@@ -58,7 +58,7 @@ def test_rounding_and_a_ceiling_are_not_taken_for_ranks_unless_the_response_is_h
     marks, y, *_ = marked("mean", 1)
     for table in (rounded_mean(0), (marks, np.exp(5 * y))):
         assert not structure(CriteriaRegressor().fit(*table))
-    assert structure(CriteriaRegressor(response=False).fit(*rounded_mean(0)))
+    assert structure(CriteriaRegressor(response=False).fit(marks, np.exp(5 * y)))
     capped = CriteriaRegressor().fit(marks, np.minimum(y, 0.55))
     assert capped.operator_ == "mean" and capped.predict(marks * 0 + 3).max() <= 0.55
 

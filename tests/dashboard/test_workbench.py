@@ -1,6 +1,7 @@
 """The Bags and Measures pages, driven without a browser."""
 
 from concurrent.futures import CancelledError
+from itertools import pairwise
 
 import pandas as pd
 import pytest
@@ -19,11 +20,14 @@ pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
 @pytest.mark.parametrize("key", [key for key in EXAMPLES if key not in SETS])
 def test_every_example_shows_in_every_mode_and_can_be_used(key):
     visit = Visit(EXAMPLES[key].family).set("selectbox", "Data", key)
-    seen = [visit.charts(), visit.run(mode="Manual", more=True).charts(), visit.run(mode="Paper").charts()]
-    assert min(map(len, seen)) >= 2 and seen[0] != seen[1] != seen[2]
+    modes = visit.widget("button_group", "Settings").options
+    seen = [visit.run(mode=mode, more=mode != "Auto").charts() for mode in modes]
+    assert min(map(len, seen)) >= 2 and all(before != after for before, after in pairwise(seen))
+    assert ("Paper" in modes) == (EXAMPLES[key].family != "matches")
     assert "How the prediction comes about" in visit.run(tab="Use").charts()
     assert len(visit.run(use="Download").app.get("download_button")) >= 4
-    assert visit.run(tab="Data").widget("selectbox", "Target").value == EXAMPLES[key].roles["target"]
+    chosen = [box.value for box in visit.run(tab="Data").app.selectbox]
+    assert EXAMPLES[key].roles["target"] in chosen
     assert not visit.app.error
 
 

@@ -72,7 +72,8 @@ class Visit:
     def finish(self):
         """Wait for the work in the background, as the page's progress bars do."""
         self.run()
-        while waiting := [job for job in self.jobs() if not job.done]:
+        # A job may end just after the page was drawn, which then still shows its bar.
+        while (waiting := [job for job in self.jobs() if not job.done]) or self.app.get("progress"):
             jobs._lanes["check"].run()
             assert all(job.wait(120) for job in waiting)
             self.run()

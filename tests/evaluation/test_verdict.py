@@ -29,6 +29,15 @@ def test_the_operator_is_put_in_words(value, words):
     assert words in text and "90% interval" in text
 
 
+@pytest.mark.parametrize(("rows", "names", "size", "noise"), [(200, 15, 4, 0.0), (300, 8, 3, 0.002)])
+def test_an_exact_minimum_is_not_taken_for_a_curve_or_pairs_and_settles(rows, names, size, noise):
+    bags, y, _ = simulate(rows=rows, names=names, sizes=(size,), noise=noise, value=np.min)
+    model = LatentOWA().fit(bags, y)
+    assert verdict(model).claims["lean"] == "weaker" and not verdict(model).claims["pairs"]
+    assert not model.settings_["synergy"] and not model.settings_["response"]
+    assert not noise or model.diagnostics_["repeat_correlation"] < 0.3
+
+
 def test_a_real_gain_is_stated_and_pure_noise_is_called_so():
     bags, y, _ = simulate(rows=120, noise=0.02, value=np.min)
     sound, noise = judged(LatentOWA(), bags, y), judged(LatentOWA(), bags, np.random.default_rng(0).permutation(y))
