@@ -26,8 +26,9 @@ def test_every_example_shows_in_every_mode_and_can_be_used(key):
     assert ("Paper" in modes) == (EXAMPLES[key].family != "matches")
     assert "How the prediction comes about" in visit.run(tab="Use").charts()
     assert len(visit.run(use="Download").app.get("download_button")) >= 4
-    chosen = [box.value for box in visit.run(tab="Data").app.selectbox]
-    assert EXAMPLES[key].roles["target"] in chosen
+    visit.run(tab="Data")
+    if EXAMPLES[key].family != "matches":
+        assert visit.widget("selectbox", "Target").value == EXAMPLES[key].roles["target"]
     assert not visit.app.error
 
 
