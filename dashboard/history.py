@@ -13,4 +13,4 @@ history.pushState = (state, title, url) => {
 
 
 def keep_history_short() -> None:
-    st.container(key="history").html(_SHORT_HISTORY, unsafe_allow_javascript=True)
+    st.container(key="back_button").html(_SHORT_HISTORY, unsafe_allow_javascript=True)
