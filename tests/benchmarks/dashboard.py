@@ -19,7 +19,13 @@ BARE = (
     *(sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("bare_page.py"))),
     *("--server.headless=true", "--server.port"),
 )
-SLIDERS = {"/": "Pull to the mean (γ)", "/measures": "Smoothness"}
+# Each page's opening example, and the slider that is timed.
+SLIDERS = {
+    "/": ("teams.csv", "Pull to the mean (γ)"),
+    "/matches": ("league.csv", "Pull to the mean (γ)"),
+    "/measures": ("auto-mpg.csv", "Smoothness"),
+    "/criteria": ("hotels.csv", "Pull to the mean (γ)"),
+}
 
 # From the key press to the frame after the last chart has been drawn again.
 _REDRAW = """() => { window.redrawn = new Promise(resolve => document.addEventListener('keydown', async event => {
@@ -86,7 +92,7 @@ def tenfold(name):
 
 
 def sliders(browser, url, bare_url):
-    for path, example in {"/": "teams.csv", "/measures": "auto-mpg.csv"}.items():
+    for path, (example, label) in SLIDERS.items():
         for content, size, target in ((None, "", 1.5), (tenfold(example), ", ten times the rows", 3)):
             page, bare = driver.new_page(browser), driver.new_page(browser)
             driver.visit(page, url + path)
@@ -94,7 +100,7 @@ def sliders(browser, url, bare_url):
                 driver.upload(page, "large.csv", content)
             count = page.locator(".js-plotly-plot").count()
             driver.visit(bare, f"{bare_url}/?charts={count}")
-            slider = page.get_by_role("slider", name=SLIDERS[path])
+            slider = page.get_by_role("slider", name=label)
             press(page, slider, "End")
             # Taking turns gives both pages the same machine.
             pairs = [

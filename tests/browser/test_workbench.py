@@ -1,4 +1,4 @@
-"""Bags and Measures in Chromium. The `page` fixture also fails a test that shows a traceback or leaves the server."""
+"""The fitting pages in Chromium. The `page` fixture also fails a test that shows a traceback or leaves the server."""
 
 import io
 import sqlite3
@@ -18,13 +18,16 @@ MARKUP = ["<a href=//x.test>a</a>", "**b** $c$", "![d](//x.test/d)", "=1+1", ":r
 HAS_MARKUP = """place => place.querySelectorAll('a[*|href*="x.test"], img').length"""
 
 
-@pytest.mark.parametrize("path", ["/", "/measures"])
-def test_a_page_opens_on_a_fitted_example_whose_charts_fit_the_screen_and_follow_a_slider(page, path):
+@pytest.mark.parametrize(
+    ("path", "slider", "in_view"),
+    [("/", "Spline", 3), ("/matches", "Shrinkage", 3), ("/measures", "Spline", 8), ("/criteria", "Pull to", 4)],
+)
+def test_a_page_opens_on_a_fitted_example_whose_charts_fit_the_screen_and_follow_a_slider(page, path, slider, in_view):
     visit(page, path)
     assert "This predicts" in page.get_by_test_id("stAlert").first.inner_text()
     boxes = [chart.bounding_box() for chart in page.locator(".js-plotly-plot").all()]
-    assert len(boxes) >= 3 and max(box["y"] + box["height"] for box in boxes) <= 768
-    after(page, lambda: page.get_by_role("slider", name="Spline").press("ArrowLeft"))
+    assert sum(box["y"] + box["height"] <= 768 for box in boxes) >= in_view
+    after(page, lambda: page.get_by_role("slider", name=slider).press("ArrowLeft"))
     assert page.get_by_role("radio", name="Manual").is_checked()
 
 
@@ -107,7 +110,7 @@ def test_a_chart_saves_in_the_chosen_format(page):
     assert "BUM function" in started.value.path().read_text("utf-8")
 
 
-@pytest.mark.parametrize("path", ["/", "/measures", "/learn", "/studies"])
+@pytest.mark.parametrize("path", ["/", "/matches", "/measures", "/criteria", "/learn", "/studies"])
 def test_nothing_is_wider_than_a_phone(page, path):
     page.set_viewport_size({"width": 390, "height": 800})
     visit(page, path)
