@@ -18,6 +18,7 @@ _STEPS = 48
 _REFIT_EVERY = 6  # steps, for the blocks other than the scores
 _MOMENTUM = 0.85
 _RATE, _LAST_RATE = 0.6, 0.03  # in Newton steps of a single score; it falls from their sum to the second
+_RUNAWAY = 1e3  # times their first spread. From peaked weights, the steps of some scores can be far too long
 _DAMPING = 0.03  # early scores are poor, and an operator that jumped to suit them would stay there
 
 
@@ -55,6 +56,8 @@ def heavy_ball(start: Solution) -> Values:
         gradient = at.local.parts[0].by_scores(by_row) + penalties.gradient("scores", at.values)  # type: ignore[attr-defined]
         velocity = _MOMENTUM * velocity - (_LAST_RATE + _RATE * remaining) * gradient / curvature
         scores = newton.inside(block, at.values["scores"] + velocity)
+        if scores.std() > _RUNAWAY * (1 + start.at.values["scores"].std()):
+            break
         velocity = scores - at.values["scores"]
         at = problem.at(at.values | {"scores": scores})
     return min(best, start._replace(at=at), key=lambda solution: solution.objective).at.values

@@ -246,3 +246,9 @@ def test_a_staircase_may_start_with_a_member_on_ranks_without_weight():
     truth = simulate_owa(0.1, seed=0)
     model = LatentOWA.paper(order=1, n_knots=5).fit(truth.bags[:500], truth.y[:500])
     assert model.scores_.corr(truth.scores) > 0.5
+
+
+def test_a_descent_that_runs_away_from_peaked_weights_is_dropped():
+    truth = simulate_owa(0.0, 19)
+    model = LatentOWA()._for_folds().fit(truth.bags[:500], truth.y[:500])
+    np.testing.assert_allclose(model.weights(10), truth.weights, atol=1e-3)
