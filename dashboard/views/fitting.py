@@ -81,8 +81,8 @@ def _scene(
     if mode == "Auto":
         auto_job.follow("This is a quick first fit. Learning the settings and the intervals")
         return Scene(family, source, model, dataset, "Preview", key, None, sliders)
-    if not finished and mode == "Manual" and not auto:
-        auto_job.follow("Auto's fit, from which Manual takes what its controls leave open")
+    if not finished and mode == "Manual":
+        auto_job.follow("Auto's fit, from which Manual takes what its controls leave open", has_draft=bool(auto))
     if source.choices.get("intervals"):
         slower = start("intervals", settings | {"intervals": True}, remember=1)[1]
         model = slower.result() if slower.ready("Computing intervals") else model
