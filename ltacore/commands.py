@@ -129,7 +129,7 @@ def _predict(arguments: Namespace) -> None:
 
 def _suggest(arguments: Namespace) -> None:
     model = ltacore.load_model(arguments.model)
-    if not hasattr(model, "suggest"):
+    if not model._has_mixtures:
         raise InputError("Only a model of bags with named members can suggest bags to test.")
     tables, bags, messages = {}, dict.fromkeys(("candidates", "tested")), []
     for name in bags:
@@ -163,7 +163,7 @@ def _export(arguments: Namespace) -> None:
         if model.kind != "criteria":
             raise InputError("Only a model of criteria has Möbius coefficients.")
         return _deliver(csv_bytes(model._mobius_sheet()), arguments.output)
-    if not hasattr(model, "to_sql"):
+    if not model._has_sql:
         raise InputError("Only a model of measures or criteria can be exported as SQL. Export a workbook (xlsx).")
     _deliver(model.to_sql(**options).encode(), arguments.output)
 

@@ -42,13 +42,16 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     """
 
     kind: ClassVar[Literal["bags", "scores", "measures", "criteria", "matches"]]  # as in `Dataset.kind`
+    lower_is_better = False  # an argument of the estimators that can turn it
+    _has_sql: ClassVar[bool] = False  # `to_sql`, and a workbook of live formulas
+    _has_mixtures: ClassVar[bool] = False  # `synergies`, `best_shares` and `suggest`
     _schema: Any  # the module that converts its state to and from the file format
     _state: State
     _reading: tuple[State, Roles | None] | None = None
 
     @property
     def family(self) -> str:
-        """The page that shows it: "bags" or "measures"."""
+        """The page that shows it."""
         return "bags" if self.kind == "scores" else self.kind
 
     @property
@@ -87,6 +90,11 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     def context_levels_(self) -> dict[str, list[str] | None]:
         """The columns of the context, each with its levels, or None for numbers."""
         return {each.name: each.categories or None for each in self._fitted.context}
+
+    @property
+    def pins_(self) -> list[str]:
+        """What was set by hand, in words."""
+        return []
 
     @property
     def _outcome(self) -> Outcome:

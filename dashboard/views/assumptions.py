@@ -12,6 +12,6 @@ def assumptions(scene: Scene, most_pins: int | None = None) -> list[str]:
         sentences.append(kind)
     if "lower_is_better" in model.get_params(deep=False):
         sentences.append(f"{'Lower' if scene.lower_is_better else 'Higher'} counts as better.")
-    if pins := getattr(model, "pins_", None):
+    if pins := model.pins_:
         sentences.append(f"Set by hand: {listing(pins, most_pins or len(pins), quoted=False)}.")
     return sentences

@@ -41,8 +41,8 @@ def uses(scene: Scene) -> dict[str, Callable[[Scene], None]]:
     if roles_of(scene.model):
         return {"Try one bag": _try_one, "Best bag": _best_cast}
     tasks = {"Try one bag": _try_one, "Best bag": _best_bag}
-    tasks |= {"Best proportions": best_proportions} if getattr(scene.model, "_portioned", False) else {}
-    return tasks | ({"What to test next": next_tests.show} if hasattr(scene.model, "suggest") else {})
+    tasks |= {"Best proportions": best_proportions} if scene.model._has_mixtures and scene.model._portioned else {}
+    return tasks | ({"What to test next": next_tests.show} if scene.model._has_mixtures else {})
 
 
 def chosen_bag(scene: Scene) -> Case | None:

@@ -62,7 +62,7 @@ def _warnings(scene: Scene) -> None:
     show_warnings(sentences := scene.once("warnings", scene.model, lambda: scene.model.warnings_))
     if not sentences:
         st.write("Nothing in this table calls for a warning.")
-    for sentence in getattr(scene.model, "identifiability_", ()):
+    for sentence in scene.model.identifiability_ if scene.model.kind == "measures" else ():
         st.caption(sentence)
 
 

@@ -38,7 +38,7 @@ def show(scene: Scene) -> None:
             download(label, f"{PurePath(scene.source.name).stem}-{ending}", make, width=190)
             st.markdown(_PURPOSES[label])
 
-    live = hasattr(model, "to_sql")
+    live = model._has_sql
     offer("Model file", "model.json", model._file_bytes)
     offer("Excel workbook" if live else "Excel summary", "model.xlsx", model._workbook)
     if live:

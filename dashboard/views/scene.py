@@ -93,7 +93,7 @@ class Scene:
 
     @property
     def lower_is_better(self) -> bool:
-        return bool(getattr(self.model, "lower_is_better", False))
+        return bool(self.model.lower_is_better)
 
     @property
     def target(self) -> str:

@@ -30,6 +30,7 @@ _SEEDED_SIZES = 6
 
 
 class MixtureModel(ScoredModel):
+    _has_mixtures = True
     _training: Training | None = None  # the rows, which a model file does not hold
     random_state: int | None
 

@@ -59,6 +59,7 @@ class CriteriaRegressor(Model[CriteriaFit]):
     """
 
     kind = "criteria"
+    _has_sql = True
     _schema = criteria_schema
 
     def __init__(

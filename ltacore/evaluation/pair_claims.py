@@ -14,7 +14,7 @@ _SLIGHT_SHARE = 0.005
 
 def pair_claims(model: Any) -> Findings:
     """`pairs` lists the clear pairs, the clearest first."""
-    if not hasattr(model, "synergies"):
+    if not model._has_mixtures:
         return Findings()
     table = model.synergies()
     if table.empty:

@@ -52,6 +52,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
     """
 
     kind = "measures"
+    _has_sql = True
     _schema = measures_schema
     # What is worked out once, beside what it was worked out from.
     _prepared: tuple[tuple, preparing.Prepared] | None = None

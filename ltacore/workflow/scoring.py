@@ -48,7 +48,7 @@ def _read_new(model: Any, table: Table, overrides: dict[str, Any]) -> NewRows:
         messages.append(
             f"Numbers such as 1,234 or 1.234 were read as in training, with {quote(decimal)} as the decimal mark."
         )
-    levels = getattr(model, "context_levels_", {})
+    levels = model.context_levels_
     context = {name: column for name in levels if (column := table.find(name))}
     if absent := [name for name in levels if name not in context]:
         messages.append(f"The table lacks the context {listing(absent)}, so its rows get the average effect.")
@@ -66,7 +66,7 @@ def _read_new(model: Any, table: Table, overrides: dict[str, Any]) -> NewRows:
     if model.kind in ("measures", "criteria"):
         columns = measure_columns(model, table)
         roles, faults = Roles(model.kind, None, tuple(columns.values()), decimal=decimal, **shared), Faults(table)  # type: ignore[arg-type]
-        faults.add_totals(exempt=[level for each in getattr(model, "levels_", {}).values() for level in each])
+        faults.add_totals(exempt=[level for each in _levels(model).values() for level in each])
         X, owners = _read_measures(model, columns, roles, faults), np.arange(len(table))
     elif model.kind == "matches":
         table, roles = match_roles(model, table, decimal, overrides, context.values())
@@ -96,9 +96,13 @@ def _read_new(model: Any, table: Table, overrides: dict[str, Any]) -> NewRows:
     return NewRows(X, around if levels else None, positions, faults.reasons, messages, table, roles, time)
 
 
+def _levels(model: Any) -> dict[Any, list[str]]:
+    return model.levels_ if model.kind == "measures" else {}
+
+
 def _read_measures(model: Any, columns: dict[Any, str], roles: Roles, faults: Faults) -> pd.DataFrame:
     """Gaps are passed on, as the model knows in which measures it can fill them."""
-    measures, levels = {}, getattr(model, "levels_", {})
+    measures, levels = {}, _levels(model)
     for name, column in columns.items():
         if name in levels:
             measures[name] = read_levels(faults, roles, column, gaps=True, trained=levels[name])

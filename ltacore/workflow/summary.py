@@ -80,7 +80,7 @@ def score_table(model: Any) -> pd.DataFrame:
     """Each member's score and number of bags or matches, best first."""
     table = _with_intervals(model.scores_, model.score_intervals() if model.has_intervals_ else None)
     table = table.join(model.counts_)
-    return table.sort_values("score", ascending=bool(getattr(model, "lower_is_better", False)), kind="stable")
+    return table.sort_values("score", ascending=bool(model.lower_is_better), kind="stable")
 
 
 def weight_table(model: Any, n: int) -> pd.DataFrame:
@@ -139,7 +139,7 @@ def _scores(model: Any, in_full: bool) -> list[str]:
         ranks = model.rank_intervals()
         table["rank"] = ranks.apply(_rank_span, axis=1)
         table["chance of being best"] = ranks["chance_best"].map("{:.0%}".format)
-    way = "lower" if getattr(model, "lower_is_better", False) else "higher"
+    way = "lower" if model.lower_is_better else "higher"
     return [f"Scores, best first: {way} counts as better.", *_aligned(table, None if in_full else _MOST_SCORES), ""]
 
 
