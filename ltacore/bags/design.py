@@ -46,6 +46,7 @@ class Form:
     likelihood: NumberLikelihood | OrderedLikelihood
     sized: bool
     synergy: Synergy | None = None
+    stars: bool = False  # whether the scores' prior may have heavy tails
 
     @property
     def response(self) -> Response:
@@ -106,6 +107,9 @@ class Design:
 
     def problem(self, form: Form) -> Problem:
         blocks, aggregation, size_columns, start = list(self._blocks), self.aggregation, None, self.start
+        if form.stars and isinstance(self.members, Members):
+            prior = self.members.prior_with_stars
+            blocks = [replace(block, prior=prior) if block.name == "scores" else block for block in blocks]
         if form.sized:
             blocks += [Block("alpha", _ALPHA_PRIOR, box=(0.0, 1.0)), Block("size", _SIZE_PRIOR)]
             aggregation = replace(aggregation, log_size=self.log_size)

@@ -1,4 +1,5 @@
-"""Which optional parts the data ask for: size terms, a floor, a ceiling, a curve, pairs, and weights for repeats.
+"""Which optional parts the data ask for: size terms, a floor, a ceiling, a curve, pairs, heavy tails of the scores, and
+weights for repeats.
 
 Quick penalised fits, the *pilots*, decide, so the choice does not depend on the seed.
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from ltacore.bags import heavy_ball
 from ltacore.bags.design import Design, Form
+from ltacore.bags.members import Members
 from ltacore.bags.pair_screen import pair_signal, plain_residuals
 from ltacore.bags.pairs import Synergy
 from ltacore.core import newton, penalised, scale
@@ -35,6 +37,7 @@ _PEAKED = 1.5  # times the mean's ‖increments‖²
 _LITTLE_NOISE = 0.3  # on the standardised outcome. More noise smooths the local minima away
 _SHARPENINGS = 4  # at most
 _HINT_OF_A_LEAN = 0.025  # of the orness; a verdict claims nothing under 0.03
+_HINT_OF_STARS = -0.5  # the log odds of heavy tails. The posterior has the last word
 _CLEAR_PAIRS, _HINT_OF_PAIRS = 3.0, 2.0  # signals that about 3 and 10 in 100 tables without pairs show by chance
 # Where the residuals are this small, a pilot's own faults show in them, such as two close scores in the wrong order.
 _NEARLY_EXACT, _BEYOND_FAULTS = 0.1, 5.0
@@ -67,6 +70,7 @@ def choose_form(design: Design) -> Choice:
     if isinstance(form.likelihood, NumberLikelihood) and settings.response is not False:
         form = _never_negative(design, form, best)
     mean = pilots.rival(parts, best)
+    form = replace(form, stars=settings.automatic and pilots.show_stars(parts))
     return Choice(form, [best, mean] if mean else [best], correlation)
 
 
@@ -142,6 +146,21 @@ class _Pilots:
         assert self._synergy
         return pair_signal(self._synergy, self.fit(parts), self._design.training.bags.identities)
 
+    def show_stars(self, parts: frozenset[str]) -> bool:
+        """Whether a few scores may lie far from the rest. A lean would hide that, so it is judged under a mean."""
+        fits = (self.fit(each, mean=self._design.learns_operator) for each in (parts, parts - {"curve"}))
+        return any(self._log_odds_of_stars(fit) > _HINT_OF_STARS for fit in fits)
+
+    def _log_odds_of_stars(self, fit: Solution) -> float:
+        members = self._design.members
+        if not isinstance(members, Members):
+            return -np.inf
+        return members.prior_with_stars.log_odds_of_heavy_tails(fit.at.values["scores"])
+
+    def _deviance(self, fit: Solution) -> float:
+        """A pilot's prior is normal. A part must not be paid for merely making the scores look so."""
+        return fit.deviance - 2 * max(self._log_odds_of_stars(fit), 0.0)
+
     def rival(self, parts: frozenset[str], leaning: Solution) -> Solution | None:
         """The fit under a plain mean, unless the `leaning` one is clearly better."""
         if not self._design.learns_operator or leaning.dispersion < _EXACT**2:
@@ -149,11 +168,10 @@ class _Pilots:
         mean = self.fit(parts, mean=True)
         return None if self._beats(leaning, mean, _PARAMETERS) else mean
 
-    @staticmethod
-    def _beats(one: Solution, other: Solution, parameters: float) -> bool:
+    def _beats(self, one: Solution, other: Solution, parameters: float) -> bool:
         """A gain counts by the share of the rows that the fit leaves free, since on few rows anything fits."""
         rows = one.problem.rows
-        gain = (other.deviance - one.deviance) * max(1 - one.freedom / rows, _LEAST_FREE)
+        gain = (self._deviance(other) - self._deviance(one)) * max(1 - one.freedom / rows, _LEAST_FREE)
         return pays(gain, parameters, max(rows, _FEWEST_ROWS))
 
 

@@ -13,6 +13,7 @@ from ltacore.bags.terms import Aggregation
 from ltacore.bags.training import Settings, Training
 from ltacore.core import covariates
 from ltacore.core.effects import Effects
+from ltacore.core.heavy_tails import HeavyTailedEffects
 from ltacore.core.number import Response
 from ltacore.core.posterior import Posterior
 from ltacore.core.priors import Normal, RandomEffects
@@ -47,6 +48,7 @@ class Members:
         scale = self.scale = float(np.sqrt(bags.lengths.mean()))
         own = Block("scores", RandomEffects(self.seen, scale, _SCORE_SHAPES, present=True), box, by_level=True)
         self.blocks = [own, *self.effects.blocks(scale, present=True)]
+        self.prior_with_stars = HeavyTailedEffects(self.seen, scale, _SCORE_SHAPES, present=True)
         self.start: Values = {"scores": np.zeros(self.seen), "level": np.zeros(1), **self.effects.split()}
         self._explained = self.effects.terms(slice(self.seen))
         self._clip = None

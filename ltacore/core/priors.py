@@ -112,11 +112,15 @@ class RandomEffects(Normal):
         steep = scaled * (scaled * scaled) ** (power / 2 - 1)
         return steep.dot(scaled), steep * (power / reach)
 
-    def update(self, coordinates: np.ndarray, rng: np.random.Generator) -> None:
+    def evidence(self, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A grid of spreads with a row for each shape, and their log posterior weights."""
         beta, count = self._powers[:, None], len(coordinates)
         likeliest = (beta * (np.abs(coordinates) ** beta).sum(axis=1, keepdims=True) / count) ** (1 / beta) + 1e-12
         spreads = likeliest * self._grid
-        evidence = self._log_constants - count * np.log(likeliest) + self.log_belief(spreads)
+        return spreads, self._log_constants - count * np.log(likeliest) + self.log_belief(spreads)
+
+    def update(self, coordinates: np.ndarray, rng: np.random.Generator) -> None:
+        spreads, evidence = self.evidence(coordinates)
         self.shape, column = divmod(pick(evidence.ravel(), rng), spreads.shape[1])
         self.spread = float(spreads[self.shape, column])
 

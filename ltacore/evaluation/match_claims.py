@@ -12,6 +12,7 @@ from ltacore.evaluation.role_claims import role_claims
 from ltacore.formatting import number
 from ltacore.matches.model import drawn_effects
 
+_LEAST_SPREAD = 1.0  # in log-odds or typical margins. Where all are equal, any drift would be large beside the spread
 _SLIGHT_DRIFT = 0.15  # of the scores' spread; less would hardly change the ranking
 
 
@@ -59,7 +60,7 @@ def _form_claims(model: Any) -> Findings:
         return Findings({"form": False})
     if model.drift != "auto" or fit.point:
         return Findings({"form": False})  # a rate that was set, or estimated without its doubt, is no evidence
-    relative = fit.draws["drift"] / fit.draws["scores"].std(axis=1, keepdims=True)
+    relative = fit.draws["drift"] / np.maximum(fit.draws["scores"].std(axis=1, keepdims=True), _LEAST_SPREAD)
     chance = float(np.mean(relative > _SLIGHT_DRIFT))
     # The drift mixes slowly, which its interval allows for and a count of draws does not.
     changes = bool(chance >= SURE_OF_A_LEAN and interval(relative, 0.9)[0] > _SLIGHT_DRIFT)

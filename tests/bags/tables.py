@@ -48,14 +48,23 @@ def mixed_bags(kind, rng, rows=30):
 KINDS = ("one size", "sizes", "repeats", "large counts", "shares")
 
 
-def bed(seed, link="mean", rows=200):
+# Scores that are far from normal, each made from standard normal ones.
+UNEVEN_SCORES = {
+    "one star": lambda scores: np.r_[7.0, scores[1:]],
+    "two tiers": lambda scores: 0.3 * scores + 3 * (np.arange(len(scores)) < 3),
+    "lognormal scores": np.exp,
+    "two duds": lambda scores: 0.7 * scores - 4 * (np.arange(len(scores)) < 2),
+}
+
+
+def bed(seed, link="mean", rows=200, shape=np.asarray, noise=0.2):
     """The test bed: 20 standard normal scores, bags of 2 to 5, and normal noise of 0.2. Also the generator."""
     rng = np.random.default_rng(seed)
     q = {"mean": lambda x: x, "weak": lambda x: 1 - (1 - x) ** 2}[link]
-    scores = {f"m{number:02}": score for number, score in enumerate(rng.standard_normal(20))}
+    scores = {f"m{number:02}": score for number, score in enumerate(shape(rng.standard_normal(20)))}
     bags = [rng.choice(list(scores), rng.integers(2, 6), replace=False).tolist() for _ in range(rows)]
     y = np.array([slow_owa([scores[name] for name in bag], [1] * len(bag), q) for bag in bags])
-    return bags, y + rng.normal(0, 0.2, rows), scores, rng
+    return bags, y + rng.normal(0, noise, rows), scores, rng
 
 
 SPOILERS = {
@@ -72,6 +81,9 @@ SPOILERS = {
 
 def spoiled(case, seed, link="mean"):
     """The arguments of `fit` for the test bed as real data would spoil it, and the true scores."""
+    if case in UNEVEN_SCORES:
+        bags, y, scores, _ = bed(seed, link, shape=UNEVEN_SCORES[case], noise=0.5)
+        return {"X": bags, "y": y}, scores
     bags, y, scores, rng = bed(seed, link)
     if case == "five copies":
         return {"X": bags * 5, "y": np.tile(y, 5)}, scores

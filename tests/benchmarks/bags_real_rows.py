@@ -11,7 +11,7 @@ from ltacore import DataWarning, LatentOWA, read_data, verdict
 from ltacore.evaluation import baselines, features
 from ltacore.evaluation.folds import make_folds
 from ltacore.evaluation.rows import Rows
-from tests.bags.tables import SPOILERS, spoiled
+from tests.bags.tables import SPOILERS, UNEVEN_SCORES, spoiled
 from tests.benchmarks.figure import Figure
 
 SEEDS = range(40)
@@ -24,6 +24,7 @@ def run(data):
     warnings.simplefilter("ignore", DataWarning)
     yield from true_means()
     yield from weak_links()
+    yield from uneven_scores()
     if data:
         yield from real_tables(data)
 
@@ -64,6 +65,14 @@ def weak_links():
         runs = pd.DataFrame(trial(case, seed, "weak") for seed in SEEDS)
         others = f"; unsettled {(~runs['settled']).sum()}"
         yield rate(f"Weak link, {case}: found", runs["lean"] == "weaker", at_least=0.75, detail=others)
+
+
+def uneven_scores():
+    for case in UNEVEN_SCORES:
+        means, weak = (pd.DataFrame(trial(case, seed, link) for seed in SEEDS) for link in ("mean", "weak"))
+        others = f"; unsettled {(~means['settled']).sum()}, scores covered {means['covered'].mean():.2f}"
+        yield rate(f"True mean, {case}: a lean is claimed", means["lean"].notna(), at_most=0.2, detail=others)
+        yield Figure(f"Weak link, {case}: found", np.mean(weak["lean"] == "weaker"))
 
 
 def real_tables(data):
