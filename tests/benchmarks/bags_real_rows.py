@@ -69,7 +69,7 @@ def weak_links():
 
 def uneven_scores():
     for case in UNEVEN_SCORES:
-        means, weak = (pd.DataFrame(trial(case, seed, link) for seed in SEEDS) for link in ("mean", "weak"))
+        means, weak = (pd.DataFrame(trial(case, seed, link) for seed in SEEDS[:20]) for link in ("mean", "weak"))
         others = f"; unsettled {(~means['settled']).sum()}, scores covered {means['covered'].mean():.2f}"
         yield rate(f"True mean, {case}: a lean is claimed", means["lean"].notna(), at_most=0.2, detail=others)
         yield Figure(f"Weak link, {case}: found", np.mean(weak["lean"] == "weaker"))

@@ -5,7 +5,7 @@ import pytest
 from ltacore import CalibratedMean, LatentOWA, compare, verdict
 from ltacore.evaluation.baselines import GUESS, LINEAR, MODEL
 from ltacore.evaluation.compare import Comparison
-from tests.bags.tables import simulate
+from tests.bags.tables import simulate, spoiled
 
 
 def judged(model, X, y):
@@ -36,6 +36,11 @@ def test_an_exact_minimum_is_not_taken_for_a_curve_or_pairs_and_settles(rows, na
     assert verdict(model).claims["lean"] == "weaker" and not verdict(model).claims["pairs"]
     assert not model.settings_["synergy"] and not model.settings_["response"]
     assert not noise or model.diagnostics_["repeat_correlation"] < 0.3
+
+
+@pytest.mark.parametrize("seed", [0, 1, 3])
+def test_a_few_stars_under_a_mean_are_no_lean(seed):
+    assert verdict(LatentOWA().fit(**spoiled("two tiers", seed)[0])).claims["lean"] is None
 
 
 def test_a_real_gain_is_stated_and_pure_noise_is_called_so():

@@ -122,6 +122,13 @@ def test_context_shifts_the_advantage():
         assert model.contributions(DUELS.matches[0], context=context)["contribution"].sum() == pytest.approx(predicted)
 
 
+def test_a_drift_that_is_large_only_beside_equal_scores_is_no_change_of_form():
+    model = MatchOWA().fit(UNEVEN.matches[:200], NOISE[:200] > 0, time=np.arange(200))
+    draws = model._fitted.draws.blocks
+    draws["scores"], draws["drift"] = draws["scores"] / draws["scores"].std() / 20, draws["drift"] * 0 + 0.1
+    assert not verdict(model).claims["form"]
+
+
 def test_a_rise_in_form_is_followed_and_steady_form_is_not_called_changing():
     dates = pd.date_range("2024-01-01", periods=300)
     rise = as_matches(DUELS.matches).signed()[:, [0]].toarray()[:, 0] * np.linspace(0, 4, 300)
