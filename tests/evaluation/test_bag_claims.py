@@ -29,7 +29,7 @@ def test_without_the_response_curve_a_scale_passes_for_a_lean():
 
 @pytest.mark.parametrize("case", ["exp", "ceiling", "stars"])
 def test_a_weak_link_is_found_behind_a_scale(case):
-    assert verdict(LatentOWA().fit(**spoiled(case, 1, "weak")[0])).claims["lean"] == "weaker"
+    assert verdict(LatentOWA().fit(**spoiled(case, 0, "weak")[0])).claims["lean"] == "weaker"
 
 
 def test_each_claim_has_its_evidence(weak):
