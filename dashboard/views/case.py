@@ -1,5 +1,6 @@
 """One case, from the table or made by hand, as the Use tab and the report show it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -55,6 +56,24 @@ def context_inputs(scene: Scene) -> None:
                 st.selectbox(label, levels, None, **options)
             else:
                 st.number_input(label, value=None, step=1.0, format="%g", **options)
+
+
+def try_one_row(scene: Scene, by_hand: Callable[[Scene], None], chosen_row: Callable[[Scene], Case]) -> None:
+    """The view for a row of measures or marks. `by_hand` draws the controls that `chosen_row` reads."""
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        from_table = choose_row(scene, "Set by hand")
+        outcome = st.container()
+        if not from_table:
+            by_hand(scene)
+            context_inputs(scene)
+        case = chosen_row(scene)
+        with outcome:
+            show_prediction(scene, case)
+    with right:
+        show_breakdown(case)
+        if "overall weight" in case.parts:
+            st.caption("In this model, how much a measure counts depends on the row's other values.")
 
 
 def show_prediction(scene: Scene, case: Case) -> None:

@@ -10,14 +10,7 @@ import streamlit as st
 from dashboard.charts import criteria as charts
 from dashboard.charts.breakdown import breakdown
 from dashboard.charts.effects import context_charts, response_chart
-from dashboard.views.case import (
-    choose_row,
-    chosen_context,
-    chosen_position,
-    context_inputs,
-    show_breakdown,
-    show_prediction,
-)
+from dashboard.views.case import chosen_context, chosen_position, try_one_row
 from dashboard.views.measures_use import row_scores
 from dashboard.views.scene import Case, Charts, Family, Scene
 from dashboard.views.settings import Control, ladder
@@ -140,21 +133,6 @@ def _chosen_row(scene: Scene) -> Case:
     return Case(row, position, chart, parts.reset_index(names="criterion"), context)
 
 
-def _try_one(scene: Scene) -> None:
-    left, right = st.columns([1, 2], gap="medium")
-    with left:
-        from_table = choose_row(scene, "Set by hand")
-        outcome = st.container()
-        if not from_table:
-            _by_hand(scene)
-            context_inputs(scene)
-        case = _chosen_row(scene)
-        with outcome:
-            show_prediction(scene, case)
-    with right:
-        show_breakdown(case)
-
-
 def _by_hand(scene: Scene) -> None:
     typical, (low, high) = scene.model.typical_marks_, scene.model.mark_range_
     options = scene.kept("unknown", placeholder="All are marked", max_selections=len(typical) - 1)
@@ -176,7 +154,7 @@ _CRITERIA = Family(
     model_charts=lambda scene: _model_charts(scene, _pair(scene)),
     chosen_case=_chosen_row,
     result_tables=_result_tables,
-    uses=lambda scene: {"Try one row": _try_one},
+    uses=lambda scene: {"Try one row": partial(try_one_row, by_hand=_by_hand, chosen_row=_chosen_row)},
     ranked=row_scores,
 )
 

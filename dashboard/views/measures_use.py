@@ -10,14 +10,7 @@ import streamlit as st
 
 from dashboard.charts.breakdown import breakdown
 from dashboard.charts.ranks import ranks_chart
-from dashboard.views.case import (
-    choose_row,
-    chosen_context,
-    chosen_position,
-    context_inputs,
-    show_breakdown,
-    show_prediction,
-)
+from dashboard.views.case import chosen_context, chosen_position, try_one_row
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_chart, show_table
 from ltacore.formatting import number
@@ -27,7 +20,8 @@ from ltacore.workflow.ranking import naming_columns, rank_rows, score_rows
 
 
 def uses(scene: Scene) -> dict[str, Callable[[Scene], None]]:
-    return {"Try one row": _try_one} | ({"Ranking": _ranking} if scene.dataset else {})
+    try_one = partial(try_one_row, by_hand=_by_hand, chosen_row=chosen_row)
+    return {"Try one row": try_one} | ({"Ranking": _ranking} if scene.dataset else {})
 
 
 def chosen_row(scene: Scene) -> Case:
@@ -57,23 +51,6 @@ def _parts(model: Any, row: pd.DataFrame, context: pd.DataFrame | None) -> pd.Da
         columns = {"value": values, "overall weight": columns.pop("weight"), **columns, "weight in this row": own}
     contributions = model.contributions(row, context=context).iloc[0]
     return pd.DataFrame(columns).reindex(contributions.index).assign(contribution=contributions)
-
-
-def _try_one(scene: Scene) -> None:
-    left, right = st.columns([1, 2], gap="medium")
-    with left:
-        from_table = choose_row(scene, "Set by hand")
-        outcome = st.container()
-        if not from_table:
-            _by_hand(scene)
-            context_inputs(scene)
-        case = chosen_row(scene)
-        with outcome:
-            show_prediction(scene, case)
-    with right:
-        show_breakdown(case)
-        if "weight in this row" in case.parts:
-            st.caption("In this model, how much a measure counts depends on the row's other values.")
 
 
 def _made_by_hand(scene: Scene) -> pd.DataFrame:
