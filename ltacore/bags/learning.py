@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,8 @@ from ltacore.core.newton import Penalties
 from ltacore.core.number import Noise, NumberLikelihood
 from ltacore.core.penalised import Request, Solution
 from ltacore.core.posterior import Posterior
-from ltacore.core.sampling import Plan, sample
+from ltacore.core.problem import MOST_DENSE_ENTRIES
+from ltacore.core.sampling import Plan, sample, warmed
 from ltacore.core.selection import pays
 from ltacore.core.terms import Values
 from ltacore.threads import one_thread
@@ -31,6 +33,7 @@ _FULL_BUDGET_ENTRIES = 20_000  # members in all bags. A larger table's budget fa
 _FEWEST_ROUNDS = 100
 _MOST_STORED_SCORES = 3_000_000  # over all draws
 _FOLDS = Plan(chains=2, warm_up=16, most_rounds=24, effective_draws=40, most_kept=48)
+_WITHOUT_PAIRS = 0.15  # of one chain's budget
 _LEADERS = 5  # the scores that must settle, besides the orness
 _ENOUGH_WEIGHT = 0.5  # of what a plain mean would give
 _SUMMARY_DRAWS = 8  # enough for what is averaged over all rows too
@@ -127,8 +130,16 @@ def _automatic(design: Design, rng: np.random.Generator) -> _Found:
         # Under a minimum or a maximum, scores and a curve can undo each other, so only what they give together settles.
         return np.concatenate([[design.orness(values)], form.response.location(scores[leaders] + level, values), roles])
 
-    with progress.part(0.1, 1.0):
-        sampled = sample(problem, starts, watch, planned := plan(design), rng)
+    planned, first = plan(design), starts
+    if form.synergy and len(form.synergy.pairs) > MOST_DENSE_ENTRIES and not design.settings.for_folds:
+        with progress.part(0.1, 0.15):
+            # A rival under a plain mean stays as it is, so that pairs get their chance to stand in for a lean.
+            first = [
+                _pairs_last(design, form, start, planned, rng) if start is starts[0] else start
+                for start in progress.steps(list(islice(cycle(starts), planned.chains)))
+            ]
+    with progress.part(0.15, 1.0):
+        sampled = sample(problem, first, watch, planned, rng)
     report: dict[str, bool | int | float] = {
         "chains": planned.chains,
         "rounds": sampled.rounds,
@@ -141,6 +152,17 @@ def _automatic(design: Design, rng: np.random.Generator) -> _Found:
     draws = _with_skew(design, form, sampled.posterior)
     converged = sampled.settled or design.settings.for_folds
     return _Found(form, None, draws, *_implied_penalties(design, draws, starts[0]), converged, report)
+
+
+def _pairs_last(design: Design, form: Form, pilot: Solution, planned: Plan, rng: np.random.Generator) -> Solution:
+    """A start at which everything but the pairs has had time to fit.
+
+    A pilot holds the operator back. Many pairs take up what it leaves, and a chain is very slow to undo that.
+    """
+    alone = design.problem(replace(form, synergy=None))
+    start = pilot._replace(at=pilot.problem.at(pilot.at.values | {"pairs": np.zeros_like(pilot.at.values["pairs"])}))
+    values = warmed(alone, start, round(_WITHOUT_PAIRS * planned.most_rounds), rng)
+    return pilot._replace(at=pilot.problem.at(values))
 
 
 def _leaders(design: Design, values: Values) -> np.ndarray:

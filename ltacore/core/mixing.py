@@ -6,6 +6,8 @@ The draws have the shape (chains, rounds, quantities), and each function gives o
 import numpy as np
 from scipy.special import ndtri
 
+_END_ERROR = 0.64  # of n normal draws, the 5% quantile has a standard error of this many 90% intervals over √n
+
 
 def r_hat(draws: np.ndarray) -> np.ndarray:
     """Near 1 where the chains, and their halves, agree."""
@@ -24,6 +26,16 @@ def effective_draws(draws: np.ndarray) -> np.ndarray:
     correlations[0] = 1.0
     pairs = np.minimum.accumulate(np.maximum(correlations[::2] + correlations[1::2], 0.0))
     return chains * rounds / np.maximum(2 * pairs.sum(axis=0) - 1, 1.0)
+
+
+def draws_for_ends(draws: np.ndarray) -> np.ndarray:
+    """How many independent normal draws would place the ends of a 90% interval as surely as the chains do together.
+
+    It is judged by how far the chains' own ends lie apart, so it needs several chains from different starts.
+    """
+    ends = np.quantile(draws, [0.05, 0.95], axis=1)
+    variance = ends.var(axis=1, ddof=1).max(axis=0) / len(draws)
+    return (_END_ERROR * (ends[1] - ends[0]).mean(axis=0)) ** 2 / variance
 
 
 def _split_scores(draws: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import cycle
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,11 +20,17 @@ from ltacore.core.problem import Problem
 from ltacore.core.terms import Values
 
 _ADAPT_EVERY = 4  # rounds of the warm-up
+_FALLING = 8  # the first rounds, in which a chain falls from its start
 _SLOWING = 6  # afterwards the metric adapts each time that the chain has grown by a sixth, so ever more rarely
 _BLEND = 0.3  # the share of the newest curvature in the metric
 _LEAST_GROWTH, _MOST_GROWTH = 1.2, 2.5  # of the chains between two checks
 _HOPELESS = 4  # budgets. Where settling would take more, the rest of this one is not spent
 _OTHERS_NEED = 0.2  # of the effective draws
+# A slow drift that is small beside the interval costs many effective draws, but hardly moves the interval's ends. So
+# long chains have also settled with as few draws as the other quantities need, if their ends are worth this share.
+_ENDS_NEED = 0.45
+_LONG_R_HAT = 1.1  # and if R-hat is below this
+_SHORT, _BURN_IN = 100, 0.25  # a chain that needs more rounds was slow to arrive, and drops a share of the excess
 _RESOLUTION = 0.015  # where all chains hold the first quantity within one span this short, more draws change nothing
 # Of 0 or 1. There the ranks of the draws mostly tell 0.0001 from 0.001. Long chains that all stay this near one end
 # agree on the answer.
@@ -71,17 +77,33 @@ def sample(
                 for run in progress.steps(runs):
                     run.extend(rounds)
             is_late = 3 * rounds >= plan.most_rounds
-            mixed = _Mixing.of(np.array([run.watched for run in runs]), plan, is_late)
+            mixed = _Mixing.of(np.array([run.after_burn_in(run.watched) for run in runs]), plan, is_late)
             hopeless = is_late and rounds * mixed.shortfall > _HOPELESS * plan.most_rounds
             if mixed.settled or hopeless or rounds == plan.most_rounds:
                 break
-            laggards = _laggards(np.array([run.positions for run in runs]))
+            laggards = _laggards(np.array([run.after_burn_in(run.positions) for run in runs]))
             for run in runs:
                 run.chain.laggards = laggards
             rounds = min(math.ceil(rounds * np.clip(mixed.shortfall, _LEAST_GROWTH, _MOST_GROWTH)), plan.most_rounds)
     settled = mixed.settled and all(run.chain.integrator.step > _STALLED for run in runs)
-    posterior = Posterior.of([values for run in runs for values in run.kept]).thinned(plan.most_kept)
-    return Sampled(posterior, mixed.r_hat, mixed.effective, rounds, settled)
+    posterior = Posterior.of([values for run in runs for values in run.after_burn_in(run.kept)])
+    return Sampled(posterior.thinned(plan.most_kept), mixed.r_hat, mixed.effective, rounds, settled)
+
+
+def warmed(problem: Problem, start: Solution, rounds: int, rng: np.random.Generator) -> Values:
+    """Where one chain stands after a warm-up of so many rounds."""
+    with np.errstate(all="ignore"):
+        return _warm_up(Chain(problem, start, rng), rounds).values
+
+
+def _warm_up(chain: Chain, rounds: int) -> Chain:
+    for number in progress.steps(range(1, rounds + 1)):
+        chain.advance()
+        if number <= _FALLING:
+            chain.integrator.refresh()
+        if number % _ADAPT_EVERY == 0:
+            chain.adapt(0.5 if number <= _FALLING else _BLEND)
+    return chain
 
 
 class _Mixing(NamedTuple):
@@ -98,9 +120,13 @@ class _Mixing(NamedTuple):
         at_an_end = ends.max() < _NEAR_AN_END or ends.min() > 1 - _NEAR_AN_END
         needed[0] = 1.0 if np.ptp(ends) < _RESOLUTION or (is_late and at_an_end) else plan.effective_draws
         # Even chains that have mixed show an R-hat of about 1 + chains / effective draws.
-        agree = (r_hat <= 1 + np.maximum(0.05, 2 * plan.chains / needed)).all()
-        shortfall = float((needed / effective).max())
-        return cls(r_hat, effective, shortfall, bool(agree and shortfall <= 1))
+        limits, shortfalls = 1 + np.maximum(0.05, 2 * plan.chains / needed), needed / effective
+        if is_late and plan.chains > 2:
+            for_ends = _ENDS_NEED * plan.effective_draws / mixing.draws_for_ends(watched[:, :, :1])[0]
+            shortfalls[0] = min(shortfalls[0], max(for_ends, _OTHERS_NEED * shortfalls[0]))
+            limits[0] = max(limits[0], _LONG_R_HAT)
+        shortfall = float(shortfalls.max())
+        return cls(r_hat, effective, shortfall, bool((r_hat <= limits).all() and shortfall <= 1))
 
 
 def _laggards(positions: np.ndarray) -> dict[int, float]:
@@ -120,12 +146,11 @@ class _Run:
         self.watched: list[np.ndarray] = []
         self.kept: list[Values] = []
         self.positions: list[np.ndarray] = []  # of the draws that are kept
-        for number in progress.steps(range(1, plan.warm_up + 1)):
-            chain.advance()
-            if number <= plan.warm_up // 2:
-                chain.integrator.refresh()
-            if number % _ADAPT_EVERY == 0:
-                chain.adapt(0.5 if number <= plan.warm_up // 2 else _BLEND)
+        _warm_up(chain, plan.warm_up)
+
+    def after_burn_in(self, draws: list[Any]) -> list[Any]:
+        """`draws` are spread evenly over the rounds so far."""
+        return draws[int(len(draws) * _BURN_IN * max(1 - _SHORT / len(self.watched), 0.0)) :]
 
     def extend(self, rounds: int) -> None:
         chain = self.chain
