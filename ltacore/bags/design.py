@@ -78,7 +78,7 @@ class Design:
         if unused := [name for name in training.context if name not in {each.name for each in described}]:
             self.notes.append(f"Left out of the context, as constant or different in each row: {listing(unused)}.")
 
-        self._blocks = [*members.blocks, *self.context.blocks(1.0)]
+        self._blocks = [*self.context.blocks(1.0)]  # besides the members'
         self._further: list[Term] = [*self.context.terms()]
         self.start: Values = {"increments": increments, "intercept": np.zeros(1), **members.start}
         self.start |= {"alpha": np.zeros(1), "size": np.zeros(len(self.sizes.knots)), **self.context.split()}
@@ -106,10 +106,8 @@ class Design:
         return Synergy(pairs, pairs.columns(pairs.portions(self.training.bags)), self.log_size)
 
     def problem(self, form: Form) -> Problem:
-        blocks, aggregation, size_columns, start = list(self._blocks), self.aggregation, None, self.start
-        if form.stars and isinstance(self.members, Members):
-            prior = self.members.prior_with_stars
-            blocks = [replace(block, prior=prior) if block.name == "scores" else block for block in blocks]
+        blocks = [*(self.members.blocks_with_stars() if form.stars else self.members.blocks), *self._blocks]
+        aggregation, size_columns, start = self.aggregation, None, self.start
         if form.sized:
             blocks += [Block("alpha", _ALPHA_PRIOR, box=(0.0, 1.0)), Block("size", _SIZE_PRIOR)]
             aggregation = replace(aggregation, log_size=self.log_size)

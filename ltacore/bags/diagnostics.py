@@ -44,8 +44,9 @@ def repeats(bags: Bags, report: Mapping[str, float]) -> Iterator[str]:
 
 def far_scores(scores: pd.Series, outcomes: np.ndarray) -> Iterator[str]:
     low, high = outcomes.min(), outcomes.max()
-    beyond = np.maximum(scores - high, low - scores).sort_values(ascending=False)
-    if len(far := beyond.index[beyond > _FAR * (high - low)]):
+    beyond = np.maximum(scores.to_numpy() - high, low - scores.to_numpy())
+    if count := np.count_nonzero(beyond > _FAR * (high - low)):
+        far = scores.index[np.argsort(-beyond)[:count]]
         yield (
             f"Scored far outside the outcomes, which run from {number(low)} to {number(high)}: {listing(far, 3)}, as "
             f"far as {number(scores[far[0]])}. A score stands for a bag of that member's equals, which was never seen. "

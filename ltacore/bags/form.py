@@ -14,7 +14,6 @@ import numpy as np
 
 from ltacore.bags import heavy_ball
 from ltacore.bags.design import Design, Form
-from ltacore.bags.members import Members
 from ltacore.bags.pair_screen import pair_signal, plain_residuals
 from ltacore.bags.pairs import Synergy
 from ltacore.core import newton, penalised, scale
@@ -83,6 +82,7 @@ class _Pilots:
         self._form, self.candidates = _with_repeats(design, form, self._base)[0], frozenset(["size"] * form.sized)
         self._synergy: Synergy | None = None
         self._fits: dict[tuple[frozenset[str], bool], Solution] = {}
+        self._log_odds: dict[bytes, float] = {}
         if isinstance(likelihood := self._form.likelihood, NumberLikelihood):
             step = scale.step(likelihood.y)
             exact = np.std(likelihood.y - self._base.at.local.value) < max(_EXACT, _OF_A_STEP * step)
@@ -152,10 +152,10 @@ class _Pilots:
         return any(self._log_odds_of_stars(fit) > _HINT_OF_STARS for fit in fits)
 
     def _log_odds_of_stars(self, fit: Solution) -> float:
-        members = self._design.members
-        if not isinstance(members, Members):
-            return -np.inf
-        return members.prior_with_stars.log_odds_of_heavy_tails(fit.at.values["scores"])
+        scores = fit.at.values["scores"]
+        if (key := scores.tobytes()) not in self._log_odds:
+            self._log_odds[key] = self._design.members.log_odds_of_stars(scores)
+        return self._log_odds[key]
 
     def _deviance(self, fit: Solution) -> float:
         """A pilot's prior is normal. A part must not be paid for merely making the scores look so."""

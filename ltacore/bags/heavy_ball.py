@@ -18,7 +18,7 @@ _STEPS = 48
 _REFIT_EVERY = 6  # steps, for the blocks other than the scores
 _MOMENTUM = 0.85
 _RATE, _LAST_RATE = 0.6, 0.03  # in Newton steps of a single score; it falls from their sum to the second
-_RUNAWAY = 1e3  # times their first spread. From peaked weights, the steps of some scores can be far too long
+_RUNAWAY = 1e3  # times the scores' first size. From peaked weights, the steps of some scores can be far too long
 _DAMPING = 0.03  # early scores are poor, and an operator that jumped to suit them would stay there
 
 
@@ -41,6 +41,7 @@ def heavy_ball(start: Solution) -> Values:
     shares = np.bincount(ranked.members, ranked.entry_weights(aggregation.slot_weights**2, weights))
     # Under a staircase, a member may start on ranks without weight. It then takes a typical member's steps.
     shares = np.where(shares > 0, shares, shares.mean()) / shares.sum()
+    farthest = _RUNAWAY**2 * (len(velocity) + at.values["scores"].dot(at.values["scores"]))
     for step in range(_STEPS):
         remaining = 1 - step / _STEPS
         if step % _REFIT_EVERY == 0:
@@ -56,7 +57,7 @@ def heavy_ball(start: Solution) -> Values:
         gradient = at.local.parts[0].by_scores(by_row) + penalties.gradient("scores", at.values)  # type: ignore[attr-defined]
         velocity = _MOMENTUM * velocity - (_LAST_RATE + _RATE * remaining) * gradient / curvature
         scores = newton.inside(block, at.values["scores"] + velocity)
-        if scores.std() > _RUNAWAY * (1 + start.at.values["scores"].std()):
+        if scores.dot(scores) > farthest:
             break
         velocity = scores - at.values["scores"]
         at = problem.at(at.values | {"scores": scores})

@@ -48,7 +48,7 @@ class Members:
         scale = self.scale = float(np.sqrt(bags.lengths.mean()))
         own = Block("scores", RandomEffects(self.seen, scale, _SCORE_SHAPES, present=True), box, by_level=True)
         self.blocks = [own, *self.effects.blocks(scale, present=True)]
-        self.prior_with_stars = HeavyTailedEffects(self.seen, scale, _SCORE_SHAPES, present=True)
+        self._with_stars = HeavyTailedEffects(self.seen, scale, _SCORE_SHAPES, present=True)
         self.start: Values = {"scores": np.zeros(self.seen), "level": np.zeros(1), **self.effects.split()}
         self._explained = self.effects.terms(slice(self.seen))
         self._clip = None
@@ -56,6 +56,13 @@ class Members:
             self.blocks.append(Block("level", VAGUE))
             self._explained.append(Linear("level", np.ones((self.seen, 1))))
             self._clip = self.bounds[0][: self.seen], self.bounds[1][: self.seen]
+
+    def blocks_with_stars(self) -> list[Block]:
+        """The blocks, with a prior for the scores that may have heavy tails."""
+        return [replace(self.blocks[0], prior=self._with_stars), *self.blocks[1:]]
+
+    def log_odds_of_stars(self, scores: np.ndarray) -> float:
+        return self._with_stars.log_odds_of_heavy_tails(scores)
 
     def scored(self, aggregation: Aggregation) -> Aggregation:
         return replace(aggregation, explained=Sum(self._explained) if self._explained else None, bounds=self._clip)
@@ -137,6 +144,13 @@ class GivenMembers:
         self.blocks = [Block("slope", VAGUE)]
         trend = np.cov(bags.matrix() @ self._column[:, 0] / bags.totals, training.y)[0, 1]
         self.start: Values = {"scores": np.zeros(len(given)), "slope": np.copysign([1.0], trend)}
+
+    def blocks_with_stars(self) -> list[Block]:
+        return self.blocks
+
+    def log_odds_of_stars(self, scores: np.ndarray) -> float:
+        """Given scores have no prior."""
+        return -np.inf
 
     def scored(self, aggregation: Aggregation) -> Aggregation:
         return replace(aggregation, explained=Linear("slope", self._column))

@@ -88,7 +88,8 @@ def _minimum(
 ) -> np.ndarray:
     """The move m that minimises mᵀ (normal + ridge) m − 2 descentᵀ m. The last entries stand on the simplex."""
     diagonal = np.einsum("ii->i", normal)
-    diagonal += ridge + _TRACE_OF_DAMPING * (diagonal + np.median(diagonal) / 10 + 1)
+    typical = np.sort(diagonal)[len(diagonal) // 2]
+    diagonal += ridge + _TRACE_OF_DAMPING * (diagonal + typical / 10 + 1)
     if not movable.all():
         normal = normal.compress(movable, axis=0).compress(movable, axis=1)
 

@@ -19,7 +19,7 @@ def make_folds(
     X: Any, n_folds: int, n_repeats: int, groups: ArrayLike | None = None, seed: int = 0
 ) -> list[np.ndarray]:
     """The held-out rows of each fold of each repeat. Identical bags stay together, and so do rows of one group."""
-    block = _blocks(X, groups)
+    block = row_blocks(X, groups)
     sizes, rng = np.bincount(block), np.random.default_rng(seed)
     n_folds = min(checks.whole_number(n_folds, "n_folds", 2), len(sizes))
     if n_folds < 2:
@@ -47,7 +47,7 @@ def later_folds(time: np.ndarray, n_folds: int) -> list[tuple[np.ndarray, np.nda
     return folds
 
 
-def _blocks(X: Any, groups: ArrayLike | None) -> np.ndarray:
+def row_blocks(X: Any, groups: ArrayLike | None) -> np.ndarray:
     """A number for each row, the same for rows that must not be parted."""
     block = X.identities if isinstance(X, Bags | Matches) else np.arange(len(X))
     if (group := group_codes(groups, len(X))) is None:

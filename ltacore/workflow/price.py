@@ -10,7 +10,7 @@ from ltacore import checks
 from ltacore.errors import InputError
 from ltacore.evaluation.baselines import MODEL
 from ltacore.evaluation.compare import LOG_LOSS, Comparison
-from ltacore.evaluation.folds import _blocks
+from ltacore.evaluation.folds import row_blocks
 from ltacore.formatting import number
 from ltacore.reading.dataset import Dataset
 
@@ -75,7 +75,7 @@ def price(old: Dataset, before: Comparison, new: Dataset, after: Comparison, lev
 def _held_out(data: Dataset, comparison: Comparison) -> pd.DataFrame:
     """By the place in the file. Repeats of the target share a line, and are numbered within it."""
     weights = 1.0 if data.sample_weight is None else data.sample_weight
-    rows = pd.DataFrame({"line": data.lines, "weight": weights, "block": _blocks(data.X, data.groups)})
+    rows = pd.DataFrame({"line": data.lines, "weight": weights, "block": row_blocks(data.X, data.groups)})
     rows["repeat"] = rows.groupby("line").cumcount()
     found = comparison.held_out[["observed", MODEL]].rename(columns={MODEL: "predicted"})
     return rows.join(found, how="inner").set_index(["line", "repeat"])
