@@ -15,7 +15,8 @@ _COMPACT = """<style>
 [data-testid=stMainBlockContainer] {padding: 3.9rem 1.6rem 2rem}
 [data-testid=stElementContainer][data-stale=true] {opacity: 1; transition: none}
 [data-testid=stFileUploaderDropzone] {padding: 0.4rem; min-height: 0}
-[data-testid=stFileUploaderDropzoneInstructions], :has(> .st-key-unseen, > .st-key-back_button) {display: none}
+[data-testid=stFileUploaderDropzoneInstructions] {display: none}
+[data-testid=stLayoutWrapper]:has(> .st-key-unseen, > .st-key-back_button) {display: none}
 @media (max-width: 640px) {
     .st-key-question {display: none}
     .st-key-sliders {display: grid; grid-template-columns: 1fr 1fr; column-gap: 1.2rem}
