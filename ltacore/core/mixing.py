@@ -35,7 +35,7 @@ def draws_for_ends(draws: np.ndarray) -> np.ndarray:
     """
     ends = np.quantile(draws, [0.05, 0.95], axis=1)
     variance = ends.var(axis=1, ddof=1).max(axis=0) / len(draws)
-    return (_END_ERROR * (ends[1] - ends[0]).mean(axis=0)) ** 2 / variance
+    return (_END_ERROR * (ends[1] - ends[0]).mean(axis=0)) ** 2 / (variance + 1e-300)
 
 
 def _split_scores(draws: np.ndarray) -> np.ndarray:

@@ -105,6 +105,17 @@ def planted(seed, link="mean", effects=(0.8, -0.8, 0.8)):
     return bags, y + [sum(effect for pair, effect in pairs.items() if set(pair) <= set(bag)) for bag in bags], pairs
 
 
+def many_pairs(seed, rows=600):
+    """A plain mean of 30 members in which all 435 pairs act, as in an ensemble: two of one kind add less."""
+    rng = np.random.default_rng(seed)
+    scores, kinds = rng.standard_normal(30), rng.standard_normal((30, 3))
+    effects = -0.6 * kinds @ kinds.T
+    np.fill_diagonal(effects, 0.0)
+    bags = [rng.choice(30, rng.integers(3, 9), replace=False) for _ in range(rows)]
+    y = np.array([scores[bag].mean() + effects[np.ix_(bag, bag)].mean() for bag in bags])
+    return [[f"m{member:02}" for member in bag] for bag in bags], y + rng.normal(0, 0.1, rows)
+
+
 @cache
 def garden():
     """A model of the shipped garden beds, whose pairs are known."""

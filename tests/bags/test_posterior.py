@@ -1,11 +1,13 @@
 """The automatic fit's chains: their gradient, their target, and the safeguards around them."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import expit, log_expit
-from scipy.stats import gennorm
+from scipy.stats import gennorm, norm
 
 from ltacore import DataWarning, LatentOWA, verdict
 from ltacore.bags import learning
@@ -13,7 +15,7 @@ from ltacore.bags.operator_prior import OperatorPrior
 from ltacore.core import sampling
 from ltacore.core.chain import Chain
 from ltacore.core.splines import Basis
-from tests.bags.tables import bed, simulate, spoiled
+from tests.bags.tables import bed, many_pairs, simulate, spoiled
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
 
@@ -99,6 +101,34 @@ def test_long_chains_that_all_stay_near_one_end_have_settled(scale, settled):
     watched[:, :, 0] = scale * np.repeat(rng.uniform(0, 3, (4, 10)), 40, axis=1)  # slow, so worth few draws
     assert not sampling._Mixing.of(watched, plan).settled
     assert sampling._Mixing.of(watched, plan, is_late=True).settled == settled
+
+
+@pytest.mark.parametrize(("wider", "settled"), [(1.0, True), (1.8, False)])
+def test_long_slow_chains_have_settled_if_they_agree_on_the_intervals_ends(wider, settled):
+    rng, plan = np.random.default_rng(0), sampling.Plan(4, 0, 400, 250, 100)
+    watched, levels = rng.normal(size=(4, 400, 2)), norm.ppf((np.arange(40) + 0.5) / 40)
+    spreads = 0.03 * np.array([[wider], [1], [1], [1]])
+    watched[:, :, 0] = 0.5 + spreads * np.repeat([rng.permutation(levels) for _ in range(4)], 10, axis=1)
+    assert not sampling._Mixing.of(watched, plan).settled
+    assert sampling._Mixing.of(watched, plan, is_late=True).settled == settled
+
+
+@pytest.mark.parametrize(("rounds", "first"), [(100, 0), (500, 100)])
+def test_only_a_long_chain_drops_its_first_draws(rounds, first):
+    run = SimpleNamespace(watched=list(range(rounds)))
+    assert sampling._Run.after_burn_in(run, run.watched)[0] == first
+    assert sampling._Run.after_burn_in(run, run.watched[::2])[0] == first
+
+
+def test_among_many_pairs_the_chains_start_from_fits_without_them(monkeypatch):
+    def catch(problem, starts, *_):
+        raise Caught(starts)
+
+    monkeypatch.setattr(learning, "sample", catch)
+    with pytest.raises(Caught) as caught:
+        LatentOWA(synergy=True).fit(*many_pairs(0, rows=200))
+    first = caught.value.args[0][0].at.values
+    assert len(first["pairs"]) > 300 and not first["pairs"].any()
 
 
 def test_a_spent_budget_is_reported_and_no_lean_is_claimed(monkeypatch):

@@ -8,10 +8,11 @@ from scipy.stats import binomtest
 from sklearn.metrics import r2_score
 
 from ltacore import DataWarning, LatentOWA, read_data, verdict
+from ltacore.bags.container import as_bags
 from ltacore.evaluation import baselines, features
 from ltacore.evaluation.folds import make_folds
 from ltacore.evaluation.rows import Rows
-from tests.bags.tables import SPOILERS, UNEVEN_SCORES, spoiled
+from tests.bags.tables import SPOILERS, UNEVEN_SCORES, many_pairs, spoiled
 from tests.benchmarks.figure import Figure
 
 SEEDS = range(40)
@@ -24,7 +25,9 @@ def run(data):
     warnings.simplefilter("ignore", DataWarning)
     yield from true_means()
     yield from weak_links()
+    yield from least_squares_rival()
     yield from uneven_scores()
+    yield from beside_many_pairs()
     if data:
         yield from real_tables(data)
 
@@ -67,12 +70,42 @@ def weak_links():
         yield rate(f"Weak link, {case}: found", runs["lean"] == "weaker", at_least=0.75, detail=others)
 
 
+def least_squares_lean(rows):
+    """The simple rival: fit a score to each member by least squares, and test whether the outcome also follows the gap
+    between a bag's best and worst member. It returns the t statistic, which is negative for a weak link.
+    """
+    bags, y = as_bags(rows["X"]), np.asarray(rows["y"], float)
+    shares = bags.matrix().toarray() / bags.totals[:, None]
+    context = pd.get_dummies(rows["context"]).to_numpy(float) if "context" in rows else np.empty((len(y), 0))
+    columns = np.hstack([shares, context])
+    held = np.where(shares > 0, np.linalg.lstsq(columns, y)[0][: shares.shape[1]], np.nan)
+    both = np.column_stack([np.nanmax(held, axis=1) - np.nanmin(held, axis=1), y])
+    gap, rest = (both - columns @ np.linalg.lstsq(columns, both)[0]).T
+    correlation = np.corrcoef(gap, rest)[0, 1]
+    return correlation * np.sqrt((len(y) - np.linalg.matrix_rank(columns) - 1) / (1 - correlation**2))
+
+
+def least_squares_rival():
+    for link, cases in (("mean", MEANS), ("weak", SCALES)):
+        t = np.array([[least_squares_lean(spoiled(case, seed, link)[0]) for seed in SEEDS] for case in cases])
+        claimed = np.abs(t) > 1.96 if link == "mean" else t < -1.96
+        detail = ", ".join(f"{case} {count}" for case, count in zip(cases, claimed.sum(axis=1), strict=True))
+        yield Figure(f"Least squares and a t test, link {link}: a lean is claimed", claimed.mean(), detail=detail)
+
+
 def uneven_scores():
     for case in UNEVEN_SCORES:
         means, weak = (pd.DataFrame(trial(case, seed, link) for seed in SEEDS[:20]) for link in ("mean", "weak"))
         others = f"; unsettled {(~means['settled']).sum()}, scores covered {means['covered'].mean():.2f}"
         yield rate(f"True mean, {case}: a lean is claimed", means["lean"].notna(), at_most=0.2, detail=others)
         yield Figure(f"Weak link, {case}: found", np.mean(weak["lean"] == "weaker"))
+
+
+def beside_many_pairs():
+    models = [LatentOWA().fit(*many_pairs(seed)) for seed in SEEDS[:10]]
+    leans = [verdict(model).claims["lean"] is not None for model in models]
+    detail = f"; unsettled {sum(not model.converged_ for model in models)}"
+    yield rate("True mean, with 435 pairs that act: a lean is claimed", leans, at_most=0.2, detail=detail)
 
 
 def real_tables(data):

@@ -28,6 +28,15 @@ def test_r_hat_sees_chains_that_disagree_and_chains_that_drift():
     assert agreeing < 1.02 and min(apart, drifting) > 1.1
 
 
+@pytest.mark.parametrize("correlation", [0.0, 0.9])
+def test_the_draws_for_the_ends_foretell_how_far_the_pooled_ends_move(correlation):
+    draws = autoregressive(correlation, (4, 500, 600))
+    moved = np.quantile(draws, 0.05, axis=(0, 1)).std()
+    # The standard error of the 5% quantile of n normal draws is √(0.05 × 0.95 / n) over the density there.
+    worth = 0.05 * 0.95 / (norm.pdf(norm.ppf(0.05)) * moved) ** 2
+    assert 0.55 * worth < np.median(mixing.draws_for_ends(draws)) < worth
+
+
 def test_intervals_from_a_short_sticky_chain_still_hold_their_share():
     drawn = autoregressive(0.8, (1, 60, 3000))[0]
     widened, plain = interval(drawn, 0.9), np.quantile(drawn, [0.05, 0.95], axis=0)

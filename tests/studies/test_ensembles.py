@@ -43,6 +43,7 @@ def test_shipped_tables_have_the_papers_shape(name):
 def test_the_printed_table_has_the_means_that_the_paper_prints():
     assert tuple(printed.ENSEMBLES.index) == ensembles.SETS
     assert printed.ENSEMBLES.mean().tolist() == pytest.approx(printed.ENSEMBLES_MEAN.tolist(), abs=0.001)
+    assert printed.ENSEMBLES_MEAN.iloc[::2].tolist() == [0.024, 0.042, 0.552, 0.461]
 
 
 def test_sources_are_read_from_wheels(tmp_path):
