@@ -79,7 +79,7 @@ def sample(
             is_late = 3 * rounds >= plan.most_rounds
             mixed = _Mixing.of(np.array([run.after_burn_in(run.watched) for run in runs]), plan, is_late)
             hopeless = is_late and rounds * mixed.shortfall > _HOPELESS * plan.most_rounds
-            if mixed.settled or hopeless or rounds == plan.most_rounds:
+            if (mixed.settled and not mixed.only_by_ends) or hopeless or rounds == plan.most_rounds:
                 break
             laggards = _laggards(np.array([run.after_burn_in(run.positions) for run in runs]))
             for run in runs:
@@ -111,6 +111,7 @@ class _Mixing(NamedTuple):
     effective: np.ndarray
     shortfall: float  # how many times the draws so far are needed
     settled: bool
+    only_by_ends: bool  # which is no reason to stop early: among many checks, a few chains' ends agree once by luck
 
     @classmethod
     def of(cls, watched: np.ndarray, plan: Plan, is_late: bool = False) -> "_Mixing":
@@ -121,12 +122,14 @@ class _Mixing(NamedTuple):
         needed[0] = 1.0 if np.ptp(ends) < _RESOLUTION or (is_late and at_an_end) else plan.effective_draws
         # Even chains that have mixed show an R-hat of about 1 + chains / effective draws.
         limits, shortfalls = 1 + np.maximum(0.05, 2 * plan.chains / needed), needed / effective
+        outright = bool((r_hat <= limits).all() and shortfalls.max() <= 1)
         if is_late and plan.chains > 2:
             for_ends = _ENDS_NEED * plan.effective_draws / mixing.draws_for_ends(watched[:, :, :1])[0]
             shortfalls[0] = min(shortfalls[0], max(for_ends, _OTHERS_NEED * shortfalls[0]))
             limits[0] = max(limits[0], _LONG_R_HAT)
         shortfall = float(shortfalls.max())
-        return cls(r_hat, effective, shortfall, bool((r_hat <= limits).all() and shortfall <= 1))
+        settled = bool((r_hat <= limits).all() and shortfall <= 1)
+        return cls(r_hat, effective, shortfall, settled, settled and not outright)
 
 
 def _laggards(positions: np.ndarray) -> dict[int, float]:

@@ -110,7 +110,17 @@ def test_long_slow_chains_have_settled_if_they_agree_on_the_intervals_ends(wider
     spreads = 0.03 * np.array([[wider], [1], [1], [1]])
     watched[:, :, 0] = 0.5 + spreads * np.repeat([rng.permutation(levels) for _ in range(4)], 10, axis=1)
     assert not sampling._Mixing.of(watched, plan).settled
-    assert sampling._Mixing.of(watched, plan, is_late=True).settled == settled
+    late = sampling._Mixing.of(watched, plan, is_late=True)
+    assert late.settled == late.only_by_ends == settled
+
+
+@pytest.mark.parametrize(("only_by_ends", "spends_all"), [(False, False), (True, True)])
+def test_agreeing_ends_are_no_reason_to_stop_early(monkeypatch, only_by_ends, spends_all):
+    verdict = sampling._Mixing(np.ones(2), np.full(2, 60.0), 0.9, True, only_by_ends)
+    monkeypatch.setattr(sampling._Mixing, "of", lambda *_: verdict)
+    monkeypatch.setattr(learning, "plan", lambda design: sampling.Plan(2, 4, 20, 10, 100))
+    model = LatentOWA().fit(*simulate(0, rows=30, names=4, sizes=(2, 3))[:2])
+    assert model.converged_ and (model.diagnostics_["rounds"] == 20) == spends_all
 
 
 @pytest.mark.parametrize(("rounds", "first"), [(100, 0), (500, 100)])
