@@ -29,6 +29,7 @@ FOREST = "Random forest"
 LINEAR = "Linear regression"
 LOGISTIC = "Logistic regression"
 GUESS = "Always the mean outcome"
+FOREST_TREES = 100
 FOREST_ROWS = 10_000  # the most that one tree is grown on
 _ALPHAS = (None, 0.0, 0.5, 1.0)  # no size terms, and from a mean to a sum
 _MOST_FOR_LEAVE_ONE_OUT = 1500  # rows or columns; it needs a dense factorisation
@@ -124,6 +125,7 @@ def forest(plain: Features, train: Rows) -> Predictor:
 
     wide = sparse.issparse(plain(train, train.take(np.arange(1))))
     trees = RandomForestRegressor(
+        n_estimators=FOREST_TREES,
         max_features="sqrt" if wide else 0.5,
         min_samples_leaf=5 if train.outcome.kind == "binary" else 2,  # small leaves give poor probabilities
         max_samples=FOREST_ROWS if len(train) > FOREST_ROWS else None,

@@ -1,10 +1,44 @@
 from functools import partial
 
+import joblib
 import pytest
+from streamlit.components.v2.component_manager import BidiComponentManager
 
 from dashboard import jobs
 from dashboard.views import fitting, scene
+from ltacore.bags import learning
+from ltacore.measures import intervals
+from ltacore.workflow.fitting import row_arguments
 from tests.dashboard.visit import OnRequest, Visit
+
+FITTED = {}
+
+
+@pytest.fixture(autouse=True)
+def shared_fits(monkeypatch):
+    """Many visits open the same table, and one seed gives one fit."""
+    fit = fitting.fit_for_page
+
+    def fit_once(dataset, model):
+        key = joblib.hash([dataset.X, dataset.outcomes, row_arguments(dataset), dataset.roles, model])
+        if key not in FITTED:
+            FITTED[key] = fit(dataset, model)
+        return FITTED[key]
+
+    monkeypatch.setattr(fitting, "fit_for_page", fit_once)
+
+
+@pytest.fixture(autouse=True)
+def few_draws(monkeypatch):
+    """The pages' tests read charts and words. How well the intervals hold is tested with the models."""
+    monkeypatch.setattr(intervals, "DRAWS", 40)
+    monkeypatch.setattr(learning, "_ROUNDS_A_DRAW", 7)
+
+
+@pytest.fixture(autouse=True)
+def no_search_for_components(monkeypatch):
+    """Each AppTest would read the metadata of every installed package, and the pages use none of their components."""
+    monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: None)
 
 
 @pytest.fixture(autouse=True)
