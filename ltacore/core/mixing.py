@@ -17,7 +17,22 @@ def r_hat(draws: np.ndarray) -> np.ndarray:
 
 def effective_draws(draws: np.ndarray) -> np.ndarray:
     """How many independent draws they are worth, by Geyer's initial monotone sequence."""
-    scores = _split_scores(draws)
+    return _effective(_split_scores(draws))
+
+
+def error_of_ends(draws: np.ndarray) -> np.ndarray:
+    """The Monte Carlo error of the less certain end of a 90% interval. It is large where a tail is long or slow."""
+    ends = np.array([0.05, 0.95])
+    errors = []
+    for quantity in np.moveaxis(draws, 2, 0):
+        below = _split(quantity[:, :, None] <= np.quantile(quantity, ends))
+        slack = np.sqrt(ends * (1 - ends) / np.nan_to_num(_effective(below.astype(float)), nan=np.inf))
+        low, high = np.quantile(quantity, np.clip([ends - slack, ends + slack], 0.0, 1.0))
+        errors.append((high - low).max() / 2)
+    return np.array(errors)
+
+
+def _effective(scores: np.ndarray) -> np.ndarray:
     chains, rounds, _ = scores.shape
     within, total = _variances(scores)
     spectrum = np.fft.rfft(scores - scores.mean(axis=1, keepdims=True), 2 * rounds, axis=1)
@@ -38,10 +53,15 @@ def draws_for_ends(draws: np.ndarray) -> np.ndarray:
     return (_END_ERROR * (ends[1] - ends[0]).mean(axis=0)) ** 2 / (variance + 1e-300)
 
 
-def _split_scores(draws: np.ndarray) -> np.ndarray:
-    """Each chain as two, with the draws replaced by the normal scores of their ranks."""
+def _split(draws: np.ndarray) -> np.ndarray:
+    """Each chain as two."""
     half = draws.shape[1] // 2
-    split = np.concatenate([draws[:, :half], draws[:, -half:]])
+    return np.concatenate([draws[:, :half], draws[:, -half:]])
+
+
+def _split_scores(draws: np.ndarray) -> np.ndarray:
+    """The split chains, with the draws replaced by the normal scores of their ranks."""
+    split = _split(draws)
     flat = split.reshape(-1, draws.shape[2])
     ranks = flat.argsort(axis=0, kind="stable").argsort(axis=0)
     return ndtri((ranks + 5 / 8) / (len(flat) + 1 / 4)).reshape(split.shape)

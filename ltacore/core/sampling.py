@@ -30,11 +30,14 @@ _OTHERS_NEED = 0.2  # of the effective draws
 # long chains have also settled with as few draws as the other quantities need, if their ends are worth this share.
 _ENDS_NEED = 0.45
 _LONG_R_HAT = 1.1  # and if R-hat is below this
+_END_SLACK = 0.75  # the error allowed in an end, in widths over √draws. Independent normal draws have 0.64
+_FOR_A_TAIL = 2.0  # times the rounds so far are run while an end's error is larger
 _SHORT, _BURN_IN = 100, 0.25  # a chain that needs more rounds was slow to arrive, and drops a share of the excess
 _RESOLUTION = 0.015  # where all chains hold the first quantity within one span this short, more draws change nothing
 # Of 0 or 1. There the ranks of the draws mostly tell 0.0001 from 0.001. Long chains that all stay this near one end
 # agree on the answer.
 _NEAR_AN_END = 0.06
+_SPARE = 4  # times as many draws are held while the chains run as are kept in the end
 _MOST_LAGGARDS = 6
 _LAG = 2  # times fewer effective draws than the median coordinate has
 _LEAP = 2.0  # standard deviations, near the best for a random walk in one dimension
@@ -79,15 +82,29 @@ def sample(
             is_late = 3 * rounds >= plan.most_rounds
             mixed = _Mixing.of(np.array([run.after_burn_in(run.watched) for run in runs]), plan, is_late)
             hopeless = is_late and rounds * mixed.shortfall > _HOPELESS * plan.most_rounds
-            if (mixed.settled and not mixed.only_by_ends) or hopeless or rounds == plan.most_rounds:
+            if mixed.enough or hopeless or rounds == plan.most_rounds:
                 break
             laggards = _laggards(np.array([run.after_burn_in(run.positions) for run in runs]))
             for run in runs:
                 run.chain.laggards = laggards
             rounds = min(math.ceil(rounds * np.clip(mixed.shortfall, _LEAST_GROWTH, _MOST_GROWTH)), plan.most_rounds)
     settled = mixed.settled and all(run.chain.integrator.step > _STALLED for run in runs)
-    posterior = Posterior.of([values for run in runs for values in run.after_burn_in(run.kept)])
-    return Sampled(posterior.thinned(plan.most_kept), mixed.r_hat, mixed.effective, rounds, settled)
+    kept = _thinned([draw for run in runs for draw in run.draws()], plan.most_kept)
+    return Sampled(Posterior.of(kept), mixed.r_hat, mixed.effective, rounds, settled)
+
+
+def _thinned(draws: list[tuple[float, Values]], most: int) -> list[Values]:
+    """At most so many draws, in their order, at evenly spaced ranks of the first quantity that is watched.
+
+    Even spacing in time would move its interval's ends by more than long chains were run to gain. A draw that was not
+    held is empty, and the nearest in rank stands in for it.
+    """
+    order = np.argsort([first for first, _ in draws], kind="stable")
+    ranks = np.flatnonzero([bool(draws[row][1]) for row in order])
+    if len(ranks) > most:
+        wanted = (np.arange(most) + 0.5) * len(draws) / most - 0.5
+        ranks = ranks[np.searchsorted((ranks[:-1] + ranks[1:]) / 2, wanted)]
+    return [draws[row][1] for row in np.sort(order[ranks])]
 
 
 def warmed(problem: Problem, start: Solution, rounds: int, rng: np.random.Generator) -> Values:
@@ -111,7 +128,7 @@ class _Mixing(NamedTuple):
     effective: np.ndarray
     shortfall: float  # how many times the draws so far are needed
     settled: bool
-    only_by_ends: bool  # which is no reason to stop early: among many checks, a few chains' ends agree once by luck
+    enough: bool  # to stop before the budget is spent
 
     @classmethod
     def of(cls, watched: np.ndarray, plan: Plan, is_late: bool = False) -> "_Mixing":
@@ -122,14 +139,23 @@ class _Mixing(NamedTuple):
         needed[0] = 1.0 if np.ptp(ends) < _RESOLUTION or (is_late and at_an_end) else plan.effective_draws
         # Even chains that have mixed show an R-hat of about 1 + chains / effective draws.
         limits, shortfalls = 1 + np.maximum(0.05, 2 * plan.chains / needed), needed / effective
-        outright = bool((r_hat <= limits).all() and shortfalls.max() <= 1)
+        if (r_hat <= limits).all() and shortfalls.max() <= 1:
+            is_rough = needed[0] > 1 and _has_a_rough_end(watched[:, :, :1], plan)
+            return cls(r_hat, effective, _FOR_A_TAIL if is_rough else float(shortfalls.max()), True, not is_rough)
         if is_late and plan.chains > 2:
             for_ends = _ENDS_NEED * plan.effective_draws / mixing.draws_for_ends(watched[:, :, :1])[0]
             shortfalls[0] = min(shortfalls[0], max(for_ends, _OTHERS_NEED * shortfalls[0]))
             limits[0] = max(limits[0], _LONG_R_HAT)
         shortfall = float(shortfalls.max())
-        settled = bool((r_hat <= limits).all() and shortfall <= 1)
-        return cls(r_hat, effective, shortfall, settled, settled and not outright)
+        # Agreeing ends are never enough to stop early: among many checks, a few chains' ends agree once by luck.
+        return cls(r_hat, effective, shortfall, bool((r_hat <= limits).all() and shortfall <= 1), False)
+
+
+def _has_a_rough_end(first: np.ndarray, plan: Plan) -> bool:
+    """Whether slow chains have mixed in the bulk, but have seen too little of a long tail to place the interval."""
+    width = np.ptp(np.quantile(first, [0.05, 0.95]))
+    allowed = max(_END_SLACK * width / math.sqrt(plan.effective_draws), _RESOLUTION / 4)
+    return first.shape[1] > _SHORT and bool(mixing.error_of_ends(first)[0] > allowed)
 
 
 def _laggards(positions: np.ndarray) -> dict[int, float]:
@@ -144,7 +170,7 @@ class _Run:
     """A chain that has warmed up, with what it has drawn since. It keeps ever fewer of its draws as it grows."""
 
     def __init__(self, chain: Chain, watch: Callable[[Values], np.ndarray], plan: Plan) -> None:
-        self.chain, self._watch, self._room, self._stride = chain, watch, 2 * plan.most_kept // plan.chains + 2, 1
+        self.chain, self._watch, self._room, self._stride = chain, watch, _SPARE * plan.most_kept // plan.chains + 2, 1
         self._next_adaptation = 2 * _ADAPT_EVERY
         self.watched: list[np.ndarray] = []
         self.kept: list[Values] = []
@@ -154,6 +180,11 @@ class _Run:
     def after_burn_in(self, draws: list[Any]) -> list[Any]:
         """`draws` are spread evenly over the rounds so far."""
         return draws[int(len(draws) * _BURN_IN * max(1 - _SHORT / len(self.watched), 0.0)) :]
+
+    def draws(self) -> list[tuple[float, Values]]:
+        """Each round after the burn-in: the first quantity that is watched, and the values if they are still held."""
+        held = {(row + 1) * self._stride - 1: values for row, values in enumerate(self.kept)}
+        return self.after_burn_in([(watched[0], held.get(row, {})) for row, watched in enumerate(self.watched)])
 
     def extend(self, rounds: int) -> None:
         chain = self.chain

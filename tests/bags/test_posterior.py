@@ -111,16 +111,40 @@ def test_long_slow_chains_have_settled_if_they_agree_on_the_intervals_ends(wider
     watched[:, :, 0] = 0.5 + spreads * np.repeat([rng.permutation(levels) for _ in range(4)], 10, axis=1)
     assert not sampling._Mixing.of(watched, plan).settled
     late = sampling._Mixing.of(watched, plan, is_late=True)
-    assert late.settled == late.only_by_ends == settled
+    assert late.settled == settled and not late.enough
 
 
-@pytest.mark.parametrize(("only_by_ends", "spends_all"), [(False, False), (True, True)])
-def test_agreeing_ends_are_no_reason_to_stop_early(monkeypatch, only_by_ends, spends_all):
-    verdict = sampling._Mixing(np.ones(2), np.full(2, 60.0), 0.9, True, only_by_ends)
+@pytest.mark.parametrize(("enough", "spends_all"), [(True, False), (False, True)])
+def test_settled_chains_run_on_until_their_draws_are_enough(monkeypatch, enough, spends_all):
+    verdict = sampling._Mixing(np.ones(2), np.full(2, 60.0), 0.9, True, enough)
     monkeypatch.setattr(sampling._Mixing, "of", lambda *_: verdict)
     monkeypatch.setattr(learning, "plan", lambda design: sampling.Plan(2, 4, 20, 10, 100))
     model = LatentOWA().fit(*simulate(0, rows=30, names=4, sizes=(2, 3))[:2])
     assert model.converged_ and (model.diagnostics_["rounds"] == 20) == spends_all
+
+
+@pytest.mark.parametrize(("tail", "enough"), [(1.0, True), (4.0, False)])
+def test_a_long_tail_needs_more_draws_than_the_bulk_shows(tail, enough):
+    rng = np.random.default_rng(0)
+    watched = rng.normal(size=(4, 120, 2))
+    watched[:, :, 0] = 1 - rng.uniform(size=(4, 120)) ** tail * (rng.pareto(2, (4, 120)) if tail > 1 else 1)
+    mixed = sampling._Mixing.of(watched, sampling.Plan(4, 0, 400, 250, 100))
+    assert mixed.settled and mixed.enough == enough
+
+
+@pytest.mark.parametrize("stride", [1, 4])
+def test_thinning_keeps_the_quantiles_of_all_draws(stride):
+    first = np.random.default_rng(0).exponential(size=4000)
+    draws = [(value, {} if row % stride else {"row": row}) for row, value in enumerate(first)]
+    rows = [values["row"] for values in sampling._thinned(draws, 400)]
+    assert len(rows) == 400 and rows == sorted(rows) and len(set(rows)) > 360
+    shares = (first[:, None] <= np.quantile(first[rows], [0.05, 0.25, 0.5, 0.75, 0.95])).mean(axis=0)
+    assert shares == pytest.approx([0.05, 0.25, 0.5, 0.75, 0.95], abs=0.003)
+
+
+def test_draws_of_a_fixed_operator_are_thinned_evenly_in_time():
+    kept = sampling._thinned([(0.5, {"row": row}) for row in range(300)], 100)
+    assert [values["row"] for values in kept] == list(range(1, 300, 3))
 
 
 @pytest.mark.parametrize(("rounds", "first"), [(100, 0), (500, 100)])

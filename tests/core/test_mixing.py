@@ -37,6 +37,13 @@ def test_the_draws_for_the_ends_foretell_how_far_the_pooled_ends_move(correlatio
     assert 0.55 * worth < np.median(mixing.draws_for_ends(draws)) < worth
 
 
+@pytest.mark.parametrize("correlation", [0.0, 0.8])
+def test_the_error_of_the_ends_is_how_far_the_end_in_a_long_tail_moves(correlation):
+    draws = np.exp(autoregressive(correlation, (4, 500, 200)))
+    moved = np.quantile(draws, 0.95, axis=(0, 1)).std()
+    assert np.median(mixing.error_of_ends(draws)) == pytest.approx(moved, rel=0.2)
+
+
 def test_intervals_from_a_short_sticky_chain_still_hold_their_share():
     drawn = autoregressive(0.8, (1, 60, 3000))[0]
     widened, plain = interval(drawn, 0.9), np.quantile(drawn, [0.05, 0.95], axis=0)
