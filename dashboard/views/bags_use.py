@@ -39,7 +39,7 @@ def uses(scene: Scene) -> dict[str, Callable[[Scene], None]]:
     if scene.model.kind != "bags":
         return {"Try one bag": _try_one}
     if roles_of(scene.model):
-        return {"Try one bag": _try_one, "Best bag": _best_cast}
+        return {"Try one bag": _try_one, "Best bag": _best_assignment}
     tasks = {"Try one bag": _try_one, "Best bag": _best_bag}
     tasks |= {"Best proportions": best_proportions} if scene.model._has_mixtures and scene.model._portioned else {}
     return tasks | ({"What to test next": next_tests.show} if scene.model._has_mixtures else {})
@@ -150,7 +150,7 @@ def _best_bag(scene: Scene) -> None:
     show_table(swaps, "swaps")
 
 
-def _best_cast(scene: Scene) -> None:
+def _best_assignment(scene: Scene) -> None:
     model, names = scene.model, scene.model.scores_.index.tolist()
     left, right = st.columns([1, 2], gap="medium")
     with left:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from ltacore.bags.fit import BagFit
-from ltacore.bags.search import Bag, Wishes, as_new_bags, mean_draw
+from ltacore.bags.search import Bag, Constraints, as_new_bags, mean_draw
 from ltacore.bags.seats import RoleBag
 
 _MOST_ENUMERATED = 6_000  # members in all bags of one size
@@ -39,30 +39,32 @@ class Search:
         self._pairs, (self._means,) = fit.pairs, self._mean
         self.scores = self._sign * self._means["scores"]
 
-    def best_bags(self, wishes: Wishes) -> list[Bag]:
+    def best_bags(self, constraints: Constraints) -> list[Bag]:
         """One for each size."""
-        sizes = list(dict.fromkeys(wishes.sizes))
-        rugged = self._pairs is not None or wishes.budget < np.inf
-        searched = [n for n in sizes if not rugged or wishes.count(n) * n > _MOST_ENUMERATED]
-        finalists = {n: self._starts(wishes, n, rugged) if n in searched else [*wishes.every_bag(n)] for n in sizes}
+        sizes = list(dict.fromkeys(constraints.sizes))
+        rugged = self._pairs is not None or constraints.budget < np.inf
+        searched = [n for n in sizes if not rugged or constraints.count(n) * n > _MOST_ENUMERATED]
+        finalists = {
+            n: self._starts(constraints, n, rugged) if n in searched else [*constraints.every_bag(n)] for n in sizes
+        }
         if rugged and searched:
-            met = self._climb([bag for n in searched for bag in finalists[n]], wishes, self._rough_values, _SWAPS)
+            met = self._climb([bag for n in searched for bag in finalists[n]], constraints, self._rough_values, _SWAPS)
             ranked = sorted(met, key=met.__getitem__, reverse=True)
             finalists |= {n: [bag for bag in ranked if len(bag) == n][:_FINALISTS] for n in searched}
         bags = [bag for n in sizes for bag in finalists[n]]
         known = dict(zip(bags, self._values(bags), strict=True))
         leaders = [_first_best(finalists[n], known) for n in searched]
-        known = self._climb(leaders, wishes, self._values, _FINE_SWAPS, known)
-        return [_first_best([bag for bag in known if len(bag) == n], known) for n in wishes.sizes]
+        known = self._climb(leaders, constraints, self._values, _FINE_SWAPS, known)
+        return [_first_best([bag for bag in known if len(bag) == n], known) for n in constraints.sizes]
 
     def named(self, bag: Bag) -> list[Any]:
         """The members' names, the best first."""
         return [self._fit.names[member] for member in sorted(bag, key=lambda member: -self.scores[member])]
 
-    def promising(self, wishes: Wishes, most_sizes: int) -> list[Bag]:
+    def promising(self, constraints: Constraints, most_sizes: int) -> list[Bag]:
         """Good bags of a few of the sizes, found quickly."""
-        sizes = np.unique(np.quantile(wishes.sizes, np.linspace(0, 1, most_sizes), method="nearest")).tolist()
-        return [bag for n in sizes for bag in self._starts(wishes, n, self._pairs is not None)]
+        sizes = np.unique(np.quantile(constraints.sizes, np.linspace(0, 1, most_sizes), method="nearest")).tolist()
+        return [bag for n in sizes for bag in self._starts(constraints, n, self._pairs is not None)]
 
     def swaps(self, held: np.ndarray, amounts: np.ndarray, outside: np.ndarray) -> list[tuple[int, int]]:
         """The swaps worth trying, as a place in `held` and a newcomer. A member that the model lacks is held as −1."""
@@ -105,7 +107,7 @@ class Search:
         """η under the mean draw. It orders bags of one size, also beyond a ceiling."""
         return self._sign * next(as_new_bags(self._fit, bags).etas(self._mean))[0]
 
-    def _starts(self, wishes: Wishes, size: int, rugged: bool) -> list[Bag]:
+    def _starts(self, constraints: Constraints, size: int, rugged: bool) -> list[Bag]:
         """The top scorers and, on rugged ground, those who suit some random members, or who guard the weakest rank."""
         rng, spread = np.random.default_rng(size), self.scores.std() + _TIE
         merits = [self.scores]
@@ -115,45 +117,50 @@ class Search:
             for _ in range(_STARTS - len(merits)):
                 partners = rng.choice(len(self.scores), size, replace=False)
                 merits.append(self._merits(partners.tolist()) + spread * rng.standard_normal(len(self.scores)))
-        return list(dict.fromkeys(_top(merit, wishes, size) for merit in merits))
+        return list(dict.fromkeys(_top(merit, constraints, size) for merit in merits))
 
     def _climb(
-        self, bags: list[Bag], wishes: Wishes, values: Values, swaps: int, known: dict[Bag, float] | None = None
+        self,
+        bags: list[Bag],
+        constraints: Constraints,
+        values: Values,
+        swaps: int,
+        known: dict[Bag, float] | None = None,
     ) -> dict[Bag, float]:
         """Move each bag to its best neighbour until none is better. Returns the value of every bag that was met."""
         known = dict(known or {})
         for _ in range(_MOST_ROUNDS):
-            options = [[bag, *self._neighbours(bag, wishes, swaps)] for bag in dict.fromkeys(bags)]
+            options = [[bag, *self._neighbours(bag, constraints, swaps)] for bag in dict.fromkeys(bags)]
             if fresh := list(dict.fromkeys(bag for group in options for bag in group if bag not in known)):
                 known |= dict(zip(fresh, values(fresh), strict=True))
             if not (bags := [best for group in options if (best := _first_best(group, known)) != group[0]]):
                 break
         return known
 
-    def _neighbours(self, bag: Bag, wishes: Wishes, count: int) -> list[Bag]:
+    def _neighbours(self, bag: Bag, constraints: Constraints, count: int) -> list[Bag]:
         """The most promising single swaps. Under a budget also double ones, in which one swap pays for the other."""
-        leaving, joining = np.setdiff1d(bag, wishes.include), np.setdiff1d(wishes.pool, bag)
-        merits, spare = self._merits(bag), wishes.budget - wishes.cost(bag)
-        joining = joining[wishes.costs[joining] <= spare + np.sort(wishes.costs[leaving])[-2:].sum()]
+        leaving, joining = np.setdiff1d(bag, constraints.include), np.setdiff1d(constraints.pool, bag)
+        merits, spare = self._merits(bag), constraints.budget - constraints.cost(bag)
+        joining = joining[constraints.costs[joining] <= spare + np.sort(constraints.costs[leaving])[-2:].sum()]
         leaving = leaving[_largest(-merits[leaving], MOST_LISTED_SWAPS)]
         joining = joining[_largest(merits[joining], _MOST_NEWCOMERS)]
         gains = self._promise(merits, len(bag), leaving, joining)
-        dearer = wishes.costs[joining] - wishes.costs[leaving, None]
+        dearer = constraints.costs[joining] - constraints.costs[leaving, None]
         rows, columns = np.unravel_index(_largest(np.where(dearer <= spare, gains, -np.inf), count), gains.shape)
         moves: list[Any] = list(zip(leaving[rows, None], joining[columns, None], strict=True))
-        if wishes.budget < np.inf and min(gains.shape) > 1:
-            moves += self._double_swaps(bag, leaving, joining, wishes, count)
+        if constraints.budget < np.inf and min(gains.shape) > 1:
+            moves += self._double_swaps(bag, leaving, joining, constraints, count)
         return [tuple(sorted({*bag, *map(int, come)}.difference(go))) for go, come in moves]
 
     def _double_swaps(
-        self, bag: Bag, leaving: np.ndarray, joining: np.ndarray, wishes: Wishes, count: int
+        self, bag: Bag, leaving: np.ndarray, joining: np.ndarray, constraints: Constraints, count: int
     ) -> list[Any]:
-        merits, costs = self._merits(bag), wishes.costs
+        merits, costs = self._merits(bag), constraints.costs
         for_money = merits - costs * merits.std() / (costs.std() + _TIE)
         go = np.array(list(combinations(leaving[_largest(-for_money[leaving], _DOUBLE_SWAPS_AMONG)], 2)))
         come = np.array(list(combinations(joining[_largest(for_money[joining], 2 * _DOUBLE_SWAPS_AMONG)], 2)))
         gains, dearer = (each[come].sum(axis=1) - each[go].sum(axis=1)[:, None] for each in (merits, costs))
-        chosen = _largest(np.where(dearer <= wishes.budget - wishes.cost(bag), gains, -np.inf), count)
+        chosen = _largest(np.where(dearer <= constraints.budget - constraints.cost(bag), gains, -np.inf), count)
         return list(zip(go[chosen // len(come)], come[chosen % len(come)], strict=True))
 
 
@@ -167,18 +174,18 @@ def swapped(bag: Any, out: Any, newcomer: Any) -> Any:
     return [*bag[:position], newcomer, *bag[position + 1 :]]
 
 
-def _top(merits: np.ndarray, wishes: Wishes, size: int) -> Bag:
+def _top(merits: np.ndarray, constraints: Constraints, size: int) -> Bag:
     """The affordable bag whose merits add up to most: a knapsack problem, where the top ones cost too much."""
-    pool, places = wishes.pool, size - len(wishes.include)
-    if wishes.allow(bag := wishes.completed(pool[_largest(merits[pool], places)])):
+    pool, places = constraints.pool, size - len(constraints.include)
+    if constraints.allow(bag := constraints.completed(pool[_largest(merits[pool], places)])):
         return bag
-    spare = wishes.budget - wishes.cost(wishes.include)
-    unit = wishes.costs.max()
-    limits = LinearConstraint([np.ones(len(pool)), wishes.costs[pool] / unit], [places, 0], [places, spare / unit])
+    spare = constraints.budget - constraints.cost(constraints.include)
+    unit = constraints.costs.max()
+    limits = LinearConstraint([np.ones(len(pool)), constraints.costs[pool] / unit], [places, 0], [places, spare / unit])
     found = milp(-merits[pool], integrality=1, bounds=Bounds(0, 1), constraints=limits, options={"node_limit": 50}).x
-    if found is not None and wishes.allow(bag := wishes.completed(pool[_largest(found, places)])):
+    if found is not None and constraints.allow(bag := constraints.completed(pool[_largest(found, places)])):
         return bag
-    return wishes.completed(pool[_largest(-wishes.costs[pool], places)])
+    return constraints.completed(pool[_largest(-constraints.costs[pool], places)])
 
 
 def _largest(values: np.ndarray, count: int) -> np.ndarray:

@@ -24,7 +24,7 @@ def breakdown(new: NewBags) -> pd.DataFrame:
     drawn = [_one_draw(new, values) for values in new.values(fit.estimate)]
     baseline, scores, weights, parts = (np.mean(each, axis=0) for each in zip(*drawn, strict=True))
     members = pd.DataFrame({"part": "member", "name": bags.names.astype(object), "amount": bags.amounts})
-    members = members.assign(**role_column(bags, fit.casting))
+    members = members.assign(**role_column(bags, fit.role_index))
     members = members.assign(score=scores, weight=weights, contribution=parts[: len(members)])
     pairs = _pair_names(new)
     of_pairs, (size, *context) = np.split(parts[len(members) :], [len(pairs)])

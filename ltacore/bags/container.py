@@ -198,7 +198,7 @@ def _with_roles(rows: list[Any]) -> Bags:
 
 def _one_bag(bag: Any, position: int) -> list[Any] | dict[Any, Any]:
     if isinstance(bag, Mapping):
-        return dict(bag) if (cast := as_role_bag(bag)) is None else cast
+        return dict(bag) if (assigned := as_role_bag(bag)) is None else assigned
     if isinstance(bag, str | bytes) or not isinstance(bag, Iterable):
         raise InputError(f"The bag at position {position} is {quote(bag)}, not a list of members or a mapping.")
     return list(bag)

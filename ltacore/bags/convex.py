@@ -14,7 +14,7 @@ from ltacore.bags.training import Settings, Training
 from ltacore.core.number import Noise
 from ltacore.core.posterior import Posterior, perturbed_refits
 from ltacore.core.quadratic import solve_convex, solve_nnls
-from ltacore.core.selection import pays
+from ltacore.core.selection import passes_bic
 from ltacore.core.terms import Values
 
 _RESAMPLES = 200
@@ -116,4 +116,4 @@ def _choose_scale(rows: Training, ranker: Ranker, rescale: bool | None) -> _Prog
     falls = np.cov(same.features.mean(axis=1), rows.y, aweights=rows.weights)[0, 1] < 0
     free = programme(float(given.mean()), float(given.std() or 1.0) * (-1 if falls else 1), True)
     fixed_noise, free_noise = (max(each.unpenalised()[1], _EXACT) for each in (same, free))
-    return free if rescale or pays(2 * len(rows.y) * np.log(fixed_noise / free_noise), 2, len(rows.y)) else same
+    return free if rescale or passes_bic(2 * len(rows.y) * np.log(fixed_noise / free_noise), 2, len(rows.y)) else same

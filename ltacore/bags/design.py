@@ -12,7 +12,7 @@ from ltacore.bags.operator_prior import OperatorPrior
 from ltacore.bags.pair_prior import PairPrior
 from ltacore.bags.pair_screen import seen_pairs
 from ltacore.bags.pairs import Synergy
-from ltacore.bags.roles import Casting, ranker_for
+from ltacore.bags.roles import RoleIndex, ranker_for
 from ltacore.bags.size import Sizes
 from ltacore.bags.terms import Aggregation, bag_predictor
 from ltacore.bags.training import Settings, Training
@@ -46,7 +46,7 @@ class Form:
     likelihood: NumberLikelihood | OrderedLikelihood
     sized: bool
     synergy: Synergy | None = None
-    stars: bool = False  # whether the scores' prior may have heavy tails
+    heavy_tailed_scores: bool = False
 
     @property
     def response(self) -> Response:
@@ -68,10 +68,10 @@ class Design:
         bags = training.bags
         self.sizes = Sizes.of(bags, training.weights.repeat(1 + self.two_sided), by_heads=self.two_sided)
         self.log_size = self.sizes.log_ratio(self.sizes.measure(bags))
-        self.casting = Casting.of(bags) if settings.role_importance else None
+        self.role_index = RoleIndex.of(bags) if settings.role_importance else None
         self.basis, increments = self._operator()
         self._to_orness = owa.orness(owa.bum_weights(self.basis, np.eye(self.basis.size), self.sizes.usual))
-        self.aggregation = members.scored(Aggregation(ranker_for(bags, self.basis, self.casting)))
+        self.aggregation = members.scored(Aggregation(ranker_for(bags, self.basis, self.role_index)))
         described = covariates.describe(training.context, _MOST_CONTEXT_LEVELS)
         self.context = Effects("context", described, covariates.design(described, training.context))
         self.notes = [*training.notes, *members.notes]
@@ -106,7 +106,10 @@ class Design:
         return Synergy(pairs, pairs.columns(pairs.portions(self.training.bags)), self.log_size)
 
     def problem(self, form: Form) -> Problem:
-        blocks = [*(self.members.blocks_with_stars() if form.stars else self.members.blocks), *self._blocks]
+        blocks = [
+            *(self.members.heavy_tailed_blocks() if form.heavy_tailed_scores else self.members.blocks),
+            *self._blocks,
+        ]
         aggregation, size_columns, start = self.aggregation, None, self.start
         if form.sized:
             blocks += [Block("alpha", _ALPHA_PRIOR, box=(0.0, 1.0)), Block("size", _SIZE_PRIOR)]
@@ -166,7 +169,7 @@ class Design:
         """The BUM function's basis, and its increments at the start: those of the mean, or the pinned ones."""
         pinned = self.settings.pinned_weights
         if pinned is None:
-            basis = self.sizes.basis(self.settings.order, self.settings.n_knots, shared=self.casting is not None)
+            basis = self.sizes.basis(self.settings.order, self.settings.n_knots, shared=self.role_index is not None)
             return basis, basis.diagonal
         if isinstance(pinned, str):
             # The first or the last piece is so short that no member of any bag has a smaller share.
@@ -182,13 +185,13 @@ class Design:
             self.start["group"] = np.zeros(count)
 
     def _add_roles(self) -> None:
-        if self.casting is None:
+        if self.role_index is None:
             return
         if self.basis.degree == 0:
             raise InputError("A staircase cannot weigh roles. Use an order of 2 or more, or role_importance=False.")
-        blocks, start = self.casting.blocks(self.settings.role_effects)
+        blocks, start = self.role_index.blocks(self.settings.role_effects)
         self._blocks, self.start = self._blocks + blocks, self.start | start
-        self.notes += self.casting.warnings()
+        self.notes += self.role_index.warnings()
 
     def _likelihood(self, response: Response) -> NumberLikelihood | OrderedLikelihood:
         y, weights, outcome = self.training.y, self.training.weights, self.training.outcome

@@ -78,10 +78,10 @@ def score_warnings(bags: Bags, held: np.ndarray | None = None) -> Iterator[str]:
         yield f"The same holds for {len(inseparable) - _SHOWN:,} more sets of constituents."
     if (once := counts == 1).any():
         yield f"Seen in one bag only, so scored on one outcome: {listing(names[once])}."
-    if len(circles := circles_of(bags)) > 1:
-        examples = " from ".join(f"the one with {listing(names[circle], 2)}" for circle in circles[:2])
+    if len(components := connected_members(bags)) > 1:
+        examples = " from ".join(f"the one with {listing(names[circle], 2)}" for circle in components[:2])
         yield (
-            f"The constituents form {len(circles):,} groups that never meet. Whatever else sets {examples} apart "
+            f"The constituents form {len(components):,} groups that never meet. Whatever else sets {examples} apart "
             "is counted as a difference in scores."
         )
     if held is not None and (silent := held < _LITTLE_WEIGHT * np.bincount(bags.members, shares)).any():
@@ -98,7 +98,7 @@ def always_together(bags: Bags, shares: np.ndarray, counts: np.ndarray) -> list[
     return [repeated[group] for group in _sets(np.unique(fingerprints[repeated], return_inverse=True)[1])]
 
 
-def circles_of(bags: Bags) -> list[np.ndarray]:
+def connected_members(bags: Bags) -> list[np.ndarray]:
     """The sets of two or more constituents that are linked by shared bags."""
     # In the graph, the constituents come first, and then the bags, which each lead to their members.
     count = len(bags.names)

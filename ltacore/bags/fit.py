@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ltacore.bags.pairs import Pairs
-from ltacore.bags.roles import Casting
+from ltacore.bags.roles import RoleIndex
 from ltacore.bags.size import Sizes
 from ltacore.core.covariates import Covariate
 from ltacore.core.number import Response
@@ -28,7 +28,7 @@ class BagFit:
     context, context spread  the coefficients of the context's columns, and each covariate's standard deviation
     group spread             the standard deviation of the groups' effects
     noise, skew, curve       of an outcome that is a number
-    roles, role effects      the logarithm of each role's importance, and an effect for each of the casting's pairs
+    roles, role effects      the logarithm of each role's importance, and an effect for each of the role index's pairs
     gaps                     of ordered labels
     """
 
@@ -49,7 +49,7 @@ class BagFit:
     eta_range: tuple[float, float] | None = None  # over the training rows
     given_range: tuple[float, float] | None = None  # the lowest and the highest of the given scores
     pairs: Pairs | None = None
-    casting: Casting | None = None
+    role_index: RoleIndex | None = None
 
     def __post_init__(self) -> None:
         widths = {"increments": self.basis.size, "intercept": 1, "typical": 1}
@@ -65,7 +65,7 @@ class BagFit:
                 raise ValueError("its pairs are not pairs of its members")
         if self.context:
             widths |= {"context": sum(len(each.centre) for each in self.context), "context spread": len(self.context)}
-        widths |= {"roles": len(self.casting.roles)} if self.casting else {}
+        widths |= {"roles": len(self.role_index.roles)} if self.role_index else {}
         if not (self.point or self.draws):
             raise ValueError("it holds no estimate")
         for each in filter(None, (self.point, self.draws)):

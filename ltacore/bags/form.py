@@ -20,7 +20,7 @@ from ltacore.core import newton, penalised, scale
 from ltacore.core.number import NumberLikelihood
 from ltacore.core.penalised import Request, Solution
 from ltacore.core.response_curve import curve_shapes
-from ltacore.core.selection import pays
+from ltacore.core.selection import passes_bic
 from ltacore.core.terms import Values
 
 _EXACT = 1e-3  # residuals this small, on the standardised outcome, leave nothing to explain
@@ -36,7 +36,7 @@ _PEAKED = 1.5  # times the mean's ‖increments‖²
 _LITTLE_NOISE = 0.3  # on the standardised outcome. More noise smooths the local minima away
 _SHARPENINGS = 4  # at most
 _HINT_OF_A_LEAN = 0.025  # of the orness; a verdict claims nothing under 0.03
-_HINT_OF_STARS = -0.5  # the log odds of heavy tails. The posterior has the last word
+_HINT_OF_HEAVY_TAILS = -0.5  # the log odds of heavy tails. The posterior has the last word
 _CLEAR_PAIRS, _HINT_OF_PAIRS = 3.0, 2.0  # signals that about 3 and 10 in 100 tables without pairs show by chance
 # Where the residuals are this small, a pilot's own faults show in them, such as two close scores in the wrong order.
 _NEARLY_EXACT, _BEYOND_FAULTS = 0.1, 5.0
@@ -69,7 +69,7 @@ def choose_form(design: Design) -> Choice:
     if isinstance(form.likelihood, NumberLikelihood) and settings.response is not False:
         form = _never_negative(design, form, best)
     mean = pilots.rival(parts, best)
-    form = replace(form, stars=settings.automatic and pilots.show_stars(parts))
+    form = replace(form, heavy_tailed_scores=settings.automatic and pilots.show_heavy_tails(parts))
     return Choice(form, [best, mean] if mean else [best], correlation)
 
 
@@ -146,20 +146,20 @@ class _Pilots:
         assert self._synergy
         return pair_signal(self._synergy, self.fit(parts), self._design.training.bags.identities)
 
-    def show_stars(self, parts: frozenset[str]) -> bool:
+    def show_heavy_tails(self, parts: frozenset[str]) -> bool:
         """Whether a few scores may lie far from the rest. A lean would hide that, so it is judged under a mean."""
         fits = (self.fit(each, mean=self._design.learns_operator) for each in (parts, parts - {"curve"}))
-        return any(self._log_odds_of_stars(fit) > _HINT_OF_STARS for fit in fits)
+        return any(self._log_odds_of_heavy_tails(fit) > _HINT_OF_HEAVY_TAILS for fit in fits)
 
-    def _log_odds_of_stars(self, fit: Solution) -> float:
+    def _log_odds_of_heavy_tails(self, fit: Solution) -> float:
         scores = fit.at.values["scores"]
         if (key := scores.tobytes()) not in self._log_odds:
-            self._log_odds[key] = self._design.members.log_odds_of_stars(scores)
+            self._log_odds[key] = self._design.members.log_odds_of_heavy_tails(scores)
         return self._log_odds[key]
 
     def _deviance(self, fit: Solution) -> float:
         """A pilot's prior is normal. A part must not be paid for merely making the scores look so."""
-        return fit.deviance - 2 * max(self._log_odds_of_stars(fit), 0.0)
+        return fit.deviance - 2 * max(self._log_odds_of_heavy_tails(fit), 0.0)
 
     def rival(self, parts: frozenset[str], leaning: Solution) -> Solution | None:
         """The fit under a plain mean, unless the `leaning` one is clearly better."""
@@ -172,7 +172,7 @@ class _Pilots:
         """A gain counts by the share of the rows that the fit leaves free, since on few rows anything fits."""
         rows = one.problem.rows
         gain = (self._deviance(other) - self._deviance(one)) * max(1 - one.freedom / rows, _LEAST_FREE)
-        return pays(gain, parameters, max(rows, _FEWEST_ROWS))
+        return passes_bic(gain, parameters, max(rows, _FEWEST_ROWS))
 
 
 def _first_pilot(design: Design, form: Form) -> tuple[Solution, dict[str, float]]:

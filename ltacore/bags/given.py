@@ -91,7 +91,9 @@ class OWARegressor(BagModel):
         context: pd.DataFrame | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        rows = training_rows(X, y, sample_weight, context, groups, outcome=self.outcome, named=False, tame=True)
+        rows = training_rows(
+            X, y, sample_weight, context, groups, outcome=self.outcome, named=False, drop_outliers=True
+        )
         rescale, rng = checks.switch(self.rescale, "rescale"), np.random.default_rng(self.random_state)
         checks.true_or_false(self.lower_is_better, "lower_is_better")
         settings = Settings(

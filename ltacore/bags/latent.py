@@ -175,7 +175,9 @@ class LatentOWA(MixtureModel):
         return table
 
     def _checked_rows(self, X: Any, y: Any, sample_weight: Any, context: Any, groups: Any) -> Training:
-        return training_rows(X, y, sample_weight, context, groups, outcome=self.outcome, tame=self.bounds is None)
+        return training_rows(
+            X, y, sample_weight, context, groups, outcome=self.outcome, drop_outliers=self.bounds is None
+        )
 
     def _design(self, rows: Training, settings: Settings) -> Design:
         response = standardised(rows.y, rows.weights) if rows.outcome.kind == "number" else Response()
@@ -183,7 +185,7 @@ class LatentOWA(MixtureModel):
             response = Response(response.centre, float(np.ptp(settings.bounds)))
         return Design(rows, settings, response, Members(rows, settings, response))
 
-    def _open_minded(self) -> BagFit:
+    def _with_all_terms(self) -> BagFit:
         """A small table can neither show size terms and pairs nor rule them out, so a search allows for both."""
         fit, rows = self._fitted, self._training
         if rows is None or len(rows.y) > _FEW_ROWS or not (settings := self._settings(rows)).automatic:

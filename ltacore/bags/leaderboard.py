@@ -59,11 +59,11 @@ class LeaderboardModel(BagModel):
     def effects_in_roles(self, level: float = 0.9) -> pd.DataFrame:
         """For each `name` in each `role` that it has held, the `effect` on its score, with `low` and `high`."""
         fit = self._fitted
-        if fit.casting is None or "role effects" not in fit.estimate:
+        if fit.role_index is None or "role effects" not in fit.estimate:
             raise InputError(
                 "This model has no effects of members in roles. Fit bags with roles, and role_effects=True."
             )
-        members, roles = np.divmod(fit.casting.pairs, len(fit.casting.roles))
+        members, roles = np.divmod(fit.role_index.pairs, len(fit.role_index.roles))
 
         def moves(draws: Posterior) -> np.ndarray:
             plain = draws["scores"][:, members]
@@ -78,7 +78,7 @@ class LeaderboardModel(BagModel):
 
     @property
     def _role_names(self) -> pd.Index:
-        return pd.Index(self._fitted.casting.roles if self._fitted.casting else [], name="role")
+        return pd.Index(self._fitted.role_index.roles if self._fitted.role_index else [], name="role")
 
     def _drawn_importance(self, draws: Posterior) -> np.ndarray:
         return softmax(draws["roles"], axis=1) if "roles" in draws else np.empty((len(draws), 0))
@@ -128,5 +128,5 @@ class LeaderboardModel(BagModel):
         if self.has_intervals_:
             scores = scores.join(self.score_intervals(0.9).add_prefix("90% "))
         ranked = scores.sort_values("score", ascending=self.lower_is_better).rename_axis("constituent").reset_index()
-        roles = {"Roles (summary)": self.role_importance_.reset_index()} if self._fitted.casting else {}
+        roles = {"Roles (summary)": self.role_importance_.reset_index()} if self._fitted.role_index else {}
         return {"Scores (summary)": ranked, **roles, **super()._summaries()}

@@ -22,7 +22,7 @@ from ltacore.core.penalised import Request, Solution
 from ltacore.core.posterior import Posterior
 from ltacore.core.problem import MOST_DENSE_ENTRIES
 from ltacore.core.sampling import Plan, sample, warmed
-from ltacore.core.selection import pays
+from ltacore.core.selection import passes_bic
 from ltacore.core.terms import Values
 from ltacore.threads import one_thread
 
@@ -66,7 +66,7 @@ def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = No
         settings |= {"shrinkage": found.shrinkage, "size_terms": form.sized}
         settings |= {} if design.two_sided else {"synergy": form.synergy is not None}
     if design.training.bags.seats and design.members.names:
-        settings |= {"role_importance": design.casting is not None, "role_effects": "role effects" in estimate}
+        settings |= {"role_importance": design.role_index is not None, "role_effects": "role effects" in estimate}
     fit = BagFit(
         basis=design.basis,
         names=design.members.names,
@@ -86,7 +86,7 @@ def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = No
         properties=design.members.effects.covariates,
         context=design.context.covariates,
         diagnostics=found.diagnostics | (explained_shares(design, form, estimate) if form.synergy else {}),
-        casting=design.casting,
+        role_index=design.role_index,
         eta_range=(float(eta.min()), float(eta.max())),
         pairs=form.synergy.pairs if form.synergy else None,
     )
@@ -126,7 +126,7 @@ def _automatic(design: Design, rng: np.random.Generator) -> _Found:
     def watch(values: Values) -> np.ndarray:
         scores = design.aggregation.scores(values)[0]
         level = -scores.mean() if design.two_sided else values["intercept"]
-        roles = softmax(values["roles"]) if design.casting else ()
+        roles = softmax(values["roles"]) if design.role_index else ()
         # Under a minimum or a maximum, scores and a curve can undo each other, so only what they give together settles.
         return np.concatenate([[design.orness(values)], form.response.location(scores[leaders] + level, values), roles])
 
@@ -185,7 +185,7 @@ def _with_learned_noise(design: Design, choice: Choice) -> tuple[Form, list[Solu
     eta, rows = best.at.local.value, best.problem.rows
     sizes = np.abs(form.likelihood.residuals(eta, best.at.values))
     with np.errstate(all="ignore"):
-        follows = form.response.curved or pays(rows * np.corrcoef(sizes, eta)[0, 1] ** 2, 1, rows)
+        follows = form.response.curved or passes_bic(rows * np.corrcoef(sizes, eta)[0, 1] ** 2, 1, rows)
     log_size = design.log_size if design.sizes.vary else None
     return form.changed(learns_noise=True, follows_level=bool(follows), log_size=log_size), choice.fits
 

@@ -48,7 +48,7 @@ class Members:
         scale = self.scale = float(np.sqrt(bags.lengths.mean()))
         own = Block("scores", RandomEffects(self.seen, scale, _SCORE_SHAPES, present=True), box, by_level=True)
         self.blocks = [own, *self.effects.blocks(scale, present=True)]
-        self._with_stars = HeavyTailedEffects(self.seen, scale, _SCORE_SHAPES, present=True)
+        self._heavy_tailed = HeavyTailedEffects(self.seen, scale, _SCORE_SHAPES, present=True)
         self.start: Values = {"scores": np.zeros(self.seen), "level": np.zeros(1), **self.effects.split()}
         self._explained = self.effects.terms(slice(self.seen))
         self._clip = None
@@ -57,12 +57,12 @@ class Members:
             self._explained.append(Linear("level", np.ones((self.seen, 1))))
             self._clip = self.bounds[0][: self.seen], self.bounds[1][: self.seen]
 
-    def blocks_with_stars(self) -> list[Block]:
+    def heavy_tailed_blocks(self) -> list[Block]:
         """The blocks, with a prior for the scores that may have heavy tails."""
-        return [replace(self.blocks[0], prior=self._with_stars), *self.blocks[1:]]
+        return [replace(self.blocks[0], prior=self._heavy_tailed), *self.blocks[1:]]
 
-    def log_odds_of_stars(self, scores: np.ndarray) -> float:
-        return self._with_stars.log_odds_of_heavy_tails(scores)
+    def log_odds_of_heavy_tails(self, scores: np.ndarray) -> float:
+        return self._heavy_tailed.log_odds_of_heavy_tails(scores)
 
     def scored(self, aggregation: Aggregation) -> Aggregation:
         return replace(aggregation, explained=Sum(self._explained) if self._explained else None, bounds=self._clip)
@@ -145,10 +145,10 @@ class GivenMembers:
         trend = np.cov(bags.matrix() @ self._column[:, 0] / bags.totals, training.y)[0, 1]
         self.start: Values = {"scores": np.zeros(len(given)), "slope": np.copysign([1.0], trend)}
 
-    def blocks_with_stars(self) -> list[Block]:
+    def heavy_tailed_blocks(self) -> list[Block]:
         return self.blocks
 
-    def log_odds_of_stars(self, scores: np.ndarray) -> float:
+    def log_odds_of_heavy_tails(self, scores: np.ndarray) -> float:
         """Given scores have no prior."""
         return -np.inf
 

@@ -13,10 +13,10 @@ from ltacore.bags import best, prediction, proportions
 from ltacore.bags.container import Bags, as_bags
 from ltacore.bags.fit import BagFit
 from ltacore.bags.prediction import NewBags
-from ltacore.bags.proposals import Breeder, fingerprints
+from ltacore.bags.proposals import GeneticSearch, fingerprints
 from ltacore.bags.scored import ScoredModel
-from ltacore.bags.search import Wishes, positions
-from ltacore.bags.suggest import AIMS, Chooser
+from ltacore.bags.search import Constraints, positions
+from ltacore.bags.suggest import AIMS, Acquisition
 from ltacore.bags.training import Training
 from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.errors import DataWarning, InputError, quote
@@ -126,7 +126,7 @@ class MixtureModel(ScoredModel):
         `candidates`, the batch is taken from those, and the index is their position. The training bags count as
         tested, and so do those in `tested`. A model from a file knows only the latter.
         """
-        if self._fitted.casting and candidates is None:
+        if self._fitted.role_index and candidates is None:
             raise InputError("A model with roles suggests only among candidates. Pass those, with their roles.")
         batch = self._suggestions(n, candidates, tested, aim, sizes, include, exclude, level)
         if len(batch) < n:
@@ -148,17 +148,17 @@ class MixtureModel(ScoredModel):
         n, draws = checks.whole_number(n, "The number of suggestions", 1, MOST_SUGGESTIONS), self._draws
         if aim not in AIMS:
             raise InputError(f'The aim must be "best" or "learn", not {aim!r}.')
-        fit = self._open_minded() if aim == "best" else self._fitted
+        fit = self._with_all_terms() if aim == "best" else self._fitted
         draws, trained = fit.draws or draws, self._training and self._training.bags
         done = [fingerprints(fit, as_bags(each)) for each in (trained, tested) if each is not None]
         known, required = np.concatenate([[], *done]), self._names[positions(self._names, include)]
         barred = self._names[positions(self._names, exclude)]
         if candidates is None:
-            wishes = Wishes.of(
+            constraints = Constraints.of(
                 self._names, self._usual_sizes(len(required), len(barred)) if sizes is None else sizes, required, barred
             )
             pool = self._proposed(
-                Chooser(fit, draws.thinned(2 * _FEWEST_DRAWS), aim, self.lower_is_better), wishes, known, n
+                Acquisition(fit, draws.thinned(2 * _FEWEST_DRAWS), aim, self.lower_is_better), constraints, known, n
             )
             allowed = np.ones(len(pool), bool)
         else:
@@ -169,7 +169,7 @@ class MixtureModel(ScoredModel):
         if not len(fresh):
             raise InputError("There is no bag left to suggest: each one that is allowed has been tested.")
         draws = draws.thinned(max(_MOST_DRAWN_OUTCOMES // len(fresh), _FEWEST_DRAWS))
-        chosen = fresh[Chooser(fit, draws, aim, self.lower_is_better).batch(NewBags(fit, pool.take(fresh)), n)]
+        chosen = fresh[Acquisition(fit, draws, aim, self.lower_is_better).batch(NewBags(fit, pool.take(fresh)), n)]
         plain = bool((pool.amounts == 1).all()) and not self._portioned
         table = self._described([list(pool[each]) if plain else pool[each] for each in chosen], level)
         return table if candidates is None else table.set_axis(chosen)
@@ -192,15 +192,17 @@ class MixtureModel(ScoredModel):
         most = max(len(self._names) - barred, 1)
         return np.unique(np.clip(np.arange(smallest, largest + 1), max(required, 1), most)).tolist()
 
-    def _open_minded(self) -> BagFit:
+    def _with_all_terms(self) -> BagFit:
         """The fit under which the best bag is sought."""
         return self._fitted
 
-    def _proposed(self, chooser: Chooser, wishes: Wishes, known: np.ndarray, n: int) -> Bags:
-        fit, aim = chooser.fit, chooser.aim
-        breeder = Breeder(fit, wishes, self._portioned, np.random.default_rng(self.random_state))
-        seeds = best.Search(fit, self.lower_is_better).promising(wishes, _SEEDED_SIZES) if aim == "best" else []
-        return breeder.as_bags(breeder.population(chooser.appeal, seeds, n + min(len(known), MOST_SUGGESTIONS))).bags
+    def _proposed(self, acquisition: Acquisition, constraints: Constraints, known: np.ndarray, n: int) -> Bags:
+        fit, aim = acquisition.fit, acquisition.aim
+        genetic = GeneticSearch(fit, constraints, self._portioned, np.random.default_rng(self.random_state))
+        seeds = best.Search(fit, self.lower_is_better).promising(constraints, _SEEDED_SIZES) if aim == "best" else []
+        return genetic.as_bags(
+            genetic.population(acquisition.appeal, seeds, n + min(len(known), MOST_SUGGESTIONS))
+        ).bags
 
     def _summaries(self) -> dict[str, pd.DataFrame]:
         sheets = super()._summaries()

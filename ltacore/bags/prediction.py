@@ -57,7 +57,7 @@ class NewBags:
     @property
     def lacks_roles(self) -> np.ndarray:
         """For each row, whether some member has none of the fit's roles."""
-        return self.fit.casting.lacking(self.bags) if self.fit.casting else np.zeros(len(self), bool)
+        return self.fit.role_index.lacking(self.bags) if self.fit.role_index else np.zeros(len(self), bool)
 
     @cached_property
     def unknown_context(self) -> np.ndarray:
@@ -78,7 +78,7 @@ class NewBags:
     def term(self) -> Sum:
         fit, sized = self.fit, "size" in self.fit.estimate
         aggregation = Aggregation(
-            ranker_for(self.bags, fit.basis, fit.casting, self.positions), self.log_size if sized else None
+            ranker_for(self.bags, fit.basis, fit.role_index, self.positions), self.log_size if sized else None
         )
         placed = fit.context and self.context is not None
         further: list[Term] = [Linear("context", covariates.design(fit.context, self.context))] if placed else []

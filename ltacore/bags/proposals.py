@@ -11,7 +11,7 @@ import pandas as pd
 from ltacore.bags.container import Bags, name_texts
 from ltacore.bags.fit import BagFit
 from ltacore.bags.prediction import NewBags
-from ltacore.bags.search import Bag, Wishes, as_new_bags
+from ltacore.bags.search import Bag, Constraints, as_new_bags
 
 _MOST_ENUMERATED = 3_000
 _FIRST, _CHILDREN, _PARENTS, _GENERATIONS = 600, 300, 40, 4
@@ -31,9 +31,9 @@ def fingerprints(fit: BagFit, bags: Bags) -> np.ndarray:
     return np.bincount(bags.owners, amounts * by_name[bags.members], len(bags)).round(11)
 
 
-class Breeder:
-    def __init__(self, fit: BagFit, wishes: Wishes, portioned: bool, rng: np.random.Generator) -> None:
-        self._fit, self._wishes, self._portioned, self._rng = fit, wishes, portioned, rng
+class GeneticSearch:
+    def __init__(self, fit: BagFit, constraints: Constraints, portioned: bool, rng: np.random.Generator) -> None:
+        self._fit, self._wishes, self._portioned, self._rng = fit, constraints, portioned, rng
 
     def as_bags(self, proposals: list[Proposal]) -> NewBags:
         members, amounts = zip(*proposals, strict=True)
@@ -41,12 +41,14 @@ class Breeder:
 
     def population(self, appeal: Callable[[NewBags], np.ndarray], seeds: list[Bag], least: int) -> list[Proposal]:
         """All that were met on the way. There are at least so many, if that many exist."""
-        wishes, rng = self._wishes, self._rng
-        if not self._portioned and sum(map(wishes.count, wishes.sizes)) <= max(_MOST_ENUMERATED, 2 * least):
-            return [self._proposal(bag) for size in dict.fromkeys(wishes.sizes) for bag in wishes.every_bag(size)]
-        room = max(int(_MOST_ENTRIES / np.mean(wishes.sizes)), _PARENTS)
-        sizes = rng.choice(wishes.sizes, max(min(_FIRST, room), 2 * least)) - len(wishes.include)
-        random = (wishes.completed(rng.choice(wishes.pool, size, replace=False)) for size in sizes)
+        constraints, rng = self._wishes, self._rng
+        if not self._portioned and sum(map(constraints.count, constraints.sizes)) <= max(_MOST_ENUMERATED, 2 * least):
+            return [
+                self._proposal(bag) for size in dict.fromkeys(constraints.sizes) for bag in constraints.every_bag(size)
+            ]
+        room = max(int(_MOST_ENTRIES / np.mean(constraints.sizes)), _PARENTS)
+        sizes = rng.choice(constraints.sizes, max(min(_FIRST, room), 2 * least)) - len(constraints.include)
+        random = (constraints.completed(rng.choice(constraints.pool, size, replace=False)) for size in sizes)
         born: Iterable[Proposal] = map(self._proposal, [*seeds, *random])
         met: dict[Proposal, float] = {}
         for _ in range(_GENERATIONS):
@@ -58,14 +60,16 @@ class Breeder:
 
     def _child(self, parent: Proposal) -> Proposal:
         """One member is swapped, or the size moves to the next one that is allowed. Shares drift."""
-        wishes, rng, size = self._wishes, self._rng, len(parent.members)
-        sizes = np.unique(wishes.sizes)
+        constraints, rng, size = self._wishes, self._rng, len(parent.members)
+        sizes = np.unique(constraints.sizes)
         wanted = sizes[np.clip(sizes.searchsorted(size) + rng.choice([-1, 0, 0, 1]), 0, len(sizes) - 1)]
-        inside = rng.permutation(np.setdiff1d(parent.members, wishes.include))
-        outside = np.setdiff1d(wishes.pool, inside, assume_unique=True)
+        inside = rng.permutation(np.setdiff1d(parent.members, constraints.include))
+        outside = np.setdiff1d(constraints.pool, inside, assume_unique=True)
         swaps = wanted == size and len(inside) and len(outside) and not (self._portioned and rng.random() < 0.5)
-        kept = inside[: min(wanted, size) - len(wishes.include) - bool(swaps)]
-        bag = wishes.completed([*kept, *rng.choice(outside, wanted - len(wishes.include) - len(kept), replace=False)])
+        kept = inside[: min(wanted, size) - len(constraints.include) - bool(swaps)]
+        bag = constraints.completed(
+            [*kept, *rng.choice(outside, wanted - len(constraints.include) - len(kept), replace=False)]
+        )
         held = dict(zip(*parent, strict=True))
         weights = np.array([held.get(member, np.median(parent.amounts)) for member in bag])
         return self._proposal(bag, weights * np.exp(_SHARE_DRIFT * rng.standard_normal(len(bag))))

@@ -18,7 +18,7 @@ _MOST_ROUNDS = 12
 _FORBIDDING = 1e6  # on the standardised scale, this outweighs any score
 
 
-def best_cast(
+def best_assignment(
     fit: BagFit,
     value: Callable[[list[RoleBag]], np.ndarray],
     include: Iterable[Any],
@@ -26,8 +26,8 @@ def best_cast(
     lowest: bool,
 ) -> RoleBag:
     """The best assignment under a weighted mean, improved by `value` through one change at a time."""
-    assert fit.casting is not None
-    names, roles, include, exclude = pd.Index(fit.names), fit.casting.roles, list(include), list(exclude)
+    assert fit.role_index is not None
+    names, roles, include, exclude = pd.Index(fit.names), fit.role_index.roles, list(include), list(exclude)
     if unknown := [name for name in include + exclude if name not in names]:
         raise InputError(f"The model does not know {listing(unknown)}.")
     if both := set(include) & set(exclude):
@@ -40,34 +40,35 @@ def best_cast(
         )
     merit, unused = _merits(fit, lowest)
     worth = merit * softmax(fit.estimate.mean("roles")) + _FORBIDDING * (len(roles) * forced[:, None] - unused)
-    cast = pool[linear_sum_assignment(worth[pool].T, maximize=True)[1]]
+    assigned = pool[linear_sum_assignment(worth[pool].T, maximize=True)[1]]
 
     def as_bag(members: np.ndarray) -> RoleBag:
         return RoleBag(Seat(fit.names[member], role) for member, role in zip(members, roles, strict=True))
 
     for _ in range(_MOST_ROUNDS):
-        options, places = [cast], np.arange(len(roles))
-        for role in np.flatnonzero(~forced[cast]):
-            outside = np.setdiff1d(pool, cast)
+        options, places = [assigned], np.arange(len(roles))
+        for role in np.flatnonzero(~forced[assigned]):
+            outside = np.setdiff1d(pool, assigned)
             options += [
-                np.where(places == role, new, cast) for new in outside[np.argsort(-worth[outside, role])[:_NEWCOMERS]]
+                np.where(places == role, new, assigned)
+                for new in outside[np.argsort(-worth[outside, role])[:_NEWCOMERS]]
             ]
         for one, other in combinations(places, 2):
-            options.append(cast[np.where(places == one, other, np.where(places == other, one, places))])
-        options = [each for each in options if unused[each, places].sum() <= unused[cast, places].sum()]
+            options.append(assigned[np.where(places == one, other, np.where(places == other, one, places))])
+        options = [each for each in options if unused[each, places].sum() <= unused[assigned, places].sum()]
         values = value(list(map(as_bag, options))) * (-1 if lowest else 1)
         if values.max() <= values[0]:
             break
-        cast = options[values.argmax()]
-    return as_bag(cast)
+        assigned = options[values.argmax()]
+    return as_bag(assigned)
 
 
 def newcomers(fit: BagFit, bag: RoleBag, outside: np.ndarray, lowest: bool) -> list[tuple[int, int]]:
     """The swaps worth trying: the place of a member in the bag, and one from `outside` who has held its role."""
-    assert fit.casting is not None
+    assert fit.role_index is not None
     (merit, unused), places, tried = _merits(fit, lowest), list(bag), []
     for name, role, _ in bag.seats:
-        known = [fit.casting.roles.index(role)] if role in fit.casting.roles else slice(None)
+        known = [fit.role_index.roles.index(role)] if role in fit.role_index.roles else slice(None)
         able = outside[~unused[outside][:, known].all(axis=1)]
         tried += [
             (places.index(name), new) for new in able[np.argsort(-merit[able][:, known].mean(axis=1))[:_NEWCOMERS]]
@@ -77,10 +78,10 @@ def newcomers(fit: BagFit, bag: RoleBag, outside: np.ndarray, lowest: bool) -> l
 
 def _merits(fit: BagFit, lowest: bool) -> tuple[np.ndarray, np.ndarray]:
     """For each member and role: the score there, turned so that more is better, and whether it was never seen there."""
-    assert fit.casting is not None
-    scores = np.outer(fit.estimate.mean("scores"), np.ones(len(fit.casting.roles)))
+    assert fit.role_index is not None
+    scores = np.outer(fit.estimate.mean("scores"), np.ones(len(fit.role_index.roles)))
     unused = np.ones(scores.shape, bool)
-    unused.flat[fit.casting.pairs] = False
+    unused.flat[fit.role_index.pairs] = False
     if "role effects" in fit.estimate:
-        scores.flat[fit.casting.pairs] += fit.estimate.mean("role effects")
+        scores.flat[fit.role_index.pairs] += fit.estimate.mean("role effects")
     return -scores if lowest else scores, unused

@@ -24,14 +24,14 @@ _FEWEST_SWITCHERS = 0.1  # the share of a role's members who must also hold anot
 
 
 @dataclass(frozen=True)
-class Casting:
+class RoleIndex:
     """The roles that training showed, and each pair of a member and a role: member × len(roles) + role, sorted."""
 
     roles: list[str]
     pairs: np.ndarray
 
     @classmethod
-    def of(cls, bags: Bags) -> "Casting | None":
+    def of(cls, bags: Bags) -> "RoleIndex | None":
         """None unless some bag holds two roles."""
         if bags.seats is None:
             return None
@@ -73,26 +73,26 @@ class Casting:
         ]
 
 
-def ranker_for(bags: Bags, basis: Basis, casting: Casting | None, members: np.ndarray | None = None) -> Ranker:
-    """`members` says which of the casting's members each of the bags' names is, or −1. By default they are the same."""
-    if casting is None or bags.seats is None or not len(bags):
+def ranker_for(bags: Bags, basis: Basis, role_index: RoleIndex | None, members: np.ndarray | None = None) -> Ranker:
+    """`members` says which of the index's members each of the bags' names is, or −1. By default they are the same."""
+    if role_index is None or bags.seats is None or not len(bags):
         return Ranker(bags, basis)
-    return RoleRanker(bags, basis, casting, np.arange(len(bags.names)) if members is None else members)
+    return RoleRanker(bags, basis, role_index, np.arange(len(bags.names)) if members is None else members)
 
 
 class RoleRanker(Ranker):
     """Its entries are the seats. A role that is not known has the roles' geometric mean importance."""
 
-    def __init__(self, bags: Bags, basis: Basis, casting: Casting, members: np.ndarray) -> None:
+    def __init__(self, bags: Bags, basis: Basis, role_index: RoleIndex, members: np.ndarray) -> None:
         assert bags.seats is not None
         self.entries, self.amounts = bags.seats.entries, bags.seats.amounts.data
         self.basis, self.n_names, self.width = basis, len(bags.names), None
         self.members, self.owners = bags.members[self.entries], bags.owners[self.entries]
         self.lengths = np.bincount(self.owners, minlength=len(bags))
         self.starts = np.r_[0, self.lengths.cumsum()]
-        self.roles, self.n_roles, self.n_pairs = casting.codes(bags), len(casting.roles), len(casting.pairs)
+        self.roles, self.n_roles, self.n_pairs = role_index.codes(bags), len(role_index.roles), len(role_index.pairs)
         keys = np.where(self.roles < 0, -1, members[self.members].astype(np.int64) * self.n_roles + self.roles)
-        self.pairs = pd.Index(casting.pairs).get_indexer(keys)
+        self.pairs = pd.Index(role_index.pairs).get_indexer(keys)
 
     def rank(self, scores: np.ndarray, values: Values | None = None) -> "RoleRanked":
         assert values is not None
@@ -154,9 +154,9 @@ def effect_parts(ranked: Ranked, weights: np.ndarray) -> np.ndarray | float:
     return ranked.effect_parts(weights) if isinstance(ranked, RoleRanked) else 0.0
 
 
-def role_column(bags: Bags, casting: Casting | None) -> dict[str, list[str]]:
+def role_column(bags: Bags, role_index: RoleIndex | None) -> dict[str, list[str]]:
     """For a breakdown: the roles of each entry, if they count."""
-    if casting is None or bags.seats is None:
+    if role_index is None or bags.seats is None:
         return {}
     roles = pd.Series(bags.seats.roles[bags.seats.amounts.indices])
     return {"role": roles.groupby(bags.seats.entries).agg(", ".join).tolist()}

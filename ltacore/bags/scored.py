@@ -11,7 +11,7 @@ from ltacore.bags import best, prediction, role_search
 from ltacore.bags.container import as_bags
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.prediction import NewBags
-from ltacore.bags.search import Wishes, drawn_outcomes
+from ltacore.bags.search import Constraints, drawn_outcomes
 from ltacore.bags.seats import RoleBag, as_role_bag
 from ltacore.core.posterior import interval_frame
 from ltacore.errors import InputError
@@ -43,22 +43,22 @@ class ScoredModel(LeaderboardModel):
 
         A model with roles gives one bag, whatever the `sizes`. It fills each role once, and a column lists the `roles`.
         """
-        if casting := self._fitted.casting:
+        if role_index := self._fitted.role_index:
             if costs is not None or budget is not None:
                 raise InputError("The best bag of a model with roles takes no costs or budget.")
-            cast = role_search.best_cast(
+            assigned = role_search.best_assignment(
                 self._fitted,
                 lambda bags: self._predict(self._in_average_context(bags)),
                 include,
                 exclude,
                 self._seeks_lowest(lowest),
             )
-            return self._described([cast], level).assign(roles=[casting.roles])
-        wishes = Wishes.of(self._names, sizes, include, exclude, costs, budget)
+            return self._described([assigned], level).assign(roles=[role_index.roles])
+        constraints = Constraints.of(self._names, sizes, include, exclude, costs, budget)
         search = best.Search(self._fitted, self._seeks_lowest(lowest))
-        found = search.best_bags(wishes)
+        found = search.best_bags(constraints)
         table = self._described(list(map(search.named, found)), level)
-        return table if costs is None else table.assign(cost=list(map(wishes.cost, found)))
+        return table if costs is None else table.assign(cost=list(map(constraints.cost, found)))
 
     def swaps(
         self, bag: Iterable[Any], exclude: Iterable[Any] = (), lowest: bool | None = None, level: float = 0.9
@@ -74,7 +74,7 @@ class ScoredModel(LeaderboardModel):
         amounts = np.array([held[name] if isinstance(held, dict) else 1 for name in members])
         (before,) = self._predict(self._in_average_context([held]))
         outside = np.flatnonzero(~names.isin([*members, *exclude]))
-        if self._fitted.casting and isinstance(held, RoleBag):
+        if self._fitted.role_index and isinstance(held, RoleBag):
             tried: Any = role_search.newcomers(self._fitted, held, outside, lowest)
         else:
             tried = best.Search(self._fitted, lowest).swaps(names.get_indexer(members), amounts, outside)

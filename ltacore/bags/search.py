@@ -1,4 +1,4 @@
-"""What the searches for bags share: the wishes that a bag must meet, and the values of many bags at once.
+"""What the searches for bags share: the constraints that a bag must meet, and the values of many bags at once.
 
 A searched bag is a sorted tuple of positions among the model's names.
 """
@@ -24,7 +24,7 @@ _ROUNDING = 1e-9  # of a budget, so that 0.1 and 0.2 fit into 0.3
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Constraints:
     """Each bag has one of the `sizes`, holds all of `include` and otherwise members of `pool`, and is affordable."""
 
     sizes: list[int]
@@ -42,7 +42,7 @@ class Wishes:
         exclude: Iterable[Any] = (),
         costs: Mapping[Any, float] | pd.Series | None = None,
         budget: float | None = None,
-    ) -> "Wishes":
+    ) -> "Constraints":
         """Sizes that the budget cannot pay for are left out."""
         required, barred = positions(names, include), positions(names, exclude)
         if len(both := np.intersect1d(required, barred)):

@@ -22,7 +22,7 @@ _NOVELTY = 0.1  # of the noise: the bonus of a bag unlike the batch's others, fo
 _OPERATOR = 0.5  # what learning the operator counts for, beside learning the scores
 
 
-class Outlook(NamedTuple):
+class Predictive(NamedTuple):
     """What the model expects of some bags."""
 
     mean: np.ndarray
@@ -31,7 +31,7 @@ class Outlook(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Chooser:
+class Acquisition:
     fit: BagFit
     draws: Posterior
     aim: str
@@ -39,19 +39,19 @@ class Chooser:
 
     def appeal(self, new: NewBags) -> np.ndarray:
         """Of each bag, were it the only one to be tested."""
-        outlook = self._outlook(new)
-        return self._appeal(outlook, self._unknowns().T @ outlook.strays, np.ones(len(new)))
+        predictive = self._predictive(new)
+        return self._appeal(predictive, self._unknowns().T @ predictive.strays, np.ones(len(new)))
 
     def batch(self, new: NewBags, count: int) -> list[int]:
         """The positions of the chosen bags, the most useful first."""
-        outlook, unknowns, chosen = self._outlook(new), self._unknowns(), list[int]()
-        strays, amounts = outlook.strays, new.bags.matrix()
+        predictive, unknowns, chosen = self._predictive(new), self._unknowns(), list[int]()
+        strays, amounts = predictive.strays, new.bags.matrix()
         told, novelty, lengths = unknowns.T @ strays, np.ones(len(new)), amounts.power(2).sum(axis=1)
         for _ in range(min(count, len(new))):
-            appeal = self._appeal(outlook, told, novelty)
+            appeal = self._appeal(predictive, told, novelty)
             appeal[chosen] = -np.inf
             chosen.append(pick := int(appeal.argmax()))
-            own, noise = strays[:, pick].copy(), outlook.noise[pick]
+            own, noise = strays[:, pick].copy(), predictive.noise[pick]
             shared, variance = own @ strays, own @ own + noise
             told -= np.outer(told[:, pick], shared / variance)
             strays -= np.outer(own, shared / (variance + np.sqrt(variance * noise)))
@@ -59,15 +59,15 @@ class Chooser:
             novelty = np.minimum(novelty, 1 - likeness)
         return chosen
 
-    def _appeal(self, outlook: Outlook, told: np.ndarray, novelty: np.ndarray) -> np.ndarray:
+    def _appeal(self, predictive: Predictive, told: np.ndarray, novelty: np.ndarray) -> np.ndarray:
         """`told` holds the covariances of the unknowns with each bag's outcome."""
-        doubt = (outlook.strays**2).sum(axis=0)
+        doubt = (predictive.strays**2).sum(axis=0)
         if self.aim == "learn":
-            return (told**2).sum(axis=0) / (doubt + outlook.noise)  # the fall in the unknowns' summed variance
-        hope = _OPTIMISM * np.sqrt(doubt) + _NOVELTY * np.sqrt(np.median(outlook.noise)) * novelty
-        return hope + (-outlook.mean if self.lowest else outlook.mean)
+            return (told**2).sum(axis=0) / (doubt + predictive.noise)  # the fall in the unknowns' summed variance
+        hope = _OPTIMISM * np.sqrt(doubt) + _NOVELTY * np.sqrt(np.median(predictive.noise)) * novelty
+        return hope + (-predictive.mean if self.lowest else predictive.mean)
 
-    def _outlook(self, new: NewBags) -> Outlook:
+    def _predictive(self, new: NewBags) -> Predictive:
         fit, drawn = self.fit, drawn_outcomes(new, self.draws, guess=True)
         mean = drawn.mean(axis=0)
         if fit.outcome.kind == "number":
@@ -77,7 +77,7 @@ class Chooser:
         else:
             chances, levels = prediction.chances(new), np.array(fit.outcome.levels)
             variance = chances @ levels**2 - (chances @ levels) ** 2
-        return Outlook(mean, (drawn - mean) / np.sqrt(len(drawn)), np.maximum(variance, 1e-12 * variance.max()))
+        return Predictive(mean, (drawn - mean) / np.sqrt(len(drawn)), np.maximum(variance, 1e-12 * variance.max()))
 
     def _unknowns(self) -> np.ndarray:
         """The strays of the scores and of the weights, each set scaled by its present doubt: one row a draw."""

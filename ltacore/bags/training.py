@@ -70,13 +70,13 @@ def training_rows(
     *,
     outcome: str = "number",
     named: bool = True,
-    tame: bool = False,
+    drop_outliers: bool = False,
 ) -> Training:
-    """`tame` leaves wild outcomes out. Given scores, which are not `named`, have no limit on their number."""
+    """Given scores, which are not `named`, have no limit on their number."""
     bags = as_bags(X)
     kept, outcomes, weights, kind = training_target(y, sample_weight, len(bags), outcome)
     table, codes, notes = checked_context(context, len(bags)), group_codes(groups, len(bags)), []
-    if tame and kind.kind == "number" and (odd := wild(outcomes)).any():
+    if drop_outliers and kind.kind == "number" and (odd := wild(outcomes)).any():
         cells = (f"{number(cell)} at position {at}" for cell, at in zip(outcomes[odd], kept[odd], strict=True))
         notes.append(f"Outcomes far beyond all others were kept out of the fit: {listing(cells, quoted=False)}.")
         kept, outcomes, weights = kept[~odd], outcomes[~odd], weights[~odd] / weights[~odd].mean()

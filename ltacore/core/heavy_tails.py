@@ -1,4 +1,4 @@
-"""A prior that leaves room for a few stars far above the rest, or a few duds far below.
+"""A prior that leaves room for a few effects far above the rest, or far below.
 
 Light or symmetric tails would rather shrink those, and make up for that with an operator that leans their way.
 """

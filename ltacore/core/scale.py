@@ -19,9 +19,11 @@ _CHANCE_SKEW = 1.5  # standard errors. One odd row alone gives a mean residual o
 def standardised(y: np.ndarray, weights: np.ndarray) -> Response:
     """A straight response around the outcomes' mean, in their standard deviation. A far value does not stretch it."""
     low, high = np.quantile(y, [0.05, 0.95])
-    tamed = np.clip(y, low - _FENCE * (high - low), high + _FENCE * (high - low)) if high > low else y
-    centre, span = np.average(tamed, weights=weights), np.ptp(tamed)
-    return Response(float(centre), float(span * np.sqrt(np.average(((tamed - centre) / span) ** 2, weights=weights))))
+    winsorised = np.clip(y, low - _FENCE * (high - low), high + _FENCE * (high - low)) if high > low else y
+    centre, span = np.average(winsorised, weights=weights), np.ptp(winsorised)
+    return Response(
+        float(centre), float(span * np.sqrt(np.average(((winsorised - centre) / span) ** 2, weights=weights)))
+    )
 
 
 def step(y: np.ndarray) -> float:

@@ -6,7 +6,7 @@ import math
 _NEGLIGIBLE = 0.002
 
 
-def pays(gain: float, parameters: float, rows: float) -> bool:
+def passes_bic(gain: float, parameters: float, rows: float) -> bool:
     """Whether a fall in the deviance is worth so many more parameters.
 
     This is the Bayesian information criterion, with one more unit a parameter, since on few rows it is too lenient.

@@ -172,7 +172,7 @@ def _cross_validate(
     cutoff: float | None = None,
     only_classify: Iterable[str] = (),
 ) -> Comparison:
-    rows = given.tamed()
+    rows = given.without_outliers()
     splits, per_repeat, design = _splits(rows, n_folds, n_repeats)
     if len(rows) > FOREST_ROWS and FOREST in methods:
         design += f"; each tree of the forest sees at most {FOREST_ROWS:,} rows"

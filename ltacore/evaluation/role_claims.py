@@ -7,7 +7,7 @@ from ltacore.evaluation.importance import leaders_by_importance
 
 
 def role_claims(model: Any) -> Findings:
-    if model._fitted.casting is None:
+    if model._fitted.role_index is None:
         return Findings()
     if not model.has_intervals_:
         return Findings({"roles": []})

@@ -45,7 +45,7 @@ class Rows:
         per_row = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "outcome"}
         return replace(self, **{name: values.take(chosen) for name, values in per_row.items() if values is not None})
 
-    def tamed(self) -> "Rows":
+    def without_outliers(self) -> "Rows":
         """Without wild outcomes, which would wreck the baselines and drown every error."""
         odd = wild(self.y) & (self.outcome.kind == "number")
         return self.take(np.flatnonzero(~odd)) if odd.any() else self

@@ -12,7 +12,7 @@ from msgspec import Struct, field
 
 from ltacore.bags.fit import BagFit
 from ltacore.bags.pairs import Pairs
-from ltacore.bags.roles import Casting
+from ltacore.bags.roles import RoleIndex
 from ltacore.bags.size import Sizes
 from ltacore.core.covariates import Covariate
 from ltacore.core.number import LEAST_TAIL, Noise, Response
@@ -135,7 +135,7 @@ def state_to_v2(fit: BagFit) -> _StateV2:
     properties, context = ([_copy(each, _Covariate) for each in part] for part in (fit.properties, fit.context))
     owa = _Owa(_copy(fit.basis, _Basis), _copy(fit.sizes, _Sizes), fit.names, fit.counts, properties, fit.given_range)
     terms: list[_Owa | _Roles | _Context | _Pairs] = [owa, _Context(context)] if context else [owa]
-    terms += [_copy(fit.casting, _Roles)] if fit.casting else []
+    terms += [_copy(fit.role_index, _Roles)] if fit.role_index else []
     return _StateV2(
         terms=[*terms, _copy(fit.pairs, _Pairs)] if fit.pairs else terms,
         # JSON has no infinity, so a missing floor or ceiling is written as null.
@@ -201,7 +201,7 @@ def _fit(state: _StateV2) -> BagFit:
         properties=[_copy(each, Covariate) for each in owa.properties],
         context=[_copy(each, Covariate) for each in terms.get(_Context, _Context([])).covariates],
         diagnostics=state.diagnostics,
-        casting=_copy(terms[_Roles], Casting) if _Roles in terms else None,
+        role_index=_copy(terms[_Roles], RoleIndex) if _Roles in terms else None,
         eta_range=state.eta_range,
         given_range=owa.given_range,
         pairs=_copy(terms[_Pairs], Pairs) if _Pairs in terms else None,

@@ -24,7 +24,7 @@ def breakdown(new: NewMatches) -> pd.DataFrame:
     even, scores, weights, parts = (np.mean(each, axis=0) for each in zip(*drawn, strict=True))
     members = pd.DataFrame({"part": "member", "side": np.array(["first", "second"])[sides.owners]})
     members = members.assign(name=sides.names[sides.members].astype(object), amount=sides.amounts, score=scores)
-    members = members.assign(**role_column(sides, fit.casting), weight=weights, contribution=parts[: len(members)])
+    members = members.assign(**role_column(sides, fit.role_index), weight=weights, contribution=parts[: len(members)])
     advantage, size, *context = parts[len(members) :]
     table = [pd.DataFrame({"part": ["baseline"], "contribution": even})]
     if fit.settings["advantage"]:

@@ -102,9 +102,9 @@ def _two_sides(match: Any, position: int) -> list[list[Any] | dict[Any, float]]:
 
 
 def _side(side: Any, position: int) -> list[Any] | dict[Any, float]:
-    if (cast := as_role_bag(side)) is not None:
-        total = sum(cast.values()) if any(seat.amount != 1 for seat in cast.seats) else 1.0
-        return RoleBag(seat._replace(amount=seat.amount / total) for seat in cast.seats if seat.amount)
+    if (assigned := as_role_bag(side)) is not None:
+        total = sum(assigned.values()) if any(seat.amount != 1 for seat in assigned.seats) else 1.0
+        return RoleBag(seat._replace(amount=seat.amount / total) for seat in assigned.seats if seat.amount)
     if isinstance(side, Mapping):
         return _shares(side, position)
     names = [side] if isinstance(side, str) or not isinstance(side, Iterable) else list(side)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ltacore.bags.design import Design, Form
-from ltacore.bags.diagnostics import circles_of
+from ltacore.bags.diagnostics import connected_members
 from ltacore.bags.fit import BagFit
 from ltacore.bags.members import Members
 from ltacore.bags.roles import ranker_for
@@ -51,7 +51,7 @@ class MatchDesign(Design):
         if self.drift:
             self._sides = replace(
                 self.aggregation,
-                ranker=ranker_for(self.drift.appearances, self.basis, self.casting, self.drift.members),
+                ranker=ranker_for(self.drift.appearances, self.basis, self.role_index, self.drift.members),
             )
             self._blocks += self.drift.blocks
             self.start |= self.drift.start
@@ -90,7 +90,7 @@ class MatchDesign(Design):
 
     def completed(self, fit: BagFit, estimate: Posterior, draws: Posterior | None) -> MatchFit:
         training, y, everyone = self.training, self.training.y, self.training.matches.everyone
-        report = fit.diagnostics | {"separate_groups": len(circles_of(everyone))}
+        report = fit.diagnostics | {"separate_groups": len(connected_members(everyone))}
         drift = fit.response.unit * fit.estimate.mean("drift").item() if self.drift else 0.0
         settings = {name: value for name, value in fit.settings.items() if name != "response"}
         settings |= {"advantage": training.has_advantage, "drift": drift}

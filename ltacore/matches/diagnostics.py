@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from ltacore.bags.diagnostics import ALIKE, always_together, circles_of
+from ltacore.bags.diagnostics import ALIKE, always_together, connected_members
 from ltacore.errors import listing
 from ltacore.matches.container import Matches
 
@@ -13,11 +13,11 @@ _SHOWN = 3  # sets of names that are spelled out
 
 def match_warnings(matches: Matches, report: Mapping[str, float]) -> Iterator[str]:
     sides, names, everyone = matches.sides, matches.names, matches.everyone
-    if len(circles := circles_of(everyone)) > 1:
-        named = [f"one with {listing(names[circle], 3)}" for circle in circles[:_SHOWN]]
+    if len(components := connected_members(everyone)) > 1:
+        named = [f"one with {listing(names[circle], 3)}" for circle in components[:_SHOWN]]
         yield (
-            f"The members form {len(circles):,} groups that never meet: {'; '.join(named)}"
-            f"{'; and others' * (len(circles) > _SHOWN)}. Scores can be compared only within a group."
+            f"The members form {len(components):,} groups that never meet: {'; '.join(named)}"
+            f"{'; and others' * (len(components) > _SHOWN)}. Scores can be compared only within a group."
         )
     counts = np.bincount(sides.members)
     inseparable = always_together(sides, sides.amounts / sides.totals[sides.owners], counts)

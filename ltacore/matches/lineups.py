@@ -10,7 +10,7 @@ import pandas as pd
 from ltacore import limits
 from ltacore.bags import best, prediction, role_search
 from ltacore.bags.container import Bags, name_texts
-from ltacore.bags.search import Wishes
+from ltacore.bags.search import Constraints
 from ltacore.core.posterior import Posterior
 from ltacore.errors import InputError, listing
 from ltacore.matches.container import Matches, as_matches
@@ -27,15 +27,15 @@ def best_lineups(fit: MatchFit, opponent: Any, sizes: Any, include: Any, exclude
     taken = [fit.names[place] for place in against.positions if place >= 0]
     if both := [name for name in include if name in taken]:
         raise InputError(f"{listing(both)} cannot play both for the line-up and against it.")
-    if fit.casting:
+    if fit.role_index:
         against_it = lambda sides: _results(fit, as_matches([(side, opponent) for side in sides]))  # noqa: E731
-        return [role_search.best_cast(fit, against_it, include, [*exclude, *taken], lowest=False)]
+        return [role_search.best_assignment(fit, against_it, include, [*exclude, *taken], lowest=False)]
     sizes = [int(against.matches.heads[0])] if sizes is None else sizes if isinstance(sizes, Iterable) else [sizes]
-    wishes = Wishes.of(pd.Index(fit.names), sizes, include, [*exclude, *taken])
+    constraints = Constraints.of(pd.Index(fit.names), sizes, include, [*exclude, *taken])
     search: best.Search = best.Search(
         fit, False, lambda sides: _results(fit, as_matches([(search.named(side), opponent) for side in sides]))
     )
-    return list(map(search.named, search.best_bags(wishes)))
+    return list(map(search.named, search.best_bags(constraints)))
 
 
 def fair_sides(fit: MatchFit, players: Any, together: Any, apart: Any, count: int) -> list[tuple[list[Any], list[Any]]]:

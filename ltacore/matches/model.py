@@ -145,7 +145,7 @@ class MatchModel(LeaderboardModel):
         """
         found = lineups.best_lineups(self._fitted, opponent, sizes, include, exclude)
         table = pd.DataFrame({"size": list(map(len, found)), "members": found})
-        table = table.assign(roles=[self._role_names.tolist()]) if self._fitted.casting else table
+        table = table.assign(roles=[self._role_names.tolist()]) if self._fitted.role_index else table
         return table.join(self._on_neutral_ground([(members, opponent) for members in found], level))
 
     def fair_sides(

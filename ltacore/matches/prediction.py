@@ -51,8 +51,8 @@ class NewMatches(NewBags):
 
     @property
     def lacks_roles(self) -> np.ndarray:
-        casting = self.fit.casting
-        return casting.lacking(self.matches.sides).reshape(-1, 2).max(axis=1) if casting else super().lacks_roles
+        role_index = self.fit.role_index
+        return role_index.lacking(self.matches.sides).reshape(-1, 2).max(axis=1) if role_index else super().lacks_roles
 
     @cached_property
     def appearances(self) -> tuple[Bags, np.ndarray, np.ndarray]:
@@ -63,7 +63,7 @@ class NewMatches(NewBags):
     @cached_property
     def term(self) -> Sum:
         fit, heads, sized = self.fit, self.matches.heads, "size" in self.fit.estimate
-        ranker = ranker_for(self.appearances[0], fit.basis, fit.casting, self.positions[self.appearances[1]])
+        ranker = ranker_for(self.appearances[0], fit.basis, fit.role_index, self.positions[self.appearances[1]])
         sides = Aggregation(ranker, fit.sizes.log_ratio(heads) if sized else None)
         further = [Linear("intercept", np.ones((len(self), 1)))]
         further += [Linear("advantage", -np.ones((len(self), 1)))] * self.neutral

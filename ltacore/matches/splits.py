@@ -45,7 +45,7 @@ def _clusters(
     here, there = connected_components(graph, directed=False)[1].reshape(2, count)
     if (torn := here == there).any():
         names = listing(players[at] for at in np.flatnonzero(torn))
-        raise InputError(f"The wishes for {names} contradict each other: some would be both together and apart.")
+        raise InputError(f"The constraints for {names} contradict each other: some would be both together and apart.")
     return np.unique(np.minimum(here, there), return_inverse=True)[1], here > there
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import ndtri
 
-from ltacore.core.selection import pays
+from ltacore.core.selection import passes_bic
 from ltacore.measures.gram import Rows, as_rising
 from ltacore.measures.mean import Inputs, Mean
 
@@ -138,7 +138,7 @@ def _levels(predicted: np.ndarray, squares: np.ndarray, weights: np.ndarray) -> 
     # The sizes of the residuals are far less ruled by a few rows than their squares are.
     sizes = np.sqrt(squares) / np.average(np.sqrt(squares), weights=weights)
     coefficients = solver @ (sizes - 1)
-    if not pays(len(sizes) * np.var(powers @ coefficients) / max(sizes.var(), 1e-12), 2, len(sizes)):
+    if not passes_bic(len(sizes) * np.var(powers @ coefficients) / max(sizes.var(), 1e-12), 2, len(sizes)):
         return np.zeros(1), np.ones(1)
     for _ in range(5):  # Fisher scoring for a gamma regression
         coefficients += solver @ (sizes / np.maximum(np.exp(powers @ coefficients), np.sqrt(_LEAST_LEVEL)) - 1)

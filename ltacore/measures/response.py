@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ltacore.core.selection import pays
+from ltacore.core.selection import passes_bic
 from ltacore.measures.generator import Generator, Limits, starting_generator
 from ltacore.measures.gram import Rows, around
 from ltacore.measures.mean import Mean
@@ -53,14 +53,16 @@ def curved(straight: Fit, forced: bool) -> Fit | None:
         return None
     spline = restarted(straight, response_generator("spline", rows, None, True))
     tilt, bends = _score_test(spline)
-    if not (forced or pays(2 * tilt**2, 1, rows.count) or pays(2 * bends, _SPLINE_PARAMETERS, rows.count)):
+    if not (forced or passes_bic(2 * tilt**2, 1, rows.count) or passes_bic(2 * bends, _SPLINE_PARAMETERS, rows.count)):
         return None
     best, parameters = None if forced else straight, 0
     candidates = {"geometric": 1} if tilt < 0 and rows.y.min() >= 0 else {}
     for choice, count in (candidates | {"spline": _SPLINE_PARAMETERS}).items():
         start = spline if choice == "spline" else restarted(straight, response_generator(choice, rows, None, True))
         fit = descended(replace(start, settings=replace(start.settings, generator=choice, response=True)), ROUGH)
-        if best is None or pays(rows.count * np.log(_misfit(best) / _misfit(fit)), count - parameters, rows.count):
+        if best is None or passes_bic(
+            rows.count * np.log(_misfit(best) / _misfit(fit)), count - parameters, rows.count
+        ):
             best, parameters = fit, count
     return None if best is straight else best
 

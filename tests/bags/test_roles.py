@@ -6,7 +6,7 @@ import pytest
 
 from ltacore import DataWarning, InputError, LatentOWA, MatchOWA, compare, verdict
 from ltacore.bags.container import as_bags
-from ltacore.bags.roles import Casting, ranker_for
+from ltacore.bags.roles import RoleIndex, ranker_for
 from ltacore.bags.terms import Aggregation
 from ltacore.core.splines import Basis
 from ltacore.reading.dataset import build_dataset
@@ -52,13 +52,15 @@ def test_the_container_keeps_roles_beside_its_plain_form():
 @pytest.mark.parametrize("degree", [1, 2])
 def test_the_value_is_the_weighted_owa_and_its_derivatives_hold(degree):
     rng, bags, basis = np.random.default_rng(0), as_bags(MIXED), Basis.even(degree, 5)
-    casting = Casting.of(bags)
-    values = {name: rng.normal(size=len(start)) for name, start in casting.blocks(True)[1].items()}
+    role_index = RoleIndex.of(bags)
+    values = {name: rng.normal(size=len(start)) for name, start in role_index.blocks(True)[1].items()}
     values |= {"scores": rng.normal(size=4), "increments": rng.dirichlet(np.ones(basis.size)), "alpha": np.ones(1) / 2}
-    term = Aggregation(ranker_for(bags, basis, casting), np.array([0.0, 0.3, -0.2]))
+    term = Aggregation(ranker_for(bags, basis, role_index), np.array([0.0, 0.3, -0.2]))
     local, by_row = term.at(values), rng.normal(size=3)
-    seats = [("abcd".index(name), casting.roles.index(role), amount) for name, role, amount in bags[0].seats]
-    scores = [values["scores"][m] + values["role effects"][list(casting.pairs).index(3 * m + r)] for m, r, _ in seats]
+    seats = [("abcd".index(name), role_index.roles.index(role), amount) for name, role, amount in bags[0].seats]
+    scores = [
+        values["scores"][m] + values["role effects"][list(role_index.pairs).index(3 * m + r)] for m, r, _ in seats
+    ]
     shares = [amount * np.exp(values["roles"][role]) for _, role, amount in seats]
     assert local.value[0] == pytest.approx(weighted_owa(scores, shares, lambda x: basis.curve(values["increments"], x)))
     for block, columns in local.jacobian().items():

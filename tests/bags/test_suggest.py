@@ -16,9 +16,9 @@ def sets(bags):
 @pytest.mark.parametrize("aim", ["best", "learn"])
 def test_suggestions_are_untested_different_and_obey(aim, enumerated, monkeypatch):
     monkeypatch.setattr(proposals, "_MOST_ENUMERATED", enumerated)
-    wishes = {"aim": aim, "sizes": [3, 5], "include": ["leek"], "exclude": ["maize"]}
-    first = garden().suggest(6, **wishes)["members"]
-    second = sets(garden().suggest(6, tested=first, **wishes)["members"])
+    constraints = {"aim": aim, "sizes": [3, 5], "include": ["leek"], "exclude": ["maize"]}
+    first = garden().suggest(6, **constraints)["members"]
+    second = sets(garden().suggest(6, tested=first, **constraints)["members"])
     assert len({*sets(first), *second} - set(sets(garden()._training.bags))) == 12
     assert all(len(bag) in (3, 5) and "leek" in bag and "maize" not in bag for bag in second)
 
@@ -47,7 +47,7 @@ def test_on_a_small_table_the_search_allows_for_pairs_and_size_unless_they_are_r
     model = LatentOWA()._for_folds().fit(bags, y)
     opened = LatentOWA(synergy=True, size_terms=True)._for_folds().fit(bags, y)
     assert not model.settings_["synergy"] and sets(model.suggest(4)["members"]) == sets(opened.suggest(4)["members"])
-    assert model.set_params(synergy=False)._open_minded().pairs is None
+    assert model.set_params(synergy=False)._with_all_terms().pairs is None
 
 
 def test_too_few_candidates_are_all_returned_and_none_is_an_error():
