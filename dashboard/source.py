@@ -14,8 +14,8 @@ from dashboard import jobs
 from ltacore.reading.dataset import Dataset, build_dataset
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.properties import read_properties
-from ltacore.reading.roles import Roles
 from ltacore.reading.tables import Table, read_table
+from ltacore.roles import Roles
 from ltacore.studies.examples import EXAMPLES, Example
 
 # Unlike `read_data`, the dashboard uses the whole table unless it is told otherwise.

@@ -16,7 +16,6 @@ import ltacore
 from ltacore.errors import VISIBLE, DataWarning, InputError, quote
 from ltacore.export.files import write_atomically
 from ltacore.export.spreadsheet import csv_bytes
-from ltacore.export.templates import template
 from ltacore.formatting import number
 from ltacore.model_flags import estimator_from
 from ltacore.progress import watch
@@ -29,8 +28,9 @@ from ltacore.reading.guessing.offers import (
     offers_matches,
 )
 from ltacore.reading.guessing.roles import guess_roles
-from ltacore.reading.roles import Roles
 from ltacore.reading.tables import Table, open_table
+from ltacore.reading.templates import template
+from ltacore.roles import Roles
 from ltacore.workflow.fitting import fit_dataset
 from ltacore.workflow.next_tests import bags_in, recall_training, sheet_to_fill
 from ltacore.workflow.scoring import predict_table

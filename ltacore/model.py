@@ -18,7 +18,7 @@ from ltacore.core.outcomes import Outcome
 from ltacore.errors import DataWarning
 from ltacore.export.files import write_atomically
 from ltacore.export.model_file import Content, file_bytes
-from ltacore.reading.roles import Roles
+from ltacore.roles import Roles
 from ltacore.targets import as_numbers
 
 
@@ -156,12 +156,12 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     def _file_bytes(self) -> bytes:
         # A user's subclass is saved as the estimator that it extends.
         name = next(base.__name__ for base in type(self).__mro__ if base.__module__.startswith("ltacore."))
-        return file_bytes(Content(name, self._saved_params(), self.roles, self._schema.state_to_v2(self._fitted)))
+        return file_bytes(Content(name, self._saved_params(), self.roles, self._schema.saved(self._fitted)))
 
     @classmethod
     def _from_file(cls, content: Content, version: int) -> "Model[State]":
         model = cls._from_saved_params(content.settings)
-        model._state = (model._schema.state_from_v1 if version == 1 else model._schema.state_from_v2)(content.state)
+        model._state = model._schema.restored(content.state, version)
         return model.read_as(content.reading)
 
     def save(self, path: str | Path) -> None:

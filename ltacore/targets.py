@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ltacore import checks
 from ltacore.core.outcomes import KINDS, Outcome
 from ltacore.errors import InputError, listing
-from ltacore.reading.labels import known_order
+from ltacore.words import known_order
 
 MOST_CLASSES = 30
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from ltacore import cli, load_model
-from ltacore.reading.roles import ALL_LAYOUTS
+from ltacore.roles import ALL_LAYOUTS
 
 QUICK = ("--gamma", "0.001", "--shrinkage", "0.01")
 

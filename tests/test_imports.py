@@ -24,7 +24,7 @@ GRAPH = {
 
 def test_no_module_is_part_of_a_cycle():
     order = list(TopologicalSorter(GRAPH).static_order())  # a cycle raises
-    assert order.index("ltacore.reading.tables") < order.index("ltacore.model") < order.index("ltacore.bags.latent")
+    assert order.index("ltacore.roles") < order.index("ltacore.model") < order.index("ltacore.bags.latent")
 
 
 @pytest.mark.parametrize(

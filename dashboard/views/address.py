@@ -9,7 +9,7 @@ import streamlit as st
 
 from dashboard.source import Source, current, upload_of, use
 from dashboard.views.settings import MOST_DRAWS
-from ltacore.reading.roles import Roles
+from ltacore.roles import Roles
 from ltacore.studies.examples import EXAMPLES
 
 _Number = float | None

@@ -10,8 +10,9 @@ from dashboard.views.corrections import Corrections
 from dashboard.widgets import as_text
 from ltacore.errors import quote
 from ltacore.reading.guessing.offers import target_labels, words_of
-from ltacore.reading.roles import Roles
-from ltacore.reading.tables import Table, fold
+from ltacore.reading.tables import Table
+from ltacore.roles import Roles
+from ltacore.words import fold
 
 
 def label_order(source: Source, correct: Corrections, table: Table, roles: Roles) -> None:

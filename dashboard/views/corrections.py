@@ -10,8 +10,8 @@ import streamlit as st
 from dashboard.source import File
 from dashboard.steering import steer
 from ltacore.reading.delimited import SEPARATORS
-from ltacore.reading.roles import LAYOUTS, Roles
 from ltacore.reading.tables import Table
+from ltacore.roles import LAYOUTS, Roles
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac_roman", "shift_jis", "gb18030")
 _OF_THE_LAYOUT: tuple[str, ...] = ("columns", "bag_id", "amount", "amount_kind", "member_separator", "empty_slot")

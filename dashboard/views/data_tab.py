@@ -16,10 +16,10 @@ from dashboard.views.offers import show_offers
 from dashboard.views.scene import Scene
 from dashboard.widgets import show_table, show_warnings
 from ltacore.errors import InputError
-from ltacore.export.templates import template
 from ltacore.reading.guessing.offers import offers_scores
-from ltacore.reading.roles import ALL_LAYOUTS, Roles
 from ltacore.reading.tables import SUFFIXES, Table
+from ltacore.reading.templates import template
+from ltacore.roles import ALL_LAYOUTS, Roles
 
 
 def show(scene: Scene) -> None:

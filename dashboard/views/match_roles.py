@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from dashboard.views.corrections import Corrections
-from ltacore.reading.roles import MATCH_LAYOUTS, Roles
 from ltacore.reading.tables import Table
+from ltacore.roles import MATCH_LAYOUTS, Roles
 
 _RESULTS = {"wins": "who won", "margin": "the margin"}
 _DATES = {True: "day first: 31/12", False: "month first: 12/31"}

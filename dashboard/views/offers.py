@@ -13,8 +13,8 @@ from dashboard.widgets import as_text
 from ltacore.errors import InputError, MostRowsLeftOut, listing, quote
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.offers import offered_context, offered_repeats, offered_target, offers_criteria
-from ltacore.reading.roles import Roles
 from ltacore.reading.tables import Table
+from ltacore.roles import Roles
 
 _MOST_CONTEXT_BUTTONS = 3  # the Data tab's control has the others
 _FOR_CRITERIA = ("target", "labels", "sample_weight", "group", "context", "repeats", "decimal", "missing", "drop_wild")

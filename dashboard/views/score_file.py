@@ -15,8 +15,8 @@ from dashboard.views.match_roles import side_controls
 from dashboard.views.scene import Scene
 from dashboard.widgets import show_error, show_table, show_warnings
 from ltacore.errors import InputError, listing
-from ltacore.reading.roles import ALL_LAYOUTS, Roles
 from ltacore.reading.tables import SUFFIXES, Table
+from ltacore.roles import ALL_LAYOUTS, Roles
 from ltacore.workflow.scoring import NewRows, predict_table, read_new
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ltacore import checks, limits
-from ltacore.bags import owa, prediction
+from ltacore.bags import owa, prediction, schema
 from ltacore.bags.breakdown import breakdown
 from ltacore.bags.container import as_bags
 from ltacore.bags.fit import BagFit
@@ -17,7 +17,6 @@ from ltacore.core import effects
 from ltacore.core.covariates import Covariate, checked_context
 from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.errors import NoIntervals
-from ltacore.export import bags_schema
 from ltacore.export.workbook import tables_workbook
 from ltacore.model import Model
 
@@ -32,7 +31,7 @@ To score new rows, use the model file with lta predict or in the dashboard."""
 class BagModel(Model[BagFit]):
     """A bag is a list of members or a mapping from member to amount. The two may be mixed in one call."""
 
-    _schema = bags_schema
+    _schema = schema
     _in_folds = False
     lower_is_better = False
 

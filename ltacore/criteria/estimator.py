@@ -15,14 +15,13 @@ from ltacore.bags import owa, prediction
 from ltacore.core import effects
 from ltacore.core.outcomes import Outcome
 from ltacore.core.posterior import Posterior, interval
-from ltacore.criteria import operators
+from ltacore.criteria import operators, schema
 from ltacore.criteria.fit import CriteriaFit
 from ltacore.criteria.learning import learn
 from ltacore.criteria.new_rows import NewMarks
 from ltacore.criteria.operators import TITLES, Operator
 from ltacore.criteria.training import Settings, training_rows
 from ltacore.errors import InputError, NoIntervals, listing
-from ltacore.export import criteria_schema
 from ltacore.export.criteria_sql import criteria_sql
 from ltacore.export.criteria_workbook import criteria_workbook
 from ltacore.measures.columns import Name, has_names, position
@@ -60,7 +59,7 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
     kind = "criteria"
     _has_sql = True
-    _schema = criteria_schema
+    _schema = schema
 
     def __init__(
         self,

@@ -10,11 +10,11 @@ from typing import Any
 import msgspec
 
 from ltacore.errors import InputError
-from ltacore.export.arrays import encode_array
-from ltacore.reading.roles import Roles
+from ltacore.export.schema import encode_array
+from ltacore.roles import Roles
 
 FORMAT = "ltacore-model"
-VERSION = 2
+VERSION = 3
 
 
 class Content(msgspec.Struct):

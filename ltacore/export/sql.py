@@ -14,7 +14,7 @@ from ltacore.measures.logit import Logit
 from ltacore.measures.mean import Mean
 from ltacore.measures.pieces import Pieces, Term, horner, inverse_formula, inverse_pieces, stops, terms
 from ltacore.measures.state import State
-from ltacore.reading.numbers import NO, YES
+from ltacore.words import NO, YES
 
 DIALECTS = ("sqlite", "duckdb", "postgres", "mysql", "mariadb", "bigquery", "snowflake", "databricks", "tsql")
 

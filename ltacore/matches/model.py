@@ -18,8 +18,7 @@ from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.core.covariates import checked_context
 from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.errors import InputError, listing
-from ltacore.export import matches_schema
-from ltacore.matches import lineups, prediction
+from ltacore.matches import lineups, prediction, schema
 from ltacore.matches.breakdown import breakdown
 from ltacore.matches.container import as_matches
 from ltacore.matches.fit import MatchFit
@@ -36,7 +35,7 @@ class MatchModel(LeaderboardModel):
     """
 
     kind = "matches"
-    _schema = matches_schema
+    _schema = schema
     _rows_are = "matches"
     _stranger = "a newcomer"
 

@@ -16,10 +16,9 @@ from ltacore import checks
 from ltacore.core.covariates import checked_context
 from ltacore.core.outcomes import Outcome
 from ltacore.errors import DataWarning, InputError, NoIntervals, listing
-from ltacore.export import measures_schema
 from ltacore.export.measures_workbook import measures_workbook
 from ltacore.export.sql import state_sql
-from ltacore.measures import diagnostics, fitting, preparing, tables
+from ltacore.measures import diagnostics, fitting, preparing, schema, tables
 from ltacore.measures.columns import Column, Name, as_frame, has_names, position, training_columns, training_names
 from ltacore.measures.gram import Design, Rows
 from ltacore.measures.intervals import Uncertainty, band
@@ -53,7 +52,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     kind = "measures"
     _has_sql = True
-    _schema = measures_schema
+    _schema = schema
     # What is worked out once, beside what it was worked out from.
     _prepared: tuple[tuple, preparing.Prepared] | None = None
     _doubts: Uncertainty | None = None

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from ltacore.errors import quote
-from ltacore.reading.labels import MOST_LABELS, NO_LABEL, known_order
-from ltacore.reading.numbers import DATE_LIKE, EXCEL_ERRORS, GAPS, are_picks, is_among, is_empty
-from ltacore.reading.tables import Table, fold
+from ltacore.reading.numbers import DATE_LIKE, EXCEL_ERRORS, are_picks, is_among, is_empty
+from ltacore.reading.tables import Table
 from ltacore.reading.times import parse_times
+from ltacore.words import GAPS, MOST_LABELS, NO_LABEL, fold, known_order
 
 MEMBER_SEPARATORS = ("|", ";", "\n", " - ", " – ", ",", "+", "&", "/")  # the surest first
 _DASHES = (" - ", " – ")

@@ -21,10 +21,10 @@ from ltacore.reading.members import read_bags
 from ltacore.reading.notes import reading_notes
 from ltacore.reading.numbers import is_empty
 from ltacore.reading.results import read_results
-from ltacore.reading.roles import ALL_LAYOUTS, Roles
 from ltacore.reading.tables import Table, open_table
 from ltacore.reading.target import as_stated, read_outcomes
 from ltacore.reading.variables import gap_codes, is_levelled, one_per_bag, read_context, read_levels, read_numbers
+from ltacore.roles import ALL_LAYOUTS, Roles
 
 FILE_OPTIONS = ("sheet", "encoding", "separator", "header_line")
 _WEIGHTLESS = "its sample weight is 0"

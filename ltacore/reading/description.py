@@ -8,9 +8,9 @@ import pandas as pd
 from ltacore.errors import listing, quote
 from ltacore.formatting import number
 from ltacore.reading.matches import members_of
-from ltacore.reading.roles import ALL_LAYOUTS, LAYOUTS, Roles
 from ltacore.reading.slot_roles import slot_roles
 from ltacore.reading.tables import Table
+from ltacore.roles import ALL_LAYOUTS, LAYOUTS, Roles
 
 
 def describe(table: Table, roles: Roles, X: Any, outcomes: Any, context: pd.DataFrame | None) -> list[str]:

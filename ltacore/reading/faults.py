@@ -7,7 +7,8 @@ import pyarrow.compute as pc
 
 from ltacore.errors import quote
 from ltacore.reading.numbers import is_among
-from ltacore.reading.tables import Table, fold
+from ltacore.reading.tables import Table
+from ltacore.words import fold
 
 TOTALS = ("total", "totals", "total:", "grand total", "sum", "average", "mean")
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ltacore.errors import InputError, quote
-from ltacore.reading.numbers import DATE_LIKE, EXCEL_ERRORS, GAPS, NO, NUMBER_LIKE, YES
+from ltacore.reading.numbers import DATE_LIKE, EXCEL_ERRORS, NUMBER_LIKE
+from ltacore.words import GAPS, NO, YES
 
 HEAD_ROWS = 100  # the header is sought among this many rows
 _YEARS = {str(year) for year in range(1800, 2201)}

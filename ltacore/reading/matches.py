@@ -14,9 +14,10 @@ from ltacore.reading.columns import Column
 from ltacore.reading.dates import read_moments
 from ltacore.reading.faults import Faults
 from ltacore.reading.members import Entries, bag_codes, gather, read_entries
-from ltacore.reading.numbers import GAPS, is_among, is_empty, to_array, without_zero_fraction
-from ltacore.reading.roles import Roles
-from ltacore.reading.tables import Table, fold
+from ltacore.reading.numbers import is_among, is_empty, to_array, without_zero_fraction
+from ltacore.reading.tables import Table
+from ltacore.roles import Roles
+from ltacore.words import GAPS, fold
 
 Side = list[str] | dict[str, float]  # names, or each name's share of the minutes
 

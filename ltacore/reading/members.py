@@ -12,7 +12,6 @@ from ltacore.errors import InputError, quote
 from ltacore.reading.faults import Faults
 from ltacore.reading.numbers import (
     EXCEL_ERRORS,
-    GAPS,
     is_among,
     is_empty,
     mark_evidence,
@@ -20,10 +19,11 @@ from ltacore.reading.numbers import (
     to_array,
     without_zero_fraction,
 )
-from ltacore.reading.roles import Roles
 from ltacore.reading.slot_roles import slot_roles
 from ltacore.reading.tables import Table
 from ltacore.reading.times import parse_times
+from ltacore.roles import Roles
+from ltacore.words import GAPS
 
 # For each member of each row: the row, the member's name and its amount, where amounts are given.
 Entries = tuple[np.ndarray, pa.DictionaryArray, np.ndarray | None]

@@ -20,9 +20,10 @@ from ltacore.reading.guessing.offers import (
     offers_scores,
 )
 from ltacore.reading.matches import both_sides_note, members_of
-from ltacore.reading.numbers import GAPS, to_array
-from ltacore.reading.roles import Roles
-from ltacore.reading.tables import Table, fold
+from ltacore.reading.numbers import to_array
+from ltacore.reading.tables import Table
+from ltacore.roles import Roles
+from ltacore.words import GAPS, fold
 
 _MOST_NAMED = 5
 _NEAR_COPY = 0.995  # a correlation with the target that no measure taken on its own is likely to reach

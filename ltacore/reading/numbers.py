@@ -6,10 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-# What people and spreadsheets write where there is no value. As the name of a member, each is just a name.
-GAPS = ("", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none")
-YES = ("yes", "y", "true", "x", "✓", "✔", "ja", "oui", "sí", "wahr", "vrai")
-NO = ("no", "n", "false", "nein", "non", "falsch", "faux")
+from ltacore.words import NO, YES
+
 UNSAVED = "#no saved value"  # stands for a formula that no spreadsheet has computed yet
 EXCEL_ERRORS = ("#ref!", "#n/a", "#div/0!", "#value!", "#name?", "#num!", "#null!", "#spill!", "#calc!", UNSAVED)
 

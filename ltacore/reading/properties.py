@@ -9,8 +9,9 @@ from ltacore import limits
 from ltacore.errors import InputError, listing, quote
 from ltacore.reading.columns import Column
 from ltacore.reading.members import one_spelling
-from ltacore.reading.numbers import GAPS, is_among, is_empty
-from ltacore.reading.tables import Table, fold
+from ltacore.reading.numbers import is_among, is_empty
+from ltacore.reading.tables import Table
+from ltacore.words import GAPS, fold
 
 
 def read_properties(

@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 from ltacore.errors import InputError, quote
 from ltacore.reading.columns import Column, tokens
 from ltacore.reading.faults import Faults
-from ltacore.reading.numbers import GAPS, NO, YES, is_among, parse_numbers, to_array, without_zero_fraction
-from ltacore.reading.roles import Roles
-from ltacore.reading.tables import Table, fold
+from ltacore.reading.numbers import is_among, parse_numbers, to_array, without_zero_fraction
+from ltacore.reading.tables import Table
 from ltacore.reading.target import read_ranks
 from ltacore.reading.variables import one_per_bag, read_numbers
+from ltacore.roles import Roles
+from ltacore.words import GAPS, NO, YES, fold
 
 _DRAWS = dict.fromkeys(("d", "draw", "drawn", "drew", "tie", "tied", "t", "x"), 0.5)
 _WINS_AND_LOSSES = {

@@ -19,14 +19,10 @@ from ltacore.errors import InputError, listing, quote
 from ltacore.reading import delimited
 from ltacore.reading.grid import SPARE, Grid
 from ltacore.reading.numbers import are_picks, is_empty, mark_evidence, parse_numbers, parse_ticks, to_array
+from ltacore.words import fold
 
 SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xlsm", "xls", "parquet")
 _SAMPLE_ROWS = 1_000
-
-
-def fold(name: object) -> str:
-    """A name without its letter case and spacing, for matching."""
-    return " ".join(unicodedata.normalize("NFC", str(name)).casefold().split())
 
 
 @dataclass(frozen=True, eq=False)

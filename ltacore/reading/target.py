@@ -6,10 +6,11 @@ import pandas as pd
 from ltacore.errors import InputError, listing, quote
 from ltacore.reading.columns import Column
 from ltacore.reading.faults import Faults
-from ltacore.reading.numbers import GAPS, is_among, parse_ticks, to_array
-from ltacore.reading.roles import Roles
-from ltacore.reading.tables import Table, fold
+from ltacore.reading.numbers import is_among, parse_ticks, to_array
+from ltacore.reading.tables import Table
 from ltacore.reading.variables import one_per_bag, read_numbers
+from ltacore.roles import Roles
+from ltacore.words import GAPS, fold
 
 
 def read_outcomes(faults: Faults, roles: Roles, owners: np.ndarray) -> np.ndarray:

@@ -9,11 +9,11 @@ import pyarrow as pa
 from ltacore.errors import quote
 from ltacore.reading.columns import Column
 from ltacore.reading.faults import Faults
-from ltacore.reading.labels import NO_LABEL
-from ltacore.reading.numbers import GAPS, YES, is_among, parse_numbers, to_array, without_zero_fraction
-from ltacore.reading.roles import Roles
-from ltacore.reading.tables import Table, fold
+from ltacore.reading.numbers import is_among, parse_numbers, to_array, without_zero_fraction
+from ltacore.reading.tables import Table
 from ltacore.reading.times import parse_times
+from ltacore.roles import Roles
+from ltacore.words import GAPS, NO_LABEL, YES, fold
 
 
 def is_levelled(table: Table, roles: Roles, name: str) -> bool:

@@ -13,8 +13,8 @@ from ltacore.bags.container import Bags, as_bags
 from ltacore.errors import InputError
 from ltacore.reading.dataset import build_dataset
 from ltacore.reading.members import bag_codes
-from ltacore.reading.roles import AMOUNT_LAYOUTS, Roles
 from ltacore.reading.tables import Table
+from ltacore.roles import AMOUNT_LAYOUTS, Roles
 from ltacore.workflow.scoring import read_new
 
 _LIST = Roles("list", "outcome", ("members",), member_separator="|")

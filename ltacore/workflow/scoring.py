@@ -15,10 +15,10 @@ from ltacore.reading.guessing.matching import CHANCE_OF, bag_roles, measure_colu
 from ltacore.reading.guessing.new_matches import match_roles
 from ltacore.reading.matches import read_matches, read_time
 from ltacore.reading.members import read_bags
-from ltacore.reading.roles import LAYOUTS, Roles
 from ltacore.reading.tables import Table
 from ltacore.reading.times import clock
 from ltacore.reading.variables import read_context, read_levels, read_numbers
+from ltacore.roles import LAYOUTS, Roles
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,8 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
-from ltacore.export.templates import template
 from ltacore.reading.dataset import read_data
+from ltacore.reading.templates import template
 from tests.benchmarks.figure import Figure
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from dashboard.views import fitting
 from ltacore import LatentOWA
-from ltacore.export.templates import template
 from ltacore.progress import steps
+from ltacore.reading.templates import template
 from ltacore.studies.ensembles import SETS
 from ltacore.studies.examples import EXAMPLES
 from tests.dashboard.visit import BAGS, MEASURES, TEAMS, Visit, Y

@@ -6,7 +6,7 @@ import pytest
 
 from ltacore import load_model
 from ltacore.cli import main
-from ltacore.reading.roles import MATCH_LAYOUTS
+from ltacore.roles import MATCH_LAYOUTS
 from ltacore.studies import stories
 
 

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 from ltacore import InputError, limits
-from ltacore.export.templates import template
 from ltacore.reading.dataset import build_dataset, read_data
 from ltacore.reading.guessing.offers import offers_scores, target_labels
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.properties import read_properties
-from ltacore.reading.roles import LAYOUTS
+from ltacore.reading.templates import template
+from ltacore.roles import LAYOUTS
 from tests.reading.files import dataset, table_of
 
 RNG = np.random.default_rng(0)

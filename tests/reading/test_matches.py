@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from ltacore import InputError
-from ltacore.export.templates import template
 from ltacore.reading.guessing.roles import guess_roles
-from ltacore.reading.roles import LAYOUTS, MATCH_LAYOUTS, Roles
+from ltacore.reading.templates import template
+from ltacore.roles import LAYOUTS, MATCH_LAYOUTS, Roles
 from ltacore.workflow.scoring import read_new
 from tests.reading.files import dataset, table_of, workbook
 

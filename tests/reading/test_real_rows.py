@@ -10,7 +10,7 @@ import pytest
 from ltacore import InputError
 from ltacore.reading.guessing.offers import offered_context, offered_repeats
 from ltacore.reading.guessing.roles import guess_roles
-from ltacore.reading.roles import Roles
+from ltacore.roles import Roles
 from tests.reading.files import dataset
 
 RNG = np.random.default_rng(0)

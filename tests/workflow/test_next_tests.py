@@ -6,10 +6,10 @@ import pytest
 from ltacore import LatentOWA
 from ltacore.cli import main
 from ltacore.export.spreadsheet import csv_bytes
-from ltacore.export.templates import template
 from ltacore.reading.dataset import build_dataset
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.tables import read_table
+from ltacore.reading.templates import template
 from ltacore.workflow.fitting import fit_dataset
 from ltacore.workflow.loading import model_from_bytes
 from ltacore.workflow.next_tests import recall_training, sheet_to_fill

@@ -6,7 +6,7 @@ import pytest
 
 from ltacore import CalibratedMean, InputError, LatentOWA, NormalizedLinear, OWARegressor
 from ltacore.export.spreadsheet import csv_bytes
-from ltacore.export.templates import template
+from ltacore.reading.templates import template
 from ltacore.workflow.fitting import fit_dataset
 from ltacore.workflow.scoring import predict_table
 from tests.reading.files import dataset, table_of

@@ -7,7 +7,7 @@ import numpy as np
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.evidence import Evidence, Found, taking
 from ltacore.reading.numbers import NUMBER_LIKE
-from ltacore.reading.tables import fold
+from ltacore.words import fold
 
 _POSITIONS = {"keeper", "goalkeeper", "goalie", "gk", "back", "defender", "midfielder", "forward", "striker", "winger"}
 

@@ -5,8 +5,9 @@ from dataclasses import fields
 from typing import Any
 
 from ltacore.errors import InputError, listing, quote
-from ltacore.reading.roles import ALL_LAYOUTS, LAYOUTS, MATCH_LAYOUTS, Roles
-from ltacore.reading.tables import Table, fold
+from ltacore.reading.tables import Table
+from ltacore.roles import ALL_LAYOUTS, LAYOUTS, MATCH_LAYOUTS, Roles
+from ltacore.words import fold
 
 _ONE_COLUMN = ("target", "bag_id", "amount", "role", "sample_weight", "group", "side", "target_against", "time")
 _SEVERAL_COLUMNS = ("columns", "ignored", "context", "repeats", "as_category", "times", "opponents", "side_names")

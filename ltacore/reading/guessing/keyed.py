@@ -23,9 +23,9 @@ from ltacore.reading.guessing.sides import (
 )
 from ltacore.reading.matches import side_codes
 from ltacore.reading.members import bag_codes
-from ltacore.reading.numbers import NO, YES, without_zero_fraction
+from ltacore.reading.numbers import without_zero_fraction
 from ltacore.reading.results import are_opposite, stated_results
-from ltacore.reading.tables import fold
+from ltacore.words import NO, YES, fold
 
 _MATCH_WORDS = {"match", "game", "fixture", "bout", "matchid", "gameid"}
 _MINUTE_WORDS = {"minute", "min", "mp", "toi", "second", "played"}

@@ -24,8 +24,9 @@ from ltacore.reading.guessing.sides import (
 )
 from ltacore.reading.guessing.signs import find_signs
 from ltacore.reading.results import marks_draws, named_winners, stated_results
-from ltacore.reading.roles import MATCH_LAYOUTS, Roles
-from ltacore.reading.tables import Table, fold
+from ltacore.reading.tables import Table
+from ltacore.roles import MATCH_LAYOUTS, Roles
+from ltacore.words import fold
 
 _ORDER_WORDS = {"order", "sequence", "seq"}
 # These give the order only where they keep to it: a round or a week may start again at 1.

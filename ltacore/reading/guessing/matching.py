@@ -10,9 +10,10 @@ from ltacore.errors import InputError, listing
 from ltacore.reading.columns import MEMBER_SEPARATORS, Column
 from ltacore.reading.faults import TOTALS
 from ltacore.reading.guessing.roles import guess_roles
-from ltacore.reading.numbers import EXCEL_ERRORS, GAPS, NUMBER_LIKE
-from ltacore.reading.roles import AMOUNT_LAYOUTS, Roles
-from ltacore.reading.tables import Table, fold
+from ltacore.reading.numbers import EXCEL_ERRORS, NUMBER_LIKE
+from ltacore.reading.tables import Table
+from ltacore.roles import AMOUNT_LAYOUTS, Roles
+from ltacore.words import GAPS, fold
 
 _SIGNS = {"layout", "columns", "member_separator"}  # by which a user says that a table of numbers holds bags
 _NEVER_MEMBERS = ("prediction", "low", "high", "note", "label", *TOTALS)  # what an earlier scoring may have added

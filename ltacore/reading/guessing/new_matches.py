@@ -9,8 +9,9 @@ from ltacore.reading.dates import shows_day_first
 from ltacore.reading.guessing.matching import in_trained_spelling
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.matches import check_sides
-from ltacore.reading.roles import Roles
-from ltacore.reading.tables import Table, fold
+from ltacore.reading.tables import Table
+from ltacore.roles import Roles
+from ltacore.words import fold
 
 _OF_SIDES = {"layout", "columns", "opponents", "side", "bag_id"}
 

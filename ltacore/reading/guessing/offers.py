@@ -10,8 +10,8 @@ from ltacore.reading.guessing.matches import looks_two_sided
 from ltacore.reading.guessing.target import guess_target, is_named_as_target, replicates
 from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import NUMBER_LIKE
-from ltacore.reading.roles import AMOUNT_LAYOUTS, Roles
 from ltacore.reading.tables import Table
+from ltacore.roles import AMOUNT_LAYOUTS, Roles
 
 _MOST_WEIGHED = 200  # unused columns that are looked at as context
 _FEWEST_MARKS, _MOSTLY = 3, 0.8  # columns, and their share

@@ -16,12 +16,11 @@ from ltacore.reading.guessing.layouts import find_layout
 from ltacore.reading.guessing.matches import find_matches
 from ltacore.reading.guessing.offers import offers_scores, target_labels
 from ltacore.reading.guessing.target import guess_target
-from ltacore.reading.labels import known_order
 from ltacore.reading.members import bag_codes
-from ltacore.reading.numbers import GAPS
-from ltacore.reading.roles import Roles
 from ltacore.reading.slot_roles import are_named, slot_roles
 from ltacore.reading.tables import Table
+from ltacore.roles import Roles
+from ltacore.words import GAPS, known_order
 
 __all__ = ["guess_roles", "offers_scores", "target_labels"]
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.across import member_separator
-from ltacore.reading.numbers import GAPS
-from ltacore.reading.tables import fold
+from ltacore.words import GAPS, fold
 
 # What two sides are called, the first side first. An empty word is any column that lacks the other.
 WINNERS = (("winner", "loser"), ("winning", "losing"), ("won", "lost"), ("win", "loss"), ("w", "l"))

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from ltacore.reading.columns import Column
-from ltacore.reading.tables import fold
+from ltacore.words import fold
 
 _TARGET_WORDS = ({"target", "outcome"}, {"result", "label", "decision", "overall", "final", "mos", "grade"})
 _LIKELY_NAMES = {"rating", "score", "response"}

@@ -1,12 +1,11 @@
 """The state of a bag model in a model file, by format version, and the way to and from `BagFit`.
 
-Version 1 is frozen. Version 2 lists the model's terms and its likelihood, and holds the parameters as named blocks.
-A new term or block therefore needs no new version, and a new field needs only a default.
+Version 1 is frozen. From version 2 on, a file lists the model's terms and its likelihood, and holds the parameters as
+named blocks. A new term or block therefore needs no new version, and a new field needs only a default.
 """
 
-from typing import Any, Literal
+from typing import Any
 
-import msgspec
 import numpy as np
 from msgspec import Struct, field
 
@@ -15,16 +14,19 @@ from ltacore.bags.pairs import Pairs
 from ltacore.bags.roles import RoleIndex
 from ltacore.bags.size import Sizes
 from ltacore.core.covariates import Covariate
-from ltacore.core.number import LEAST_TAIL, Noise, Response
-from ltacore.core.outcomes import Outcome
+from ltacore.core.number import LEAST_TAIL, Noise
 from ltacore.core.posterior import Posterior
 from ltacore.core.splines import Basis
-from ltacore.export.arrays import decode_array
-
-
-class _Basis(Struct):
-    degree: int
-    knots: np.ndarray
+from ltacore.export.schema import (
+    SavedBasis,
+    SavedCovariate,
+    SavedLabels,
+    SavedNumber,
+    copied,
+    decoded,
+    restored_likelihood,
+    saved_likelihood,
+)
 
 
 class _Sizes(Struct):
@@ -32,13 +34,6 @@ class _Sizes(Struct):
     typical: float
     knots: np.ndarray
     effective: bool = False
-
-
-class _Covariate(Struct):
-    name: str
-    categories: list[str]
-    knots: np.ndarray
-    centre: np.ndarray
 
 
 class _DrawsV1(Struct):
@@ -61,14 +56,14 @@ class _NoiseV1(Struct):
 
 
 class _StateV1(Struct):
-    basis: _Basis
+    basis: SavedBasis
     names: list[str | int | float]
     counts: np.ndarray
     sizes: _Sizes
     point: _DrawsV1 | None
     draws: _DrawsV1 | None
     noise: _NoiseV1
-    properties: list[_Covariate]
+    properties: list[SavedCovariate]
     settings: dict[str, bool | int | float]
     warnings: list[str]
     converged: bool
@@ -76,16 +71,16 @@ class _StateV1(Struct):
 
 
 class _Owa(Struct, tag="owa"):
-    basis: _Basis
+    basis: SavedBasis
     sizes: _Sizes
     names: list[str | int | float]
     counts: np.ndarray
-    properties: list[_Covariate]
+    properties: list[SavedCovariate]
     given_range: tuple[float, float] | None
 
 
 class _Context(Struct, tag="context"):
-    covariates: list[_Covariate]
+    covariates: list[SavedCovariate]
 
 
 class _Pairs(Struct, tag="pairs"):
@@ -102,26 +97,9 @@ class _Roles(Struct, tag="roles"):
     pairs: np.ndarray
 
 
-class _Number(Struct, tag="number"):
-    centre: float
-    unit: float
-    floor: float | None
-    ceiling: float | None
-    least_noise: float
-    middle: float
-    spread: float
-    shapes: np.ndarray
-
-
-class _Labels(Struct, tag="labels"):
-    kind: Literal["binary", "ordered"]
-    classes: list[str | bool | int | float]
-    levels: list[float]
-
-
-class _StateV2(Struct):
+class _State(Struct):
     terms: list[_Owa | _Roles | _Context | _Pairs]
-    likelihood: _Number | _Labels
+    likelihood: SavedNumber | SavedLabels
     point: dict[str, np.ndarray] | None
     draws: dict[str, np.ndarray] | None
     settings: dict[str, bool | int | float | str]
@@ -131,15 +109,16 @@ class _StateV2(Struct):
     eta_range: tuple[float, float] | None = None
 
 
-def state_to_v2(fit: BagFit) -> _StateV2:
-    properties, context = ([_copy(each, _Covariate) for each in part] for part in (fit.properties, fit.context))
-    owa = _Owa(_copy(fit.basis, _Basis), _copy(fit.sizes, _Sizes), fit.names, fit.counts, properties, fit.given_range)
+def saved(fit: BagFit) -> _State:
+    properties, context = ([copied(SavedCovariate, each) for each in part] for part in (fit.properties, fit.context))
+    owa = _Owa(
+        copied(SavedBasis, fit.basis), copied(_Sizes, fit.sizes), fit.names, fit.counts, properties, fit.given_range
+    )
     terms: list[_Owa | _Roles | _Context | _Pairs] = [owa, _Context(context)] if context else [owa]
-    terms += [_copy(fit.role_index, _Roles)] if fit.role_index else []
-    return _StateV2(
-        terms=[*terms, _copy(fit.pairs, _Pairs)] if fit.pairs else terms,
-        # JSON has no infinity, so a missing floor or ceiling is written as null.
-        likelihood=_copy(fit.response, _Number) if fit.outcome.kind == "number" else _copy(fit.outcome, _Labels),
+    terms += [copied(_Roles, fit.role_index)] if fit.role_index else []
+    return _State(
+        terms=[*terms, copied(_Pairs, fit.pairs)] if fit.pairs else terms,
+        likelihood=saved_likelihood(fit.outcome, fit.response),
         point=fit.point.blocks if fit.point else None,
         draws=fit.draws.blocks if fit.draws else None,
         settings=fit.settings,
@@ -150,17 +129,16 @@ def state_to_v2(fit: BagFit) -> _StateV2:
     )
 
 
-def state_from_v2(content: Any) -> BagFit:
-    return _fit(msgspec.convert(content, _StateV2, dec_hook=decode_array))
+def restored(content: Any, version: int) -> BagFit:
+    return _fit(_from_v1(decoded(content, _StateV1)) if version == 1 else decoded(content, _State))
 
 
-def state_from_v1(content: Any) -> BagFit:
-    old = msgspec.convert(content, _StateV1, dec_hook=decode_array)
+def _from_v1(old: _StateV1) -> _State:
     owa = _Owa(old.basis, old.sizes, old.names, old.counts, old.properties, old.given_range)
     sized = any(each.shift.any() or each.alpha.any() for each in (old.point, old.draws) if each)
     point, draws = (_blocks_from_v1(each, old, sized) if each else None for each in (old.point, old.draws))
-    straight = _Number(0.0, 1.0, None, None, 0.0, 0.0, 1.0, np.empty((0, 0)))
-    return _fit(_StateV2([owa], straight, point, draws, {**old.settings}, old.warnings, old.converged))
+    straight = SavedNumber(0.0, 1.0, None, None, 0.0, 0.0, 1.0, np.empty((0, 0)))
+    return _State([owa], straight, point, draws, {**old.settings}, old.warnings, old.converged)
 
 
 def _blocks_from_v1(draws: _DrawsV1, old: _StateV1, sized: bool) -> dict[str, np.ndarray]:
@@ -177,20 +155,15 @@ def _blocks_from_v1(draws: _DrawsV1, old: _StateV1, sized: bool) -> dict[str, np
     return blocks | ({"alpha": draws.alpha[:, None], "size": draws.shift} if sized else {})
 
 
-def _fit(state: _StateV2) -> BagFit:
+def _fit(state: _State) -> BagFit:
     terms: dict[Any, Any] = {type(term): term for term in state.terms}
-    owa, likelihood = terms[_Owa], state.likelihood
-    outcome, response = Outcome(), Response()
-    if isinstance(likelihood, _Labels):
-        outcome = _copy(likelihood, Outcome)
-    else:
-        given = {name: value for name, value in msgspec.structs.asdict(likelihood).items() if value is not None}
-        response = Response(**given)
+    owa = terms[_Owa]
+    outcome, response = restored_likelihood(state.likelihood)
     return BagFit(
-        basis=_copy(owa.basis, Basis),
+        basis=copied(Basis, owa.basis),
         names=owa.names,
         counts=owa.counts,
-        sizes=_copy(owa.sizes, Sizes),
+        sizes=copied(Sizes, owa.sizes),
         point=Posterior(state.point) if state.point else None,
         draws=Posterior(state.draws) if state.draws else None,
         settings=state.settings,
@@ -198,17 +171,11 @@ def _fit(state: _StateV2) -> BagFit:
         converged=state.converged,
         outcome=outcome,
         response=response,
-        properties=[_copy(each, Covariate) for each in owa.properties],
-        context=[_copy(each, Covariate) for each in terms.get(_Context, _Context([])).covariates],
+        properties=[copied(Covariate, each) for each in owa.properties],
+        context=[copied(Covariate, each) for each in terms.get(_Context, _Context([])).covariates],
         diagnostics=state.diagnostics,
-        role_index=_copy(terms[_Roles], RoleIndex) if _Roles in terms else None,
+        role_index=copied(RoleIndex, terms[_Roles]) if _Roles in terms else None,
         eta_range=state.eta_range,
         given_range=owa.given_range,
-        pairs=_copy(terms[_Pairs], Pairs) if _Pairs in terms else None,
+        pairs=copied(Pairs, terms[_Pairs]) if _Pairs in terms else None,
     )
-
-
-def _copy(source: Any, kind: Any) -> Any:
-    """Between a schema and a dataclass, the fields that the schema names."""
-    schema = kind if issubclass(kind, Struct) else source
-    return kind(**{name: getattr(source, name) for name in schema.__struct_fields__})

@@ -1,11 +1,13 @@
-"""Targets that are words, and the scales on which their order is known."""
+"""The words that people type in cells: for a gap, for yes and no, and on scales whose order is known."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
-from ltacore.reading.numbers import GAPS, NO, YES
-from ltacore.reading.tables import fold
-
+# What people and spreadsheets write where there is no value. As the name of a member, each is just a name.
+GAPS = ("", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none")
+YES = ("yes", "y", "true", "x", "✓", "✔", "ja", "oui", "sí", "wahr", "vrai")
+NO = ("no", "n", "false", "nein", "non", "falsch", "faux")
 MOST_LABELS = 12
 NO_LABEL = frozenset(GAPS) - {"none"}  # among words, "none" is an answer
 
@@ -33,6 +35,11 @@ _SCALES = (
     "very good/great, excellent, outstanding",
     "never, rarely/seldom, sometimes, often, usually, always",
 )
+
+
+def fold(name: object) -> str:
+    """A name without its letter case and spacing, for matching."""
+    return " ".join(unicodedata.normalize("NFC", str(name)).casefold().split())
 
 
 def known_order(labels: Sequence[str]) -> tuple[str, ...]:

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-import msgspec
 import numpy as np
 from msgspec import Struct
 
-from ltacore.export import bags_schema
-from ltacore.export.arrays import decode_array
+from ltacore.bags import schema as bags_schema
+from ltacore.export.schema import (
+    decoded,
+)
 from ltacore.matches.fit import MatchFit
 from ltacore.matches.timeline import History, Periods
 
@@ -22,28 +23,24 @@ class _History(Struct):
     counts: np.ndarray
 
 
-class _StateV2(Struct):
+class _State(Struct):
     sides: Any
     history: _History | None
     draw_band: float
     uneven: bool
 
 
-def state_to_v2(fit: MatchFit) -> _StateV2:
+def saved(fit: MatchFit) -> _State:
     history = None
     if past := fit.history:
         history = _History(**vars(past.periods), scores=past.scores, deviations=past.deviations, counts=past.counts)
-    return _StateV2(bags_schema.state_to_v2(fit), history, fit.draw_band, fit.uneven)
+    return _State(bags_schema.saved(fit), history, fit.draw_band, fit.uneven)
 
 
-def state_from_v2(content: Any) -> MatchFit:
-    state, history = msgspec.convert(content, _StateV2, dec_hook=decode_array), None
+def restored(content: Any, version: int) -> MatchFit:
+    state, history = decoded(content, _State), None
     if past := state.history:
         periods = Periods(past.starts, past.centres, past.end, past.dates)
         history = History(periods, past.scores, past.deviations, past.counts)
-    sides = vars(bags_schema.state_from_v2(state.sides))
+    sides = vars(bags_schema.restored(state.sides, version))
     return MatchFit(**sides, history=history, draw_band=state.draw_band, uneven=state.uneven)
-
-
-def state_from_v1(content: Any) -> MatchFit:
-    raise ValueError("format version 1 has no matches")

@@ -1,20 +1,18 @@
 """What a model file holds of a calibrated mean, and the conversions to and from the fitted state.
 
-The schemas are the file format, and know nothing of the solvers. Version 1 is frozen. Version 2 may only gain fields
-whose default leaves older files as they were.
+The schemas are the file format, and know nothing of the solvers. Version 1 is frozen. Version 3 is version 2 with
+more fields, whose defaults leave older files as they were.
 """
 
-from dataclasses import fields
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
-import msgspec
 import numpy as np
 from msgspec import Struct, field
 
 from ltacore.core.covariates import Covariate
 from ltacore.core.outcomes import Outcome
 from ltacore.core.splines import Basis
-from ltacore.export.arrays import decode_array
+from ltacore.export.schema import SavedBasis, SavedCovariate, copied, decoded
 from ltacore.measures.generator import Generator
 from ltacore.measures.gram import centred, oriented
 from ltacore.measures.logit import Logit
@@ -24,19 +22,12 @@ from ltacore.measures.scaling import Measure
 from ltacore.measures.settings import Pin, Settings
 from ltacore.measures.state import Record, State, WildCells
 
-T = TypeVar("T")
-
-
-class BasisV1(Struct):
-    degree: int
-    knots: np.ndarray
-
 
 class MeasureV1(Struct):
     name: str | int
     low: float
     high: float
-    basis: BasisV1
+    basis: SavedBasis
     eased: np.ndarray
     counts: np.ndarray
 
@@ -94,13 +85,6 @@ class MeasureV2(MeasureV1):
     missing_codes: list[float | str] = []
 
 
-class ContextV2(Struct):
-    name: str
-    categories: list[str]
-    knots: np.ndarray
-    centre: np.ndarray
-
-
 class OutcomeV2(Struct):
     kind: Literal["number", "binary", "ordered"] = "number"
     classes: list[str | bool | int | float] = []
@@ -150,7 +134,7 @@ class RecordV2(Struct):
     wild: list[WildCellsV2] = []
 
 
-class StateV2(Struct):
+class SavedState(Struct):
     measures: list[MeasureV2]
     falling: list[bool]
     generator: GeneratorV1 | None  # None for labels, which have the logit
@@ -165,7 +149,7 @@ class StateV2(Struct):
     record: RecordV2
     by_name: bool
     converged: bool
-    context: list[ContextV2] = []
+    context: list[SavedCovariate] = []
     outcome: OutcomeV2 = field(default_factory=OutcomeV2)
     floor: float | None = None
     ceiling: float | None = None
@@ -174,20 +158,23 @@ class StateV2(Struct):
     scatter: np.ndarray = field(default_factory=lambda: np.empty(0))
 
 
-def state_from_v1(content: Any) -> State:
-    """`content` is the decoded JSON. What version 1 did not record is worked out from its Gram matrix."""
-    old = msgspec.convert(content, StateV1, dec_hook=decode_array)
+def restored(content: Any, version: int) -> State:
+    return _from_v1(decoded(content, StateV1)) if version == 1 else _state(decoded(content, SavedState))
+
+
+def _from_v1(old: StateV1) -> State:
+    """What version 1 did not record is worked out from its Gram matrix."""
     blank = Layout(
-        [_as(Measure, each, basis=_as(Basis, each.basis), typical=np.empty(0)) for each in old.mean.measures]
+        [copied(Measure, each, basis=copied(Basis, each.basis), typical=np.empty(0)) for each in old.mean.measures]
     )
     size = blank.size + 2 + len(old.mean.generator.shape) * old.mean.generator.learned
     if old.gram.shape != (size, size) or old.mean.rises.shape != (blank.size,) or old.mean.rises.min() < 0:
         raise ValueError("the curves do not match their measures")
     typical = oriented(old.gram, blank, old.mean.falling)[0, -blank.size - 1 : -1] / old.gram[0, 0]
     layout = Layout(
-        [_as(Measure, each, typical=typical[span]) for each, span in zip(blank.measures, blank.rises, strict=True)]
+        [copied(Measure, each, typical=typical[span]) for each, span in zip(blank.measures, blank.rises, strict=True)]
     )
-    mean = Mean(layout, old.mean.falling, _as(Generator, old.mean.generator), old.mean.base, old.mean.rises)
+    mean = Mean(layout, old.mean.falling, copied(Generator, old.mean.generator), old.mean.base, old.mean.rises)
     covariance = centred(old.gram, layout) / old.gram[0, 0]
     variances = [
         mean.rises(index) @ covariance[span, span] @ mean.rises(index) for index, span in enumerate(layout.rises)
@@ -196,7 +183,7 @@ def state_from_v1(content: Any) -> State:
     in_sample = max(float(unknowns @ old.gram @ unknowns), 0.0) / max(old.count - len(layout.measures) - 1, 1)
     return State(
         mean=mean,
-        settings=_as(Settings, old.settings),
+        settings=copied(Settings, old.settings),
         outcome=Outcome(),
         gram=old.gram,
         count=old.count,
@@ -212,53 +199,44 @@ def state_from_v1(content: Any) -> State:
     )
 
 
-def state_from_v2(content: Any) -> State:
-    saved = msgspec.convert(content, StateV2, dec_hook=decode_array, str_keys=True)
-    blocks, outcome = saved.blocks, _as(Outcome, saved.outcome)
-    measures = [_as(Measure, each, basis=_as(Basis, each.basis)) for each in saved.measures]
-    layout = Layout(measures, [_as(Covariate, each) for each in saved.context])
-    generator = Logit(outcome, blocks.gaps) if saved.generator is None else _as(Generator, saved.generator)
+def _state(saved: SavedState) -> State:
+    blocks, outcome = saved.blocks, copied(Outcome, saved.outcome)
+    measures = [copied(Measure, each, basis=copied(Basis, each.basis)) for each in saved.measures]
+    layout = Layout(measures, [copied(Covariate, each) for each in saved.context])
+    generator = Logit(outcome, blocks.gaps) if saved.generator is None else copied(Generator, saved.generator)
     limits = -np.inf if saved.floor is None else saved.floor, np.inf if saved.ceiling is None else saved.ceiling
     coefficients = np.concatenate([blocks.rises, blocks.offsets, blocks.context])
-    return _as(
+    return copied(
         State,
         saved,
         mean=Mean(layout, saved.falling, generator, blocks.base, coefficients, limits),
-        settings=_as(Settings, saved.settings, pins=[Pin(*pin) for pin in saved.settings.pins], outcome_range=limits),
+        settings=copied(
+            Settings, saved.settings, pins=[Pin(*pin) for pin in saved.settings.pins], outcome_range=limits
+        ),
         outcome=outcome,
-        noise=_as(Noise, saved.noise),
+        noise=copied(Noise, saved.noise),
         scatter=saved.scatter if saved.scatter.size else None,
-        record=_as(Record, saved.record, wild=[_as(WildCells, each) for each in saved.record.wild]),
+        record=copied(Record, saved.record, wild=[copied(WildCells, each) for each in saved.record.wild]),
     )
 
 
-def state_to_v2(state: State) -> StateV2:
+def saved(state: State) -> SavedState:
     mean, g = state.mean, state.mean.generator
     rises, offsets, context = np.split(mean.coefficients, [mean.layout.n_rises, mean.layout.context.start])
     floor, ceiling = (float(end) if np.isfinite(end) else None for end in mean.limits)
-    return _as(
-        StateV2,
+    return copied(
+        SavedState,
         state,
-        measures=[_as(MeasureV2, each, basis=_as(BasisV1, each.basis)) for each in mean.measures],
+        measures=[copied(MeasureV2, each, basis=copied(SavedBasis, each.basis)) for each in mean.measures],
         falling=mean.falling,
-        generator=None if isinstance(g, Logit) else _as(GeneratorV1, g),
+        generator=None if isinstance(g, Logit) else copied(GeneratorV1, g),
         blocks=BlocksV2(mean.base, rises, offsets, context, g.shape if isinstance(g, Logit) else np.empty(0)),
-        settings=_as(SettingsV2, state.settings),
-        noise=_as(NoiseV2, state.noise),
-        record=_as(RecordV2, state.record, wild=[_as(WildCellsV2, each) for each in state.record.wild]),
-        context=[_as(ContextV2, each) for each in mean.layout.covariates],
-        outcome=_as(OutcomeV2, state.outcome),
+        settings=copied(SettingsV2, state.settings),
+        noise=copied(NoiseV2, state.noise),
+        record=copied(RecordV2, state.record, wild=[copied(WildCellsV2, each) for each in state.record.wild]),
+        context=[copied(SavedCovariate, each) for each in mean.layout.covariates],
+        outcome=copied(OutcomeV2, state.outcome),
         floor=floor,
         ceiling=ceiling,
         scatter=np.empty(0) if state.scatter is None else state.scatter,
     )
-
-
-def _as(kind: type[T], source: Any, **others: Any) -> T:
-    """An object of this kind, with the fields that it has in common with the source and these others."""
-    shared = (_field_names(kind) & _field_names(type(source))) - set(others)
-    return kind(**{name: getattr(source, name) for name in shared}, **others)
-
-
-def _field_names(kind: Any) -> set[str]:
-    return set(kind.__struct_fields__) if issubclass(kind, Struct) else {each.name for each in fields(kind)}

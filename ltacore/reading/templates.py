@@ -7,7 +7,7 @@ from itertools import combinations
 import pandas as pd
 
 from ltacore.export.spreadsheet import csv_bytes
-from ltacore.reading.roles import MATCH_LAYOUTS, Layout
+from ltacore.roles import MATCH_LAYOUTS, Layout
 
 _SKILLS = {"Ana": 2.0, "Bo": 4.0, "Cy": 5.0, "Di": 7.0, "Eli": 9.0}
 _CRITERIA = {"food": 3, "service": 4, "room": 7}
