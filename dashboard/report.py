@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from dashboard.charts.figure import BLUE, ORANGE, dusted
+from ltacore.charts.figure import BLUE, ORANGE, dusted
 from ltacore.evaluation.verdict import Verdict
 from ltacore.formatting import number
 

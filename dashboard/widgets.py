@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from dashboard.charts.figure import dusted
 from dashboard.transfers import download
+from ltacore.charts.figure import dusted
 from ltacore.export.spreadsheet import csv_bytes
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")

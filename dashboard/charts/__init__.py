@@ -1,1 +1,1 @@
-"""Charts: pure functions from results to Plotly figures."""
+"""The charts of the lessons and the studies. Those of the models are in `ltacore.charts`."""

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import BLUE, GREY, ORANGE, bars, curve, dots, faint, line, whiskers_of
 from dashboard.charts.lessons import LABELLED, slide
 from ltacore import CriteriaRegressor
+from ltacore.charts.figure import BLUE, GREY, ORANGE, bars, curve, dots, faint, line, whiskers_of
 from ltacore.studies.false_leans import CEILING, REPEATS, TABLES, Table, item_errors, lean_of
 
 _COLOURS = {False: ORANGE, True: BLUE}

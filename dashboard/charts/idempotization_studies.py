@@ -3,8 +3,8 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import BLUE, GREEN, GREY, ORANGE, PALETTE, PINK, RED, bars, figure, line
 from dashboard.charts.studies import COLOURS, HEIGHT, Rows, default_level, dot_plot, in_rows, legend_below, spread
+from ltacore.charts.figure import BLUE, GREEN, GREY, ORANGE, PALETTE, PINK, RED, bars, figure, line
 from ltacore.studies.findings import averaged
 from ltacore.studies.idempotization_findings import beside_printed, fitted_weights
 

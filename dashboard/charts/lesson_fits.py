@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import BLUE, GREEN, GREY, ORANGE, PINK, SKY, band, bars, dots, faint, line
 from dashboard.charts.lessons import DIAGONAL, LABELLED, RANK, UNIT_RANGE, slide
+from ltacore.charts.figure import BLUE, GREEN, GREY, ORANGE, PINK, SKY, band, bars, dots, faint, line
 from ltacore.studies.lesson_fits import AMOUNTS, Recovery, Repair, noise_floor
 from ltacore.studies.simulate import Simulation
 

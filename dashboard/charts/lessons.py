@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import BLUE, GREY, ORANGE, PALETTE, RED, Trace, axis, bars, dots, faint, figure, line
 from ltacore.bags.owa import dispersion, orness, owa
+from ltacore.charts.figure import BLUE, GREY, ORANGE, PALETTE, RED, Trace, axis, bars, dots, faint, figure, line
 from ltacore.studies.lessons import UNIT, BetaBum, Spline, two_input_surfaces
 
 RANK = "Rank, lowest score first"

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import GREEN, GREY, ORANGE, PINK, SKY, Trace, band, bars, faint, figure, line
 from dashboard.charts.studies import COLOURS, HEIGHT, Rows, default_level, dot_plot, in_rows, spread
+from ltacore.charts.figure import GREEN, GREY, ORANGE, PINK, SKY, Trace, band, bars, faint, figure, line
 from ltacore.studies import owa_findings as findings
 from ltacore.studies.ensembles import load_table
 from ltacore.studies.findings import averaged

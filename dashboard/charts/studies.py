@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import BLUE, GREEN, GREY, ORANGE, PINK, SKY, Trace, dots, figure, line, whiskers
+from ltacore.charts.figure import BLUE, GREEN, GREY, ORANGE, PINK, SKY, Trace, dots, figure, line, whiskers
 
 Rows = list[list[go.Figure]]
 

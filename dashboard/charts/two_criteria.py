@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import BLUE, GREEN, GREY, PINK, RED, bars, dots, line
 from dashboard.charts.lessons import LABELLED, contours, slide
+from ltacore.charts.figure import BLUE, GREEN, GREY, PINK, RED, bars, dots, line
 from ltacore.criteria.operators import Choquet
 from ltacore.studies.two_criteria import CANDIDATES, capacity, recipe, results, surface
 

@@ -5,9 +5,6 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from dashboard.charts import bags as charts
-from dashboard.charts.effects import context_charts, effect_chart, response_chart
-from dashboard.charts.ranks import ranks_chart
 from dashboard.source import Source
 from dashboard.views.bags_pins import PINS
 from dashboard.views.bags_use import chosen_bag, uses
@@ -18,9 +15,12 @@ from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
 from dashboard.widgets import show_chart, show_grid, show_warnings, stacked, switch
 from ltacore.bags.latent import LatentOWA
+from ltacore.charts import bags as charts
+from ltacore.charts.effects import context_charts, effect_chart, response_chart
+from ltacore.charts.ranks import ranks_chart
 from ltacore.evaluation.bag_claims import usual_size
+from ltacore.evaluation.tables import score_table, weight_table
 from ltacore.reading.dataset import Dataset
-from ltacore.workflow.summary import score_table, weight_table
 
 OPERATOR = [
     Control("order", "Spline order (k)", "1 is a staircase, 2 straight pieces, 3 and 4 smooth curves.", range(1, 5), 2),

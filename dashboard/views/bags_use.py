@@ -9,9 +9,6 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import jobs
-from dashboard.charts import bags as charts
-from dashboard.charts.breakdown import breakdown
-from dashboard.charts.figure import without_dust
 from dashboard.steering import steer_rows
 from dashboard.views import next_tests
 from dashboard.views.case import (
@@ -26,6 +23,9 @@ from dashboard.views.member_roles import cast_inputs, cast_table, chosen_cast, r
 from dashboard.views.mixtures import best_proportions, seeks_lowest
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_chart, show_table, show_warnings
+from ltacore.charts import bags as charts
+from ltacore.charts.breakdown import breakdown
+from ltacore.charts.figure import without_dust
 from ltacore.errors import listing
 from ltacore.evaluation.bag_claims import usual_size
 from ltacore.formatting import number

@@ -6,10 +6,10 @@ import numpy as np
 import streamlit as st
 
 from dashboard import jobs
-from dashboard.charts import check as charts
 from dashboard.views import evidence
 from dashboard.views.scene import Charts, Scene, compare_on
 from dashboard.widgets import show_chart, show_error, show_grid, show_table, show_warnings, switch
+from ltacore.charts import check as charts
 from ltacore.errors import InputError
 from ltacore.evaluation.baselines import AVERAGE, MODEL
 from ltacore.evaluation.compare import LOG_LOSS, Comparison, validation_curve

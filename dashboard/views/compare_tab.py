@@ -9,19 +9,19 @@ import streamlit as st
 from sklearn.base import clone
 
 from dashboard import jobs
-from dashboard.charts.check import price_chart
-from dashboard.charts.ranks import moves_chart
 from dashboard.source import KeptFit, Source
 from dashboard.views.fitting import fit_for_page
 from dashboard.views.pins import show_pins
 from dashboard.views.scene import Scene, compare_on
 from dashboard.widgets import as_text, show_chart, show_error, show_grid, show_table
+from ltacore.charts.check import price_chart
+from ltacore.charts.ranks import moves_chart
 from ltacore.errors import InputError, quote
 from ltacore.evaluation.compare import Comparison
+from ltacore.evaluation.price import price
 from ltacore.evaluation.side_by_side import rank_moves
 from ltacore.reading.dataset import Dataset, build_dataset
 from ltacore.reading.tables import read_table
-from ltacore.workflow.price import price
 
 _MOST_KEPT = 5  # docs/dashboard.md states it
 _MOST_MOVES = 10

@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dashboard.charts import criteria as charts
-from dashboard.charts.breakdown import breakdown
-from dashboard.charts.effects import context_charts, response_chart
 from dashboard.views.case import chosen_context, chosen_position, try_one_row
 from dashboard.views.measures_use import row_scores
 from dashboard.views.scene import Case, Charts, Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
 from dashboard.widgets import as_text, show_chart, show_grid, stacked
+from ltacore.charts import criteria as charts
+from ltacore.charts.breakdown import breakdown
+from ltacore.charts.effects import context_charts, response_chart
 from ltacore.criteria.estimator import BASELINE, CONTEXT, MOST_KNOTS
 from ltacore.criteria.operators import as_heading, competing
+from ltacore.evaluation.tables import importance_table, operator_table, rank_table
 from ltacore.formatting import number
 from ltacore.reading.dataset import Dataset
-from ltacore.workflow.summary import importance_table, operator_table, rank_table
 
 _HELP = {
     "operator": "A weighted mean weighs the criteria, and an OWA the ranks of a row's marks. A weighted OWA weighs "

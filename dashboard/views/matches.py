@@ -6,10 +6,6 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from dashboard.charts import bags as bag_charts
-from dashboard.charts import matches as charts
-from dashboard.charts.effects import context_charts
-from dashboard.charts.ranks import ranks_chart
 from dashboard.views.bags import OPERATOR, SHRINKAGE, SIZE
 from dashboard.views.bags_pins import OPERATOR_PINS
 from dashboard.views.matches_use import USES, chosen_match
@@ -18,9 +14,13 @@ from dashboard.views.scene import Charts, Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
 from dashboard.widgets import show_chart, show_grid, stacked, switch
+from ltacore.charts import bags as bag_charts
+from ltacore.charts import matches as charts
+from ltacore.charts.effects import context_charts
+from ltacore.charts.ranks import ranks_chart
 from ltacore.evaluation.bag_claims import usual_size
+from ltacore.evaluation.tables import score_table, weight_table
 from ltacore.reading.dataset import Dataset
-from ltacore.workflow.summary import score_table, weight_table
 
 _DRIFT = Control(
     "drift",

@@ -9,12 +9,12 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import jobs
-from dashboard.charts.breakdown import breakdown
-from dashboard.charts.matches import part_labels
 from dashboard.views.case import choose_row, chosen_context, chosen_position, context_inputs, show_breakdown
 from dashboard.views.member_roles import cast_inputs, chosen_cast, roles_of
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_table, show_warnings
+from ltacore.charts.breakdown import breakdown
+from ltacore.charts.matches import part_labels
 from ltacore.errors import listing
 from ltacore.formatting import number, percent
 from ltacore.matches.splits import MOST_PLAYERS

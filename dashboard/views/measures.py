@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dashboard.charts import measures as charts
-from dashboard.charts.effects import context_charts, response_chart
 from dashboard.source import Source
 from dashboard.views.measures_pins import PINS, pinned_points
 from dashboard.views.measures_use import chosen_row, row_scores, uses
@@ -16,10 +14,12 @@ from dashboard.views.scene import Charts, Family, Scene
 from dashboard.views.settings import Control, choice, choice_of, chosen_of, ladder
 from dashboard.views.workbench import show_workbench
 from dashboard.widgets import show_grid, stacked
+from ltacore.charts import measures as charts
+from ltacore.charts.effects import context_charts, response_chart
+from ltacore.evaluation.tables import measure_table
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.measures.typical_row import TypicalRow
 from ltacore.reading.dataset import Dataset
-from ltacore.workflow.summary import measure_table
 
 _HELP = {
     "degree": "1 is straight pieces, 3 smooth cubic curves.",

@@ -5,11 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.charts import measures as charts
 from dashboard.source import Source
 from dashboard.steering import steer, steer_rows
 from dashboard.views.scene import Pins, Scene
 from dashboard.widgets import as_text, show_chart
+from ltacore.charts import measures as charts
 from ltacore.errors import quote
 from ltacore.reading.dataset import Dataset
 

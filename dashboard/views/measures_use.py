@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dashboard.charts.breakdown import breakdown
-from dashboard.charts.ranks import ranks_chart
 from dashboard.views.case import chosen_context, chosen_position, try_one_row
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_chart, show_table
+from ltacore.charts.breakdown import breakdown
+from ltacore.charts.ranks import ranks_chart
 from ltacore.formatting import number
 from ltacore.measures.estimator import CONTEXT
 from ltacore.measures.typical_row import TYPICAL, TypicalRow

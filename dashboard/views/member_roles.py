@@ -5,15 +5,15 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from dashboard.charts.effects import effect_chart
-from dashboard.charts.importance import importance_chart
 from dashboard.source import Source
 from dashboard.views.scene import Charts, Scene
 from dashboard.views.settings import choice
 from dashboard.widgets import as_text
 from ltacore.bags.seats import RoleBag, Seat
+from ltacore.charts.effects import effect_chart
+from ltacore.charts.importance import importance_chart
+from ltacore.evaluation.tables import role_table
 from ltacore.reading.dataset import Dataset
-from ltacore.workflow.summary import role_table
 
 
 def roles_of(model: Any) -> list[str]:

@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from dashboard.charts import mixtures as charts
 from dashboard.steering import steer_rows
 from dashboard.views.scene import Charts, Scene
 from dashboard.widgets import as_text, show_chart, show_error, show_warnings
+from ltacore.charts import mixtures as charts
 from ltacore.errors import InputError, listing, quote
 from ltacore.evaluation.pair_claims import explained_shares
 from ltacore.formatting import number

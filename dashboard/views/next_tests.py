@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from dashboard.charts.figure import dusted
 from dashboard.source import File
 from dashboard.transfers import download, on_upload
 from dashboard.views.scene import Scene
 from dashboard.widgets import show_error, show_warnings
 from ltacore.bags.container import Bags
+from ltacore.charts.figure import dusted
 from ltacore.errors import InputError
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.formatting import number

@@ -9,9 +9,9 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dashboard import jobs
-from dashboard.charts.figure import plain
 from dashboard.source import Source
 from dashboard.views.settings import Control
+from ltacore.charts.figure import plain
 from ltacore.evaluation.compare import Comparison, compare
 from ltacore.evaluation.verdict import Verdict, verdict
 from ltacore.reading.dataset import Dataset

@@ -1,4 +1,4 @@
-"""A fitted model as tables, and those as plain text for the terminal."""
+"""A fitted model as plain text for the terminal."""
 
 from itertools import combinations
 from typing import Any
@@ -6,9 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ltacore.criteria.operators import as_heading
 from ltacore.errors import listing, quote
 from ltacore.evaluation.bag_claims import usual_size
+from ltacore.evaluation.tables import (
+    importance_table,
+    measure_table,
+    operator_table,
+    rank_table,
+    role_table,
+    score_table,
+    weight_table,
+)
 from ltacore.formatting import number
 from ltacore.reading.times import clock
 
@@ -40,59 +48,6 @@ def fit_summary(model: Any, in_full: bool = False) -> list[str]:
         f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}" for name, value in settings.items()
     )
     return [*lines, "", f"Settings: {', '.join(shown)}"]
-
-
-def measure_table(model: Any) -> pd.DataFrame:
-    """Each measure's weight and direction, heaviest first."""
-    table = _with_intervals(model.weights_, model.weight_intervals() if model.has_intervals_ else None)
-    return table.join(model.directions_).rename_axis("measure").sort_values("weight", ascending=False, kind="stable")
-
-
-def importance_table(model: Any) -> pd.DataFrame:
-    """Each criterion's Shapley value, largest first."""
-    table = _with_intervals(model.importance_, model.importance_intervals() if model.has_intervals_ else None)
-    return table.rename_axis("criterion").sort_values("importance", ascending=False, kind="stable")
-
-
-def role_table(model: Any) -> pd.DataFrame:
-    """Each role's importance, largest first."""
-    table = _with_intervals(model.role_importance_, model.role_intervals() if model.has_intervals_ else None)
-    return table.sort_values("importance", ascending=False, kind="stable")
-
-
-def operator_table(model: Any) -> pd.DataFrame:
-    """The operators side by side on held-out rows, from the simplest."""
-    found = model.operators_
-    standing = np.where(found["passed_over"], "clearly worse", np.where(found["behind"] > 0, "as good", "best"))
-    table = pd.DataFrame({"RMSE" if model.outcome_ == "number" else "log-loss": found["error"], "standing": standing})
-    table.loc[model.operator_, "standing"] += ", fitted"
-    return table.rename(index=as_heading)
-
-
-def rank_table(model: Any) -> pd.DataFrame:
-    """The weights of the marks' ranks, from the lowest."""
-    weights = pd.Series(model.rank_weights_, name="weight")
-    table = _with_intervals(weights, model.rank_weight_intervals() if model.has_intervals_ else None)
-    return table.set_axis(["lowest", *(f"rank {rank}" for rank in range(2, len(table))), "highest"])
-
-
-def score_table(model: Any) -> pd.DataFrame:
-    """Each member's score and number of bags or matches, best first."""
-    table = _with_intervals(model.scores_, model.score_intervals() if model.has_intervals_ else None)
-    table = table.join(model.counts_)
-    return table.sort_values("score", ascending=bool(model.lower_is_better), kind="stable")
-
-
-def weight_table(model: Any, n: int) -> pd.DataFrame:
-    """The OWA weights in a bag of n, by rank from the lowest score."""
-    table = _with_intervals(
-        pd.Series(model.weights(n), name="weight"), model.weight_intervals(n) if model.has_intervals_ else None
-    )
-    return table.set_axis(pd.RangeIndex(1, n + 1, name="rank from the lowest"))
-
-
-def _with_intervals(values: pd.Series, intervals: pd.DataFrame | None) -> pd.DataFrame:
-    return values.to_frame() if intervals is None else values.to_frame().join(intervals)
 
 
 def _measures(model: Any) -> list[str]:

@@ -11,9 +11,9 @@ from ltacore.bags.container import as_bags
 from ltacore.bags.pair_prior import PairPrior
 from ltacore.bags.pair_screen import seen_pairs
 from ltacore.bags.pairs import Synergy
+from ltacore.charts.pair_grid import pair_grid
 from ltacore.evaluation.pair_claims import explained_shares
 from ltacore.studies.stories import COMPANIONS
-from ltacore.workflow.pair_grid import pair_grid
 from tests.bags.tables import KINDS, bed, garden, mixed_bags, simulate, spoiled
 
 

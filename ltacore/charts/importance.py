@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import BLUE, GREY, ORANGE, bars, dots, faint, figure, line, named_rows, whiskers_of
+from ltacore.charts.figure import BLUE, GREY, ORANGE, bars, dots, faint, figure, line, named_rows, whiskers_of
 
 
 def importance_chart(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import (
+from ltacore.charts.figure import (
     BLUE,
     GREY,
     ORANGE,
@@ -21,9 +21,9 @@ from dashboard.charts.figure import (
     short,
     whiskers_of,
 )
-from dashboard.charts.importance import importance_chart
+from ltacore.charts.importance import importance_chart
+from ltacore.evaluation.tables import importance_table, operator_table, rank_table
 from ltacore.formatting import number
-from ltacore.workflow.summary import importance_table, operator_table, rank_table
 
 HEIGHT = 310
 _MOST_LABELLED = 7  # criteria whose interactions are written into the heat map

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import (
+from ltacore.charts.figure import (
     BLUE,
     GREY,
     ORANGE,
@@ -24,8 +24,8 @@ from dashboard.charts.figure import (
     short,
     whiskers_of,
 )
+from ltacore.evaluation.tables import weight_table
 from ltacore.formatting import number
-from ltacore.workflow.summary import weight_table
 
 HEIGHT = 420
 MOST_NAMED = 26

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import (
+from ltacore.charts.figure import (
     BLUE,
     GREEN,
     GREY,
@@ -25,7 +25,7 @@ from dashboard.charts.figure import (
 )
 from ltacore.evaluation.baselines import MODEL
 from ltacore.evaluation.compare import LOG_LOSS
-from ltacore.workflow.price import Price
+from ltacore.evaluation.price import Price
 
 _MOST_POINTS = 1500
 _MOST_METHODS = 12

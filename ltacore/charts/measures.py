@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import (
+from ltacore.charts.figure import (
     BLUE,
     GREEN,
     GREY,

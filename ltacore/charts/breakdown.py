@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
-from dashboard.charts.figure import BLUE, GREY, ORANGE, bars, dots, figure, named_rows, without_dust
+from ltacore.charts.figure import BLUE, GREY, ORANGE, bars, dots, figure, named_rows, without_dust
 from ltacore.formatting import number
 
 _MOST_PARTS = 24

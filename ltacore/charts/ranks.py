@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import BLUE, GREY, ORANGE, dots, figure, line, named_rows, short, whiskers_of
+from ltacore.charts.figure import BLUE, GREY, ORANGE, dots, figure, line, named_rows, short, whiskers_of
 from ltacore.formatting import percent
 
 _HEIGHT = 420

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import (
+from ltacore.charts.figure import (
     BLUE,
     GREY,
     ORANGE,
@@ -23,8 +23,8 @@ from dashboard.charts.figure import (
     short,
     whiskers_of,
 )
+from ltacore.charts.pair_grid import pair_grid
 from ltacore.formatting import number, percent
-from ltacore.workflow.pair_grid import pair_grid
 
 _HEIGHT = 420
 _MOST_MEMBERS, _MOST_PAIRS = 22, 16

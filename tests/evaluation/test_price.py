@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss
 from ltacore import CalibratedMean, InputError, read_data
 from ltacore.evaluation.baselines import MODEL
 from ltacore.evaluation.compare import Comparison
-from ltacore.workflow.price import price
+from ltacore.evaluation.price import price
 from ltacore.workflow.ranking import naming_columns, rank_rows, score_rows
 
 

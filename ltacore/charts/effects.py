@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.figure import BLUE, GREY, bars, curve, faint, figure, line, named_rows, plain, short, whiskers_of
+from ltacore.charts.figure import BLUE, GREY, bars, curve, faint, figure, line, named_rows, plain, short, whiskers_of
 
 _MOST_LEVELS = 24
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.bags import HEIGHT
-from dashboard.charts.figure import GREY, PALETTE, band, dots, figure, line, named_rows, plain, short, whiskers_of
+from ltacore.charts.bags import HEIGHT
+from ltacore.charts.figure import GREY, PALETTE, band, dots, figure, line, named_rows, plain, short, whiskers_of
 
 MOST_FOLLOWED = len(PALETTE)
 _MOST_BANDS = 4  # more would hide the lines
