@@ -8,7 +8,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from ltacore import cli, load_model
+from ltacore import load_model
+from ltacore.command import cli
 from ltacore.roles import ALL_LAYOUTS
 
 QUICK = ("--gamma", "0.001", "--shrinkage", "0.01")
@@ -35,7 +36,7 @@ def test_alone_it_serves_the_dashboard(monkeypatch):
 
 
 def test_help_is_light_and_offers_every_layout():
-    code = "import sys, ltacore.cli as c; c._parser().format_help(); sys.exit('numpy' in sys.modules)"
+    code = "import sys, ltacore.command.cli as c; c._parser().format_help(); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
     assert tuple(ALL_LAYOUTS) == cli.LAYOUTS
 
@@ -135,7 +136,7 @@ def test_control_characters_do_not_reach_the_terminal(lta, tmp_path):
 def test_a_closed_pipe_and_a_plain_locale_lose_nothing(lta):
     reading, writing = os.pipe()
     os.close(reading)
-    command = [sys.executable, "-c", "import sys, ltacore.cli as c; sys.exit(c.main())"]
+    command = [sys.executable, "-c", "import sys, ltacore.command.cli as c; sys.exit(c.main())"]
     done = subprocess.run(
         [*command, "fit", "measures.csv", "--output", "model.json"],
         stdout=writing,
@@ -149,7 +150,7 @@ def test_a_closed_pipe_and_a_plain_locale_lose_nothing(lta):
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_full_output_is_a_message():
-    command = [sys.executable, "-c", "import sys, ltacore.cli as c; sys.exit(c.main())", "template", "list"]
+    command = [sys.executable, "-c", "import sys, ltacore.command.cli as c; sys.exit(c.main())", "template", "list"]
     with Path("/dev/full").open("wb") as full:
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr.count(b"\n")) == (2, 1) and b"No space left" in done.stderr

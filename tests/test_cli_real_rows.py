@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ltacore import cli, load_model
+from ltacore import load_model
+from ltacore.command import cli
 from ltacore.reading.times import clock
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
@@ -199,7 +200,7 @@ def test_the_flags_for_matches_reach_the_reader(monkeypatch):
         read.append(dataset)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("ltacore.commands.estimator_from", stop)
+    monkeypatch.setattr("ltacore.command.commands.estimator_from", stop)
     flags = "--columns r,s --opponents p,q --target u --against v --result wins --time on --day-first"
     cli.main(["fit", "train.csv", *flags.split()])
     assert read[0].X[0] == (sorted(frame.loc[0, ["r", "s"]]), sorted(frame.loc[0, ["p", "q"]]))

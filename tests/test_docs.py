@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import ltacore
-from ltacore.cli import main
+from ltacore.command.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

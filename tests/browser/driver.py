@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 from tests.bags.tables import simulate
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-LTA = (sys.executable, "-c", "from ltacore.cli import main; main()", "serve", "--no-browser", "--port")
+LTA = (sys.executable, "-c", "from ltacore.command.cli import main; main()", "serve", "--no-browser", "--port")
 
 
 @contextmanager

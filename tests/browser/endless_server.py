@@ -11,7 +11,8 @@ ENDLESS_ROWS = 61
 
 def main():
     from dashboard.views import scene
-    from ltacore import cli, progress
+    from ltacore import progress
+    from ltacore.command import cli
 
     compare = scene.compare
 

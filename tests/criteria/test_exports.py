@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import sqlglot
 
-from ltacore.cli import main
+from ltacore.command.cli import main
 from ltacore.export.sql import DIALECTS
 from ltacore.paths import DATA
 from ltacore.workflow.loading import model_from_bytes

@@ -8,7 +8,7 @@ from streamlit.testing.v1.util import patch_config_options
 from streamlit.web import bootstrap, cli
 from streamlit.web.server import server_util
 
-from ltacore.serve import serve
+from ltacore.command.serve import serve
 
 
 def test_serving_a_room_asks_no_outside_service_for_the_machines_address(monkeypatch, capsys):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ltacore import load_model
-from ltacore.cli import main
+from ltacore.command.cli import main
 from ltacore.roles import MATCH_LAYOUTS
 from ltacore.studies import stories
 

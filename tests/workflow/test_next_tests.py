@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from ltacore import LatentOWA
-from ltacore.cli import main
+from ltacore.command.cli import main
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.reading.dataset import build_dataset
 from ltacore.reading.guessing.roles import guess_roles

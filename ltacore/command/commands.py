@@ -13,11 +13,11 @@ from typing import Any
 from tqdm import tqdm
 
 import ltacore
+from ltacore.command.model_flags import estimator_from
 from ltacore.errors import VISIBLE, DataWarning, InputError, quote
 from ltacore.export.files import write_atomically
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.formatting import number
-from ltacore.model_flags import estimator_from
 from ltacore.progress import watch
 from ltacore.reading.dataset import FILE_OPTIONS, Dataset, build_dataset
 from ltacore.reading.guessing.offers import (

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ltacore import limits
+from ltacore.command.serve import LOOPBACK, serve
 from ltacore.errors import VISIBLE, InputError, MostRowsLeftOut, quote
-from ltacore.serve import LOOPBACK, serve
 
 LAYOUTS: tuple[str, ...] = ("list", "long", "slots", "indicators", "counts", "shares", "measures", "criteria")
 LAYOUTS += ("match-lists", "match-slots", "winners", "match-long", "signs")
@@ -49,7 +49,7 @@ def _run(words: list[str]) -> None:
         arguments = _parser().parse_args(words)
         if arguments.command == "serve":
             return serve(arguments.port, arguments.address, not arguments.no_browser)
-        from ltacore.commands import run
+        from ltacore.command.commands import run
 
         run(arguments)
     finally:
