@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from copy import copy
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 
@@ -13,13 +14,15 @@ from sklearn.metrics import r2_score
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ltacore.core.covariates import Covariate
+from ltacore.core.covariates import Covariate, level_name
 from ltacore.core.outcomes import Outcome
 from ltacore.errors import DataWarning
 from ltacore.export.files import write_atomically
 from ltacore.export.model_file import Content, file_bytes
 from ltacore.roles import Roles
 from ltacore.targets import as_numbers
+
+DRAFT = "Still working: this is a draft of a fit that had not finished, and the final figures may differ."
 
 
 class Fitted(Protocol):
@@ -43,11 +46,12 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
 
     kind: ClassVar[Literal["bags", "scores", "measures", "criteria", "matches"]]  # as in `Dataset.kind`
     lower_is_better = False  # an argument of the estimators that can turn it
-    _has_sql: ClassVar[bool] = False  # `to_sql`, and a workbook of live formulas
-    _has_mixtures: ClassVar[bool] = False  # `synergies`, `best_shares` and `suggest`
+    has_sql: ClassVar[bool] = False  # `to_sql`, and a workbook of live formulas
     _schema: Any  # the module that converts its state to and from the file format
     _state: State
+    # These two hold the state that they speak of, so that they lapse with a new fit.
     _reading: tuple[State, Roles | None] | None = None
+    _drafted: State | None = None
 
     @property
     def family(self) -> str:
@@ -62,17 +66,31 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
 
     def read_as(self, roles: Roles | None) -> Self:
         """Remember how the table behind the present fit was read, so that new tables are read alike."""
-        self._reading = self._fitted, roles
+        self._reading = self.state, roles
         return self
+
+    @property
+    def draft_(self) -> bool:
+        """Whether this only stands in for a fit that had not finished."""
+        return self.state is self._drafted
+
+    def as_draft(self) -> Self:
+        """A copy that is marked as a draft, also in its file."""
+        draft = copy(self)
+        draft._drafted = self.state
+        return draft
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_state")
 
     @property
-    def _fitted(self) -> State:
+    def state(self) -> State:
+        """All that was learned."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         return self._state
+
+    _fitted = state
 
     @property
     def outcome_(self) -> str:
@@ -87,9 +105,14 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
         return np.array(self._outcome.classes)
 
     @property
+    def labels(self) -> list[str]:
+        """What a table of predictions has chances for, from the lowest."""
+        return [] if self.outcome_ == "number" else list(map(level_name, self.classes_))
+
+    @property
     def context_levels_(self) -> dict[str, list[str] | None]:
         """The columns of the context, each with its levels, or None for numbers."""
-        return {each.name: each.categories or None for each in self._fitted.context}
+        return {each.name: each.categories or None for each in self.state.context}
 
     @property
     def pins_(self) -> list[str]:
@@ -98,7 +121,7 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
 
     @property
     def _outcome(self) -> Outcome:
-        return self._fitted.outcome
+        return self.state.outcome
 
     def predict(self, X: Any, *, context: pd.DataFrame | None = None) -> np.ndarray:
         """Each row's expected outcome: for yes or no, a probability. A `DataWarning` says what makes some less sure."""
@@ -125,7 +148,7 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
         """For held-out rows, where unseen names and values are to be expected."""
         return self._predict(self._rows(X, context))
 
-    def _for_folds(self) -> Self:
+    def for_folds(self) -> Self:
         """An unfitted copy that predicts about as well, and spends no time on intervals."""
         return clone(self)
 
@@ -142,7 +165,7 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     def _chances(self, rows: Any) -> np.ndarray:
         raise NotImplementedError
 
-    def _workbook(self, n_rows: int | None = None) -> bytes:
+    def workbook(self, n_rows: int | None = None) -> bytes:
         raise NotImplementedError
 
     def _saved_params(self) -> dict[str, Any]:
@@ -153,21 +176,21 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     def _from_saved_params(cls, params: dict[str, Any]) -> "Model[State]":
         return cls(**params)
 
-    def _file_bytes(self) -> bytes:
+    def file_bytes(self) -> bytes:
         # A user's subclass is saved as the estimator that it extends.
         name = next(base.__name__ for base in type(self).__mro__ if base.__module__.startswith("ltacore."))
-        return file_bytes(Content(name, self._saved_params(), self.roles, self._schema.saved(self._fitted)))
+        return file_bytes(Content(name, self._saved_params(), self.roles, self._schema.saved(self.state), self.draft_))
 
     @classmethod
-    def _from_file(cls, content: Content, version: int) -> "Model[State]":
+    def from_file(cls, content: Content, version: int) -> "Model[State]":
         model = cls._from_saved_params(content.settings)
         model._state = model._schema.restored(content.state, version)
-        return model.read_as(content.reading)
+        return (model.as_draft() if content.draft else model).read_as(content.reading)
 
     def save(self, path: str | Path) -> None:
         """Write the model to a JSON file that `load_model` opens. The file holds no training rows."""
-        write_atomically(path, self._file_bytes())
+        write_atomically(path, self.file_bytes())
 
     def to_excel(self, path: str | Path, n_rows: int | None = None) -> None:
         """Write a workbook: for measures, `n_rows` rows of live formulas that predict; for bags, summaries."""
-        write_atomically(path, self._workbook(n_rows))
+        write_atomically(path, self.workbook(n_rows))

@@ -23,6 +23,7 @@ from dashboard.views.member_roles import cast_inputs, cast_table, chosen_cast, r
 from dashboard.views.mixtures import best_proportions, seeks_lowest
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_chart, show_table, show_warnings
+from ltacore.bags.latent import LatentOWA
 from ltacore.charts import bags as charts
 from ltacore.charts.breakdown import breakdown
 from ltacore.charts.figure import without_dust
@@ -41,8 +42,12 @@ def uses(scene: Scene) -> dict[str, Callable[[Scene], None]]:
     if roles_of(scene.model):
         return {"Try one bag": _try_one, "Best bag": _best_assignment}
     tasks = {"Try one bag": _try_one, "Best bag": _best_bag}
-    tasks |= {"Best proportions": best_proportions} if scene.model._has_mixtures and scene.model._portioned else {}
-    return tasks | ({"What to test next": next_tests.show} if scene.model._has_mixtures else {})
+    tasks |= (
+        {"Best proportions": best_proportions}
+        if isinstance(scene.model, LatentOWA) and scene.model.state.in_proportions
+        else {}
+    )
+    return tasks | ({"What to test next": next_tests.show} if isinstance(scene.model, LatentOWA) else {})
 
 
 def chosen_bag(scene: Scene) -> Case | None:

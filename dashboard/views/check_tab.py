@@ -46,7 +46,7 @@ def check_charts(scene: Scene, comparison: Comparison) -> Charts:
     rivals = charts.baselines(comparison.summary(), comparison.metric, target)
     reliability = charts.reliability(comparison.reliability(), target, is_chance=bool(scene.event))
     if comparison.metric == LOG_LOSS:  # two values would make two stripes of any cloud of points
-        names = scene.model._results if scene.model.kind == "matches" else scene.model.classes_
+        names = scene.model.labels if scene.model.kind == "matches" else scene.model.classes_
         separation = charts.by_outcome(held_out, names, target)
         return {"reliability": reliability, "baselines": rivals, "separation": separation}
     return {

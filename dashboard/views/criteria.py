@@ -106,8 +106,8 @@ def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
     }
     if model.operator_ == "choquet" and model.has_intervals_:
         tables["interactions"] = model.interaction_intervals().reset_index()
-    if model._lists_capacity:
-        tables["Möbius coefficients"] = model._mobius_sheet()
+    if model.lists_capacity:
+        tables["Möbius coefficients"] = model.mobius_sheet()
     if effects := model.context_effects():
         tables["context"] = stacked(effects, "column", "value")
     if model.settings_["response"]:

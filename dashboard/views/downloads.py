@@ -38,9 +38,9 @@ def show(scene: Scene) -> None:
             download(label, f"{PurePath(scene.source.name).stem}-{ending}", make, width=190)
             st.markdown(_PURPOSES[label])
 
-    live = model._has_sql
-    offer("Model file", "model.json", model._file_bytes)
-    offer("Excel workbook" if live else "Excel summary", "model.xlsx", model._workbook)
+    live = model.has_sql
+    offer("Model file", "model.json", model.file_bytes)
+    offer("Excel workbook" if live else "Excel summary", "model.xlsx", model.workbook)
     if live:
         place = st.container()
         query = _query(scene)

@@ -39,7 +39,7 @@ def show(scene: Scene) -> None:
             with st.expander("Candidates" if data else "Candidates, and what was tested"):
                 candidates = _bags_of(scene, "candidates", "Choose only among the bags of this file")
                 tested = data.X if data else _bags_of(scene, "tested", "The bags that were tested")
-        work = partial(model._suggestions, count, candidates, tested, **wishes)
+        work = partial(model.suggest, count, candidates, tested, warn=False, **wishes)
         batch = scene.once("suggest", (model, id(candidates), id(tested), repr((count, wishes))), work, "Choosing")
     except InputError as error:
         with right:
@@ -60,7 +60,7 @@ def _wishes(scene: Scene) -> tuple[int, dict[str, Any]]:
     model, names = scene.model, scene.model.scores_.index.tolist()
     aim = st.radio("Aim", list(_AIMS), format_func=_AIMS.__getitem__, **scene.kept("aim"))
     count = st.number_input("Bags to test", 1, _MOST, 10, **scene.kept("batch"))
-    usual = model._usual_sizes(0, 0)
+    usual = model.state.usual_sizes()
     most = max(min(len(names), max(2 * usual[-1], 10)), 2)
     low, high = st.slider("Members in a bag", 1, most, (usual[0], usual[-1]), **scene.kept("test-sizes"))
     include = st.multiselect("Must be in each", names, **scene.kept("test-include"))

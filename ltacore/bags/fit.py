@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
+from scipy.special import softmax
 
 from ltacore.bags.pairs import Pairs
 from ltacore.bags.roles import RoleIndex
@@ -12,6 +14,7 @@ from ltacore.core.number import Response
 from ltacore.core.outcomes import Outcome
 from ltacore.core.posterior import Posterior
 from ltacore.core.splines import Basis
+from ltacore.errors import NoIntervals
 
 
 @dataclass(frozen=True)
@@ -84,3 +87,33 @@ class BagFit:
     def straight(self) -> bool:
         """Whether the expected outcome is a straight line in η."""
         return self.outcome.kind == "number" and self.response.straight
+
+    @property
+    def posterior(self) -> Posterior:
+        """The draws, for what cannot do without them."""
+        if self.draws is None:
+            raise NoIntervals
+        return self.draws
+
+    @property
+    def index(self) -> pd.Index:
+        return pd.Index(self.names, name="name")
+
+    @property
+    def role_names(self) -> pd.Index:
+        return pd.Index(self.role_index.roles if self.role_index else [], name="role")
+
+    @property
+    def in_proportions(self) -> bool:
+        """Whether the training bags were mixtures, in shares or in counts such as percentages."""
+        return not self.sizes.whole or self.sizes.knots[0] > len(self.names)
+
+    def role_importance(self, draws: Posterior) -> np.ndarray:
+        """Each role's share of a bag that has one member in each: one row a draw."""
+        return softmax(draws["roles"], axis=1) if "roles" in draws else np.empty((len(draws), 0))
+
+    def usual_sizes(self, required: int = 0, barred: int = 0) -> list[int]:
+        """The training bags' numbers of members, as far as so many required and barred ones allow."""
+        smallest, largest = (1, len(self.names)) if self.in_proportions and self.sizes.whole else self.sizes.span
+        most = max(len(self.names) - barred, 1)
+        return np.unique(np.clip(np.arange(smallest, largest + 1), max(required, 1), most)).tolist()

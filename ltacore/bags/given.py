@@ -1,6 +1,5 @@
 """The operator alone, learned from bags of scores that are given."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Self
 
@@ -15,14 +14,11 @@ from ltacore.bags.design import Design
 from ltacore.bags.form import choose_form
 from ltacore.bags.members import GivenMembers
 from ltacore.bags.model import BagModel
-from ltacore.bags.prediction import NewBags
 from ltacore.bags.training import Settings, training_rows
 from ltacore.core.number import Response
 from ltacore.core.scale import standardised
 from ltacore.errors import InputError
 from ltacore.threads import one_thread
-
-_MARGIN = 0.1  # of the trained range, by which a score may lie beyond it without a flag
 
 
 class OWARegressor(BagModel):
@@ -77,7 +73,7 @@ class OWARegressor(BagModel):
     @property
     def scale_(self) -> tuple[float, float]:
         """The offset and the slope that take an OWA to the outcome's units. (0, 1) unless it is rescaled."""
-        estimate, response = self._fitted.estimate, self._fitted.response
+        estimate, response = self.state.estimate, self.state.response
         return response.centre + response.unit * estimate.mean("intercept").item(), response.unit * estimate.mean(
             "slope"
         ).item()
@@ -124,14 +120,3 @@ class OWARegressor(BagModel):
         span = float(given.min()), float(given.max())
         self._state = replace(fit, settings={"rescale": True} | fit.settings, warnings=notes, given_range=span)
         return self
-
-    def _oddities(self, new: NewBags) -> Iterator[tuple[np.ndarray, str, str]]:
-        bags, (low, high) = new.bags, self._fitted.given_range or (-np.inf, np.inf)
-        given, margin = as_numbers(bags.names), _MARGIN * (high - low)
-        outside = (given < low - margin) | (given > high + margin)
-        yield (
-            np.bincount(bags.owners, outside[bags.members], len(bags)) > 0,
-            f"scores outside {low:g} to {high:g}",
-            f"The model learned from scores of {low:g} to {high:g}, and # of these bags go well beyond that.",
-        )
-        yield from super()._oddities(new)

@@ -1,6 +1,7 @@
 """The estimator of hidden scores and their operator."""
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -9,22 +10,25 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ltacore import checks
-from ltacore.bags import diagnostics, learning, pins, prediction, properties
+from ltacore.bags import choosing, diagnostics, learning, mixtures, pins, prediction, properties
+from ltacore.bags.container import as_bags
 from ltacore.bags.design import Design
 from ltacore.bags.fit import BagFit
+from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.members import Members
-from ltacore.bags.mixtures import MixtureModel
+from ltacore.bags.search import Constraints, positions
+from ltacore.bags.suggest import AIMS, MOST_SUGGESTIONS, Acquisition, allowed_bags
 from ltacore.bags.training import Settings, Training, training_rows
 from ltacore.core.number import Response
 from ltacore.core.posterior import interval_frame
 from ltacore.core.scale import standardised
-from ltacore.errors import InputError
+from ltacore.errors import DataWarning, InputError
 
 _SIZE_POINTS = 40
 _FEW_ROWS = 500
 
 
-class LatentOWA(MixtureModel):
+class LatentOWA(LeaderboardModel):
     """Learns each member's hidden score, and the OWA operator that combines them, from the outcomes of bags.
 
     A bag of size n is worth c(n) + (n/n̄)^α · Σ λ_j s_(j), with the scores centred and sorted ascending, and
@@ -80,6 +84,15 @@ class LatentOWA(MixtureModel):
     random_state
         Seeds the draws.
     """
+
+    kind = "bags"
+    best_bags = choosing.best_bags
+    swaps = choosing.swaps
+    synergies = mixtures.synergies
+    best_shares = mixtures.best_shares
+    share_curve = mixtures.share_curve
+    share_surface = mixtures.share_surface
+    _training: Training | None = None  # the rows, which a model file does not hold
 
     def __init__(
         self,
@@ -157,7 +170,7 @@ class LatentOWA(MixtureModel):
     @property
     def alpha_(self) -> float:
         """α: 0 where members are averaged, 1 where they add up."""
-        estimate = self._fitted.estimate
+        estimate = self.state.estimate
         return estimate.mean("alpha").item() if "alpha" in estimate else 0.0
 
     def size_effect(self, level: float = 0.9) -> pd.DataFrame:
@@ -165,7 +178,7 @@ class LatentOWA(MixtureModel):
 
         With intervals, each also has a `_low` and a `_high` column.
         """
-        fit = self._fitted
+        fit = self.state
         sizes = np.unique(np.r_[fit.sizes.knots, np.linspace(*self.size_range_, _SIZE_POINTS).round()])
         table = pd.DataFrame({"size": sizes if fit.sizes.effective else sizes.astype(int)})
         for name, drawn in prediction.by_size(fit, fit.estimate, sizes).items():
@@ -173,6 +186,63 @@ class LatentOWA(MixtureModel):
         for name, drawn in prediction.by_size(fit, fit.draws, sizes).items() if fit.draws else ():
             table = table.join(interval_frame(drawn, level).add_prefix(f"{name}_"))
         return table
+
+    def suggest(
+        self,
+        n: int,
+        candidates: Any = None,
+        tested: Any = None,
+        *,
+        aim: str = "best",
+        sizes: Iterable[int] | None = None,
+        include: Iterable[Any] = (),
+        exclude: Iterable[Any] = (),
+        level: float = 0.9,
+        warn: bool = True,
+    ) -> pd.DataFrame:
+        """A varied batch of `n` untested bags, the most useful first, with the columns of `best_bags`.
+
+        The `aim` "best" looks for the best bag, and "learn" learns the most about the scores and the operator. With
+        `candidates`, the batch is taken from those, and the index is their position. The training bags count as
+        tested, and so do those in `tested`. A model from a file knows only the latter. A batch that falls short
+        gives a warning, unless `warn` is off.
+        """
+        own, names = self.state, self.state.index
+        if own.role_index and candidates is None:
+            raise InputError("A model with roles suggests only among candidates. Pass those, with their roles.")
+        n, draws = checks.whole_number(n, "The number of suggestions", 1, MOST_SUGGESTIONS), own.posterior
+        if aim not in AIMS:
+            raise InputError(f'The aim must be "best" or "learn", not {aim!r}.')
+        fit = self._with_all_terms() if aim == "best" else own
+        acquisition = Acquisition(fit, fit.draws or draws, aim, self.lower_is_better)
+        done = [as_bags(each) for each in (self._training and self._training.bags, tested) if each is not None]
+        required, barred = names[positions(names, include)], names[positions(names, exclude)]
+        if candidates is None:
+            sizes = own.usual_sizes(len(required), len(barred)) if sizes is None else sizes
+            constraints = Constraints.of(names, sizes, required, barred)
+            pool = acquisition.proposed(constraints, n, done, np.random.default_rng(self.random_state))
+            allowed = np.ones(len(pool), bool)
+        else:
+            pool = as_bags(candidates)
+            allowed = allowed_bags(pool, sizes, required, barred)
+        chosen = acquisition.untested_batch(pool, allowed, n, done)
+        if warn and len(chosen) < n:
+            caveat = f"Of the {n:,} bags asked for, only {len(chosen):,} are allowed and untested."
+            warnings.warn(caveat, DataWarning, stacklevel=2)
+        plain = bool((pool.amounts == 1).all()) and not own.in_proportions
+        table = choosing.described(own, [list(pool[each]) if plain else pool[each] for each in chosen], level)
+        return table if candidates is None else table.set_axis(chosen)
+
+    def recall(self, X: Any, y: Any, sample_weight: Any = None, *, context: Any = None, groups: Any = None) -> None:
+        """If these are the rows behind a model from a file, it then suggests as it would have before it was saved."""
+        rows = self._checked_rows(X, y, sample_weight, context, groups)
+        held = pd.Series(np.bincount(rows.bags.members), rows.bags.names)
+        if held.to_dict() == self.counts_[self.counts_ > 0].to_dict():
+            self._training = rows
+
+    def _summaries(self) -> dict[str, pd.DataFrame]:
+        sheets = super()._summaries()
+        return sheets | {"Pairs (summary)": self.synergies()} if self.state.pairs else sheets
 
     def _checked_rows(self, X: Any, y: Any, sample_weight: Any, context: Any, groups: Any) -> Training:
         return training_rows(
@@ -187,7 +257,7 @@ class LatentOWA(MixtureModel):
 
     def _with_all_terms(self) -> BagFit:
         """A small table can neither show size terms and pairs nor rule them out, so a search allows for both."""
-        fit, rows = self._fitted, self._training
+        fit, rows = self.state, self._training
         if rows is None or len(rows.y) > _FEW_ROWS or not (settings := self._settings(rows)).automatic:
             return fit
         pairs, sized = settings.synergy is not False, settings.size_terms is not False

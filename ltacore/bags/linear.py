@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse.linalg import lsqr
 
-from ltacore.bags import diagnostics
+from ltacore.bags import choosing, diagnostics
 from ltacore.bags.fit import BagFit
-from ltacore.bags.scored import ScoredModel
+from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.size import Sizes
 from ltacore.bags.training import training_rows
 from ltacore.core.number import Noise
@@ -17,12 +17,16 @@ from ltacore.core.posterior import Posterior
 from ltacore.core.splines import Basis
 
 
-class NormalizedLinear(ScoredModel):
+class NormalizedLinear(LeaderboardModel):
     """The normalized linear model (NLM): a bag's outcome is the mean of its members' scores.
 
     It is fitted by least squares, with no intercept and no penalty. Where the data leave scores open, it takes
     those closest to the mean outcome.
     """
+
+    kind = "bags"
+    best_bags = choosing.best_bags
+    swaps = choosing.swaps
 
     def fit(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, *, context: Any = None, groups: Any = None

@@ -16,7 +16,6 @@ from ltacore.bags.prediction import NewBags
 from ltacore.core import effects
 from ltacore.core.covariates import Covariate, checked_context
 from ltacore.core.posterior import Posterior, interval_frame
-from ltacore.errors import NoIntervals
 from ltacore.export.workbook import tables_workbook
 from ltacore.model import Model
 
@@ -33,54 +32,53 @@ class BagModel(Model[BagFit]):
 
     _schema = schema
     _in_folds = False
-    lower_is_better = False
 
     @property
     def knots_(self) -> np.ndarray:
         """The BUM function's knots, both ends counted."""
-        return self._fitted.basis.knots.copy()
+        return self.state.basis.knots.copy()
 
     @property
     def typical_size_(self) -> float:
         """n̄, the mean size of the training bags."""
-        return self._fitted.sizes.typical
+        return self.state.sizes.typical
 
     @property
     def size_range_(self) -> tuple[int, int]:
         """The smallest and the largest training bag."""
-        return self._fitted.sizes.span
+        return self.state.sizes.span
 
     @property
     def settings_(self) -> dict[str, Any]:
         """The settings in force, as arguments for a manual fit."""
-        return dict(self._fitted.settings)
+        return dict(self.state.settings)
 
     @property
     def warnings_(self) -> list[str]:
         """What the training data cannot show."""
-        return list(self._fitted.warnings)
+        return list(self.state.warnings)
 
     @property
     def converged_(self) -> bool:
-        return self._fitted.converged
+        return self.state.converged
 
     @property
     def diagnostics_(self) -> dict[str, Any]:
         """How well the chains have mixed, and how alike the repeats of a bag are."""
-        return dict(self._fitted.diagnostics)
+        return dict(self.state.diagnostics)
 
     @property
     def has_intervals_(self) -> bool:
-        return self._fitted.draws is not None
+        return self.state.draws is not None
 
     def bum(self, x: ArrayLike) -> np.ndarray:
         """q(x): the weight that goes to the lowest-scoring share x of a bag."""
-        fit = self._fitted
+        fit = self.state
         return fit.basis.curve(fit.estimate.mean("increments"), np.ravel(x)).reshape(np.shape(x))[()]
 
     def weights(self, n: int) -> np.ndarray:
         """The OWA weights in a bag of n, lowest score first."""
-        return self._weights(self._fitted.estimate.mean("increments"), n)
+        return self._weights(self.state.estimate.mean("increments"), n)
 
     def orness(self, n: int) -> float:
         """0 if the lowest score of n decides, 0.5 for the mean, 1 if the highest decides."""
@@ -91,18 +89,20 @@ class BagModel(Model[BagFit]):
         return float(owa.dispersion(self.weights(n)))
 
     def bum_intervals(self, x: ArrayLike, level: float = 0.9) -> pd.DataFrame:
-        return interval_frame(self._fitted.basis.curve(self._draws["increments"], x), level)
+        return interval_frame(self.state.basis.curve(self.state.posterior["increments"], x), level)
 
     def weight_intervals(self, n: int, level: float = 0.9) -> pd.DataFrame:
-        return interval_frame(self._weights(self._draws["increments"], n), level)
+        return interval_frame(self._weights(self.state.posterior["increments"], n), level)
 
     def orness_interval(self, n: int, level: float = 0.9) -> tuple[float, float]:
-        low, high = interval_frame(owa.orness(self._weights(self._draws["increments"], n))[:, None], level).iloc[0]
+        low, high = interval_frame(
+            owa.orness(self._weights(self.state.posterior["increments"], n))[:, None], level
+        ).iloc[0]
         return float(low), float(high)
 
     def response_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The expected outcome, `value`, against `x`: what a straight response would give, or the log-odds."""
-        fit = self._fitted
+        fit = self.state
         low, high = fit.eta_range or self._plain_range()
         eta = np.linspace(low, high, _CURVE_POINTS)
 
@@ -116,13 +116,13 @@ class BagModel(Model[BagFit]):
 
     def context_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
         """For each column of the context, how far each `value` moves a typical bag's outcome from the average."""
-        return self._effects(self._fitted.context, "context", level)
+        return self._effects(self.state.context, "context", level)
 
     def predict_intervals(
         self, X: Any, level: float = 0.9, noise: bool = True, *, context: pd.DataFrame | None = None
     ) -> pd.DataFrame:
         """Where each bag's next outcome should fall, or with `noise=False` its expected outcome."""
-        return prediction.prediction_intervals(self._rows(X, context), self._draws, level, noise)
+        return prediction.prediction_intervals(self._rows(X, context), self.state.posterior, level, noise)
 
     def contributions(self, bag: Any, *, context: Any = None) -> pd.DataFrame:
         """One bag's prediction in parts that add up to it: a baseline, the members from the lowest up, the pairs,
@@ -135,15 +135,15 @@ class BagModel(Model[BagFit]):
 
     def flags(self, X: Any, *, context: pd.DataFrame | None = None) -> list[str]:
         """For each bag, what makes its prediction less certain. Empty where nothing does."""
-        return self._flags(self._rows(X, context))
+        return self._rows(X, context).flags()
 
-    def _for_folds(self) -> Self:
-        copy = super()._for_folds()
+    def for_folds(self) -> Self:
+        copy = super().for_folds()
         copy._in_folds = True
         return copy.set_params(intervals=False) if "intervals" in copy.get_params() else copy
 
     def _rows(self, X: Any, context: Any = None) -> NewBags:
-        bags, fit = as_bags(X), self._fitted
+        bags, fit = as_bags(X), self.state
         return NewBags(fit, bags, checked_context(context, len(bags), fit.context) if fit.context else None)
 
     def _predict(self, new: NewBags) -> np.ndarray:
@@ -152,33 +152,13 @@ class BagModel(Model[BagFit]):
     def _chances(self, new: NewBags) -> np.ndarray:
         return prediction.chances(new)
 
-    def _flags(self, new: NewBags) -> list[str]:
-        notes = np.array(self._member_flags(new), dtype=object)
-        for rows, flag, _ in self._oddities(new):
-            notes[rows] = [f"{note}; {flag}" if note else flag for note in notes[rows]]
-        return notes.tolist()
-
-    def _member_flags(self, new: NewBags) -> list[str]:
-        return [""] * len(new)
-
     def _caveats(self, new: NewBags) -> Iterator[str]:
-        return (caveat.replace("#", f"{rows.sum():,}", 1) for rows, _, caveat in self._oddities(new) if rows.any())
-
-    def _oddities(self, new: NewBags) -> Iterator[tuple[np.ndarray, str, str]]:
-        """Each kind of oddity: the rows that have it, their flag, and a warning in which # stands for their number."""
-        low, high = self.size_range_
-        yield (
-            (new.sizes < low) | (new.sizes > high),
-            f"size outside {low} to {high}",
-            f"The model learned from bags of {low} to {high}, and # of these bags had another size.",
-        )
-        if new.context is not None:
-            yield from prediction.context_oddities(new.fit.context, new.context)
+        return new.caveats()
 
     def _effects(self, described: list[Covariate], block: str, level: float) -> dict[str, pd.DataFrame]:
         if not described:
             return {}
-        fit, columns = self._fitted, effects.grid_columns(described)
+        fit, columns = self.state, effects.grid_columns(described)
 
         def moves(draws: Posterior) -> np.ndarray:
             moved = prediction.outcomes_at(fit, draws, draws["typical"] + draws[block] @ columns.T)
@@ -188,13 +168,12 @@ class BagModel(Model[BagFit]):
 
     def _plain_range(self) -> tuple[float, float]:
         """The range of η for a fit that has not kept it: that of bags whose members are all alike."""
-        fit = self._fitted
+        fit = self.state
         scores = fit.estimate.mean("scores") if fit.names else fit.estimate.mean("slope") * fit.given_range
-        return fit.estimate.mean("intercept").item() + scores.min(), fit.estimate.mean(
-            "intercept"
-        ).item() + scores.max()
+        eta = fit.estimate.mean("intercept") + scores
+        return eta.min(), eta.max()
 
-    def _workbook(self, n_rows: int | None = None) -> bytes:
+    def workbook(self, n_rows: int | None = None) -> bytes:
         return tables_workbook(self._summaries(), _WORKBOOK_GUIDE)
 
     def _summaries(self) -> dict[str, pd.DataFrame]:
@@ -206,13 +185,7 @@ class BagModel(Model[BagFit]):
         sheets = {"Weights by size (summary)": weights}
         if context := self.context_effects():
             sheets["Context (summary)"] = pd.concat(context, names=["column"]).reset_index(0)
-        return sheets if self._fitted.straight else sheets | {"Response curve (summary)": self.response_curve()}
-
-    @property
-    def _draws(self) -> Posterior:
-        if (draws := self._fitted.draws) is None:
-            raise NoIntervals
-        return draws
+        return sheets if self.state.straight else sheets | {"Response curve (summary)": self.response_curve()}
 
     def _weights(self, increments: np.ndarray, n: int) -> np.ndarray:
-        return owa.bum_weights(self._fitted.basis, increments, checks.whole_number(n, "n", 1, limits.BAG_MEMBERS))
+        return owa.bum_weights(self.state.basis, increments, checks.whole_number(n, "n", 1, limits.BAG_MEMBERS))

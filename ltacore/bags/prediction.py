@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -23,12 +24,16 @@ from ltacore.errors import listing, quote
 
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
 _NODE_WEIGHTS = _NODE_WEIGHTS / _NODE_WEIGHTS.sum()
+_MARGIN = 0.1  # of the trained range, by which a given score may lie beyond it without a flag
 _GUESSES = np.random.default_rng(0).standard_normal(4099)
 
 
 @dataclass(frozen=True)
 class NewBags:
     """Bags to predict, as one fit sees them. Without a `context`, each is in the average one, and known to be."""
+
+    rows_are: ClassVar[str] = "bags"
+    stranger: ClassVar[str] = "a typical member"  # what a name counts as that the fit has never met
 
     fit: BagFit
     bags: Bags
@@ -121,6 +126,57 @@ class NewBags:
     def expected(self, eta: np.ndarray, values: Values) -> np.ndarray:
         return expected(self.fit, eta, values, self.log_size)
 
+    def flags(self) -> list[str]:
+        """For each row, what makes its prediction less certain, or ""."""
+        notes = self._member_flags() if self.fit.names else np.full(len(self), "", dtype=object)
+        for rows, flag, _ in self.oddities():
+            notes[rows] = [f"{note}; {flag}" if note else flag for note in notes[rows]]
+        return notes.tolist()
+
+    def caveats(self) -> Iterator[str]:
+        if self.fit.names and len(unseen := self.bags.names[self.positions < 0]):
+            yield f"Not in the training data, so counted as {self.stranger}: {listing(unseen)}."
+        yield from (caveat.replace("#", f"{rows.sum():,}", 1) for rows, _, caveat in self.oddities() if rows.any())
+
+    def oddities(self) -> Iterator[tuple[np.ndarray, str, str]]:
+        """Each kind: the rows that have it, their flag, and a warning in which # stands for their number."""
+        yield from self._untrained()
+        if self.context is not None:
+            yield from context_oddities(self.fit.context, self.context)
+        caveat = f"In # of these {self.rows_are}, a member has none of the roles {listing(self.fit.role_names)}"
+        yield self.lacks_roles, "a role is missing or unseen", f"{caveat}, and so gets a middling importance."
+
+    def _untrained(self) -> Iterator[tuple[np.ndarray, str, str]]:
+        """The oddities of rows that are unlike those of the training."""
+        if self.fit.given_range:
+            bags, (low, high) = self.bags, self.fit.given_range
+            outside = np.abs(as_numbers(bags.names) - (low + high) / 2) > (0.5 + _MARGIN) * (high - low)
+            yield (
+                np.bincount(bags.owners, outside[bags.members], len(bags)) > 0,
+                f"scores outside {low:g} to {high:g}",
+                f"The model learned from scores of {low:g} to {high:g}, and # of these bags go well beyond that.",
+            )
+        low, high = self.fit.sizes.span
+        yield (
+            (self.sizes < low) | (self.sizes > high),
+            f"size outside {low} to {high}",
+            f"The model learned from bags of {low} to {high}, and # of these bags had another size.",
+        )
+
+    def _member_flags(self) -> np.ndarray:
+        notes, bags, positions = np.full(len(self), "", dtype=object), self.bags, self.positions
+        kinds = {
+            "unseen": positions < 0,
+            "known only by properties": (positions >= 0) & (self.fit.counts[positions] == 0),
+        }
+        names = bags.names.to_numpy()
+        for kind, chosen in kinds.items():
+            for bag in np.unique(bags.owners[chosen[bags.members]]):
+                members = bags.members[bags.starts[bag] : bags.starts[bag + 1]]
+                flag = f"{kind}: {listing(names[members[chosen[members]]])}"
+                notes[bag] = f"{notes[bag]}; {flag}" if notes[bag] else flag
+        return notes
+
 
 def expected(fit: BagFit, eta: np.ndarray, values: Values, log_size: np.ndarray | None = None) -> np.ndarray:
     """The expected outcome at η under one draw, in a new group. Without `log_size`, at the typical size."""
@@ -174,6 +230,12 @@ def predictions(new: NewBags) -> np.ndarray:
 def chances(new: NewBags) -> np.ndarray:
     """Each label's probability: one row a bag."""
     return new.averaged(lambda eta, values: _over_groups(lambda at: ordered.chances(at, values), eta, values))
+
+
+def expectations(new: NewBags, level: float) -> pd.DataFrame:
+    """Each row's `prediction` and, if there are intervals, its `low` and `high`."""
+    table = pd.DataFrame({"prediction": predictions(new)})
+    return table.join(prediction_intervals(new, new.fit.draws, level, noise=False)) if new.fit.draws else table
 
 
 def prediction_intervals(new: NewBags, draws: Posterior, level: float, noise: bool) -> pd.DataFrame:

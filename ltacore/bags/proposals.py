@@ -32,8 +32,8 @@ def fingerprints(fit: BagFit, bags: Bags) -> np.ndarray:
 
 
 class GeneticSearch:
-    def __init__(self, fit: BagFit, constraints: Constraints, portioned: bool, rng: np.random.Generator) -> None:
-        self._fit, self._wishes, self._portioned, self._rng = fit, constraints, portioned, rng
+    def __init__(self, fit: BagFit, constraints: Constraints, rng: np.random.Generator) -> None:
+        self._fit, self._constraints, self._rng = fit, constraints, rng
 
     def as_bags(self, proposals: list[Proposal]) -> NewBags:
         members, amounts = zip(*proposals, strict=True)
@@ -41,8 +41,10 @@ class GeneticSearch:
 
     def population(self, appeal: Callable[[NewBags], np.ndarray], seeds: list[Bag], least: int) -> list[Proposal]:
         """All that were met on the way. There are at least so many, if that many exist."""
-        constraints, rng = self._wishes, self._rng
-        if not self._portioned and sum(map(constraints.count, constraints.sizes)) <= max(_MOST_ENUMERATED, 2 * least):
+        constraints, rng = self._constraints, self._rng
+        if not self._fit.in_proportions and sum(map(constraints.count, constraints.sizes)) <= max(
+            _MOST_ENUMERATED, 2 * least
+        ):
             return [
                 self._proposal(bag) for size in dict.fromkeys(constraints.sizes) for bag in constraints.every_bag(size)
             ]
@@ -60,12 +62,14 @@ class GeneticSearch:
 
     def _child(self, parent: Proposal) -> Proposal:
         """One member is swapped, or the size moves to the next one that is allowed. Shares drift."""
-        constraints, rng, size = self._wishes, self._rng, len(parent.members)
+        constraints, rng, size = self._constraints, self._rng, len(parent.members)
         sizes = np.unique(constraints.sizes)
         wanted = sizes[np.clip(sizes.searchsorted(size) + rng.choice([-1, 0, 0, 1]), 0, len(sizes) - 1)]
         inside = rng.permutation(np.setdiff1d(parent.members, constraints.include))
         outside = np.setdiff1d(constraints.pool, inside, assume_unique=True)
-        swaps = wanted == size and len(inside) and len(outside) and not (self._portioned and rng.random() < 0.5)
+        swaps = (
+            wanted == size and len(inside) and len(outside) and not (self._fit.in_proportions and rng.random() < 0.5)
+        )
         kept = inside[: min(wanted, size) - len(constraints.include) - bool(swaps)]
         bag = constraints.completed(
             [*kept, *rng.choice(outside, wanted - len(constraints.include) - len(kept), replace=False)]
@@ -76,7 +80,7 @@ class GeneticSearch:
 
     def _proposal(self, bag: Bag, weights: np.ndarray | None = None) -> Proposal:
         """Shares come in steps of 5%, or of 1% in a large bag, which someone can measure out."""
-        if not self._portioned:
+        if not self._fit.in_proportions:
             return Proposal(bag, (1.0,) * len(bag))
         weights = self._rng.exponential(size=len(bag)) if weights is None else weights
         steps = 20 if len(bag) <= 10 else max(100, len(bag))

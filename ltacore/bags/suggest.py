@@ -4,19 +4,28 @@ A batch is chosen one bag at a time. After each, the draws are narrowed as if th
 which needs no outcome, since only the spread changes. A bag that would tell the same then loses its appeal.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ltacore.bags import owa, prediction
+from ltacore.bags.best import Search
+from ltacore.bags.container import Bags
 from ltacore.bags.fit import BagFit
 from ltacore.bags.prediction import NewBags
-from ltacore.bags.search import drawn_outcomes
+from ltacore.bags.proposals import GeneticSearch, fingerprints
+from ltacore.bags.search import Constraints, drawn_outcomes
 from ltacore.core.number import Noise
 from ltacore.core.posterior import Posterior
+from ltacore.errors import InputError
 
 AIMS = ("best", "learn")
+MOST_SUGGESTIONS = 1_000
+_MOST_DRAWN_OUTCOMES, _FEWEST_DRAWS = 4_000_000, 40  # candidates times draws
+_SEEDED_SIZES = 6
 _OPTIMISM = 1.0  # standard deviations that are added to a bag's expected outcome
 _NOVELTY = 0.1  # of the noise: the bonus of a bag unlike the batch's others, for what the model cannot express
 _OPERATOR = 0.5  # what learning the operator counts for, beside learning the scores
@@ -26,7 +35,7 @@ class Predictive(NamedTuple):
     """What the model expects of some bags."""
 
     mean: np.ndarray
-    strays: np.ndarray  # one row a draw, scaled so that strays.T @ strays is the covariance
+    deviations: np.ndarray  # one row a draw, scaled so that deviations.T @ deviations is the covariance
     noise: np.ndarray  # the variance of one outcome
 
 
@@ -40,28 +49,48 @@ class Acquisition:
     def appeal(self, new: NewBags) -> np.ndarray:
         """Of each bag, were it the only one to be tested."""
         predictive = self._predictive(new)
-        return self._appeal(predictive, self._unknowns().T @ predictive.strays, np.ones(len(new)))
+        return self._appeal(predictive, self._unknowns().T @ predictive.deviations, np.ones(len(new)))
 
     def batch(self, new: NewBags, count: int) -> list[int]:
         """The positions of the chosen bags, the most useful first."""
         predictive, unknowns, chosen = self._predictive(new), self._unknowns(), list[int]()
-        strays, amounts = predictive.strays, new.bags.matrix()
-        told, novelty, lengths = unknowns.T @ strays, np.ones(len(new)), amounts.power(2).sum(axis=1)
+        deviations, amounts = predictive.deviations, new.bags.matrix()
+        told, novelty, lengths = unknowns.T @ deviations, np.ones(len(new)), amounts.power(2).sum(axis=1)
         for _ in range(min(count, len(new))):
             appeal = self._appeal(predictive, told, novelty)
             appeal[chosen] = -np.inf
             chosen.append(pick := int(appeal.argmax()))
-            own, noise = strays[:, pick].copy(), predictive.noise[pick]
-            shared, variance = own @ strays, own @ own + noise
+            own, noise = deviations[:, pick].copy(), predictive.noise[pick]
+            shared, variance = own @ deviations, own @ own + noise
             told -= np.outer(told[:, pick], shared / variance)
-            strays -= np.outer(own, shared / (variance + np.sqrt(variance * noise)))
+            deviations -= np.outer(own, shared / (variance + np.sqrt(variance * noise)))
             likeness = (amounts @ amounts[[pick]].toarray()[0]) ** 2 / (lengths * lengths[pick])
             novelty = np.minimum(novelty, 1 - likeness)
         return chosen
 
+    def proposed(self, constraints: Constraints, count: int, tested: list[Bags], rng: np.random.Generator) -> Bags:
+        """Candidates for a batch of so many, with some to spare for those that turn out to be `tested`."""
+        rough, genetic = (
+            replace(self, draws=self.draws.thinned(2 * _FEWEST_DRAWS)),
+            GeneticSearch(self.fit, constraints, rng),
+        )
+        seeds = Search(self.fit, self.lowest).promising(constraints, _SEEDED_SIZES) if self.aim == "best" else []
+        spare = min(sum(map(len, tested)), MOST_SUGGESTIONS)
+        return genetic.as_bags(genetic.population(rough.appeal, seeds, count + spare)).bags
+
+    def untested_batch(self, pool: Bags, allowed: np.ndarray, count: int, tested: list[Bags]) -> np.ndarray:
+        """The positions in the pool of a batch of `allowed` bags that differ from each other and from the `tested`."""
+        marks = fingerprints(self.fit, pool)
+        known = np.concatenate([[], *(fingerprints(self.fit, bags) for bags in tested)])
+        fresh = np.flatnonzero(allowed & ~np.isin(marks, known) & ~pd.Index(marks).duplicated())
+        if not len(fresh):
+            raise InputError("There is no bag left to suggest: each one that is allowed has been tested.")
+        draws = self.draws.thinned(max(_MOST_DRAWN_OUTCOMES // len(fresh), _FEWEST_DRAWS))
+        return fresh[replace(self, draws=draws).batch(NewBags(self.fit, pool.take(fresh)), count)]
+
     def _appeal(self, predictive: Predictive, told: np.ndarray, novelty: np.ndarray) -> np.ndarray:
         """`told` holds the covariances of the unknowns with each bag's outcome."""
-        doubt = (predictive.strays**2).sum(axis=0)
+        doubt = (predictive.deviations**2).sum(axis=0)
         if self.aim == "learn":
             return (told**2).sum(axis=0) / (doubt + predictive.noise)  # the fall in the unknowns' summed variance
         hope = _OPTIMISM * np.sqrt(doubt) + _NOVELTY * np.sqrt(np.median(predictive.noise)) * novelty
@@ -80,14 +109,24 @@ class Acquisition:
         return Predictive(mean, (drawn - mean) / np.sqrt(len(drawn)), np.maximum(variance, 1e-12 * variance.max()))
 
     def _unknowns(self) -> np.ndarray:
-        """The strays of the scores and of the weights, each set scaled by its present doubt: one row a draw."""
+        """The deviations of the scores and of the weights, each set scaled by its present doubt: one row a draw."""
         if self.aim != "learn":
             return np.empty((len(self.draws), 0))
         scores = self.draws["scores"] - self.draws["typical"]
         weights = owa.bum_weights(self.fit.basis, self.draws["increments"], self.fit.sizes.usual).cumsum(axis=1)
-        strays = [each - each.mean(axis=0) for each in (scores, weights)]
+        deviations = [each - each.mean(axis=0) for each in (scores, weights)]
         scaled = [
-            worth * each / (np.linalg.norm(each) + 1e-9) for worth, each in zip((1, _OPERATOR), strays, strict=True)
+            worth * each / (np.linalg.norm(each) + 1e-9) for worth, each in zip((1, _OPERATOR), deviations, strict=True)
         ]
         # However many members there are, the draws span no more directions than their own number.
         return np.asarray(np.linalg.qr(np.hstack(scaled).T, mode="r")).T
+
+
+def allowed_bags(bags: Bags, sizes: Iterable[int] | None, required: pd.Index, barred: pd.Index) -> np.ndarray:
+    """Which candidates have an allowed number of members, all the required ones and no barred one."""
+
+    def held(names: pd.Index) -> np.ndarray:
+        return np.bincount(bags.owners, bags.names.isin(names)[bags.members], len(bags))
+
+    sized = True if sizes is None else np.isin(bags.lengths, list(sizes))
+    return sized & (held(required) == len(required)) & (held(barred) == 0)

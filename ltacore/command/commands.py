@@ -129,7 +129,7 @@ def _predict(arguments: Namespace) -> None:
 
 def _suggest(arguments: Namespace) -> None:
     model = ltacore.load_model(arguments.model)
-    if not model._has_mixtures:
+    if not isinstance(model, ltacore.LatentOWA):
         raise InputError("Only a model of bags with named members can suggest bags to test.")
     tables, bags, messages = {}, dict.fromkeys(("candidates", "tested")), []
     for name in bags:
@@ -139,9 +139,9 @@ def _suggest(arguments: Namespace) -> None:
             messages += unread
     if arguments.tested:
         recall_training(model, tables["tested"])
-    wishes = arguments.aim, arguments.sizes, arguments.include or (), arguments.exclude or ()
+    wishes = {name: value for name in ("aim", "sizes", "include", "exclude") if (value := getattr(arguments, name))}
     with _progress("Choosing"):
-        batch = model._suggestions(arguments.count, *bags.values(), *wishes)
+        batch = model.suggest(arguments.count, *bags.values(), **wishes, warn=False)
     if len(batch) < arguments.count:
         messages.append(f"Only {len(batch):,} bags are allowed and untested.")
     if not arguments.tested:
@@ -158,12 +158,12 @@ def _export(arguments: Namespace) -> None:
     if options and arguments.to != "sql":
         raise InputError(f"--{next(iter(options))} applies only to SQL.")
     if arguments.to == "xlsx":
-        return _deliver(model._workbook(), arguments.output)
+        return _deliver(model.workbook(), arguments.output)
     if arguments.to == "mobius":
         if model.kind != "criteria":
             raise InputError("Only a model of criteria has Möbius coefficients.")
-        return _deliver(csv_bytes(model._mobius_sheet()), arguments.output)
-    if not model._has_sql:
+        return _deliver(csv_bytes(model.mobius_sheet()), arguments.output)
+    if not model.has_sql:
         raise InputError("Only a model of measures or criteria can be exported as SQL. Export a workbook (xlsx).")
     _deliver(model.to_sql(**options).encode(), arguments.output)
 

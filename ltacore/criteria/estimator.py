@@ -58,7 +58,7 @@ class CriteriaRegressor(Model[CriteriaFit]):
     """
 
     kind = "criteria"
-    _has_sql = True
+    has_sql = True
     _schema = schema
 
     def __init__(
@@ -189,7 +189,7 @@ class CriteriaRegressor(Model[CriteriaFit]):
         A set that is not listed has the coefficient 0.
         """
         count = len(self._names)
-        if not self._lists_capacity:
+        if not self.lists_capacity:
             limits.refuse_above(count, limits.MOBIUS_CRITERIA, "criteria to list every set of them")
         found = operators.mobius(self._operator, count)
         members = np.array([np.isin(np.arange(count), chosen) for chosen in found], dtype=float)
@@ -349,20 +349,20 @@ class CriteriaRegressor(Model[CriteriaFit]):
     def _chances(self, rows: NewMarks) -> np.ndarray:
         return prediction.chances(cast(Any, rows))
 
-    def _for_folds(self) -> Self:
+    def for_folds(self) -> Self:
         return clone(self).set_params(intervals=False)
 
-    def _workbook(self, n_rows: int | None = None) -> bytes:
+    def workbook(self, n_rows: int | None = None) -> bytes:
         summaries = {"Importance": self.importance_.rename_axis("criterion").reset_index().astype({"criterion": str})}
-        if self._lists_capacity:
-            summaries["Möbius"] = self._mobius_sheet()
+        if self.lists_capacity:
+            summaries["Möbius"] = self.mobius_sheet()
         return criteria_workbook(self._fitted, summaries, n_rows)
 
     @property
-    def _lists_capacity(self) -> bool:
+    def lists_capacity(self) -> bool:
         return self.operator_ in ("mean", "choquet") or len(self._names) <= limits.MOBIUS_CRITERIA
 
-    def _mobius_sheet(self) -> pd.DataFrame:
+    def mobius_sheet(self) -> pd.DataFrame:
         """With each set as text, for a file."""
         table = self.mobius()
         return table.assign(criteria=[" & ".join(map(str, chosen)) for chosen in table["criteria"]])

@@ -1,11 +1,11 @@
 """What a fitted bag model gives grounds to say: a lean, uneven ranks, an effect of size, and who is best."""
 
-from typing import Any
-
 import numpy as np
 from scipy.special import ndtr
 
 from ltacore.bags import owa, prediction
+from ltacore.bags.latent import LatentOWA
+from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.model import BagModel
 from ltacore.errors import listing, quote
 from ltacore.evaluation.findings import Evidence, Findings
@@ -23,22 +23,26 @@ _ADDING_UP = 0.5  # α
 _MOST_RIVALS = 3
 
 
-def bag_claims(model: Any) -> Findings:
-    return operator_claims(model) + size_claims(model) + role_claims(model) + pair_claims(model) + leader_claims(model)
+def bag_claims(model: BagModel) -> Findings:
+    found = operator_claims(model) + size_claims(model)
+    if not isinstance(model, LeaderboardModel):
+        return found
+    pairs = pair_claims(model) if isinstance(model, LatentOWA) else Findings()
+    return found + role_claims(model) + pairs + leader_claims(model)
 
 
 def usual_size(model: BagModel) -> int:
     """The bag size that the verdict speaks of."""
-    return model._fitted.sizes.usual
+    return model.state.sizes.usual
 
 
-def operator_claims(model: Any, noun: str = "group") -> Findings:
+def operator_claims(model: BagModel, noun: str = "group") -> Findings:
     """Where lower is better, the member with the lowest score is the strongest."""
     n, groups, nothing = usual_size(model), f"{noun.capitalize()}s", {"lean": None, "ranks": None}
     orness = model.orness(n)
     if model.size_range_[1] == 1:
         return Findings(nothing, [f"Every {noun} has one member, so the data cannot show how members combine."])
-    if model._fitted.basis.size == 1 or model.get_params().get("pinned_weights") is not None:
+    if model.state.basis.size == 1 or model.get_params().get("pinned_weights") is not None:
         return Findings(nothing, [f"The operator was set (orness {orness:.2f}), and not learned from the data."])
     end, distance = "weak" if (orness < 0.5) != model.lower_is_better else "strong", abs(orness - 0.5)
     lean = f"are about as good as their {end}est" if distance > _STRONG_LEAN else f"lean towards their {end}er"
@@ -50,7 +54,7 @@ def operator_claims(model: Any, noun: str = "group") -> Findings:
     low, high = model.orness_interval(n)
     shown = "{:.3f}".format if min(high - low, abs(low - 0.5) * 2, abs(high - 0.5) * 2) < 0.02 else "{:.2f}".format
     figure = f"orness {shown(orness)}, 90% interval {shown(low)} to {shown(high)}"
-    drawn = model._weights(model._draws["increments"], n)
+    drawn = owa.bum_weights(model.state.basis, model.state.posterior["increments"], n)
     chance = float(np.mean((owa.orness(drawn) - 0.5) * (orness - 0.5) > 0))
     excluded = not low <= 0.5 <= high
     leans = bool(model.converged_ and chance >= SURE_OF_A_LEAN and distance > _SLIGHT_LEAN and excluded)
@@ -76,9 +80,9 @@ def operator_claims(model: Any, noun: str = "group") -> Findings:
     return Findings(nothing | {"ranks": ranks if bend.made else None}, [sentence], [*evidence, bend])
 
 
-def size_claims(model: Any) -> Findings:
+def size_claims(model: BagModel) -> Findings:
     """The gap between the best and the worst size for typical members, and whether members' effects add up."""
-    fit = model._fitted
+    fit = model.state
     if "size" not in fit.estimate or not fit.draws:
         return Findings({"size": False})
     sizes = fit.sizes.knots
@@ -105,12 +109,12 @@ def size_claims(model: Any) -> Findings:
     return Findings({"size": bool(said)}, [f"Size matters too: {', and '.join(said)}."] if said else [], evidence)
 
 
-def leader_claims(model: Any) -> Findings:
+def leader_claims(model: LeaderboardModel) -> Findings:
     """`best` lists the leader, and then those whom the data cannot place below."""
-    if not model.has_intervals_ or len(model._fitted.names) < 2:
+    if not model.has_intervals_ or len(model.state.names) < 2:
         return Findings()
     ranking = model.rank_intervals()
-    drawn = model._merit(model._draws["scores"])[:, model._names.get_indexer(ranking.index)]
+    drawn = model.merit(model.state.posterior["scores"])[:, model.state.index.get_indexer(ranking.index)]
     ahead = (drawn[:, :1] > drawn[:, 1:]).mean(axis=0)
     leader, rivals = ranking.index[0], ranking.index[1:][ahead < SURE_OF_A_LEAD].tolist()
     chance = float(ranking["chance_best"].iloc[0])

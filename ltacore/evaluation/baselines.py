@@ -35,7 +35,7 @@ _ALPHAS = (None, 0.0, 0.5, 1.0)  # no size terms, and from a mean to a sum
 _MOST_FOR_LEAVE_ONE_OUT = 1500  # rows or columns; it needs a dense factorisation
 
 
-def of_bags(model: Any, rows: Rows) -> dict[str, Method]:
+def of_bags(model: Model, rows: Rows) -> dict[str, Method]:
     sized = np.ptp(rows.X.sizes()) > 0 and model.get_params().get("size_terms", False) is not False
     return {
         AVERAGE: partial(tuned_ridge, [partial(features.averaged, alpha) for alpha in (_ALPHAS if sized else [None])]),
@@ -46,7 +46,7 @@ def of_bags(model: Any, rows: Rows) -> dict[str, Method]:
     }
 
 
-def of_given_scores(model: Any, rows: Rows) -> dict[str, Method]:
+def of_given_scores(model: Model, rows: Rows) -> dict[str, Method]:
     return {
         AVERAGE: partial(tuned_ridge, [features.given_mean]),
         NLM: partial(linear, features.given_mean),
@@ -55,7 +55,7 @@ def of_given_scores(model: Any, rows: Rows) -> dict[str, Method]:
     }
 
 
-def of_measures(model: Any, rows: Rows) -> dict[str, Method]:
+def of_measures(model: Model, rows: Rows) -> dict[str, Method]:
     straight = CalibratedMean(degree=1, n_knots=0, smoothness=0.0, lambda_w=0.0, solver="nnls")
     return {
         LINEAR: partial(linear, features.measures),
@@ -66,7 +66,7 @@ def of_measures(model: Any, rows: Rows) -> dict[str, Method]:
     }
 
 
-def of_criteria(model: Any, rows: Rows) -> dict[str, Method]:
+def of_criteria(model: CriteriaRegressor, rows: Rows) -> dict[str, Method]:
     """The other operators, and rivals that need not be monotone or on one scale."""
     others = [name for name in competing(*rows.X.shape) if name != model.operator]
     settings = {name: model.get_params()[name] for name in ("response", "missing_codes")}
@@ -78,12 +78,12 @@ def of_criteria(model: Any, rows: Rows) -> dict[str, Method]:
     }
 
 
-def estimator_method(model: Model[Any]) -> Method:
+def estimator_method(model: Model) -> Method:
     """A fresh copy of one of our estimators, so that each fold learns every automatic setting anew."""
     unfitted = clone(model)
 
     def method(train: Rows) -> Predictor:
-        fresh = unfitted._for_folds()
+        fresh = unfitted.for_folds()
         # The kind of outcome is that of the whole table, even where a fold lacks some of its values.
         if fresh.get_params().get("outcome") == "auto":
             fresh.set_params(outcome=train.outcome.kind)

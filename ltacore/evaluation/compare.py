@@ -75,7 +75,7 @@ class Comparison:
 
 
 def compare(
-    model: Any,
+    model: Model,
     X: Any,
     y: ArrayLike,
     *,
@@ -108,7 +108,7 @@ def compare(
 
 
 def validation_curve(
-    model: Any,
+    model: Model,
     X: Any,
     y: ArrayLike,
     parameter: str,
@@ -126,7 +126,7 @@ def validation_curve(
     return _cross_validate(methods, rows, 5, repeats).summary().rename_axis(parameter)
 
 
-def _rows(model: Any, X: Any, y: ArrayLike, *per_row: Any) -> Rows:
+def _rows(model: Model, X: Any, y: ArrayLike, *per_row: Any) -> Rows:
     if own := FAMILIES[model.kind].rows:
         return own(model, X, y, *per_row)
     return Rows.of(FAMILIES[model.kind].as_rows(X), y, model.get_params().get("outcome", "number"), *per_row)

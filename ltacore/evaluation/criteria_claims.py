@@ -40,7 +40,7 @@ def _beats_the_mean(model: CriteriaRegressor) -> bool:
 
 def _operator_sentence(model: CriteriaRegressor) -> str:
     operator, errors = model.operator_, model.operators_["error"]
-    title = TITLES[model._fitted.operator]
+    title = TITLES[model.state.operator]
     if len(errors) == 1:
         return "This is a weighted mean, and no other operator was tried."
     if operator == "mean":
@@ -119,4 +119,4 @@ def _of_pairs(pairs: list[str], phrase: str, verb: str) -> list[str]:
 
 
 def _high_is_good(model: CriteriaRegressor) -> bool:
-    return (model._fitted.step > 0) != model.lower_is_better
+    return (model.state.step > 0) != model.lower_is_better

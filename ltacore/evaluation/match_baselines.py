@@ -15,6 +15,7 @@ from ltacore.core.outcomes import Outcome
 from ltacore.evaluation.features import with_context
 from ltacore.evaluation.rows import Method, Predictor, Rows
 from ltacore.matches.container import as_matches, side_difference
+from ltacore.matches.estimator import MatchOWA
 from ltacore.matches.timeline import known_moments
 from ltacore.matches.training import even_result, match_results, one_side_never_loses
 
@@ -27,7 +28,7 @@ _STRETCH = 5.0  # of the difference in numbers, so that it feels little of the p
 _ELO_RATES = np.geomspace(0.003, 1, 14)  # the share of a surprise that the ratings take up
 
 
-def rows_of_matches(model: Any, X: Any, y: Any, sample_weight: Any, context: Any, groups: Any, time: Any) -> Rows:
+def rows_of_matches(model: MatchOWA, X: Any, y: Any, sample_weight: Any, context: Any, groups: Any, time: Any) -> Rows:
     """A draw counts as half a win. Winners and losers change places in every other match, or all would be wins."""
     matches = as_matches(X)
     results, outcome = match_results(y, len(matches), model.outcome)
@@ -52,12 +53,12 @@ def of_matches(_: Any, rows: Rows) -> dict[str, Method]:
     return {LOGISTIC_RIDGE if rows.outcome.levels else PLUS_MINUS: ridge, ELO: elo}
 
 
-def match_method(model: Any) -> Method:
+def match_method(model: MatchOWA) -> Method:
     """A fresh copy of the estimator in each fold. It is told when the held-out matches are played."""
     unfitted = clone(model)
 
     def method(train: Rows) -> Predictor:
-        fresh = unfitted._for_folds().set_params(outcome="ordered" if train.outcome.levels else "number")
+        fresh = unfitted.for_folds().set_params(outcome="ordered" if train.outcome.levels else "number")
         fresh.fit(train.X, train.y, train.weights, time=train.time, context=train.context, groups=train.groups)
         return lambda new: fresh._predict(fresh._rows(new.X, new.context, new.time))
 

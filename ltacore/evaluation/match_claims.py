@@ -1,7 +1,5 @@
 """What a fitted match model gives grounds to say: a lean, an advantage, an extra member, form, and who is best."""
 
-from typing import Any
-
 import numpy as np
 
 from ltacore.bags import prediction
@@ -10,24 +8,25 @@ from ltacore.evaluation.bag_claims import SURE_OF_A_LEAN, leader_claims, operato
 from ltacore.evaluation.findings import Evidence, Findings
 from ltacore.evaluation.role_claims import role_claims
 from ltacore.formatting import number
-from ltacore.matches.model import drawn_effects
+from ltacore.matches.estimator import MatchOWA
+from ltacore.matches.fit import MatchFit
 
 _LEAST_SPREAD = 1.0  # in log-odds or typical margins. Where all are equal, any drift would be large beside the spread
 _SLIGHT_DRIFT = 0.15  # of the scores' spread; less would hardly change the ranking
 
 
-def match_claims(model: Any) -> Findings:
+def match_claims(model: MatchOWA) -> Findings:
     found = operator_claims(model, "side") + role_claims(model) + _effect_claims(model) + _form_claims(model)
     if (groups := model.diagnostics_["separate_groups"]) > 1:
         return found + Findings({}, [f"The members form {groups:,} groups that never meet, so who is best is open."])
     return found + leader_claims(model)
 
 
-def _effect_claims(model: Any) -> Findings:
-    fit, found = model._fitted, Findings({"advantage": False, "size": False})
+def _effect_claims(model: MatchOWA) -> Findings:
+    fit, found = model.state, Findings({"advantage": False, "size": False})
     if not fit.draws:
         return found
-    drawn = drawn_effects(fit, fit.draws)
+    drawn = fit.effects(fit.draws)
     for effect, key in (("advantage", "advantage"), ("extra member", "size")):
         if effect not in drawn:
             continue
@@ -45,17 +44,17 @@ def _effect_claims(model: Any) -> Findings:
     return found
 
 
-def _edge(fit: Any, leads: np.ndarray) -> str:
+def _edge(fit: MatchFit, leads: np.ndarray) -> str:
     """What such a lead, in the scores' units, comes to in a match."""
     if fit.outcome.kind == "number":
         return f"wins by {number(leads.mean(), 2)} on average"
-    results = prediction.outcomes_at(fit, fit.draws, leads[:, None] - fit.draws["advantage"])
+    results = prediction.outcomes_at(fit, fit.posterior, leads[:, None] - fit.posterior["advantage"])
     share = (results.mean() - fit.outcome.levels[0]) / np.ptp(fit.outcome.levels)
     return f"takes {share:.0%} of the points" if fit.can_draw else f"wins {share:.0%} of its matches"
 
 
-def _form_claims(model: Any) -> Findings:
-    fit = model._fitted
+def _form_claims(model: MatchOWA) -> Findings:
+    fit = model.state
     if not (fit.history and fit.draws):
         return Findings({"form": False})
     if model.drift != "auto" or fit.point:

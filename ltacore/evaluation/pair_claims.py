@@ -1,10 +1,10 @@
 """What a model with pair effects gives grounds to say: how much each part explains, and which pairs are clear."""
 
-from typing import Any
-
 import pandas as pd
 
 from ltacore.bags.explained import EXPLAINED, PARTS
+from ltacore.bags.latent import LatentOWA
+from ltacore.bags.mixtures import sure_of_a_pair
 from ltacore.errors import listing, quote
 from ltacore.evaluation.findings import Evidence, Findings
 
@@ -12,22 +12,20 @@ _NAMED, _WEIGHED = 3, 5  # pairs in a sentence, and unclear ones in the evidence
 _SLIGHT_SHARE = 0.005
 
 
-def pair_claims(model: Any) -> Findings:
+def pair_claims(model: LatentOWA) -> Findings:
     """`pairs` lists the clear pairs, the clearest first."""
-    if not model._has_mixtures:
-        return Findings()
-    table = model.synergies()
-    if table.empty:
+    table, pairs = model.synergies(), model.state.pairs
+    if pairs is None:
         return Findings({"pairs": []})
     sentences = [_in_words(explained_shares(model))]
     if not model.has_intervals_:
         return Findings({"pairs": []}, [*sentences, "This fit has no intervals, so it names no pair."])
     table["helps"] = (table["effect"] > 0) != model.lower_is_better
     table["both"] = [f"{quote(a)} with {quote(b)}" for a, b in zip(table["first"], table["second"], strict=True)]
-    clear, looked_at = table[table["clear"]], model._fitted.pairs.looked_at
+    clear, looked_at = table[table["clear"]], pairs.looked_at
     evidence = [
         Evidence(
-            f"{row.both} is a {'good' if row.helps else 'poor'} pair", row.chance, model._sure_of_a_pair, row.clear
+            f"{row.both} is a {'good' if row.helps else 'poor'} pair", row.chance, sure_of_a_pair(pairs), row.clear
         )
         for row in table.head(len(clear) + _WEIGHED).itertuples()
     ]
@@ -39,7 +37,7 @@ def pair_claims(model: Any) -> Findings:
     return Findings({"pairs": list(zip(clear["first"], clear["second"], strict=True))}, sentences, evidence)
 
 
-def explained_shares(model: Any) -> pd.Series:
+def explained_shares(model: LatentOWA) -> pd.Series:
     """By part, in the order in which they entered."""
     found = {
         name.removeprefix(EXPLAINED): share for name, share in model.diagnostics_.items() if name.startswith(EXPLAINED)

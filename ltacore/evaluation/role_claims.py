@@ -1,16 +1,17 @@
 """What a fit gives grounds to say about the roles."""
 
-from typing import Any
-
+from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.evaluation.findings import Findings
 from ltacore.evaluation.importance import leaders_by_importance
 
 
-def role_claims(model: Any) -> Findings:
-    if model._fitted.role_index is None:
+def role_claims(model: LeaderboardModel) -> Findings:
+    if model.state.role_index is None:
         return Findings()
     if not model.has_intervals_:
         return Findings({"roles": []})
-    leaders, sentence, evidence = leaders_by_importance(model.role_importance_, model._drawn_importance(model._draws))
+    leaders, sentence, evidence = leaders_by_importance(
+        model.role_importance_, model.state.role_importance(model.state.posterior)
+    )
     sentence = f"Of the roles, {sentence}" if leaders else "No role is shown to count more than another."
     return Findings({"roles": leaders}, [sentence], evidence)

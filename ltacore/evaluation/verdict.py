@@ -9,6 +9,7 @@ from ltacore.evaluation.baselines import MODEL
 from ltacore.evaluation.compare import LOG_LOSS, Comparison
 from ltacore.evaluation.families import FAMILIES
 from ltacore.evaluation.findings import evidence_table
+from ltacore.model import DRAFT, Model
 
 _LARGE_GAP = 0.1  # worth stating even where the folds leave it in doubt
 
@@ -18,7 +19,7 @@ class Verdict:
     """`evidence` has a row for each claim that was weighed: its `chance`, the `threshold`, and whether it is `made`."""
 
     sentences: list[str]
-    doubtful: bool  # whether the model did not converge, or held-out rows speak against it
+    doubtful: bool  # whether the model is a draft or did not converge, or held-out rows speak against it
     claims: dict[str, Any] = field(default_factory=dict)
     evidence: pd.DataFrame = field(default_factory=evidence_table, compare=False, repr=False)
 
@@ -26,11 +27,13 @@ class Verdict:
         return " ".join(self.sentences)
 
 
-def verdict(model: Any, comparison: Comparison | None = None) -> Verdict:
+def verdict(model: Model, comparison: Comparison | None = None) -> Verdict:
     """What the model found and, given its `comparison`, how well that holds on held-out rows."""
     found = FAMILIES[model.kind].findings(model)
-    sentences, doubtful = list(found.sentences), not model.converged_
-    if doubtful:
+    sentences, doubtful = list(found.sentences), model.draft_ or not model.converged_
+    if model.draft_:
+        sentences.insert(0, DRAFT)
+    elif doubtful:
         sentences.append("The fit did not converge.")
     if comparison is not None:
         # By absolute error, any guess near the median of a skewed outcome would beat its mean.
@@ -46,7 +49,7 @@ def verdict(model: Any, comparison: Comparison | None = None) -> Verdict:
     return Verdict(sentences, doubtful, found.claims, evidence_table(found.evidence))
 
 
-def _against_rivals(model: Any, comparison: Comparison) -> tuple[list[str], bool]:
+def _against_rivals(model: Model, comparison: Comparison) -> tuple[list[str], bool]:
     """The sentences, and whether a rival does better."""
     metric, peer = comparison.metric, comparison.peer
     plain = FAMILIES[model.kind].peers[peer]

@@ -24,6 +24,7 @@ class Content(msgspec.Struct):
     settings: dict[str, Any]
     reading: Roles | None
     state: Any
+    draft: bool = False
 
 
 class _Header(msgspec.Struct):

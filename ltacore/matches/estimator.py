@@ -6,21 +6,39 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
+from sklearn.metrics import r2_score
+from sklearn.utils.metaestimators import available_if
 
 from ltacore import checks
 from ltacore.bags import learning, pins
+from ltacore.bags import prediction as of_bags
+from ltacore.bags.container import name_texts
+from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.training import Settings
+from ltacore.core.covariates import checked_context
+from ltacore.core.posterior import Posterior, interval_frame
+from ltacore.errors import InputError, listing
+from ltacore.matches import lineups, prediction, schema
+from ltacore.matches.breakdown import breakdown
+from ltacore.matches.container import as_matches
 from ltacore.matches.design import MatchDesign
-from ltacore.matches.model import MatchModel
-from ltacore.matches.training import match_rows
+from ltacore.matches.fit import MatchFit
+from ltacore.matches.prediction import NewMatches
+from ltacore.matches.timeline import moments
+from ltacore.matches.training import match_results, match_rows
 
 
-class MatchOWA(MatchModel):
+class MatchOWA(LeaderboardModel):
     """Learns each member's score, and the OWA operator that combines a side's scores, from matches of two sides.
 
     A side is worth what a bag is in `LatentOWA`. The first side's worth minus the second's, plus its advantage, is
     the log-odds that it wins, or its expected margin. With both penalties on "auto" the fit averages over the
     posterior. Giving either one as a number makes it the quick penalised fit.
+
+    A side is a list of names, or a mapping from name to minutes played. Results are those of the first side.
+    In a prediction, `time` is one date or number, or one for each match. Without it, matches are played with the
+    present scores. A name that the model has never met counts as a newcomer, whose score is uncertain.
 
     >>> matches = [(["ann"], ["bo"]), (["bo"], ["cy"]), (["cy"], ["ann"])] * 8
     >>> model = MatchOWA(advantage=False).fit(matches, [1, 1, 0] * 7 + [0, 0, 1])
@@ -42,6 +60,11 @@ class MatchOWA(MatchModel):
         With "auto", results of 1, 0.5 and 0, or of 1, 0 and −1, say who won, and others are margins. "ordered" keeps
         only who won from margins, and so does "binary" where there are no draws. "number" asks for margins.
     """
+
+    kind = "matches"
+    _schema = schema
+    _rows_are = "matches"
+    state: MatchFit
 
     def __init__(
         self,
@@ -117,6 +140,158 @@ class MatchOWA(MatchModel):
     def pins_(self) -> list[str]:
         """What was set by hand, in phrases."""
         return pins.phrases(None, self.pinned_weights)
+
+    @property
+    def scores_(self) -> pd.Series:
+        """Each member's present score: the log-odds, or the margin, of a side of its equals against an average one."""
+        return super().scores_
+
+    @property
+    def advantage_(self) -> float:
+        """The first side's advantage, in the scores' units."""
+        return self.state.response.unit * self.state.estimate.mean("advantage").item()
+
+    @property
+    def drift_(self) -> float:
+        """The standard deviation of a score's change from the first period to the last. 0 without a time."""
+        return float(self.state.settings["drift"])
+
+    def match_effects(self, level: float = 0.9) -> pd.DataFrame:
+        """Those of these that the model has, in the scores' units: `value`, and `low` and `high`.
+
+        advantage: the first side's. extra member: what one more average member is worth to a side of the usual size.
+        drift: as `drift_`. newcomer: the score that is expected of one.
+        """
+        fit = self.state
+        estimates = fit.effects(fit.estimate)
+        table = pd.DataFrame({"value": estimates.mean()}).rename_axis("effect")
+        if fit.draws is None or table.empty:
+            return table
+        return table.join(interval_frame(fit.effects(fit.draws).to_numpy(), level, table.index))
+
+    def score_history(self, names: Any = None, level: float = 0.9) -> pd.DataFrame:
+        """Scores over time, from each member's first period to the last one in which the member played.
+
+        Columns: name, time, score, low and high (if there are intervals), and the member's matches in the period.
+        """
+        fit = self.state
+        if (history := fit.history) is None:
+            raise InputError("This model has no history. Fit it with a time for each match.")
+        wanted = self.state.index if names is None else pd.Index([names] if np.ndim(names) == 0 else list(names))
+        members = name_texts(self.state.index).get_indexer(name_texts(wanted))
+        if (members < 0).any():
+            raise InputError(f"The model does not know {listing(wanted[members < 0])}.")
+        played = history.counts[:, members].T > 0
+        chosen, period = np.nonzero((played.cumsum(axis=1) > 0) & (played[:, ::-1].cumsum(axis=1)[:, ::-1] > 0))
+        cells, unit = (period, members[chosen]), fit.response.unit
+        table = pd.DataFrame(
+            {"name": self.state.index[cells[1]], "time": history.periods.shown(history.periods.centres[period])}
+        )
+        table["score"] = unit * history.scores[cells]
+        if fit.draws:
+            reach = ndtri(checks.tails(level)[1]) * unit * history.deviations[cells]
+            table = table.assign(low=table["score"] - reach, high=table["score"] + reach)
+        return table.assign(matches=history.counts[cells].astype(int))
+
+    def predict(self, X: Any, time: Any = None, *, context: pd.DataFrame | None = None) -> np.ndarray:
+        """The first side's expected result: its chance of winning, with a draw as half a win, or its margin."""
+        return self._predict(self._rows_with_warnings(X, context, time=time))
+
+    @available_if(lambda model: not model.__sklearn_is_fitted__() or model.outcome_ != "number")
+    def predict_proba(self, X: Any, time: Any = None, *, context: pd.DataFrame | None = None) -> np.ndarray:
+        """The probability of each of `classes_`, from a loss to a win: one row a match."""
+        return self._chances(self._rows_with_warnings(X, context, time=time))
+
+    def win_chances(self, X: Any, time: Any = None, *, context: pd.DataFrame | None = None) -> pd.DataFrame:
+        """The first side's chances to `win`, to `draw` and of a `loss`, whatever the kind of outcome."""
+        return prediction.win_chances(self._rows_with_warnings(X, context, time=time))
+
+    def predict_intervals(
+        self, X: Any, level: float = 0.9, noise: bool = True, *, time: Any = None, context: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
+        """Where each match's margin should fall. For who wins, or with `noise=False`, where its expectation lies."""
+        noise = noise and self.outcome_ == "number"
+        return of_bags.prediction_intervals(self._rows(X, context, time), self.state.posterior, level, noise)
+
+    def score(
+        self, X: Any, y: Any, sample_weight: ArrayLike | None = None, *, context: pd.DataFrame | None = None
+    ) -> float:
+        """R² of the expected results."""
+        predicted = self.predict(X, context=context)
+        results = match_results(y, len(predicted), "auto" if self.outcome_ == "number" else "ordered")[0]
+        return r2_score(results, predicted, sample_weight=sample_weight)
+
+    def contributions(self, bag: Any, *, time: Any = None, context: Any = None) -> pd.DataFrame:
+        """One match, as (first, second), in parts that add up to its prediction: the baseline of an even match, the
+        advantage, each member, the sides' sizes, and the context, which is one row or a mapping.
+        """
+        one_row = context if context is None or isinstance(context, pd.DataFrame) else pd.DataFrame([dict(context)])
+        return breakdown(self._rows([bag], one_row, time))
+
+    def flags(self, X: Any, *, time: Any = None, context: pd.DataFrame | None = None) -> list[str]:
+        """For each match, what makes its prediction less certain. Empty where nothing does."""
+        return self._rows(X, context, time).flags()
+
+    def best_lineups(
+        self, opponent: Any, sizes: Any = None, include: Any = (), exclude: Any = (), level: float = 0.9
+    ) -> pd.DataFrame:
+        """For each size, by default the opponent's, the best side against it, with no advantage for either.
+
+        Columns: size, members, prediction, low and high (of that, if there are intervals), win, draw, loss, note.
+        A model with roles gives one side, which fills each role once, and a column lists the `roles`.
+        """
+        found = lineups.best_lineups(self.state, opponent, sizes, include, exclude)
+        table = pd.DataFrame({"size": list(map(len, found)), "members": found})
+        table = table.assign(roles=[self.state.role_names.tolist()]) if self.state.role_index else table
+        return table.join(self._on_neutral_ground([(members, opponent) for members in found], level))
+
+    def fair_sides(
+        self, players: Any, together: Any = (), apart: Any = (), n: int = 5, level: float = 0.9
+    ) -> pd.DataFrame:
+        """The `n` most even splits of the players into two sides whose sizes differ by one at most, fairest first.
+
+        `together` lists groups that must share a side, and `apart` pairs that must not. Neither side has an advantage.
+        Columns: first, second, and then as in `best_lineups`.
+        """
+        found = lineups.fair_sides(self.state, players, together, apart, checks.whole_number(n, "n", 1, 100))
+        return pd.DataFrame(found, columns=["first", "second"]).join(self._on_neutral_ground(found, level))
+
+    def _on_neutral_ground(self, matches: Any, level: float) -> pd.DataFrame:
+        new = NewMatches.of(self.state, as_matches(matches), neutral=True)
+        return of_bags.expectations(new, level).join(prediction.win_chances(new)).assign(note=new.flags())
+
+    def _rows(self, X: Any, context: Any = None, time: Any = None) -> NewMatches:
+        matches, fit, when = as_matches(X), self.state, None
+        if fit.history and time is not None:
+            when, dates = moments(time, len(matches))
+            if dates != fit.history.periods.dates and not np.isnan(when).all():
+                wanted = "dates" if fit.history.periods.dates else "numbers"
+                raise InputError(f"The model was fitted with {wanted} as the time, so these matches need {wanted} too.")
+        table = checked_context(context, len(matches), fit.context) if fit.context else None
+        return NewMatches.of(fit, matches, table, when)
+
+    @property
+    def labels(self) -> list[str]:
+        """The ways in which a match can end for the first side, from the worst."""
+        return ["loss", "draw", "win"] if self.state.can_draw else ["loss", "win"]
+
+    def _chances(self, new: Any) -> np.ndarray:
+        return prediction.win_chances(new)[self.labels].to_numpy()
+
+    def _drawn_scores(self, draws: Posterior) -> np.ndarray:
+        return self.state.response.unit * draws["scores"]
+
+    def _summaries(self) -> dict[str, pd.DataFrame]:
+        sheets = super()._summaries()
+        sheets.pop("Response curve (summary)", None)  # the logistic function, whatever the data
+        if len(effects := self.match_effects()):
+            sheets["Effects (summary)"] = effects.reset_index()
+        if self.state.history:
+            table = self.score_history()
+            sheets["Scores over time (summary)"] = table.astype(
+                {"time": str} if table["time"].dtype.kind == "M" else {}
+            )
+        return sheets
 
     def _saved_params(self) -> dict[str, Any]:
         return super()._saved_params() | {"pinned_weights": np.asarray(self.pinned_weights).tolist()}

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ltacore.bags.fit import BagFit
+from ltacore.core.posterior import Posterior
 from ltacore.matches.timeline import History
 
 
@@ -35,3 +37,16 @@ class MatchFit(BagFit):
     @property
     def can_draw(self) -> bool:
         return self.draw_band > 0 or len(self.outcome.levels) > 2
+
+    def effects(self, draws: Posterior) -> pd.DataFrame:
+        """What `match_effects` lists: one row a draw."""
+        effects = {"advantage": draws["advantage"][:, 0]} if self.settings["advantage"] else {}
+        if "size" in draws and self.uneven:
+            below_typical = min(np.floor(self.sizes.typical), self.sizes.knots[-1] - 1)
+            smaller, larger = self.sizes.columns(below_typical + np.arange(2))
+            effects["extra member"] = draws["size"] @ (larger - smaller)
+        if self.history:
+            effects["drift"] = draws["drift"][:, 0]
+        if "newcomers" in draws:
+            effects["newcomer"] = draws["newcomer"][:, 0]
+        return self.response.unit * pd.DataFrame(effects)

@@ -27,6 +27,9 @@ from ltacore.matches.terms import Contest, match_predictor
 class NewMatches(NewBags):
     """Matches to predict. `bags` holds all members of each. A time that is missing is the present."""
 
+    rows_are = "matches"
+    stranger = "a newcomer"
+
     fit: MatchFit
     matches: Matches
     time: np.ndarray
@@ -95,6 +98,18 @@ class NewMatches(NewBags):
         estimate = self.fit.estimate
         drawn = (function(eta, values) for eta, values in self.etas(estimate, guess=self.fit.point is None))
         return np.divide(sum(drawn), len(estimate))
+
+    def _untrained(self) -> Iterator[tuple[np.ndarray, str, str]]:
+        (low, high), heads, sides = self.fit.sizes.span, self.matches.heads.reshape(-1, 2), self.matches.sides
+        span = f"{low} to {high}" if low < high else f"{low}"
+        yield (
+            ((heads < low) | (heads > high)).max(axis=1),
+            f"a side is not of {span}, and its size is not allowed for",
+            f"The model learned from sides of {span}. In # of these matches a side has another size, and counts as if "
+            "it had the nearest of those.",
+        )
+        twice = self.bags.lengths < sides.lengths.reshape(-1, 2).sum(axis=1)
+        yield twice, "a member is on both sides", "In # of these matches, a member is on both sides."
 
 
 def win_chances(new: NewMatches) -> pd.DataFrame:

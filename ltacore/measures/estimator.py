@@ -51,7 +51,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
     """
 
     kind = "measures"
-    _has_sql = True
+    has_sql = True
     _schema = schema
     # What is worked out once, beside what it was worked out from.
     _prepared: tuple[tuple, preparing.Prepared] | None = None
@@ -438,10 +438,10 @@ class CalibratedMean(TransformerMixin, Model[State]):
     def _chances(self, rows: NewRows) -> np.ndarray:
         return cast(Logit, rows.mean.generator).chances(rows.mean.pooled(rows.inputs))
 
-    def _for_folds(self) -> Self:
+    def for_folds(self) -> Self:
         return clone(self).set_params(intervals=False, warm_start=False, new_gaps="typical")
 
-    def _workbook(self, n_rows: int | None = None) -> bytes:
+    def workbook(self, n_rows: int | None = None) -> bytes:
         return measures_workbook(replace(self._tables(0.9), state=replace(self._fitted, mean=self._mean)), n_rows)
 
     def _table(self, values: np.ndarray, X: Any) -> pd.DataFrame:

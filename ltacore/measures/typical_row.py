@@ -33,7 +33,7 @@ class TypicalRow:
         return self._tables(level).curve(position(column, self.model._names))
 
     def knots(self, column: Name) -> pd.DataFrame:
-        state, index = self.model._fitted, position(column, self.model._names)
+        state, index = self.model.state, position(column, self.model._names)
         return _Tables(state).points(index, tables.knots_of(state.mean.measures[index]))
 
     def gap_values(self, level: float = 0.9) -> pd.DataFrame:
@@ -57,4 +57,4 @@ class TypicalRow:
         return pd.concat([pd.Series({TYPICAL: start}), moves * (end - start) / run])
 
     def _tables(self, level: float) -> _Tables:
-        return _Tables(self.model._fitted, self.model._tables(level).draws, level)
+        return _Tables(self.model.state, self.model._tables(level).draws, level)

@@ -24,7 +24,7 @@ PRESETS = {"Paper (a)": (3, 1, 33), "Paper (b)": (1, 4, 30)}
 
 def _default() -> Any:
     """No study needs intervals, so the default leaves them out, as it does in a cross-validation."""
-    return ltacore.CalibratedMean()._for_folds()
+    return ltacore.CalibratedMean().for_folds()
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ WEIGHTS = [f"w{rank}" for rank in range(1, 21)]
 
 def _default() -> Any:
     """No study needs intervals, so the default runs the short chains that it uses in a cross-validation."""
-    return ltacore.LatentOWA()._for_folds()
+    return ltacore.LatentOWA().for_folds()
 
 
 def _models() -> dict[str, Any]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ltacore.bags.container import Bags, as_bags
+from ltacore.bags.latent import LatentOWA
 from ltacore.errors import InputError
 from ltacore.reading.dataset import build_dataset
 from ltacore.reading.members import bag_codes
@@ -21,7 +22,7 @@ _LIST = Roles("list", "outcome", ("members",), member_separator="|")
 _LONG = Roles("long", "outcome", ("member",), bag_id="bag", amount="amount")
 
 
-def bags_in(model: Any, table: Table, **overrides: Any) -> tuple[Bags, list[str]]:
+def bags_in(model: LatentOWA, table: Table, **overrides: Any) -> tuple[Bags, list[str]]:
     """The bags of a table of candidates or of tested bags, and what to tell of the rows that hold none."""
     new = read_new(model, table, **overrides)
     if not len(new.X):
@@ -30,16 +31,13 @@ def bags_in(model: Any, table: Table, **overrides: Any) -> tuple[Bags, list[str]
     return new.X, [message.replace("Without a prediction", "Left out") for message in unread]
 
 
-def recall_training(model: Any, table: Table) -> None:
+def recall_training(model: LatentOWA, table: Table) -> None:
     """If this is the table behind a model from a file, the model then suggests as it would have before it was saved."""
     if model.roles is None or not set(model.roles.used) <= set(table.names):
         return
     with suppress(InputError):  # as for a sheet whose outcomes are still empty
         data = build_dataset(table, model.roles)
-        rows = model._checked_rows(data.X, data.outcomes, data.sample_weight, data.context, data.groups)
-        held = pd.Series(np.bincount(rows.bags.members), rows.bags.names)
-        if held.to_dict() == model.counts_[model.counts_ > 0].to_dict():
-            model._training = rows
+        model.recall(data.X, data.outcomes, data.sample_weight, context=data.context, groups=data.groups)
 
 
 def sheet_to_fill(suggested: Iterable[Any], roles: Roles | None, table: Table | None = None) -> pd.DataFrame:

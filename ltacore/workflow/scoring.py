@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ltacore.core.covariates import level_name
 from ltacore.errors import listing, quote
 from ltacore.progress import part
 from ltacore.reading.faults import Faults
@@ -141,7 +140,7 @@ def predict_table(
     added = {name: np.append(values, np.nan)[new.positions] for name, values in results.items()}
     if model.roles and model.roles.target in model.roles.times:
         added |= {f"{name} (time)": list(map(clock, seconds)) for name, seconds in added.items()}
-    if _label_names(model):
+    if model.labels:
         added |= _labels(model, {name: added.pop(name) for name in _chance_names(model)})
     if details:
         added["note"] = np.where(new.positions < 0, new.reasons, np.array([*flags, ""], object)[new.positions])
@@ -169,18 +168,12 @@ def _predictions(model: Any, new: NewRows, details: bool, level: float) -> tuple
     return results, model.flags(new.X, **around) if details else [], list(model._caveats(rows))
 
 
-def _label_names(model: Any) -> list[str]:
-    if model.kind == "matches":
-        return model._results
-    return [] if model.outcome_ == "number" else list(map(level_name, model.classes_))
-
-
 def _chance_names(model: Any) -> list[str]:
-    return [f"{CHANCE_OF}{label}" for label in _label_names(model)]
+    return [f"{CHANCE_OF}{label}" for label in model.labels]
 
 
 def _labels(model: Any, chances: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """The most probable label. Of two labels, the prediction already gives the chances."""
     table = np.column_stack(list(chances.values()))
-    labels = np.array(_label_names(model), object)[table.argmax(axis=1)]
+    labels = np.array(model.labels, object)[table.argmax(axis=1)]
     return {"label": np.where(np.isnan(table[:, 0]), "", labels)} | (chances if model.outcome_ != "binary" else {})

@@ -250,5 +250,5 @@ def test_a_staircase_may_start_with_a_member_on_ranks_without_weight():
 
 def test_a_descent_that_runs_away_from_peaked_weights_is_dropped():
     truth = simulate_owa(0.0, 19)
-    model = LatentOWA()._for_folds().fit(truth.bags[:500], truth.y[:500])
+    model = LatentOWA().for_folds().fit(truth.bags[:500], truth.y[:500])
     np.testing.assert_allclose(model.weights(10), truth.weights, atol=1e-3)

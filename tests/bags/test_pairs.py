@@ -64,7 +64,7 @@ def test_planted_pairs_are_named_with_their_effects_and_no_lean():
 
 
 def test_a_pair_must_stand_out_among_all_that_were_looked_at():
-    model = LatentOWA(synergy=True)._for_folds().fit(*bed(0)[:2])
+    model = LatentOWA(synergy=True).for_folds().fit(*bed(0)[:2])
     said = verdict(model)
     assert said.claims["pairs"] == [] and "No single pair is clear, among the 1" in str(said)
     assert said.evidence.set_index("claim").filter(like=" pair", axis=0)["threshold"].min() > 0.9998
@@ -78,7 +78,7 @@ def test_the_shares_of_the_parts_add_up_to_what_is_explained():
 
 @pytest.mark.parametrize(("case", "link"), [("as it is", "weak"), ("five copies", "mean"), ("Cauchy noise", "mean")])
 def test_a_lean_repeats_and_odd_rows_do_not_ask_for_pairs(case, link):
-    model = LatentOWA()._for_folds().fit(**spoiled(case, 0, link)[0])
+    model = LatentOWA().for_folds().fit(**spoiled(case, 0, link)[0])
     assert not model.settings_["synergy"] and model.synergies().empty and verdict(model).claims["pairs"] == []
 
 
@@ -97,7 +97,7 @@ def test_pairs_work_with_context_and_yes_or_no():
     rng, tested = np.random.default_rng(0), garden()._training.bags
     context = pd.DataFrame({"soil": rng.choice(["clay", "sand"], len(tested))})
     y = garden().predict(tested) + 2.0 * (context["soil"] == "clay") + rng.normal(0, 0.3, len(tested)) > 8
-    model = LatentOWA(synergy=True)._for_folds().fit(tested, y, context=context)
+    model = LatentOWA(synergy=True).for_folds().fit(tested, y, context=context)
     parts = model.contributions(["beans", "maize", "leek"], context={"soil": "sand"}).set_index("name")
     (expected,) = model.predict([["beans", "maize", "leek"]], context=pd.DataFrame({"soil": ["sand"]}))
     assert parts["contribution"].sum() == pytest.approx(expected) and parts.loc["beans + maize", "contribution"] > 0
@@ -116,7 +116,7 @@ def test_a_pair_that_never_met_has_no_effect_and_a_wider_interval():
     tested = garden()._training.bags
     bags = [bag for bag in tested if not {"dill", "leek"} <= set(bag)]
     y = garden().predict(bags) + np.random.default_rng(0).normal(0, 0.1, len(bags))
-    model = LatentOWA()._for_folds().fit(bags, y)
+    model = LatentOWA().for_folds().fit(bags, y)
     assert "pair" not in set(model.contributions(["dill", "leek"])["part"])
     spans = model.predict_intervals([["dill", "leek"], ["dill", "squash"]], noise=False).eval("high - low")
     assert spans[0] > 2 * spans[1]
@@ -129,7 +129,7 @@ def test_many_members_cost_no_more_than_the_limit_and_a_clear_pair_is_kept(monke
     bags += [[a, f"m{b:03}", "m030"] for a in ("rare", "odd") for b in range(5, 20)]
     plain = LatentOWA(gamma=1.0).fit(bags[:500], y)
     y = np.r_[y, plain._predict_quietly(bags[500:]) + 0.4 * (np.arange(35) < 3)]
-    pairs = LatentOWA(synergy=True)._for_folds().fit(bags, y).synergies()
+    pairs = LatentOWA(synergy=True).for_folds().fit(bags, y).synergies()
     assert len(pairs) == 20 and ("odd", "rare") in set(zip(pairs["first"], pairs["second"], strict=True))
 
 

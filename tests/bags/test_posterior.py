@@ -66,7 +66,7 @@ def test_the_chains_agree_with_exact_sampling(monkeypatch):
     deviations = np.sqrt(np.average((drawn - means) ** 2, axis=0, weights=weights))
 
     model = LatentOWA(draws=500).fit(pairs, yes)
-    ours = np.column_stack([model._draws["increments"][:, 1], model._drawn_scores(model._draws)])
+    ours = np.column_stack([model.state.posterior["increments"][:, 1], model._drawn_scores(model.state.posterior)])
     assert model.converged_ and model.diagnostics_["repeat_correlation"] == 0
     assert np.abs((ours.mean(axis=0) - means) / deviations).max() < 0.15
     np.testing.assert_allclose(ours.std(axis=0), deviations, rtol=0.1)
@@ -175,7 +175,7 @@ def test_a_spent_budget_is_reported_and_no_lean_is_claimed(monkeypatch):
 def test_the_noise_model_finds_heavy_tails_and_a_scale_that_follows_the_size():
     bags, y, _ = simulate(rows=1200, sizes=(1, 2, 4, 8), value=np.mean)
     noise = 0.05 * np.random.default_rng(0).standard_t(3, 1200) / np.sqrt(list(map(len, bags)))
-    _, by_size, _, log_tail = LatentOWA().fit(bags, y + noise)._draws.mean("noise")
+    _, by_size, _, log_tail = LatentOWA().fit(bags, y + noise).state.posterior.mean("noise")
     assert by_size == pytest.approx(-0.5, abs=0.11) and 2 + np.exp(log_tail) < 4
 
 
@@ -183,7 +183,7 @@ def test_on_noisy_data_the_default_beats_the_papers_weights():
     errors = []
     for seed in range(4):
         bags, y, _ = simulate(seed, names=40, sizes=(8,), noise=0.1, value=np.mean)
-        models = LatentOWA()._for_folds(), LatentOWA.paper()
+        models = LatentOWA().for_folds(), LatentOWA.paper()
         errors.append([np.abs(model.fit(bags, y.clip(0, 1)).weights(8) - 1 / 8).mean() for model in models])
     ours, papers = np.mean(errors, axis=0)
     assert ours < 0.4 * papers

@@ -18,7 +18,7 @@ def truth(shares):
 def model():
     rng = np.random.default_rng(0)
     shares = pd.DataFrame(rng.multinomial(10, rng.dirichlet(np.full(4, 0.5), 90)) / 10, columns=NAMES)
-    return LatentOWA()._for_folds().fit(shares.to_dict("records"), truth(shares) + rng.normal(0, 0.05, 90))
+    return LatentOWA().for_folds().fit(shares.to_dict("records"), truth(shares) + rng.normal(0, 0.05, 90))
 
 
 def test_a_trace_of_a_member_moves_the_prediction_by_a_trace(model):

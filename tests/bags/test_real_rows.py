@@ -30,7 +30,7 @@ def seasons():
 def test_a_rare_yes_gets_probabilities():
     bags, chances, _ = simulate(rows=1000, value=lambda held: 0.4 * np.mean(held) ** 2)
     yes = np.random.default_rng(0).random(1000) < chances
-    model = LatentOWA()._for_folds().fit(bags, yes)
+    model = LatentOWA().for_folds().fit(bags, yes)
     predicted = model.predict(bags)
     assert model.outcome_ == "binary" and model.classes_.tolist() == [False, True] and predicted.min() > 0
     assert predicted.mean() == pytest.approx(yes.mean(), abs=0.01) and np.corrcoef(predicted, chances)[0, 1] > 0.7

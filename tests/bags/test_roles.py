@@ -113,7 +113,7 @@ def test_a_member_can_be_better_in_one_role_and_the_breakdown_adds_up():
     parts = model.contributions(bag)
     assert parts["contribution"].sum() == pytest.approx(model.predict([bag])[0])
     assert parts.set_index("name")["role"]["m0"] == "main, starter"
-    assert model_from_bytes(model._file_bytes()).predict([bag]) == model.predict([bag])
+    assert model_from_bytes(model.file_bytes()).predict([bag]) == model.predict([bag])
 
 
 def test_a_missing_or_unseen_role_is_flagged(fitted):
@@ -174,5 +174,5 @@ def test_matches_learn_roles_from_named_slots_and_line_ups_fill_them(timed):
     order = scores.sort_values().index
     best = model.best_lineups(dict(zip(IMPORTANCE, order, strict=False)))["members"][0]
     assert {role: name for name, role, _ in best.seats} == dict(zip(IMPORTANCE, order[::-1], strict=False))
-    scored = predict_table(model_from_bytes(model._file_bytes()), table_of(frame))[0]
+    scored = predict_table(model_from_bytes(model.file_bytes()), table_of(frame))[0]
     np.testing.assert_allclose(scored["prediction"], model.predict(data.X))

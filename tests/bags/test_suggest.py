@@ -44,8 +44,8 @@ def test_the_learning_aim_tests_each_member_of_whom_little_is_known():
 
 def test_on_a_small_table_the_search_allows_for_pairs_and_size_unless_they_are_ruled_out():
     bags, y, _ = simulate(rows=30, names=12, sizes=(2, 3, 4), noise=0.1, value=np.mean)
-    model = LatentOWA()._for_folds().fit(bags, y)
-    opened = LatentOWA(synergy=True, size_terms=True)._for_folds().fit(bags, y)
+    model = LatentOWA().for_folds().fit(bags, y)
+    opened = LatentOWA(synergy=True, size_terms=True).for_folds().fit(bags, y)
     assert not model.settings_["synergy"] and sets(model.suggest(4)["members"]) == sets(opened.suggest(4)["members"])
     assert model.set_params(synergy=False)._with_all_terms().pairs is None
 

@@ -93,9 +93,7 @@ def extensions():
         table = pd.DataFrame({"a": rng.random(200), "b": rng.normal(size=200), "c": rng.choice(list("xyz"), 200)})
         scores = (0.5 * table["a"] ** 2 - 0.08 * table["b"] + table["c"].map({"x": 0, "y": 0.1, "z": 0.25})).to_numpy()
         seen, unseen = (rng.random((500, 100)).argsort(axis=1)[:, :5] + first for first in (0, 100))
-        model = (
-            LatentOWA(properties=table)._for_folds().fit(seen, owa(scores[seen], weights) + rng.normal(0, 0.01, 500))
-        )
+        model = LatentOWA(properties=table).for_folds().fit(seen, owa(scores[seen], weights) + rng.normal(0, 0.01, 500))
         fits.append(r2_score(owa(scores[unseen], weights) + rng.normal(0, 0.01, 500), model.predict(unseen)))
     yield Figure("Given scores, no noise: largest error of a weight", max(misses), at_most=0.005)
     yield Figure("Properties: R² on bags of unseen constituents", np.mean(fits), 0.9, detail=f"worst {min(fits):.3f}")
@@ -104,10 +102,10 @@ def extensions():
 def ensembles(data):
     parts = {
         "paper()": LatentOWA.paper(),
-        "a plain mean with size terms": LatentOWA(pinned_weights="mean", response=False, synergy=False)._for_folds(),
-        "with the operator": LatentOWA(response=False, synergy=False)._for_folds(),
-        "with the response curve": LatentOWA(synergy=False)._for_folds(),
-        "default": LatentOWA()._for_folds(),
+        "a plain mean with size terms": LatentOWA(pinned_weights="mean", response=False, synergy=False).for_folds(),
+        "with the operator": LatentOWA(response=False, synergy=False).for_folds(),
+        "with the response curve": LatentOWA(synergy=False).for_folds(),
+        "default": LatentOWA().for_folds(),
     }
     ratios, taus = {name: [] for name in parts}, []
     for path in sorted((data / "ensembles").glob("*.csv")):
@@ -132,7 +130,7 @@ def tables(data):
         table = read_data(data / "bags" / f"{name}.csv", target)
         amounts = table.X.matrix().toarray()
         designs = amounts / amounts.sum(axis=1, keepdims=True), amounts if table.X.whole else amounts > 0
-        predicted, model = np.empty((3, len(table.y))), LatentOWA()._for_folds()
+        predicted, model = np.empty((3, len(table.y))), LatentOWA().for_folds()
         for test in make_folds(table.X, 5, 1):
             train = np.setdiff1d(np.arange(len(table.y)), test)
             predicted[0, test] = model.fit(table.X.take(train), table.y[train]).predict(table.X.take(test))

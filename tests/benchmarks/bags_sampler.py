@@ -46,7 +46,7 @@ def run(data):
 
 def nuts(bags, y, model):
     """The peer's draws on the standardised outcome, and its processor time."""
-    response, prior = model._fitted.response, OperatorPrior(model._fitted.basis)
+    response, prior = model.state.response, OperatorPrior(model.state.basis)
     given = {name: getattr(prior, name) for name in ("log_weights", "precisions", "waves", "tilts")}
     given |= {"members": as_bags(bags).members.reshape(len(y), -1), "y": (y - response.centre) / response.unit}
     with TemporaryDirectory() as folder:
@@ -67,7 +67,7 @@ def against_nuts():
     seconds, ours = (time.process_time() - start) / 5, [model.diagnostics_["effective_draws"] for model in models]
     yield Figure("Effective draws of the orness, the least of five seeds", min(ours), 200, detail=f"{seconds:.1f} s")
     model = models[0]
-    assert model._fitted.straight, "the peer's model is straight"
+    assert model.state.straight, "the peer's model is straight"
     orness, levels, their_seconds = nuts(bags, y, model)
     theirs = effective_draws(orness[:, :, None])[0]
     detail = f"{np.mean(ours) / seconds:.0f} against {theirs:.0f} in {their_seconds:.0f} s"
@@ -91,7 +91,7 @@ def across_seeds(name, make, X, y, must_settle=False, **rows):
     start = time.process_time()
     models = [make(random_state=seed).fit(X, y, **rows) for seed in SEEDS]
     seconds = (time.process_time() - start) / len(models)
-    ends = np.array([model.orness_interval(model._fitted.sizes.usual) for model in models])
+    ends = np.array([model.orness_interval(model.state.sizes.usual) for model in models])
     settled = np.array([model.converged_ for model in models])
     moved = np.ptp(ends[settled], axis=0).max() / np.diff(ends).mean() if settled.any() else 0.0
     detail = f"{settled.sum()} of {len(models)} settled; {ends.mean(axis=0).round(3)}; {seconds:.0f} s a fit"

@@ -33,7 +33,7 @@ def run(data):
 
 
 def quick():
-    return LatentOWA()._for_folds()
+    return LatentOWA().for_folds()
 
 
 def table_of(data, name):

@@ -44,7 +44,7 @@ def test_the_workbooks_formulas_match_predict(tmp_path):
     for (model, new), sheet in zip(cases, calculated(pasted, tmp_path), strict=True):
         assert_scored(sheet.head(len(new)), model, new)
         assert sheet["prediction"][len(new) :].isna().all() and sheet["note"][len(new)] == "text in place of a number"
-        stored = sheets(model._workbook(n_rows=3))
+        stored = sheets(model.workbook(n_rows=3))
         assert_scored(stored["Score"], model, stored["Score"][list(new)])
         assert stored["Möbius"]["coefficient"].sum() == pytest.approx(1)
 
@@ -52,7 +52,7 @@ def test_the_workbooks_formulas_match_predict(tmp_path):
 @pytest.mark.parametrize("case", EXPORTS)
 def test_a_saved_model_is_whole(case):
     model, new = exported(*case)
-    loaded = model_from_bytes(model._file_bytes())
+    loaded = model_from_bytes(model.file_bytes())
     assert loaded.to_sql() == model.to_sql() and loaded.operators_.equals(model.operators_)
     assert loaded.predict_intervals(new, context=new).equals(model.predict_intervals(new, context=new))
 

@@ -136,7 +136,7 @@ def test_the_best_bag_follows_the_wishes_and_new_rows_keep_their_places():
 
 
 def test_a_saved_model_opens_without_its_data():
-    content = LatentOWA().fit(BAGS, Y)._file_bytes()
+    content = LatentOWA().fit(BAGS, Y).file_bytes()
     visit = Visit("bags").upload(content, "model.json")
     assert "BUM function" in visit.charts() and "orness" in visit.words("info")
     assert (

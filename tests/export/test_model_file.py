@@ -83,7 +83,7 @@ def mixture_model():
     rng = np.random.default_rng(1)
     shares = pd.DataFrame(rng.dirichlet(np.ones(4), 40).round(2), columns=["a", "b", "c", "007"])
     y = shares @ [1, 2, 3, 4] + 8 * shares["a"] * shares["b"] + rng.normal(0, 0.05, 40)
-    return LatentOWA(n_knots=3, synergy=True)._for_folds().fit(shares.to_dict("records"), y)
+    return LatentOWA(n_knots=3, synergy=True).for_folds().fit(shares.to_dict("records"), y)
 
 
 def whole_model():
@@ -107,7 +107,7 @@ def test_a_saved_model_comes_back_whole(name, tmp_path):
     loaded = load_model(tmp_path / "model.json")
     np.testing.assert_allclose(results(loaded, X), results(model, X), rtol=1e-9)
     assert (loaded.settings_, loaded.warnings_, loaded.roles) == (model.settings_, model.warnings_, model.roles)
-    assert type(clone(loaded)) is type(model) and loaded._file_bytes() == model._file_bytes()
+    assert type(clone(loaded)) is type(model) and loaded.file_bytes() == model.file_bytes()
 
 
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("*/*.json")), ids=lambda path: f"{path.parent.name}-{path.stem}")
@@ -133,7 +133,7 @@ def test_a_file_does_not_grow_with_the_rows():
         (CalibratedMean(n_knots=2), rng.random((5000, 3))),
     ):
         y = rng.random(5000)
-        small, large = (len(model.fit(X[:rows], y[:rows])._file_bytes()) for rows in (500, 5000))
+        small, large = (len(model.fit(X[:rows], y[:rows]).file_bytes()) for rows in (500, 5000))
         assert large < 1.1 * small
 
 

@@ -21,7 +21,7 @@ in_each_database = pytest.mark.parametrize(("engine", "dialect"), RUNS)
 
 
 def sql(model, *options, **named):
-    return state_sql(model._fitted, *options, **named)
+    return state_sql(model.state, *options, **named)
 
 
 @cache

@@ -23,7 +23,7 @@ def calculated(cases, folder):
     if not shutil.which("soffice"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("LibreOffice (soffice) is not installed")
     for index, (model, new) in enumerate(cases):
-        book = openpyxl.load_workbook(io.BytesIO(model._workbook(n_rows=len(new) + 1)))
+        book = openpyxl.load_workbook(io.BytesIO(model.workbook(n_rows=len(new) + 1)))
         for (row, place), value in np.ndenumerate(new.to_numpy(object)):
             cell = book["Score"].cell(row + 2, place + 1)
             cell.value = value if pd.notna(value) else None
@@ -62,7 +62,7 @@ def test_the_formulas_match_predict(recalculated, index):
 
 def test_names_stay_text_and_the_stored_examples_are_right():
     model, new = awkward_export()
-    content = model._workbook(n_rows=5)
+    content = model.workbook(n_rows=5)
     cells = [cell for sheet in openpyxl.load_workbook(io.BytesIO(content)) for row in sheet.rows for cell in row]
     assert {cell.parent.title for cell in cells if cell.data_type == "f" and cell.row > 1} == {"Score"}
     assert all(cell.data_type == "s" for cell in cells if cell.row == 1)
@@ -86,7 +86,7 @@ def test_a_bag_model_gives_summaries(kind, summaries):
     names = np.array(["=1+1", "007", "http://example.org", "{=A1}"])
     bags = [(bag if kind == "OWARegressor" else names[bag]).tolist() for bag in numbers]
     model = getattr(ltacore, kind)().fit(bags, [bag.min() + 0.1 * rng.random() for bag in numbers])
-    book = sheets(model._workbook())
+    book = sheets(model.workbook())
     assert list(book) == ["How to use", *(f"{title} (summary)" for title in summaries)]
     if "Scores" in summaries:
         scores = book["Scores (summary)"].set_index("constituent")["score"]

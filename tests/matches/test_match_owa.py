@@ -124,7 +124,7 @@ def test_context_shifts_the_advantage():
 
 def test_a_drift_that_is_large_only_beside_equal_scores_is_no_change_of_form():
     model = MatchOWA().fit(UNEVEN.matches[:200], NOISE[:200] > 0, time=np.arange(200))
-    draws = model._fitted.draws.blocks
+    draws = model.state.draws.blocks
     draws["scores"], draws["drift"] = draws["scores"] / draws["scores"].std() / 20, draws["drift"] * 0 + 0.1
     assert not verdict(model).claims["form"]
 

@@ -24,7 +24,7 @@ def published_objective(weights, increments, lambda_w, lambda_c):
 
 
 def reached(model):
-    increments = np.array([model._fitted.mean.increments(index) for index in range(4)])
+    increments = np.array([model.state.mean.increments(index) for index in range(4)])
     return published_objective(model.weights_.to_numpy(), increments, model.lambda_w, model.lambda_c)
 
 
@@ -102,7 +102,7 @@ def test_strong_penalties_reach_their_limits():
 
 def test_the_gram_matrix_is_that_of_the_weighted_splines():
     table, weights = curved(9000, 0.05, 0), np.random.default_rng(0).random(9000)
-    mean, columns = CalibratedMean().fit(table.X, table.y)._fitted.mean, list(table.X.to_numpy().T)
+    mean, columns = CalibratedMean().fit(table.X, table.y).state.mean, list(table.X.to_numpy().T)
     parts = [m.basis.rising(m.unit(x)) for m, x in zip(mean.measures, columns, strict=True)]
     design = np.c_[np.ones(9000), parts[0], 1 - parts[1], parts[2], parts[3], mean.generator(table.y)]
     gram = accumulate(Rows(Design.without_context(mean.layout, columns), table.y, weights, 9000), mean)
@@ -113,7 +113,7 @@ def test_the_gram_matrix_is_that_of_the_weighted_splines():
 def test_a_curved_generator_minimises_the_true_squared_error(generator):
     table = curved(300, 0.05, 1, power=0.0)
     model = CalibratedMean(n_knots=1, smoothness=0.0, lambda_w=0.0, generator=generator).fit(table.X, table.y)
-    mean, columns = model._fitted.mean, list(table.X.to_numpy().T)
+    mean, columns = model.state.mean, list(table.X.to_numpy().T)
 
     def error(v):
         moved = replace(mean, generator=mean.generator.moved(v[:1]), base=v[1], coefficients=v[2:])

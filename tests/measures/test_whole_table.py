@@ -102,8 +102,8 @@ def test_lower_is_better_turns_the_ranking_and_nothing_else():
 @pytest.mark.parametrize("outcome", WHOLE)
 def test_a_model_file_keeps_all_of_it(outcome):
     model, new = whole_export(outcome)
-    loaded = model_from_bytes(model._file_bytes())
+    loaded = model_from_bytes(model.file_bytes())
     pd.testing.assert_frame_equal(loaded.contributions(new, context=new), model.contributions(new, context=new))
     pd.testing.assert_frame_equal(loaded.ranking(new), model.ranking(new))
     assert (loaded.settings_, loaded.pins_, loaded.diagnostics_) == (model.settings_, model.pins_, model.diagnostics_)
-    assert loaded._file_bytes() == model._file_bytes()
+    assert loaded.file_bytes() == model.file_bytes()

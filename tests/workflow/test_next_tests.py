@@ -23,7 +23,7 @@ def read(content, layout):
 @pytest.mark.parametrize("layout", ["list", "long", "slots", "indicators", "counts", "shares"])
 def test_a_filled_sheet_is_read_as_the_suggested_bags(layout):
     data = read(template(layout), layout)
-    batch = fit_dataset(data, LatentOWA()._for_folds()).suggest(3, sizes=[4])["members"]
+    batch = fit_dataset(data, LatentOWA().for_folds()).suggest(3, sizes=[4])["members"]
     sheet = sheet_to_fill(batch, data.roles, data.table)
     assert sheet.columns[: len(data.table.names)].tolist() == data.table.names and (sheet["result"] == "").all()
     again = read(csv_bytes(pd.concat([data.table.cells, sheet.assign(result="5")])), layout)
@@ -46,8 +46,8 @@ def test_shares_are_written_in_the_tables_own_unit():
 
 def test_a_loaded_model_that_gets_its_table_back_suggests_as_before():
     data = read(template("list"), "list")
-    model = fit_dataset(data, LatentOWA()._for_folds())
-    loaded, other = (model_from_bytes(model._file_bytes()) for _ in range(2))
+    model = fit_dataset(data, LatentOWA().for_folds())
+    loaded, other = (model_from_bytes(model.file_bytes()) for _ in range(2))
     recall_training(loaded, data.table)
     recall_training(other, read_table(csv_bytes(data.table.cells.head(12)), "part.csv"))
     pd.testing.assert_frame_equal(loaded.suggest(3, sizes=[1, 4]), model.suggest(3, sizes=[1, 4]))
