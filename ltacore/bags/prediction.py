@@ -18,7 +18,7 @@ from ltacore.bags.roles import ranker_for
 from ltacore.bags.terms import Aggregation, bag_predictor
 from ltacore.core import covariates, ordered
 from ltacore.core.number import Noise
-from ltacore.core.posterior import Posterior
+from ltacore.core.posterior import Posterior, row_interval
 from ltacore.core.terms import Linear, Sum, Term, Values
 from ltacore.errors import listing, quote
 
@@ -242,10 +242,9 @@ def prediction_intervals(new: NewBags, draws: Posterior, level: float, noise: bo
     """For the next outcome, or without `noise` for its expectation. For yes or no it is always for the probability."""
     outcome, response, upper = new.fit.outcome, new.fit.response, checks.tails(level)[1]
     if noise and outcome.kind == "number":
-        low, high = _outcome_interval(new, draws, upper)
+        low, high = _outcome_interval(new, draws, level)
     else:
-        centre, deviation = _mean_and_deviation(new, draws, new.expected)
-        low, high = centre - ndtri(upper) * deviation, centre + ndtri(upper) * deviation
+        low, centre, high = _quantiles_and_mean(new, draws, new.expected, level)
     if noise and outcome.kind == "ordered":
         below = chances(new).cumsum(axis=1)[:, :-1]
         lowest, highest = (np.take(outcome.levels, (below < share).sum(axis=1)) for share in (1 - upper, upper))
@@ -254,11 +253,11 @@ def prediction_intervals(new: NewBags, draws: Posterior, level: float, noise: bo
     return pd.DataFrame({"low": low, "high": high}).clip(ends[0], ends[-1])
 
 
-def _outcome_interval(new: NewBags, draws: Posterior, upper: float) -> tuple[np.ndarray, np.ndarray]:
-    """The doubt about h(η), a new group's effect and the noise, added in quadrature."""
-    response, noise = new.fit.response, Noise(*draws.mean("noise"))
-    centre, deviation = _mean_and_deviation(new, draws, response.location)
-    scale = response.scale(centre, noise, new.log_size)
+def _outcome_interval(new: NewBags, draws: Posterior, level: float) -> tuple[np.ndarray, np.ndarray]:
+    """On each side, the doubt about h(η), a new group's effect and the noise, added in quadrature."""
+    response, noise, upper = new.fit.response, Noise(*draws.mean("noise")), checks.tails(level)[1]
+    low, centre, high = _quantiles_and_mean(new, draws, response.location, level)
+    scale, group = response.scale(centre, noise, new.log_size), 0.0
     if noise.by_level or "group spread" in draws:
 
         def scale_and_group(eta: np.ndarray, values: Values) -> np.ndarray:
@@ -267,21 +266,22 @@ def _outcome_interval(new: NewBags, draws: Posterior, upper: float) -> tuple[np.
             return np.array([response.scale(eta, noise, new.log_size), across / 2])
 
         scale, group = new.averaged(scale_and_group)
-        deviation = np.hypot(deviation, group)
-    reach = np.hypot(ndtri(upper) * deviation, stdtrit(noise.tail, upper) * scale)
+    scatter = np.hypot(ndtri(upper) * group, stdtrit(noise.tail, upper) * scale)
     # Skewed noise lies further out on the side of its mean.
     middle = centre + scale * (draws.mean("skew") if "skew" in draws else 0.0)
-    return response.centre + response.unit * (middle - reach), response.centre + response.unit * (middle + reach)
+    low, high = middle - np.hypot(centre - low, scatter), middle + np.hypot(high - centre, scatter)
+    return response.centre + response.unit * low, response.centre + response.unit * high
 
 
-def _mean_and_deviation(
-    new: NewBags, draws: Posterior, function: Callable[[np.ndarray, Values], np.ndarray]
-) -> tuple[np.ndarray, np.ndarray]:
+def _quantiles_and_mean(
+    new: NewBags, draws: Posterior, function: Callable[[np.ndarray, Values], np.ndarray], level: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The low end, the estimate and the high end of a function of η. The ends never exclude the estimate."""
     with progress.part(0.0, 0.5):
         mean = new.averaged(function)
     with progress.part(0.5, 1.0):
-        squares = sum((function(eta, values) - mean) ** 2 for eta, values in new.etas(draws, guess=True))
-    return mean, np.sqrt(squares / len(draws))
+        low, high = row_interval((function(*draw) for draw in new.etas(draws, guess=True)), len(draws), level)
+    return np.minimum(low, mean), mean, np.maximum(high, mean)
 
 
 def _over_groups(function: Callable[[np.ndarray], np.ndarray], eta: np.ndarray, values: Values) -> np.ndarray:

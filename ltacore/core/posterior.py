@@ -1,7 +1,8 @@
 """Draws of the parameters, from a chain or from perturbed refits, and the intervals that they give."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from ltacore import checks, progress
 from ltacore.core.terms import Values
 
 T = TypeVar("T")
+_BATCH = 16  # draws that are sorted in at once
 _MOST_ALIKE = 0.9  # a higher autocorrelation cannot be estimated from a few hundred draws
 
 
@@ -73,6 +75,22 @@ def interval(drawn: np.ndarray, level: float, *, independent: bool = False) -> t
     else:
         worth = _worth(drawn)
         low, high = np.quantile(drawn, ndtr(stdtrit(worth, checks.tails(level)) * np.sqrt(1 + 2 / worth)), axis=0)
+    return low, high
+
+
+def row_interval(drawn: Iterable[np.ndarray], count: int, level: float) -> tuple[np.ndarray, np.ndarray]:
+    """The same for `count` independent draws that come one at a time, each with a value for every row of a table.
+
+    Only the two tails are kept, so that a million rows fit in memory. A row's ends do not depend on the other rows.
+    """
+    place = np.clip(checks.tails(level)[0] * (count + 1) - 1, 0, count - 1)
+    tail, stream = int(place) + 2, iter(drawn)
+    kept = np.array([next(stream)])
+    while batch := list(islice(stream, _BATCH)):
+        kept = np.sort(np.vstack([kept, *batch]), axis=0)
+        kept = np.delete(kept, np.s_[tail:-tail], axis=0)
+    outer, inner = int(place), min(int(place) + 1, count - 1)
+    low, high = (ends[outer] + place % 1 * (ends[inner] - ends[outer]) for ends in (kept, kept[::-1]))
     return low, high
 
 

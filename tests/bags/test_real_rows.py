@@ -8,7 +8,10 @@ from sklearn.utils import estimator_html_repr
 from sklearn.utils.estimator_checks import check_estimator
 
 from ltacore import DataWarning, InputError, LatentOWA, NormalizedLinear, OWARegressor, load_model
+from ltacore.bags.container import as_bags
 from ltacore.bags.owa import owa
+from ltacore.bags.prediction import NewBags
+from ltacore.bags.search import drawn_outcomes
 from tests.bags.tables import MIN_LIKE, bed, simulate, spoiled
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
@@ -204,3 +207,12 @@ def test_scikit_learns_own_checks(model):
     results = check_estimator(model, on_fail=None)
     assert {each["check_name"] for each in results if each["status"] == "failed"} <= set(EXPECTED_FAILURES)
     assert len(results) > 40
+
+
+def test_a_rare_chance_has_the_quantiles_of_its_draws():
+    bags, y, _, _ = bed(0)
+    model = LatentOWA().fit(bags, y > np.quantile(y, 0.93))
+    drawn = drawn_outcomes(NewBags(model.state, as_bags(bags)), model.state.draws)
+    band = model.predict_intervals(bags)
+    np.testing.assert_allclose(band["low"], np.quantile(drawn, 0.05, axis=0, method="weibull"))
+    assert (band["low"] > 0).all() and (band["high"] >= model.predict(bags)).all()

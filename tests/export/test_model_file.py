@@ -19,6 +19,7 @@ from ltacore import (
     OWARegressor,
     load_model,
 )
+from ltacore.bags.model import BagModel
 from ltacore.export import model_file
 from ltacore.reading.dataset import build_dataset
 from ltacore.reading.guessing.roles import guess_roles
@@ -117,7 +118,9 @@ def test_the_samples_of_every_format_version_predict_as_they_did(path):
     found, expected = results(load_model(folder / f"{name}.json"), X), np.array(lines[name], float)
     np.testing.assert_allclose(found[: len(X)], expected[: len(X)], atol=1e-7)
     # Some intervals are drawn when they are asked for, and another machine's rounding gives other draws.
-    np.testing.assert_allclose(found, expected, atol=0.02)
+    # The samples hold symmetric intervals for bags and matches, which quantiles of skewed draws need not be.
+    widths = np.diff(expected[len(X) :].reshape(-1, 2)).repeat(2) * isinstance(load_model(path), BagModel)
+    assert (np.abs(found - expected)[len(X) :] <= 0.02 + widths / 3).all()
 
 
 def test_a_refit_forgets_how_the_old_table_was_read():
