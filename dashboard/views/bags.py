@@ -75,7 +75,7 @@ def _paper_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
     return (
         settings
         | {"outcome": "number"}
-        | ({"properties": None, "role_importance": False} if dataset.kind == "bags" else {})
+        | ({"properties": None, "role_importance": False, "published_penalty": True} if dataset.kind == "bags" else {})
     )
 
 

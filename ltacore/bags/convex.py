@@ -32,7 +32,7 @@ def fit(rows: Training, settings: Settings, rescale: bool | None, rng: np.random
     gamma = float(noise**2 * basis.size**2 / count) if settings.gamma is None else settings.gamma
     ridge = gamma * count / slope**2
     constants = {"typical": np.zeros(1), "noise": np.array(Noise.normal(noise * programme.unit))}
-    point = programme.solve(ridge, np.full(basis.size, slope / basis.size), solve_convex)
+    point = programme.solve(ridge, slope * basis.diagonal, solve_convex)
     draws = None
     if settings.intervals or (settings.intervals is None and settings.gamma is None):
         # Repeats of a bag are resampled together, since they may share more than the model knows.
@@ -44,7 +44,7 @@ def fit(rows: Training, settings: Settings, rescale: bool | None, rng: np.random
             """
             seeded = np.random.default_rng(seed)
             weights = rows.weights * seeded.exponential(size=sets.max() + 1)[sets]
-            centre = slope * seeded.dirichlet(np.ones(basis.size))
+            centre = slope * seeded.dirichlet(basis.size * basis.diagonal)
             return replace(programme, weights=weights).solve(ridge, centre, solve_nnls) | constants
 
         draws = Posterior.of(perturbed_refits(refit, rng.integers(2**32, size=(_RESAMPLES, 1))))

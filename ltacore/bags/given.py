@@ -26,7 +26,7 @@ class OWARegressor(BagModel):
 
     With N bags it solves the convex programme
 
-        minimise  (1/N) Σ w (y − OWA(bag))² / var(y) + gamma ‖increments‖²   over the simplex.
+        minimise  (1/N) Σ w (y − OWA(bag))² / var(y) + gamma ‖increments − the mean's‖²   over the simplex.
 
     Labels, a response curve, context and groups go beyond that. With any of them it is `LatentOWA`'s model, with each
     score a straight line in the given number.

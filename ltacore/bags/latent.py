@@ -48,8 +48,10 @@ class LatentOWA(LeaderboardModel):
     n_knots
         The number of equidistant knots, both ends counted. "auto" follows the bag sizes.
     gamma
-        γ in γ‖increments‖², which pulls the operator towards the mean. It stands beside the mean squared error of
-        the outcome in standard deviations, or in units of the range where `bounds` are given.
+        γ in γ‖increments − the mean's‖², which pulls the operator towards the mean. It stands beside the mean squared
+        error of the outcome in standard deviations, or in units of the range where `bounds` are given.
+    published_penalty
+        Whether the penalty is the paper's γ‖increments‖². From order 3 on, that pulls towards both extremes instead.
     shrinkage
         The ridge that pulls the scores towards the typical score. It stands beside the sum of squared errors.
     size_terms
@@ -100,6 +102,7 @@ class LatentOWA(LeaderboardModel):
         order: int = 2,
         n_knots: int | str = "auto",
         gamma: float | str = "auto",
+        published_penalty: bool = False,
         shrinkage: float | str = "auto",
         size_terms: bool | str = "auto",
         bounds: tuple[float, float] | None = None,
@@ -120,6 +123,7 @@ class LatentOWA(LeaderboardModel):
         self.order = order
         self.n_knots = n_knots
         self.gamma = gamma
+        self.published_penalty = published_penalty
         self.shrinkage = shrinkage
         self.size_terms = size_terms
         self.bounds = bounds
@@ -141,7 +145,7 @@ class LatentOWA(LeaderboardModel):
     def paper(cls, order: int = 2, n_knots: int = 21, gamma: float = 1e-5) -> "LatentOWA":
         """The objective of Melnikov and Hüllermeier: scores in [0, 1], no shrinkage and no size terms."""
         plain: dict[str, Any] = {"shrinkage": 0.0, "size_terms": False, "outcome": "number", "response": False}
-        plain |= {"synergy": False, "role_importance": False}
+        plain |= {"synergy": False, "role_importance": False, "published_penalty": True}
         return cls(order=order, n_knots=n_knots, gamma=gamma, bounds=(0.0, 1.0), **plain)
 
     def fit(
@@ -278,6 +282,7 @@ class LatentOWA(LeaderboardModel):
             order=self.order,
             n_knots=self.n_knots,
             gamma=checks.strength(self.gamma, "gamma"),
+            published_penalty=checks.true_or_false(self.published_penalty, "published_penalty"),
             shrinkage=checks.strength(self.shrinkage, "shrinkage"),
             size_terms=checks.switch(self.size_terms, "size_terms"),
             response=response,
@@ -317,8 +322,7 @@ class LatentOWA(LeaderboardModel):
         table, bounds = params.pop("properties"), params.pop("bounds")
         # Version 1 wrote bounds that were given as an array in an array's form.
         bounds = bounds["values"] if isinstance(bounds, dict) else bounds
-        if "outcome" not in params and bounds and params.get("shrinkage") == 0:
-            params |= {"outcome": "number", "response": False}  # what `paper()` sets
-        if "synergy" not in params and bounds and params.get("shrinkage") == 0:
-            params["synergy"] = False
+        if bounds and params.get("shrinkage") == 0:
+            # What `paper()` sets, for a file that is older than these arguments.
+            params = {"outcome": "number", "response": False, "synergy": False, "published_penalty": True} | params
         return cls(**params, bounds=bounds and tuple(bounds), properties=table and pd.DataFrame(**table))

@@ -219,7 +219,8 @@ def _implied_penalties(design: Design, draws: Posterior, pilot: Solution) -> tup
 def _penalised(design: Design, previous: BagFit | None, rng: np.random.Generator) -> _Found:
     settings, weights = design.settings, design.training.weights
     ridges = {"scores": settings.shrinkage, "increments": settings.gamma and settings.gamma * len(weights)}
-    request = Request({name: ridge for name, ridge in ridges.items() if ridge is not None})
+    centres = {} if settings.published_penalty else {"increments": design.basis.diagonal}
+    request = Request({name: ridge for name, ridge in ridges.items() if ridge is not None}, centres=centres)
     form, start, inflation, report = design.plain, None, np.ones(len(weights)), {}
     open_size = settings.size_terms is None and form.sized
     open_response = settings.response is not False and isinstance(form.likelihood, NumberLikelihood)

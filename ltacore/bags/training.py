@@ -28,6 +28,7 @@ class Settings:
     shrinkage: float | None = None
     size_terms: bool | None = False
     synergy: bool | None = False
+    published_penalty: bool = False
     role_importance: bool = False
     role_effects: bool = False
     draws: int | None = None

@@ -152,7 +152,7 @@ def refits(best: Solution, count: int, inflation: np.ndarray, rng: np.random.Gen
         noise = np.random.default_rng(seed).standard_normal
         tilted = _Tilted(problem.likelihood, deviations * noise(len(deviations)))
         centres = {name: spread * noise(len(at.values[name])) for name, spread in spreads.items()}
-        request = Request(ridges, centres=centres, tolerance=_REFIT_TOLERANCE)
+        request = Request(ridges, centres={**best.penalties.centres, **centres}, tolerance=_REFIT_TOLERANCE)
         return solve(replace(problem, likelihood=tilted), request, at.values).at.values
 
     return perturbed_refits(refit, rng.integers(2**32, size=(count, 1)))

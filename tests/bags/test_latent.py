@@ -6,7 +6,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
-from ltacore import DataWarning, InputError, LatentOWA, NormalizedLinear
+from ltacore import DataWarning, InputError, LatentOWA, MatchOWA, NormalizedLinear, OWARegressor
 from ltacore.bags.container import as_bags
 from ltacore.bags.owa import owa
 from ltacore.core import penalised, problem
@@ -252,3 +252,25 @@ def test_a_descent_that_runs_away_from_peaked_weights_is_dropped():
     truth = simulate_owa(0.0, 19)
     model = LatentOWA().for_folds().fit(truth.bags[:500], truth.y[:500])
     np.testing.assert_allclose(model.weights(10), truth.weights, atol=1e-3)
+
+
+@pytest.mark.parametrize("order", [2, 3, 4])
+def test_the_strongest_pull_gives_the_mean_at_any_order(order):
+    bags, y, scores = simulate(sizes=(5,), noise=0.03)
+    settings = {"order": order, "n_knots": 4, "gamma": 1e4, "intervals": True}
+    numbers = [[scores[name] for name in bag] for bag in bags]
+    pairs = list(zip(bags[:100], bags[100:], strict=True))
+    for model in (
+        LatentOWA(shrinkage=0.05, **settings).fit(bags, y),
+        OWARegressor(rescale=False, **settings).fit(numbers, y),
+        MatchOWA(shrinkage=0.05, **settings | {"intervals": False}).fit(pairs, y[:100] - y[100:]),
+    ):
+        np.testing.assert_allclose(model.weights(5), 0.2, atol=0.002)
+        if model.has_intervals_:
+            assert model.weight_intervals(5).eval("low - 0.002 < 0.2 < high + 0.002").all()
+
+
+def test_the_papers_penalty_evens_out_the_increments():
+    bags, y, _ = simulate(sizes=(5,))
+    model = clone(LatentOWA.paper(order=3, n_knots=4, gamma=1e4)).fit(bags, y)
+    np.testing.assert_allclose(model.state.estimate.mean("increments"), 0.25, atol=0.001)
