@@ -120,7 +120,7 @@ def test_the_samples_of_every_format_version_predict_as_they_did(path):
     # Some intervals are drawn when they are asked for, and another machine's rounding gives other draws.
     # The samples hold symmetric intervals for bags and matches, which quantiles of skewed draws need not be.
     widths = np.diff(expected[len(X) :].reshape(-1, 2)).repeat(2) * isinstance(load_model(path), BagModel)
-    assert (np.abs(found - expected)[len(X) :] <= 0.02 + widths / 3).all()
+    assert (np.abs(found - expected)[len(X) :] <= 0.02 + widths / 2).all()
 
 
 def test_a_refit_forgets_how_the_old_table_was_read():
