@@ -1,5 +1,6 @@
 """What every estimator has in common."""
 
+import traceback
 import warnings
 from collections.abc import Iterable
 from copy import copy
@@ -11,12 +12,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.metrics import r2_score
+from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ltacore.core.covariates import Covariate, level_name
 from ltacore.core.outcomes import Outcome
-from ltacore.errors import DataWarning
+from ltacore.errors import DataWarning, InputError
 from ltacore.export.files import write_atomically
 from ltacore.export.model_file import Content, file_bytes
 from ltacore.roles import Roles
@@ -102,7 +104,7 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
         """The labels from lowest to highest. An outcome that is a number has none."""
         if self.outcome_ == "number":
             raise AttributeError("The outcome is a number, so there are no classes.")
-        return np.array(self._outcome.classes)
+        return np.array(self._outcome.classes)[self._class_order()]
 
     @property
     def labels(self) -> list[str]:
@@ -130,7 +132,7 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     @available_if(lambda model: not model.__sklearn_is_fitted__() or model.outcome_ != "number")
     def predict_proba(self, X: Any, *, context: pd.DataFrame | None = None) -> np.ndarray:
         """The probability of each of `classes_`: one row for each row of X."""
-        return self._chances(self._rows_with_warnings(X, context))
+        return self._chances(self._rows_with_warnings(X, context))[:, self._class_order()]
 
     def score(
         self, X: Any, y: Any, sample_weight: ArrayLike | None = None, *, context: pd.DataFrame | None = None
@@ -138,7 +140,24 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
         """R² of the predictions. Labels count as they do in `predict`."""
         return r2_score(as_numbers(y, self._outcome), self.predict(X, context=context), sample_weight=sample_weight)
 
+    def __sklearn_tags__(self) -> Tags:
+        """Scorers take chances only from a classifier, which a model is once it has been fitted to labels."""
+        tags = super().__sklearn_tags__()
+        if self.__sklearn_is_fitted__() and self.outcome_ != "number":
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        return tags
+
+    def _class_order(self) -> np.ndarray | slice:
+        """scikit-learn's metrics take the labels to be in alphabetical order, whatever `classes_` says."""
+        return np.argsort(self._outcome.classes) if _called_from("sklearn.utils._response") else slice(None)
+
     def _rows_with_warnings(self, X: Any, context: Any = None, **further: Any) -> Any:
+        if context is None and self.state.context and _called_from("sklearn.metrics._scorer"):
+            raise InputError(
+                "The model was fitted with a context, which this scorer does not pass on, so its score would be too "
+                "low. Use ltacore.compare(model, X, y, context=...), or the default scorer with metadata routing: "
+                "model.set_fit_request(context=True).set_score_request(context=True)."
+            )
         rows = self._rows(X, context, **further)
         for caveat in self._caveats(rows):
             warnings.warn(caveat, DataWarning, stacklevel=3)
@@ -194,3 +213,8 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     def to_excel(self, path: str | Path, n_rows: int | None = None) -> None:
         """Write a workbook: for measures, `n_rows` rows of live formulas that predict; for bags, summaries."""
         write_atomically(path, self.workbook(n_rows))
+
+
+def _called_from(module: str) -> bool:
+    """A scorer calls `predict` and `predict_proba` as any program does, and nothing but the stack tells them apart."""
+    return any(frame.f_globals.get("__name__") == module for frame, _ in traceback.walk_stack(None))

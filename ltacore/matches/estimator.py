@@ -214,10 +214,16 @@ class MatchOWA(LeaderboardModel):
         return of_bags.prediction_intervals(self._rows(X, context, time), self.state.posterior, level, noise)
 
     def score(
-        self, X: Any, y: Any, sample_weight: ArrayLike | None = None, *, context: pd.DataFrame | None = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        *,
+        time: Any = None,
+        context: pd.DataFrame | None = None,
     ) -> float:
         """R² of the expected results."""
-        predicted = self.predict(X, context=context)
+        predicted = self.predict(X, time, context=context)
         results = match_results(y, len(predicted), "auto" if self.outcome_ == "number" else "ordered")[0]
         return r2_score(results, predicted, sample_weight=sample_weight)
 
