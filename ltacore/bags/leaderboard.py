@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ltacore import checks
-from ltacore.bags import prediction
+from ltacore.bags import pins, prediction
+from ltacore.bags.container import name_texts
 from ltacore.bags.model import BagModel
 from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.errors import InputError
@@ -24,6 +25,12 @@ class LeaderboardModel(BagModel):
     def counts_(self) -> pd.Series:
         """The number of training bags that held each member."""
         return pd.Series(self.state.counts.astype(int), self.state.index, name=self._rows_are)
+
+    @property
+    def pinned_members(self) -> pd.Index:
+        """Those whose scores were set by hand."""
+        pinned, names = pins.checked_scores(self.get_params().get("pinned_scores")), self.state.index
+        return names[name_texts(names).isin([] if pinned is None else pinned.index)]
 
     def score_intervals(self, level: float = 0.9) -> pd.DataFrame:
         return interval_frame(self._drawn_scores(self.state.posterior), level, self.state.index)

@@ -118,8 +118,11 @@ def leader_claims(model: LeaderboardModel) -> Findings:
     ahead = (drawn[:, :1] > drawn[:, 1:]).mean(axis=0)
     leader, rivals = ranking.index[0], ranking.index[1:][ahead < SURE_OF_A_LEAD].tolist()
     chance = float(ranking["chance_best"].iloc[0])
-    clear = chance >= SURE_OF_A_LEAD and not rivals
-    if clear:
+    pinned = leader in model.pinned_members
+    clear = chance >= SURE_OF_A_LEAD and not rivals and not pinned
+    if pinned and not rivals:
+        sentence = f"{quote(leader)} leads, with a score that was set by hand."
+    elif clear:
         sentence = f"{quote(leader)} is clearly the best member."
     elif len(rivals) > max(_MOST_RIVALS, len(ahead) / 2):
         sentence = f"Who is best is open: {quote(leader)} leads, but cannot be told from {len(rivals):,} others."

@@ -5,12 +5,14 @@ from typing import Any
 
 import pandas as pd
 
+from ltacore.errors import listing
 from ltacore.evaluation.baselines import MODEL
 from ltacore.evaluation.compare import LOG_LOSS, Comparison
 from ltacore.evaluation.families import FAMILIES
 from ltacore.evaluation.findings import evidence_table
 from ltacore.model import DRAFT, Model
 
+_MOST_PINS = 3  # that the sentence lists
 _LARGE_GAP = 0.1  # worth stating even where the folds leave it in doubt
 
 
@@ -31,6 +33,9 @@ def verdict(model: Model, comparison: Comparison | None = None) -> Verdict:
     """What the model found and, given its `comparison`, how well that holds on held-out rows."""
     found = FAMILIES[model.kind].findings(model)
     sentences, doubtful = list(found.sentences), model.draft_ or not model.converged_
+    if model.pins_:
+        pins = listing(model.pins_, _MOST_PINS, quoted=False)
+        sentences.insert(0, f"Set by hand, and not learned: {pins}. What follows takes that as given.")
     if model.draft_:
         sentences.insert(0, DRAFT)
     elif doubtful:

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ltacore import CalibratedMean, LatentOWA, compare, verdict
+from ltacore import CalibratedMean, DataWarning, LatentOWA, compare, load_model, verdict
 from ltacore.evaluation.baselines import GUESS, LINEAR, MODEL
 from ltacore.evaluation.compare import Comparison
 from tests.bags.tables import simulate, spoiled
@@ -62,3 +62,25 @@ def test_a_large_loss_is_stated_even_if_the_folds_disagree():
     model = CalibratedMean().fit(np.arange(9.0)[:, None], np.arange(9) ** 2)
     found = verdict(model, Comparison(scores, pd.DataFrame(), ""))
     assert "33% worse than linear regression, though the folds disagree" in str(found) and found.doubtful
+
+
+def test_a_pinned_score_is_no_finding():
+    bags = np.random.default_rng(0).integers(6, size=(120, 3))
+    y = bags.mean(axis=1) + np.random.default_rng(1).normal(0, 0.2, 120)
+    found = verdict(LatentOWA(pinned_scores={0: 50}).for_folds().fit(bags, y))
+    assert found.sentences[0].startswith("Set by hand, and not learned: the score of “0” is 50.")
+    assert "clearly the best" not in str(found) and "“0” leads, with a score that was set by hand" in str(found)
+    assert not found.evidence.set_index("claim").loc["“0” is the best member", "made"]
+
+
+@pytest.mark.filterwarnings("ignore:The chains")
+def test_a_draft_says_so_until_it_is_fitted_again(tmp_path):
+    bags = np.random.default_rng(0).integers(6, size=(60, 3))
+    model = LatentOWA(draws=10).fit(bags, bags.min(axis=1))
+    model.as_draft().save(tmp_path / "draft.json")
+    with pytest.warns(DataWarning, match="Still working"):
+        draft = load_model(tmp_path / "draft.json")
+    found = verdict(draft)
+    assert draft.draft_ and not model.draft_ and found.doubtful
+    assert found.sentences[0].startswith("Still working") and "did not converge" not in str(found)
+    assert not draft.set_params(gamma=0.1).fit(bags, bags.min(axis=1)).draft_
