@@ -4,8 +4,9 @@ import traceback
 import warnings
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar, dataclass_transform
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,13 @@ class Fitted(Protocol):
 
 
 State = TypeVar("State", bound=Fitted)
+T = TypeVar("T")
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def arguments(estimator: type[T]) -> type[T]:
+    """Make an estimator's annotated attributes its keyword arguments, which are stored unchecked until `fit`."""
+    return dataclass(kw_only=True, eq=False, repr=False)(estimator)
 
 
 class Model(RegressorMixin, BaseEstimator, Generic[State]):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ltacore.bags.fit import BagFit
 from ltacore.bags.prediction import NewBags
 from ltacore.bags.roles import effect_parts, role_column
 from ltacore.core import covariates
@@ -28,14 +29,32 @@ def breakdown(new: NewBags) -> pd.DataFrame:
     members = members.assign(score=scores, weight=weights, contribution=parts[: len(members)])
     pairs = _pair_names(new)
     of_pairs, (size, *context) = np.split(parts[len(members) :], [len(pairs)])
-    table = [pd.DataFrame({"part": ["baseline"], "contribution": baseline}), members.sort_values("score")]
+    middle = [members.sort_values("score")]
     if pairs:
-        table.append(_largest(pd.DataFrame({"part": "pair", "name": pairs, "contribution": of_pairs})))
+        middle.append(_largest(pd.DataFrame({"part": "pair", "name": pairs, "contribution": of_pairs})))
+    return parts_table(fit, baseline, middle, size, context)[members.columns]
+
+
+def parts_table(
+    fit: BagFit, baseline: float, middle: list[pd.DataFrame], size: float, context: list[float]
+) -> pd.DataFrame:
+    table = [part("baseline", baseline), *middle]
     if "size" in fit.estimate:
-        table.append(pd.DataFrame({"part": ["size"], "contribution": size}))
+        table.append(part("size", size))
     if context:
         table.append(pd.DataFrame({"part": "context", "name": [c.name for c in fit.context], "contribution": context}))
-    return pd.concat(table, ignore_index=True)[members.columns]
+    return pd.concat(table, ignore_index=True)
+
+
+def part(name: str, contribution: float) -> pd.DataFrame:
+    return pd.DataFrame({"part": [name], "contribution": contribution})
+
+
+def chord(new: NewBags, start: np.ndarray, rise: float, values: Values) -> tuple[float, float]:
+    """The expected outcome where η is `start`, and its mean slope over the `rise` from there."""
+    run = rise if abs(rise) > _SHORTEST_CHORD else _SHORTEST_CHORD
+    baseline, end = (new.expected(at, values).item() for at in (start, start + run))
+    return baseline, (end - baseline) / run
 
 
 def tied_weights(scores: np.ndarray, weights: np.ndarray, amounts: np.ndarray) -> np.ndarray:
@@ -65,8 +84,8 @@ def _largest(pairs: pd.DataFrame) -> pd.DataFrame:
     if len(pairs) <= _NAMED_PAIRS + 1:
         return pairs
     rest = pairs.iloc[_NAMED_PAIRS:]
-    together = {"part": ["pair"], "name": f"{len(rest):,} other pairs", "contribution": rest["contribution"].sum()}
-    return pd.concat([pairs.iloc[:_NAMED_PAIRS], pd.DataFrame(together)])
+    together = part("pair", rest["contribution"].sum()).assign(name=f"{len(rest):,} other pairs")
+    return pd.concat([pairs.iloc[:_NAMED_PAIRS], together])
 
 
 def _one_draw(new: NewBags, values: Values) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
@@ -83,6 +102,5 @@ def _one_draw(new: NewBags, values: Values) -> tuple[float, np.ndarray, np.ndarr
     start = values["intercept"] + values["typical"]
     rise = (local.value - start).item()
     parts = np.concatenate([members, pairs, [rise - members.sum() - pairs.sum() - sum(context)], context])
-    run = rise if abs(rise) > _SHORTEST_CHORD else _SHORTEST_CHORD
-    baseline, end, *shown = new.expected(np.concatenate([start, start + run, values["intercept"] + scores]), values)
-    return baseline, np.array(shown), weights, parts * (end - baseline) / run
+    baseline, slope = chord(new, start, rise, values)
+    return baseline, new.expected(values["intercept"] + scores, values), weights, parts * slope

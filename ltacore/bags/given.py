@@ -14,13 +14,15 @@ from ltacore.bags.design import Design
 from ltacore.bags.form import choose_form
 from ltacore.bags.members import GivenMembers
 from ltacore.bags.model import BagModel
-from ltacore.bags.training import Settings, training_rows
+from ltacore.bags.training import training_rows
 from ltacore.core.number import Response
 from ltacore.core.scale import standardised
 from ltacore.errors import InputError
+from ltacore.model import arguments
 from ltacore.threads import one_thread
 
 
+@arguments
 class OWARegressor(BagModel):
     """Learns the OWA operator that turns bags of numbers, such as reviewers' marks, into an outcome.
 
@@ -43,40 +45,25 @@ class OWARegressor(BagModel):
         where it clearly fits better.
     """
 
-    kind = "scores"
+    order: int = 2
+    n_knots: int | str = "auto"
+    gamma: float | str = "auto"
+    rescale: bool | str = "auto"
+    outcome: str = "auto"
+    response: bool | str = "auto"
+    lower_is_better: bool = False
+    draws: int | str = "auto"
+    intervals: bool | str = "auto"
+    random_state: int | None = 0
 
-    def __init__(
-        self,
-        *,
-        order: int = 2,
-        n_knots: int | str = "auto",
-        gamma: float | str = "auto",
-        rescale: bool | str = "auto",
-        outcome: str = "auto",
-        response: bool | str = "auto",
-        lower_is_better: bool = False,
-        draws: int | str = "auto",
-        intervals: bool | str = "auto",
-        random_state: int | None = 0,
-    ) -> None:
-        self.order = order
-        self.n_knots = n_knots
-        self.gamma = gamma
-        self.rescale = rescale
-        self.outcome = outcome
-        self.response = response
-        self.lower_is_better = lower_is_better
-        self.draws = draws
-        self.intervals = intervals
-        self.random_state = random_state
+    kind = "scores"
 
     @property
     def scale_(self) -> tuple[float, float]:
         """The offset and the slope that take an OWA to the outcome's units. (0, 1) unless it is rescaled."""
         estimate, response = self.state.estimate, self.state.response
-        return response.centre + response.unit * estimate.mean("intercept").item(), response.unit * estimate.mean(
-            "slope"
-        ).item()
+        intercept, slope = (response.unit * estimate.mean(name).item() for name in ("intercept", "slope"))
+        return response.centre + intercept, slope
 
     def fit(
         self,
@@ -91,16 +78,7 @@ class OWARegressor(BagModel):
             X, y, sample_weight, context, groups, outcome=self.outcome, named=False, drop_outliers=True
         )
         rescale, rng = checks.switch(self.rescale, "rescale"), np.random.default_rng(self.random_state)
-        checks.true_or_false(self.lower_is_better, "lower_is_better")
-        settings = Settings(
-            order=self.order,
-            n_knots=self.n_knots,
-            gamma=checks.strength(self.gamma, "gamma"),
-            intervals=checks.switch(self.intervals, "intervals"),
-            response=checks.switch(self.response, "response"),
-            draws=learning.checked_draws(self.draws),
-            for_folds=self._in_folds,
-        )
+        settings = self._settings()
         given, number = as_numbers(rows.bags.names), rows.outcome.kind == "number"
         plain = number and rows.context.empty and rows.groups is None and not settings.response
         if rescale is False and not plain:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -23,11 +23,13 @@ from ltacore.core.number import Response
 from ltacore.core.posterior import interval_frame
 from ltacore.core.scale import standardised
 from ltacore.errors import DataWarning, InputError
+from ltacore.model import arguments
 
 _SIZE_POINTS = 40
 _FEW_ROWS = 500
 
 
+@arguments
 class LatentOWA(LeaderboardModel):
     """Learns each member's hidden score, and the OWA operator that combines them, from the outcomes of bags.
 
@@ -87,59 +89,35 @@ class LatentOWA(LeaderboardModel):
         Seeds the draws.
     """
 
+    order: int = 2
+    n_knots: int | str = "auto"
+    gamma: float | str = "auto"
+    published_penalty: bool = False
+    shrinkage: float | str = "auto"
+    size_terms: bool | str = "auto"
+    bounds: tuple[float, float] | None = None
+    outcome: str = "auto"
+    response: bool | str = "auto"
+    synergy: bool | str = "auto"
+    lower_is_better: bool = False
+    role_importance: bool = True
+    role_effects: bool = False
+    pinned_scores: Mapping[Any, float] | None = None
+    pinned_weights: Sequence[float] | str | None = None
+    draws: int | str = "auto"
+    intervals: bool | str = "auto"
+    properties: pd.DataFrame | None = None
+    warm_start: bool = False
+    random_state: int | None = 0
+
     kind = "bags"
+    _training = cast(Training | None, None)  # the rows, which a model file does not hold
     best_bags = choosing.best_bags
     swaps = choosing.swaps
     synergies = mixtures.synergies
     best_shares = mixtures.best_shares
     share_curve = mixtures.share_curve
     share_surface = mixtures.share_surface
-    _training: Training | None = None  # the rows, which a model file does not hold
-
-    def __init__(
-        self,
-        *,
-        order: int = 2,
-        n_knots: int | str = "auto",
-        gamma: float | str = "auto",
-        published_penalty: bool = False,
-        shrinkage: float | str = "auto",
-        size_terms: bool | str = "auto",
-        bounds: tuple[float, float] | None = None,
-        outcome: str = "auto",
-        response: bool | str = "auto",
-        synergy: bool | str = "auto",
-        lower_is_better: bool = False,
-        role_importance: bool = True,
-        role_effects: bool = False,
-        pinned_scores: Mapping[Any, float] | None = None,
-        pinned_weights: Sequence[float] | str | None = None,
-        draws: int | str = "auto",
-        intervals: bool | str = "auto",
-        properties: pd.DataFrame | None = None,
-        warm_start: bool = False,
-        random_state: int | None = 0,
-    ) -> None:
-        self.order = order
-        self.n_knots = n_knots
-        self.gamma = gamma
-        self.published_penalty = published_penalty
-        self.shrinkage = shrinkage
-        self.size_terms = size_terms
-        self.bounds = bounds
-        self.outcome = outcome
-        self.response = response
-        self.synergy = synergy
-        self.lower_is_better = lower_is_better
-        self.pinned_scores = pinned_scores
-        self.pinned_weights = pinned_weights
-        self.role_importance = role_importance
-        self.role_effects = role_effects
-        self.draws = draws
-        self.intervals = intervals
-        self.properties = properties
-        self.warm_start = warm_start
-        self.random_state = random_state
 
     @classmethod
     def paper(cls, order: int = 2, n_knots: int = 21, gamma: float = 1e-5) -> "LatentOWA":
@@ -159,17 +137,10 @@ class LatentOWA(LeaderboardModel):
     ) -> Self:
         """`context` has further columns that may move the outcome. Rows with one value in `groups` share an effect."""
         rows = self._checked_rows(X, y, sample_weight, context, groups)
-        design = self._design(rows, self._settings(rows))
-        previous = getattr(self, "_state", None) if self.warm_start else None
-        self._state = learning.learn(design, np.random.default_rng(self.random_state), previous)
+        self._state = self._learn(self._design(rows, self._settings_for(rows)))
         self._state.warnings.extend(diagnostics.far_scores(self.scores_, rows.y))
         self._training = rows
         return self
-
-    @property
-    def pins_(self) -> list[str]:
-        """What was set by hand, in phrases."""
-        return pins.phrases(self.pinned_scores, self.pinned_weights)
 
     @property
     def alpha_(self) -> float:
@@ -262,7 +233,7 @@ class LatentOWA(LeaderboardModel):
     def _with_all_terms(self) -> BagFit:
         """A small table can neither show size terms and pairs nor rule them out, so a search allows for both."""
         fit, rows = self.state, self._training
-        if rows is None or len(rows.y) > _FEW_ROWS or not (settings := self._settings(rows)).automatic:
+        if rows is None or len(rows.y) > _FEW_ROWS or not (settings := self._settings_for(rows)).automatic:
             return fit
         pairs, sized = settings.synergy is not False, settings.size_terms is not False
         if (fit.pairs or not pairs) and ("size" in fit.estimate or not (sized and fit.sizes.vary)):
@@ -270,33 +241,15 @@ class LatentOWA(LeaderboardModel):
         design = self._design(rows, replace(settings, synergy=pairs, size_terms=sized, for_folds=True))
         return learning.learn(design, np.random.default_rng(self.random_state))
 
-    def _settings(self, rows: Training) -> Settings:
+    def _settings_for(self, rows: Training) -> Settings:
         bounds, response = self._checked_bounds(rows.y), checks.switch(self.response, "response")
         scores = pins.checked_scores(self.pinned_scores)
         if bounds or scores is not None:
             if response:
                 raise InputError("Bounds and pinned scores need a straight response. Leave out response=True.")
             response = False
-        checks.true_or_false(self.lower_is_better, "lower_is_better")
-        return Settings(
-            order=self.order,
-            n_knots=self.n_knots,
-            gamma=checks.strength(self.gamma, "gamma"),
-            published_penalty=checks.true_or_false(self.published_penalty, "published_penalty"),
-            shrinkage=checks.strength(self.shrinkage, "shrinkage"),
-            size_terms=checks.switch(self.size_terms, "size_terms"),
-            response=response,
-            synergy=checks.switch(self.synergy, "synergy"),
-            draws=learning.checked_draws(self.draws),
-            role_importance=checks.true_or_false(self.role_importance, "role_importance"),
-            role_effects=checks.true_or_false(self.role_effects, "role_effects"),
-            for_folds=self._in_folds,
-            bounds=bounds,
-            intervals=checks.switch(self.intervals, "intervals"),
-            properties=None if self.properties is None else properties.checked(self.properties),
-            pinned_scores=scores,
-            pinned_weights=pins.checked_weights(self.pinned_weights),
-        )
+        table = None if self.properties is None else properties.checked(self.properties)
+        return self._settings(response=response, bounds=bounds, properties=table, pinned_scores=scores)
 
     def _checked_bounds(self, outcomes: np.ndarray) -> tuple[float, float] | None:
         if self.bounds is None:

@@ -1,5 +1,8 @@
 """Each name's score and rank, for the models that learn them."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -15,6 +18,9 @@ class LeaderboardModel(BagModel):
     """A name that the model has never met counts as a typical member."""
 
     _rows_are = "bags"
+    # Arguments of the estimators that take pins.
+    pinned_scores: Mapping[Any, float] | None = None
+    pinned_weights: Sequence[float] | str | None = None
 
     @property
     def scores_(self) -> pd.Series:
@@ -27,9 +33,13 @@ class LeaderboardModel(BagModel):
         return pd.Series(self.state.counts.astype(int), self.state.index, name=self._rows_are)
 
     @property
+    def pins_(self) -> list[str]:
+        return pins.phrases(self.pinned_scores, self.pinned_weights)
+
+    @property
     def pinned_members(self) -> pd.Index:
         """Those whose scores were set by hand."""
-        pinned, names = pins.checked_scores(self.get_params().get("pinned_scores")), self.state.index
+        pinned, names = pins.checked_scores(self.pinned_scores), self.state.index
         return names[name_texts(names).isin([] if pinned is None else pinned.index)]
 
     def score_intervals(self, level: float = 0.9) -> pd.DataFrame:

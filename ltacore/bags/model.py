@@ -1,6 +1,6 @@
 """What all bag models can do once fitted: show their operator, predict, and explain a prediction."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -8,11 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ltacore import checks, limits
-from ltacore.bags import owa, prediction, schema
+from ltacore.bags import learning, owa, pins, prediction, schema
 from ltacore.bags.breakdown import breakdown
 from ltacore.bags.container import as_bags
+from ltacore.bags.design import Design
 from ltacore.bags.fit import BagFit
 from ltacore.bags.prediction import NewBags
+from ltacore.bags.training import Settings
 from ltacore.core import effects
 from ltacore.core.covariates import Covariate, checked_context
 from ltacore.core.posterior import Posterior, interval_frame
@@ -21,6 +23,13 @@ from ltacore.model import Model
 
 _CURVE_POINTS = 61
 _MOST_SIZES = 60
+_CHECKS: dict[str, Callable[[Any, str], Any]] = {
+    **dict.fromkeys(["gamma", "shrinkage"], checks.strength),
+    **dict.fromkeys(["size_terms", "response", "synergy", "intervals"], checks.switch),
+    **dict.fromkeys(["lower_is_better", "role_importance", "role_effects", "published_penalty"], checks.true_or_false),
+    "draws": lambda draws, _: learning.checked_draws(draws),
+    "pinned_weights": lambda weights, _: pins.checked_weights(weights),
+}
 _WORKBOOK_GUIDE = """\
 These sheets are summaries of a fitted model. They hold no formulas.
 They do not reproduce its predictions, which can depend on the size and average over what is uncertain.
@@ -141,6 +150,16 @@ class BagModel(Model[BagFit]):
         copy = super().for_folds()
         copy._in_folds = True
         return copy.set_params(intervals=False) if "intervals" in copy.get_params() else copy
+
+    def _settings(self, **further: Any) -> Settings:
+        """Those of the shared arguments that this estimator has, checked."""
+        checked = {name: check(getattr(self, name), name) for name, check in _CHECKS.items() if hasattr(self, name)}
+        checked.pop("lower_is_better")  # it needs no refit
+        return Settings(self.order, self.n_knots, for_folds=self._in_folds, **checked | further)
+
+    def _learn(self, design: Design) -> BagFit:
+        previous = getattr(self, "_state", None) if getattr(self, "warm_start", False) else None
+        return learning.learn(design, np.random.default_rng(self.random_state), previous)
 
     def _rows(self, X: Any, context: Any = None) -> NewBags:
         bags, fit = as_bags(X), self.state

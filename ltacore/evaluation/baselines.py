@@ -18,6 +18,7 @@ from ltacore.criteria.operators import as_heading, competing
 from ltacore.evaluation import features
 from ltacore.evaluation.features import Features, with_context
 from ltacore.evaluation.rows import Method, Predictor, Rows
+from ltacore.matches.estimator import MatchOWA
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.model import Model
 
@@ -80,15 +81,21 @@ def of_criteria(model: CriteriaRegressor, rows: Rows) -> dict[str, Method]:
 
 def estimator_method(model: Model) -> Method:
     """A fresh copy of one of our estimators, so that each fold learns every automatic setting anew."""
-    unfitted = clone(model)
+
+    def around(rows: Rows) -> dict[str, Any]:
+        return (
+            {"context": rows.context, "time": rows.time} if isinstance(model, MatchOWA) else {"context": rows.context}
+        )
 
     def method(train: Rows) -> Predictor:
-        fresh = unfitted.for_folds()
+        fresh = model.for_folds()
         # The kind of outcome is that of the whole table, even where a fold lacks some of its values.
-        if fresh.get_params().get("outcome") == "auto":
+        if isinstance(fresh, MatchOWA):
+            fresh.set_params(outcome="ordered" if train.outcome.levels else "number")
+        elif fresh.get_params().get("outcome") == "auto":
             fresh.set_params(outcome=train.outcome.kind)
-        fresh.fit(train.X, train.y, train.weights, context=train.context, groups=train.groups)
-        return lambda new: fresh._predict_quietly(new.X, new.context)
+        fresh.fit(train.X, train.y, train.weights, groups=train.groups, **around(train))
+        return lambda new: fresh._predict(fresh._rows(new.X, **around(new)))
 
     return method
 

@@ -20,6 +20,7 @@ from ltacore.evaluation.baselines import (
     LOGISTIC,
     MODEL,
     above_cutoff,
+    estimator_method,
     guess,
     users_method,
 )
@@ -96,12 +97,12 @@ def compare(
     threshold. By default small tables are dealt twice, and large ones have a single fold held out.
     """
     family, rows = FAMILIES[model.kind], _rows(model, X, y, sample_weight, context, groups, time)
-    methods = {MODEL: family.method(model), **family.baselines(model, rows)}
+    methods = {MODEL: estimator_method(model), **family.baselines(model, rows)}
     peer = next(name for name in family.peers if name in methods)
-    only_classify = [LOGISTIC] if cutoff is not None and model.kind == "measures" and LOGISTIC not in methods else []
-    methods |= {name: partial(above_cutoff, cutoff) for name in only_classify if cutoff is not None} | {
-        family.guess: guess
-    }
+    only_classify = []
+    if cutoff is not None and model.kind == "measures" and LOGISTIC not in methods:
+        methods[LOGISTIC], only_classify = partial(above_cutoff, cutoff), [LOGISTIC]
+    methods[family.guess] = guess
     methods |= _users_methods(family, {} if baselines is None else baselines, [*methods, "observed"])
     found = _cross_validate(methods, rows, n_folds, n_repeats, cutoff, only_classify)
     return replace(found, metric=LOG_LOSS if rows.outcome.kind == "binary" else family.metric, peer=peer)
@@ -121,7 +122,7 @@ def validation_curve(
 ) -> pd.DataFrame:
     """The held-out errors of `model` at each of the `values` of one parameter, in the columns of `summary`."""
     rows = _rows(model, X, y, sample_weight, context, groups, time)
-    methods = {value: FAMILIES[model.kind].method(clone(model).set_params(**{parameter: value})) for value in values}
+    methods = {value: estimator_method(clone(model).set_params(**{parameter: value})) for value in values}
     repeats = 1 if len(rows) <= _REPEATED_ROWS else None
     return _cross_validate(methods, rows, 5, repeats).summary().rename_axis(parameter)
 
@@ -140,7 +141,7 @@ def _users_methods(family: Family, given: Mapping[str, Any] | Iterable[Any], tak
     if twice := [name for name in named if name in taken]:
         raise InputError(f"There is a method called {listing(twice)} already. Give your baseline another name.")
     return {
-        name: family.method(each) if isinstance(each, Model) else partial(users_method, each, family.features)
+        name: estimator_method(each) if isinstance(each, Model) else partial(users_method, each, family.features)
         for name, each in named.items()
     }
 

@@ -8,7 +8,7 @@ from typing import Any
 from ltacore.bags.container import as_bags
 from ltacore.evaluation import baselines, features, match_baselines
 from ltacore.evaluation.bag_claims import bag_claims
-from ltacore.evaluation.baselines import AVERAGE, GUESS, LINEAR, LOGISTIC, estimator_method
+from ltacore.evaluation.baselines import AVERAGE, GUESS, LINEAR, LOGISTIC
 from ltacore.evaluation.criteria_claims import criteria_claims
 from ltacore.evaluation.findings import Findings
 from ltacore.evaluation.match_claims import match_claims
@@ -26,12 +26,13 @@ class Family:
     findings: Callable[[Any], Findings]
     metric: str  # the one that the verdict goes by, unless the outcome is yes or no
     peers: dict[str, str]  # the simple rival, with its name in a sentence. The first that ran counts
-    method: Callable[[Any], Method] = estimator_method
     rows: Callable[..., Rows] | None = None  # takes the model, X, y and the rest, where `Rows.of` will not do
     guess: str = GUESS  # what always predicting the mean outcome is called
 
 
 _AVERAGE = {AVERAGE: "a plain average"}
+_REGRESSION = {LOGISTIC: "logistic regression", LINEAR: "linear regression"}
+_AS_THEY_ARE = partial(features.measures, standardise=False)
 FAMILIES = {
     "bags": Family(as_bags, baselines.of_bags, features.amounts, bag_claims, "MAE", _AVERAGE),
     "scores": Family(as_bags, baselines.of_given_scores, features.given_quantiles, bag_claims, "MAE", _AVERAGE),
@@ -42,24 +43,9 @@ FAMILIES = {
         match_claims,
         "RMSE",
         {match_baselines.LOGISTIC_RIDGE: "a logistic ridge", match_baselines.PLUS_MINUS: "adjusted plus-minus"},
-        match_baselines.match_method,
         match_baselines.rows_of_matches,
         match_baselines.BASE_RATE,
     ),
-    "criteria": Family(
-        as_frame,
-        baselines.of_criteria,
-        partial(features.measures, standardise=False),
-        criteria_claims,
-        "RMSE",
-        {LOGISTIC: "logistic regression", LINEAR: "linear regression"},
-    ),
-    "measures": Family(
-        as_frame,
-        baselines.of_measures,
-        partial(features.measures, standardise=False),
-        measure_claims,
-        "RMSE",
-        {LOGISTIC: "logistic regression", LINEAR: "linear regression"},
-    ),
+    "criteria": Family(as_frame, baselines.of_criteria, _AS_THEY_ARE, criteria_claims, "RMSE", _REGRESSION),
+    "measures": Family(as_frame, baselines.of_measures, _AS_THEY_ARE, measure_claims, "RMSE", _REGRESSION),
 }

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.special import expit, logit, xlogy
-from sklearn.base import clone
 
 from ltacore import checks
 from ltacore.bags.training import group_codes
@@ -51,18 +50,6 @@ def rows_of_matches(model: MatchOWA, X: Any, y: Any, sample_weight: Any, context
 
 def of_matches(_: Any, rows: Rows) -> dict[str, Method]:
     return {LOGISTIC_RIDGE if rows.outcome.levels else PLUS_MINUS: ridge, ELO: elo}
-
-
-def match_method(model: MatchOWA) -> Method:
-    """A fresh copy of the estimator in each fold. It is told when the held-out matches are played."""
-    unfitted = clone(model)
-
-    def method(train: Rows) -> Predictor:
-        fresh = unfitted.for_folds().set_params(outcome="ordered" if train.outcome.levels else "number")
-        fresh.fit(train.X, train.y, train.weights, time=train.time, context=train.context, groups=train.groups)
-        return lambda new: fresh._predict(fresh._rows(new.X, new.context, new.time))
-
-    return method
 
 
 def signs(train: Rows, rows: Rows) -> sparse.csr_array:

@@ -5,12 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ltacore.bags.breakdown import context_parts, tied_weights
+from ltacore.bags.breakdown import chord, context_parts, part, parts_table, tied_weights
 from ltacore.bags.roles import effect_parts, role_column
 from ltacore.core.terms import Values
 from ltacore.matches.prediction import NewMatches
-
-_SHORTEST_CHORD = 1e-6
 
 
 def breakdown(new: NewMatches) -> pd.DataFrame:
@@ -26,15 +24,8 @@ def breakdown(new: NewMatches) -> pd.DataFrame:
     members = members.assign(name=sides.names[sides.members].astype(object), amount=sides.amounts, score=scores)
     members = members.assign(**role_column(sides, fit.role_index), weight=weights, contribution=parts[: len(members)])
     advantage, size, *context = parts[len(members) :]
-    table = [pd.DataFrame({"part": ["baseline"], "contribution": even})]
-    if fit.settings["advantage"]:
-        table.append(pd.DataFrame({"part": ["advantage"], "contribution": advantage}))
-    table.append(members.sort_values(["side", "score"]))
-    if "size" in fit.estimate:
-        table.append(pd.DataFrame({"part": ["size"], "contribution": size}))
-    if context:
-        table.append(pd.DataFrame({"part": "context", "name": [c.name for c in fit.context], "contribution": context}))
-    return pd.concat(table, ignore_index=True)[members.columns]
+    middle = [part("advantage", advantage)] if fit.settings["advantage"] else []
+    return parts_table(fit, even, [*middle, members.sort_values(["side", "score"])], size, context)[members.columns]
 
 
 def _one_draw(new: NewMatches, eta: np.ndarray, values: Values) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
@@ -46,17 +37,15 @@ def _one_draw(new: NewMatches, eta: np.ndarray, values: Values) -> tuple[float, 
         own, by_name = sides.owners == side, local.ranked.score_gradient(local.slot_weights, chosen)
         weights.append(tied_weights(scores[own], by_name[sides.members[own]], sides.amounts[own]))
     factors = np.array([1.0, -1.0]) * (1.0 if local.gain is None else local.gain)
-    members = (np.concatenate(weights) * scores + effect_parts(local.ranked, local.slot_weights)) * factors[
-        sides.owners
-    ]
+    members = np.concatenate(weights) * scores + effect_parts(local.ranked, local.slot_weights)
+    members *= factors[sides.owners]
     size = (values["size"] @ new.fit.sizes.columns(new.matches.heads).T) @ [1, -1] if "size" in values else 0.0
     advantage, context = values["advantage"].item() * (not new.neutral), context_parts(new, values)
 
     start = values["intercept"] - values["advantage"]
     parts, rise = np.concatenate([members, [advantage, size], context]), (eta - start).item()
-    run = rise if abs(rise) > _SHORTEST_CHORD else _SHORTEST_CHORD
-    even, end = (new.expected(at, values).item() for at in (start, start + run))
+    even, slope = chord(new, start, rise, values)
     if context:
         # Context that is unknown has no part of its own, but brings the match a little closer to even.
         parts[-len(context) :] += (rise - parts.sum()) * new.unknown_context[0] / max(new.unknown_context.sum(), 1)
-    return even, scores * new.fit.response.unit, np.concatenate(weights), parts * (end - even) / run
+    return even, scores * new.fit.response.unit, np.concatenate(weights), parts * slope

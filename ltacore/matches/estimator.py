@@ -1,7 +1,7 @@
 """The estimator of members' scores and their operator from matches."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,9 @@ from sklearn.metrics import r2_score
 from sklearn.utils.metaestimators import available_if
 
 from ltacore import checks
-from ltacore.bags import learning, pins
 from ltacore.bags import prediction as of_bags
 from ltacore.bags.container import name_texts
 from ltacore.bags.leaderboard import LeaderboardModel
-from ltacore.bags.training import Settings
 from ltacore.core.covariates import checked_context
 from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.errors import InputError, listing
@@ -27,8 +25,10 @@ from ltacore.matches.fit import MatchFit
 from ltacore.matches.prediction import NewMatches
 from ltacore.matches.timeline import moments
 from ltacore.matches.training import match_results, match_rows
+from ltacore.model import arguments
 
 
+@arguments
 class MatchOWA(LeaderboardModel):
     """Learns each member's score, and the OWA operator that combines a side's scores, from matches of two sides.
 
@@ -61,45 +61,26 @@ class MatchOWA(LeaderboardModel):
         only who won from margins, and so does "binary" where there are no draws. "number" asks for margins.
     """
 
+    order: int = 2
+    n_knots: int | str = "auto"
+    gamma: float | str = "auto"
+    shrinkage: float | str = "auto"
+    size_terms: bool | str = "auto"
+    advantage: bool | str = "auto"
+    drift: float | str = "auto"
+    outcome: str = "auto"
+    role_importance: bool = True
+    role_effects: bool = False
+    pinned_weights: Sequence[float] | str | None = None
+    draws: int | str = "auto"
+    intervals: bool | str = "auto"
+    warm_start: bool = False
+    random_state: int | None = 0
+
     kind = "matches"
     _schema = schema
     _rows_are = "matches"
-    state: MatchFit
-
-    def __init__(
-        self,
-        *,
-        order: int = 2,
-        n_knots: int | str = "auto",
-        gamma: float | str = "auto",
-        shrinkage: float | str = "auto",
-        size_terms: bool | str = "auto",
-        advantage: bool | str = "auto",
-        drift: float | str = "auto",
-        outcome: str = "auto",
-        role_importance: bool = True,
-        role_effects: bool = False,
-        pinned_weights: Sequence[float] | str | None = None,
-        draws: int | str = "auto",
-        intervals: bool | str = "auto",
-        warm_start: bool = False,
-        random_state: int | None = 0,
-    ) -> None:
-        self.order = order
-        self.n_knots = n_knots
-        self.gamma = gamma
-        self.shrinkage = shrinkage
-        self.size_terms = size_terms
-        self.advantage = advantage
-        self.drift = drift
-        self.outcome = outcome
-        self.pinned_weights = pinned_weights
-        self.role_importance = role_importance
-        self.role_effects = role_effects
-        self.draws = draws
-        self.intervals = intervals
-        self.warm_start = warm_start
-        self.random_state = random_state
+    state: ClassVar[MatchFit]
 
     def fit(
         self,
@@ -115,31 +96,11 @@ class MatchOWA(LeaderboardModel):
 
         With a `time`, as dates or numbers, form may change. `context` and `groups` shift the first side's advantage.
         """
-        settings = Settings(
-            order=self.order,
-            n_knots=self.n_knots,
-            gamma=checks.strength(self.gamma, "gamma"),
-            shrinkage=checks.strength(self.shrinkage, "shrinkage"),
-            size_terms=checks.switch(self.size_terms, "size_terms") is not False,
-            response=False,
-            draws=learning.checked_draws(self.draws),
-            role_importance=checks.true_or_false(self.role_importance, "role_importance"),
-            role_effects=checks.true_or_false(self.role_effects, "role_effects"),
-            for_folds=self._in_folds,
-            intervals=checks.switch(self.intervals, "intervals"),
-            pinned_weights=pins.checked_weights(self.pinned_weights),
-        )
+        settings = self._settings(response=False, size_terms=checks.switch(self.size_terms, "size_terms") is not False)
         advantage, drift = checks.switch(self.advantage, "advantage"), checks.strength(self.drift, "drift")
         rows = match_rows(X, y, sample_weight, time, context, groups, self.outcome, advantage)
-        previous = getattr(self, "_state", None) if self.warm_start else None
-        design = MatchDesign(rows, settings, drift)
-        self._state = learning.learn(design, np.random.default_rng(self.random_state), previous)
+        self._state = self._learn(MatchDesign(rows, settings, drift))
         return self
-
-    @property
-    def pins_(self) -> list[str]:
-        """What was set by hand, in phrases."""
-        return pins.phrases(None, self.pinned_weights)
 
     @property
     def scores_(self) -> pd.Series:

@@ -13,8 +13,8 @@ from sklearn.metrics import log_loss
 
 from ltacore import DataWarning, MatchOWA, read_data, verdict
 from ltacore.evaluation.match_baselines import elo, ridge, rows_of_matches
-from ltacore.studies.simulate_matches import simulate_matches
 from tests.benchmarks.figure import Figure
+from tests.matches.leagues import simulate_matches
 
 SEEDS = 10
 # The scores' prior deviation is 25/3 throughout, so β sets how much of a result is luck, and τ how fast form changes.

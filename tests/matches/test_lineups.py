@@ -6,7 +6,7 @@ import pytest
 
 from ltacore import InputError, MatchOWA
 from ltacore.matches.splits import splits
-from ltacore.studies.simulate_matches import simulate_matches
+from tests.matches.leagues import simulate_matches
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
 LEAGUE = simulate_matches(0, lambda side: 2 * side.min() + side.sum(), 300, 9, (3, 4))

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from ltacore import DataWarning, InputError, MatchOWA, compare, verdict
 from ltacore.matches.container import as_matches
-from ltacore.studies.simulate_matches import simulate_matches
+from tests.matches.leagues import simulate_matches
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
 UNEVEN = simulate_matches(1, lambda side: side.min() + 0.8 * len(side), 500, 10, (2, 3), advantage=0.5)

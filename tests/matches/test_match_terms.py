@@ -9,7 +9,7 @@ from ltacore.matches import drift
 from ltacore.matches.design import MatchDesign
 from ltacore.matches.timeline import Periods
 from ltacore.matches.training import match_rows
-from ltacore.studies.simulate_matches import simulate_matches
+from tests.matches.leagues import simulate_matches
 
 LEAGUE = simulate_matches(0, n_matches=60, n_players=8, sizes=(1, 2, 3), newcomers=8)
 RESULTS = {"wins": LEAGUE.y, "draws": np.arange(60) % 3 / 2, "margins": LEAGUE.lead + np.sin(np.arange(60))}
