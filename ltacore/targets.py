@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ltacore import checks
-from ltacore.core.outcomes import KINDS, Outcome
+from ltacore.core.covariates import checked_context
+from ltacore.core.outcomes import KINDS, Observed, Outcome, group_codes
 from ltacore.errors import InputError, listing
 from ltacore.words import known_order
 
@@ -42,6 +43,16 @@ def training_target(y: Any, sample_weight: ArrayLike | None, count: int, kind: A
         )
     found = Outcome("binary" if len(classes) == 2 and kind != "ordered" else "ordered", classes, levels.tolist())
     return Target(kept, numbers, weights, found)
+
+
+def observed(target: Target, count: int, context: Any, groups: Any) -> Observed:
+    """The target with the context and the groups of its rows. Those are given for all `count` rows."""
+    table, codes = checked_context(context, count), group_codes(groups, count)
+    return Observed(
+        **target._asdict(),
+        context=table if len(target.kept) == count else table.iloc[target.kept].reset_index(drop=True),
+        groups=None if codes is None else pd.factorize(codes[target.kept])[0],
+    )
 
 
 def as_numbers(y: Any, known: Outcome | None = None) -> Any:

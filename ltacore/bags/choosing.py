@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ltacore.bags import best, prediction, role_search
+from ltacore.bags import best, role_search
 from ltacore.bags.container import as_bags
 from ltacore.bags.fit import BagFit
 from ltacore.bags.leaderboard import LeaderboardModel
@@ -42,7 +42,7 @@ def best_bags(
         if costs is not None or budget is not None:
             raise InputError("The best bag of a model with roles takes no costs or budget.")
         assigned = role_search.best_assignment(
-            fit, lambda bags: prediction.predictions(in_average_context(fit, bags)), include, exclude, lowest
+            fit, lambda bags: in_average_context(fit, bags).predictions(), include, exclude, lowest
         )
         return described(fit, [assigned], level).assign(roles=[role_index.roles])
     constraints = Constraints.of(fit.index, sizes, include, exclude, costs, budget)
@@ -68,7 +68,7 @@ def swaps(
     held: Any = as_role_bag(bag) or (dict(bag) if isinstance(bag, Mapping) else list(bag))
     members = list(dict.fromkeys(held))
     amounts = np.array([held[name] if isinstance(held, dict) else 1 for name in members])
-    (before,) = prediction.predictions(in_average_context(fit, [held]))
+    (before,) = in_average_context(fit, [held]).predictions()
     outside = np.flatnonzero(~names.isin([*members, *exclude]))
     if fit.role_index and isinstance(held, RoleBag):
         tried: Any = role_search.newcomers(fit, held, outside, lowest)
@@ -79,7 +79,7 @@ def swaps(
     def swapped(rows: pd.DataFrame) -> NewBags:
         return in_average_context(fit, [held, *map(partial(best.swapped, held), rows["out"], rows["in"])])
 
-    table["gain"] = prediction.predictions(swapped(table))[1:] - before
+    table["gain"] = swapped(table).predictions()[1:] - before
     table = table.sort_values("gain", ascending=lowest, kind="stable").drop_duplicates("out", ignore_index=True)
     if not self.has_intervals_:
         return table
@@ -90,7 +90,7 @@ def swaps(
 def described(fit: BagFit, bags: list[Any], level: float) -> pd.DataFrame:
     """The table in which a search hands back its bags."""
     table, new = pd.DataFrame({"size": list(map(len, bags)), "members": bags}), in_average_context(fit, bags)
-    return table.join(prediction.expectations(new, level)).assign(note=new.flags())
+    return table.join(new.expectations(level)).assign(note=new.flags())
 
 
 def in_average_context(fit: BagFit, bags: Any) -> NewBags:

@@ -16,24 +16,20 @@ from ltacore.bags.roles import RoleIndex, ranker_for
 from ltacore.bags.size import Sizes
 from ltacore.bags.terms import Aggregation, bag_predictor
 from ltacore.bags.training import Settings, Training
-from ltacore.core import covariates
-from ltacore.core.effects import Effects
 from ltacore.core.number import Noise, NumberLikelihood, Response
 from ltacore.core.ordered import OrderedLikelihood
+from ltacore.core.outcome_model import Conventions, OutcomeModel
 from ltacore.core.posterior import Posterior
-from ltacore.core.priors import LogitNormal, Normal, RandomEffects
+from ltacore.core.priors import LogitNormal, Normal
 from ltacore.core.problem import Block, Problem
-from ltacore.core.repeats import repeat_weights
 from ltacore.core.splines import Basis
-from ltacore.core.terms import Levels, Term, Values
-from ltacore.errors import InputError, listing
+from ltacore.core.terms import Term, Values
+from ltacore.errors import InputError
 
-_MOST_CONTEXT_LEVELS = 200
 _ALPHA_PRIOR = LogitNormal(2.5)  # most of it lies near a mean or near a sum
 _PAIR_POWER_PRIOR = LogitNormal(1.8)  # about even from a diluted pair to one that adds up
 _PAIR_DIGITS = 5  # of a stored effect. The draws of many pairs are most of a model file
 _SIZE_PRIOR = Normal(2.0)  # c(n) may move the outcome by a few standard deviations
-_GAP_PRIOR = Normal(1.5)  # neighbouring cutpoints lie from 0.1 to 10 apart
 # The scale may be anything. It hardly follows the size or the level, and ν lies from 3 to 200.
 _NOISE_PRIOR = Normal(np.array(Noise(5.0, 0.5, 0.5, 1.3)), np.array(Noise(-1.0, 0.0, 0.0, 3.0)))
 _PILOT_NOISE = Noise(log_scale=-0.5, log_tail=1.0)  # ν is near 5: a few odd rows do not steer it
@@ -50,7 +46,7 @@ class Form:
 
     @property
     def response(self) -> Response:
-        return self.likelihood.response if isinstance(self.likelihood, NumberLikelihood) else Response()
+        return self.likelihood.response
 
     def changed(self, **fields: object) -> "Form":
         """With other fields of the likelihood."""
@@ -60,6 +56,7 @@ class Form:
 class Design:
     # Whether a row is the difference of two bags. Swapping them must then mirror the outcome, and its noise too.
     two_sided = False
+    conventions = Conventions(gap_spread=1.5)  # neighbouring cutpoints lie from 0.1 to 10 apart
 
     def __init__(
         self, training: Training, settings: Settings, response: Response, members: Members | GivenMembers
@@ -72,11 +69,9 @@ class Design:
         self.basis, increments = self._operator()
         self._to_orness = owa.orness(owa.bum_weights(self.basis, np.eye(self.basis.size), self.sizes.usual))
         self.aggregation = members.scored(Aggregation(ranker_for(bags, self.basis, self.role_index)))
-        described = covariates.describe(training.context, _MOST_CONTEXT_LEVELS)
-        self.context = Effects("context", described, covariates.design(described, training.context))
-        self.notes = [*training.notes, *members.notes]
-        if unused := [name for name in training.context if name not in {each.name for each in described}]:
-            self.notes.append(f"Left out of the context, as constant or different in each row: {listing(unused)}.")
+        self.outcome = OutcomeModel(training, self.conventions)
+        self.context = self.outcome.dense_context
+        self.notes = [*training.notes, *members.notes, *self.outcome.notes()]
 
         self._blocks = [*self.context.blocks(1.0)]  # besides the members'
         self._further: list[Term] = [*self.context.terms()]
@@ -97,7 +92,7 @@ class Design:
 
     def repeat_weights(self, residuals: np.ndarray, freedom: float) -> tuple[np.ndarray, float]:
         """Each row's weight in view of its repeats, and their correlation."""
-        return repeat_weights(self.training.bags.identities, residuals, freedom)
+        return self.outcome.repeat_weights(self.training.bags.identities, residuals, freedom)
 
     def synergy(self, residuals: np.ndarray | None = None) -> Synergy | None:
         """The term of the pairs that are seen, if any is."""
@@ -123,12 +118,8 @@ class Design:
             if self.sizes.vary:
                 blocks.append(Block("pair power", _PAIR_POWER_PRIOR, box=(0.0, 1.0)))
         if form.response.curved:
-            blocks.append(Block("curve"))
             start = start | {"curve": np.zeros(form.response.shapes.shape[1])}
-        if len(start.get("gaps", ())):
-            blocks.append(Block("gaps", _GAP_PRIOR))
-        if isinstance(form.likelihood, NumberLikelihood) and form.likelihood.learns_noise:
-            blocks.append(Block("noise", _NOISE_PRIOR))
+        blocks += self.outcome.own_blocks(form.likelihood, _NOISE_PRIOR)
         return Problem(blocks, bag_predictor(aggregation, size_columns, further), form.likelihood, start)
 
     def stored(self, posterior: Posterior, form: Form, rng: np.random.Generator | None = None) -> Posterior:
@@ -140,16 +131,10 @@ class Design:
             blocks |= {"alpha": posterior["alpha"], "size": posterior["size"] @ self.sizes.shapes().T}
         if form.synergy:
             blocks |= {"pairs": posterior["pairs"].round(_PAIR_DIGITS), "pair power": posterior["pair power"]}
-        if self.context.covariates:
-            coefficients = self.context.joined(posterior)
-            blocks |= {"context": coefficients, "context spread": self.context.spreads(coefficients)}
         if form.response.curved:
             blocks["curve"] = posterior["curve"]
-        blocks |= {
-            name: posterior[name]
-            for name in ("gaps", "group spread", "skew", "roles", "role effects")
-            if name in posterior
-        }
+        blocks |= self.outcome.stored(posterior)
+        blocks |= {name: posterior[name] for name in ("roles", "role effects") if name in posterior}
         if "noise" in posterior:
             blocks["noise"] = np.median(posterior["noise"], axis=0, keepdims=True)
         return Posterior({name: np.array(drawn) for name, drawn in blocks.items() if drawn.size})
@@ -178,11 +163,8 @@ class Design:
         return Basis.even(1, len(pinned) + 1), pinned
 
     def _add_groups(self) -> None:
-        groups = self.training.groups
-        if groups is not None and 1 < (count := int(groups.max()) + 1) < len(groups):
-            self._blocks.append(Block("group", RandomEffects(count, 1.0), by_level=True))
-            self._further.append(Levels("group", groups, count))
-            self.start["group"] = np.zeros(count)
+        blocks, terms, start = self.outcome.group_effects()
+        self._blocks, self._further, self.start = self._blocks + blocks, self._further + terms, self.start | start
 
     def _add_roles(self) -> None:
         if self.role_index is None:
@@ -194,11 +176,10 @@ class Design:
         self.notes += self.role_index.warnings()
 
     def _likelihood(self, response: Response) -> NumberLikelihood | OrderedLikelihood:
-        y, weights, outcome = self.training.y, self.training.weights, self.training.outcome
-        if outcome.kind == "number":
+        if self.training.outcome.kind == "number":
             self.start["noise"] = np.array(_PILOT_NOISE)
-            return NumberLikelihood((y - response.centre) / response.unit, weights, response)
-        likelihood = OrderedLikelihood(outcome.codes(y), weights, len(outcome.levels))
+            return self.outcome.as_numbers(response)
+        likelihood = self.outcome.as_labels()
         level, self.start["gaps"] = likelihood.start()
         self.start["level" if self.members.has_level else "intercept"] = np.array([level])
         return likelihood

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ltacore import checks
-from ltacore.bags import pins, prediction
+from ltacore.bags import pins
 from ltacore.bags.container import name_texts
 from ltacore.bags.model import BagModel
+from ltacore.core.new_rows import outcomes_at
 from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.errors import InputError
 
@@ -93,7 +94,7 @@ class LeaderboardModel(BagModel):
         return self._effects(self.state.properties, "effects", level)
 
     def _drawn_scores(self, draws: Posterior) -> np.ndarray:
-        return prediction.outcomes_at(self.state, draws, draws["scores"])
+        return outcomes_at(self.state, draws, draws["scores"])
 
     def merit(self, scores: np.ndarray) -> np.ndarray:
         """Turned so that more is better."""

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from ltacore.bags import best, prediction, proportions
+from ltacore.bags import best, proportions
 from ltacore.bags.choosing import described, in_average_context
 from ltacore.bags.container import as_bags
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.pairs import Pairs
 from ltacore.bags.search import positions
+from ltacore.core.new_rows import outcomes_at
 from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.errors import InputError, quote
 
@@ -37,9 +38,7 @@ def synergies(self: LeaderboardModel, level: float = 0.9) -> pd.DataFrame:
 
     def moves(draws: Posterior) -> np.ndarray:
         typical = draws["typical"]
-        return prediction.outcomes_at(fit, draws, typical + draws["pairs"]) - prediction.outcomes_at(
-            fit, draws, typical
-        )
+        return outcomes_at(fit, draws, typical + draws["pairs"]) - outcomes_at(fit, draws, typical)
 
     table = pd.DataFrame({"first": self.state.index[pairs.first], "second": self.state.index[pairs.second]})
     table = table.assign(effect=moves(fit.estimate).mean(axis=0), bags=pairs.counts)
@@ -85,7 +84,7 @@ def share_curve(self: LeaderboardModel, bag: Any, member: Any, level: float = 0.
         raise InputError(f"The bag needs a member besides {quote(member)}, to take the rest.")
     total, shares = sum(held.values()), np.linspace(0, 1, _CURVE_POINTS)
     bags = [{moving: total * share, **(others * total * (1 - share) / others.sum())} for share in shares]
-    return pd.DataFrame({"share": shares}).join(prediction.expectations(in_average_context(self.state, bags), level))
+    return pd.DataFrame({"share": shares}).join(in_average_context(self.state, bags).expectations(level))
 
 
 def share_surface(self: LeaderboardModel, members: Iterable[Any]) -> pd.Series:
@@ -96,7 +95,7 @@ def share_surface(self: LeaderboardModel, members: Iterable[Any]) -> pd.Series:
     first, rest = np.triu_indices(_SURFACE_STEPS + 1)
     shares = np.column_stack([first, rest - first, _SURFACE_STEPS - rest]) / _SURFACE_STEPS
     index = pd.MultiIndex.from_arrays(shares.T, names=self.state.index[three].tolist())
-    return pd.Series(prediction.predictions(proportions.mixtures(self.state, three, shares)), index, name="prediction")
+    return pd.Series(proportions.mixtures(self.state, three, shares).predictions(), index, name="prediction")
 
 
 def sure_of_a_pair(pairs: Pairs) -> float:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ltacore import checks, limits
-from ltacore.bags import learning, owa, pins, prediction, schema
+from ltacore.bags import learning, owa, pins, schema
 from ltacore.bags.breakdown import breakdown
 from ltacore.bags.container import as_bags
 from ltacore.bags.design import Design
@@ -17,6 +17,7 @@ from ltacore.bags.prediction import NewBags
 from ltacore.bags.training import Settings
 from ltacore.core import effects
 from ltacore.core.covariates import Covariate, checked_context
+from ltacore.core.new_rows import outcomes_at
 from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.export.workbook import tables_workbook
 from ltacore.model import Model
@@ -116,7 +117,7 @@ class BagModel(Model[BagFit]):
         eta = np.linspace(low, high, _CURVE_POINTS)
 
         def curves(draws: Posterior) -> np.ndarray:
-            return prediction.outcomes_at(fit, draws, eta - draws["intercept"])
+            return outcomes_at(fit, draws, eta - draws["intercept"])
 
         table = pd.DataFrame(
             {"x": fit.response.centre + fit.response.unit * eta, "value": curves(fit.estimate).mean(0)}
@@ -131,7 +132,7 @@ class BagModel(Model[BagFit]):
         self, X: Any, level: float = 0.9, noise: bool = True, *, context: pd.DataFrame | None = None
     ) -> pd.DataFrame:
         """Where each bag's next outcome should fall, or with `noise=False` its expected outcome."""
-        return prediction.prediction_intervals(self._rows(X, context), self.state.posterior, level, noise)
+        return self._rows(X, context).intervals(level, noise)
 
     def contributions(self, bag: Any, *, context: Any = None) -> pd.DataFrame:
         """One bag's prediction in parts that add up to it: a baseline, the members from the lowest up, the pairs,
@@ -166,10 +167,10 @@ class BagModel(Model[BagFit]):
         return NewBags(fit, bags, checked_context(context, len(bags), fit.context) if fit.context else None)
 
     def _predict(self, new: NewBags) -> np.ndarray:
-        return prediction.predictions(new)
+        return new.predictions()
 
     def _chances(self, new: NewBags) -> np.ndarray:
-        return prediction.chances(new)
+        return new.chances()
 
     def _caveats(self, new: NewBags) -> Iterator[str]:
         return new.caveats()
@@ -180,8 +181,8 @@ class BagModel(Model[BagFit]):
         fit, columns = self.state, effects.grid_columns(described)
 
         def moves(draws: Posterior) -> np.ndarray:
-            moved = prediction.outcomes_at(fit, draws, draws["typical"] + draws[block] @ columns.T)
-            return moved - prediction.outcomes_at(fit, draws, draws["typical"])
+            moved = outcomes_at(fit, draws, draws["typical"] + draws[block] @ columns.T)
+            return moved - outcomes_at(fit, draws, draws["typical"])
 
         return effects.effect_tables(described, moves(fit.estimate), moves(fit.draws) if fit.draws else None, level)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ltacore.bags import owa, prediction
+from ltacore.bags import owa
 from ltacore.bags.best import Search
 from ltacore.bags.container import Bags
 from ltacore.bags.fit import BagFit
@@ -104,7 +104,7 @@ class Acquisition:
             scale = fit.response.unit * new.averaged(lambda eta, _: fit.response.scale(eta, noise, new.log_size))
             variance = np.broadcast_to(scale**2, mean.shape)
         else:
-            chances, levels = prediction.chances(new), np.array(fit.outcome.levels)
+            chances, levels = new.chances(), np.array(fit.outcome.levels)
             variance = chances @ levels**2 - (chances @ levels) ** 2
         return Predictive(mean, (drawn - mean) / np.sqrt(len(drawn)), np.maximum(variance, 1e-12 * variance.max()))
 

@@ -1,6 +1,6 @@
 """What a bag model is fitted to, and with which settings."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,9 @@ import pandas as pd
 
 from ltacore import limits
 from ltacore.bags.container import Bags, as_bags
-from ltacore.core.covariates import checked_context
-from ltacore.core.outcomes import Outcome
+from ltacore.core.outcomes import Observed
 from ltacore.core.wild import wild
-from ltacore.errors import InputError, listing
-from ltacore.formatting import number
-from ltacore.targets import training_target
+from ltacore.targets import observed, training_target
 
 
 @dataclass(frozen=True)
@@ -49,17 +46,9 @@ class Settings:
         return self.gamma is None and self.shrinkage is None
 
 
-@dataclass(frozen=True)
-class Training:
-    """The rows that count."""
-
+@dataclass(frozen=True, kw_only=True)
+class Training(Observed):
     bags: Bags
-    y: np.ndarray
-    weights: np.ndarray
-    outcome: Outcome
-    context: pd.DataFrame
-    groups: np.ndarray | None  # numbered from 0
-    notes: list[str] = field(default_factory=list)
 
 
 def training_rows(
@@ -75,25 +64,9 @@ def training_rows(
 ) -> Training:
     """Given scores, which are not `named`, have no limit on their number."""
     bags = as_bags(X)
-    kept, outcomes, weights, kind = training_target(y, sample_weight, len(bags), outcome)
-    table, codes, notes = checked_context(context, len(bags)), group_codes(groups, len(bags)), []
-    if drop_outliers and kind.kind == "number" and (odd := wild(outcomes)).any():
-        cells = (f"{number(cell)} at position {at}" for cell, at in zip(outcomes[odd], kept[odd], strict=True))
-        notes.append(f"Outcomes far beyond all others were kept out of the fit: {listing(cells, quoted=False)}.")
-        kept, outcomes, weights = kept[~odd], outcomes[~odd], weights[~odd] / weights[~odd].mean()
-    if len(kept) < len(bags):
-        bags, table = bags.take(kept), table.iloc[kept].reset_index(drop=True)
+    rows = observed(training_target(y, sample_weight, len(bags), outcome), len(bags), context, groups)
+    rows = rows.without(wild(rows.y)) if drop_outliers else rows
+    bags = bags if len(rows.kept) == len(bags) else bags.take(rows.kept)
     if named:
         limits.refuse_above(len(bags.names), limits.CONSTITUENTS, "constituents")
-    return Training(
-        bags, outcomes, weights, kind, table, None if codes is None else pd.factorize(codes[kept])[0], notes
-    )
-
-
-def group_codes(groups: Any, count: int) -> np.ndarray | None:
-    """A number for each row's group. Rows whose group is missing form one of their own."""
-    if groups is None:
-        return None
-    if np.shape(groups) != (count,):
-        raise InputError(f"There must be one group for each of the {count:,} rows.")
-    return pd.factorize(pd.Series(np.asarray(groups, dtype=object)), use_na_sentinel=False)[0]
+    return Training(bags=bags, **vars(rows))

@@ -1,12 +1,13 @@
 """Covariates as the columns of a linear model: the properties of members, and the context of rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ltacore import limits
+from ltacore.core.design_matrix import DesignMatrix, Lookup, Part
 from ltacore.core.splines import Basis
 from ltacore.errors import InputError, listing, quote
 
@@ -29,13 +30,19 @@ class Covariate:
     def columns(self, values: pd.Series) -> np.ndarray:
         """For a category, one 0/1 column each. For a number, a straight line and then a bend at each inner knot."""
         if self.categories:
-            raw = self._codes(values)[:, None] == np.arange(len(self.categories))
-        else:
-            span = np.ptp(self.knots)
-            along = (np.nan_to_num(self._numbers(values)) - self.knots[0]) / span
-            bends = Basis(1, (self.knots - self.knots[0]) / span).bumps(along).toarray()[:, 1:-1]
-            raw = np.column_stack([_LINE_SPAN * along, bends])
+            codes, table = self._lookup(values)
+            return table[codes]
+        span = np.ptp(self.knots)
+        along = (np.nan_to_num(self._numbers(values)) - self.knots[0]) / span
+        bends = Basis(1, (self.knots - self.knots[0]) / span).bumps(along).toarray()[:, 1:-1]
+        raw = np.column_stack([_LINE_SPAN * along, bends])
         return np.where(self.unknown(values)[:, None], 0.0, raw - self.centre)
+
+    def parts(self, values: pd.Series) -> list[Part]:
+        """The same as parts of a `DesignMatrix`, one for each of its `prior_groups`."""
+        if self.categories:
+            return [self._lookup(values)]
+        return [part for part in np.hsplit(self.columns(values), [1]) if part.shape[1]]
 
     def unknown(self, values: pd.Series) -> np.ndarray:
         """The gaps, and the levels that training did not show."""
@@ -51,6 +58,11 @@ class Covariate:
     def grid(self) -> pd.Series:
         """The values at which to show the effect."""
         return pd.Series(self.categories or np.union1d(np.linspace(self.knots[0], self.knots[-1], 21), self.knots))
+
+    def _lookup(self, values: pd.Series) -> Lookup:
+        count = len(self.categories)
+        table = np.vstack([np.eye(count) - self.centre, np.zeros(count)])
+        return Lookup(self._codes(values) % (count + 1), table)
 
     def _codes(self, values: pd.Series) -> np.ndarray:
         codes, distinct = pd.factorize(values)
@@ -94,23 +106,28 @@ def describe(table: pd.DataFrame, most_categories: int) -> list[Covariate]:
     found = []
     for name, column in table.items():
         values = column.dropna()
-        categories, knots = [], np.empty(0)
         if values.nunique() < 2:
             continue
         if pd.api.types.is_numeric_dtype(values):
-            knots = _knots(values)
+            uncentred = Covariate(str(name), [], _knots(values), np.zeros(1))
+            found.append(replace(uncentred, centre=uncentred.columns(values).mean(axis=0)))
         else:
             counts = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-            if not (categories := sorted(counts.index[counts > 1][:most_categories])):
-                continue
-        uncentred = Covariate(str(name), categories, knots, np.zeros(1))
-        centre = uncentred.columns(values[~uncentred.unknown(values)]).mean(axis=0)
-        found.append(Covariate(str(name), categories, knots, centre))
+            if len(counts := counts[counts > 1].iloc[:most_categories].sort_index()):
+                found.append(Covariate(str(name), list(counts.index), np.empty(0), counts.to_numpy() / counts.sum()))
+        limits.refuse_above(_width(found), limits.CONTEXT_COEFFICIENTS, "levels and knots in the context or properties")
     return found
 
 
+def design_matrix(covariates: list[Covariate], table: pd.DataFrame) -> DesignMatrix:
+    """All columns for these rows. Only those of numbers are written out."""
+    _refuse_many_cells([each for each in covariates if not each.categories], len(table))
+    return DesignMatrix(len(table), [part for each in covariates for part in each.parts(table[each.name])])
+
+
 def design(covariates: list[Covariate], table: pd.DataFrame) -> np.ndarray:
-    """All columns for these rows."""
+    """The same as a plain array."""
+    _refuse_many_cells(covariates, len(table))
     return np.hstack([np.empty((len(table), 0)), *(each.columns(table[each.name]) for each in covariates)])
 
 
@@ -126,6 +143,15 @@ def prior_groups(covariates: list[Covariate]) -> np.ndarray:
     for number, each in enumerate(covariates, start=1):
         groups += [number] * len(each.centre) if each.categories else [0] + [number] * (len(each.centre) - 1)
     return np.array(groups, dtype=int)
+
+
+def _width(covariates: list[Covariate]) -> int:
+    return sum(len(each.centre) for each in covariates)
+
+
+def _refuse_many_cells(covariates: list[Covariate], rows: int) -> None:
+    what = "cells (rows × the levels and knots of the context or properties)"
+    limits.refuse_above(rows * _width(covariates), limits.CONTEXT_CELLS, what)
 
 
 def _knots(values: pd.Series) -> np.ndarray:

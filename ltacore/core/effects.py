@@ -1,6 +1,7 @@
 """Covariates as a part of a model: their blocks and terms for fitting, and their fitted effects."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from scipy.linalg import block_diag
 
 from ltacore.core import covariates
 from ltacore.core.covariates import Covariate
+from ltacore.core.design_matrix import DesignMatrix
 from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.core.priors import RandomEffects
 from ltacore.core.problem import Block
@@ -20,7 +22,7 @@ class Effects:
 
     name: str
     covariates: list[Covariate]
-    columns: np.ndarray
+    columns: Any  # an array, or a `DesignMatrix`
 
     @property
     def _parts(self) -> dict[str, np.ndarray]:
@@ -47,10 +49,10 @@ class Effects:
 
     def spreads(self, coefficients: np.ndarray) -> np.ndarray:
         """How far each covariate's effect may be from the average where its value is unknown: one row a draw."""
-        found = []
+        found, count = [], len(self.columns)
         for each, own in zip(self.covariates, covariates.spans(self.covariates), strict=True):
-            products = self.columns[:, own].T @ self.columns[:, own] / len(self.columns)
-            variance = np.einsum("di,ij,dj->d", coefficients[:, own], products, coefficients[:, own])
+            products = DesignMatrix(count, [self.columns[:, own]]).gram(np.full(count, 1 / count))
+            variance = np.einsum("di,di->d", coefficients[:, own] @ products, coefficients[:, own])
             # A new level strays further from the mean of k levels than they themselves do.
             levels = len(each.categories)
             found.append(np.sqrt(np.abs(variance) * ((levels + 1) / max(levels - 1, 1))))

@@ -32,6 +32,10 @@ class Likelihood(Protocol):
     @property
     def weights(self) -> np.ndarray: ...
 
+    @property
+    def parameters(self) -> list[str]:
+        """The blocks that it learns besides η."""
+
     def loss(self, eta: np.ndarray, values: Values) -> Loss: ...
 
     def working(self, eta: np.ndarray, values: Values) -> Working: ...

@@ -121,6 +121,10 @@ class NumberLikelihood:
     censored: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     sides: np.ndarray = field(default_factory=lambda: np.empty(0))
 
+    @property
+    def parameters(self) -> list[str]:
+        return [name for name, learned in (("curve", self.response.curved), ("noise", self.learns_noise)) if learned]
+
     def loss(self, eta: np.ndarray, values: Values) -> Loss:
         rows = self._rows(eta, values)
         by_eta = by_location = rows.fit.influence * self.weights / -rows.scale

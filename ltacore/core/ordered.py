@@ -6,11 +6,13 @@ The cutpoint c_1 is 0. The block "gaps" holds ln(c_(k+1) − c_k), and is empty 
 """
 
 from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.special import expit, log_expit, logit
 
 from ltacore.core.likelihood import Loss, Working
+from ltacore.core.number import Response
 from ltacore.core.terms import Values
 
 
@@ -33,6 +35,14 @@ class OrderedLikelihood:
     codes: np.ndarray  # each row's label, from 0
     weights: np.ndarray
     classes: int
+    response: ClassVar[Response] = Response()  # η is the log-odds as it stands
+
+    @property
+    def parameters(self) -> list[str]:
+        return ["gaps"] if self.classes > 2 else []
+
+    def without_tails(self) -> Self:
+        return self
 
     def start(self) -> tuple[float, np.ndarray]:
         """The η and the gaps that give every row the labels' overall shares."""

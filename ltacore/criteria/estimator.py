@@ -11,8 +11,10 @@ from sklearn.base import clone
 from sklearn.utils import Tags
 
 from ltacore import checks, limits
-from ltacore.bags import owa, prediction
+from ltacore.bags import owa
 from ltacore.core import effects
+from ltacore.core.columns import Name, has_names, position
+from ltacore.core.new_rows import outcomes_at
 from ltacore.core.outcomes import Outcome
 from ltacore.core.posterior import Posterior, interval
 from ltacore.criteria import operators, schema
@@ -24,7 +26,6 @@ from ltacore.criteria.training import Settings, training_rows
 from ltacore.errors import InputError, NoIntervals, listing
 from ltacore.export.criteria_sql import criteria_sql
 from ltacore.export.criteria_workbook import criteria_workbook
-from ltacore.measures.columns import Name, has_names, position
 from ltacore.model import Model
 from ltacore.threads import one_thread
 
@@ -239,25 +240,23 @@ class CriteriaRegressor(Model[CriteriaFit]):
         table = pd.DataFrame({"x": fit.response.centre + fit.response.unit * eta, "value": fit.predicted(eta)})
         if fit.draws is None:
             return table
-        return table.join(_ends(prediction.outcomes_at(cast(Any, fit), fit.draws, eta - fit.draws["intercept"]), level))
+        return table.join(_ends(outcomes_at(fit, fit.draws, eta - fit.draws["intercept"]), level))
 
     def context_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
         """For each column of the context, how far each `value` moves the outcome of average marks."""
-        fit: Any = self._fitted
+        fit = self._fitted
         if not fit.context:
             return {}
 
         def moves(draws: Posterior) -> np.ndarray:
             shifts = draws["context"] @ effects.grid_columns(fit.context).T
-            return prediction.outcomes_at(fit, draws, shifts) - prediction.outcomes_at(fit, draws, 0 * shifts[:, :1])
+            return outcomes_at(fit, draws, shifts) - outcomes_at(fit, draws, 0 * shifts[:, :1])
 
         return effects.effect_tables(fit.context, moves(fit.estimate), fit.draws and moves(fit.draws), level)
 
     def predict_intervals(self, X: Any, level: float = 0.9, noise: bool = True, *, context: Any = None) -> pd.DataFrame:
         """Where each row's next outcome should fall, or with `noise=False` its expected outcome."""
-        rows = self._rows(X, context)
-        table = prediction.prediction_intervals(cast(Any, rows), self._draws.thinned(100), level, noise)
-        table.loc[rows.unmarked] = np.nan
+        table = self._rows(X, context).intervals(level, noise)
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
 
     def row_weights(self, X: Any) -> pd.DataFrame:
@@ -341,13 +340,13 @@ class CriteriaRegressor(Model[CriteriaFit]):
         return NewMarks.read(self._fitted, X, context)
 
     def _caveats(self, rows: NewMarks) -> Iterator[str]:
-        return (text.replace("#", f"{odd.sum():,}", 1) for odd, _, text in rows.oddities() if text and odd.any())
+        return rows.caveats()
 
     def _predict(self, rows: NewMarks) -> np.ndarray:
-        return self._fitted.predicted(rows.eta)
+        return rows.predictions()
 
     def _chances(self, rows: NewMarks) -> np.ndarray:
-        return prediction.chances(cast(Any, rows))
+        return rows.chances()
 
     def for_folds(self) -> Self:
         return clone(self).set_params(intervals=False)

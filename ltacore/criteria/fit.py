@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from ltacore.bags import prediction
+from ltacore.core import columns
 from ltacore.core.covariates import Covariate
+from ltacore.core.logit import Logit
+from ltacore.core.new_rows import expected, is_straight
 from ltacore.core.number import Response
 from ltacore.core.outcomes import Outcome
 from ltacore.core.posterior import Posterior
 from ltacore.core.terms import Values
 from ltacore.criteria.choice import Standing
 from ltacore.criteria.operators import Name, Operator, operator_of
-from ltacore.measures import columns
-from ltacore.measures.logit import Logit
 
 _LINK_PIECES = 48
 _LINK_MARGIN = 0.25  # of the trained range of η, on each side
@@ -56,8 +56,7 @@ class CriteriaFit:
 
     @property
     def straight(self) -> bool:
-        """Whether the expected outcome is a straight line in η."""
-        return self.outcome.kind == "number" and self.response.straight
+        return is_straight(self)
 
     @cached_property
     def estimate(self) -> Posterior:
@@ -81,7 +80,7 @@ class CriteriaFit:
         low, high = self.eta_range
         margin = _LINK_MARGIN * (high - low) + 1e-6
         eta = np.linspace(low - margin, high + margin, _LINK_PIECES + 1)
-        outcomes = prediction.expected(self, eta, self.point)  # type: ignore[arg-type]
+        outcomes = expected(self, eta, self.point)
         # It is level beyond that, so that it never crosses a floor or a ceiling.
         return np.r_[eta[0] - 1, eta, eta[-1] + 1], np.r_[outcomes[0], outcomes, outcomes[-1]]
 

@@ -1,6 +1,6 @@
 """Rows of marks to score, as one fit sees them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ltacore.bags import prediction
-from ltacore.core import covariates
+from ltacore.core import columns, covariates
+from ltacore.core.new_rows import NewRows, Oddity
 from ltacore.core.posterior import Posterior
 from ltacore.core.terms import Linear, Sum, Values
 from ltacore.criteria.fit import CriteriaFit
 from ltacore.criteria.terms import operator_term
 from ltacore.errors import InputError, quote
 from ltacore.formatting import number
-from ltacore.measures import columns
 
 MARGIN = 0.1  # of the trained range, by which a mark may lie beyond it without a flag
+_MOST_DRAWS = 200
 
 
 @dataclass(frozen=True)
-class NewMarks:
-    """Without a `context`, each row is in the average one, and known to be. A row without marks has NaN for η."""
+class NewMarks(NewRows):
+    """A row without marks has NaN for η."""
 
     fit: CriteriaFit
     marks: np.ndarray
@@ -40,11 +40,6 @@ class NewMarks:
     def __len__(self) -> int:
         return len(self.marks)
 
-    @property
-    def log_size(self) -> np.ndarray:
-        """As for bags, which share the intervals' code. The noise is the same in every row."""
-        return np.zeros(len(self))
-
     @cached_property
     def unmarked(self) -> np.ndarray:
         return np.isnan(self.marks).all(axis=1)
@@ -59,7 +54,7 @@ class NewMarks:
         fit, level = self.fit, Linear("intercept", np.where(self.unmarked, np.nan, 1.0)[:, None])
         terms = [operator_term(fit.operator, self.standardised, len(fit.point["weights"])), level]
         if self.context is not None:
-            terms.append(Linear("context", covariates.design(fit.context, self.context)))
+            terms.append(Linear("context", covariates.design_matrix(fit.context, self.context)))
         return Sum(terms)
 
     @cached_property
@@ -67,23 +62,17 @@ class NewMarks:
         return self.term.at(self.fit.point).value
 
     def etas(self, draws: Posterior, guess: bool = False) -> Iterator[tuple[np.ndarray, Values]]:
-        """η under each draw. With `guess`, unknown context varies between draws."""
-        unknown = np.zeros((len(self), 0))
-        if guess and self.context is not None:
-            unknown = np.transpose([each.unknown(self.context[each.name]) for each in self.fit.context])
-        guesses = np.random.default_rng(0).standard_normal((len(draws), unknown.shape[1]))
-        for values, guessed in zip(draws, guesses, strict=True):
-            vague = unknown @ (values["context spread"] * guessed) if unknown.size else 0.0
-            yield self.term.at(values).value + vague, values
+        for draw, values in enumerate(draws):
+            yield self.term.at(values).value + (self.guessed_context(values, draw) if guess else 0.0), values
 
-    def averaged(self, function: Callable[[np.ndarray, Values], np.ndarray]) -> np.ndarray:
-        return function(self.eta, self.fit.point)
+    def predictions(self) -> np.ndarray:
+        return self.fit.predicted(self.eta)
 
-    def expected(self, eta: np.ndarray, values: Values) -> np.ndarray:
-        return prediction.expected(self.fit, eta, values)  # type: ignore[arg-type]
+    @property
+    def _draws(self) -> Posterior:
+        return super()._draws.thinned(_MOST_DRAWS)
 
-    def oddities(self) -> Iterator[tuple[np.ndarray, str, str]]:
-        """Each kind: the rows that have it, their flag, and a warning in which # stands for their number, or ""."""
+    def oddities(self) -> Iterator[Oddity]:
         fit, (low, high) = self.fit, self.fit.mark_range
         yield self.unmarked, "no marks", "In # of these rows there is no mark, and so no prediction."
         for name, marks in zip(map(quote, fit.names), self.marks.T, strict=True):
@@ -95,11 +84,4 @@ class NewMarks:
                 yield gaps, f"{name} is missing, and is left out", ""
             flag = f"{name} is outside the trained range ({number(low)} to {number(high)})"
             yield np.abs(marks - (low + high) / 2) > (0.5 + MARGIN) * (high - low), flag, f"In # of these rows, {flag}."
-        if self.context is not None:
-            yield from prediction.context_oddities(fit.context, self.context)
-
-    def flags(self) -> list[str]:
-        flags = np.full(len(self), "", dtype=object)
-        for rows, flag, _ in self.oddities():
-            flags[rows] += f"; {flag}"
-        return [flag[2:] for flag in flags]
+        yield from super().oddities()

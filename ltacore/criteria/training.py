@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ltacore import checks, limits
-from ltacore.bags.training import group_codes
+from ltacore.core import columns
 from ltacore.core.covariates import checked_context
-from ltacore.core.outcomes import Outcome
+from ltacore.core.outcomes import Outcome, group_codes
 from ltacore.core.wild import wild
 from ltacore.criteria.operators import Name
 from ltacore.errors import InputError, listing, quote
 from ltacore.formatting import number
-from ltacore.measures import columns
 from ltacore.measures.settings import missing_codes
 from ltacore.targets import training_target
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from ltacore.bags.container import as_bags
+from ltacore.core.columns import as_frame
 from ltacore.evaluation import baselines, features, match_baselines
 from ltacore.evaluation.bag_claims import bag_claims
 from ltacore.evaluation.baselines import AVERAGE, GUESS, LINEAR, LOGISTIC
@@ -15,7 +16,6 @@ from ltacore.evaluation.match_claims import match_claims
 from ltacore.evaluation.measure_claims import measure_claims
 from ltacore.evaluation.rows import Method, Rows
 from ltacore.matches.container import as_matches
-from ltacore.measures.columns import as_frame
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ltacore import checks
 from ltacore.bags.container import Bags
-from ltacore.bags.training import group_codes
+from ltacore.core.outcomes import group_codes
 from ltacore.errors import InputError
 from ltacore.matches.container import Matches
 

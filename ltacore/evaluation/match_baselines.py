@@ -8,9 +8,8 @@ from scipy import sparse
 from scipy.special import expit, logit, xlogy
 
 from ltacore import checks
-from ltacore.bags.training import group_codes
 from ltacore.core.covariates import checked_context
-from ltacore.core.outcomes import Outcome
+from ltacore.core.outcomes import Outcome, group_codes
 from ltacore.evaluation.features import with_context
 from ltacore.evaluation.rows import Method, Predictor, Rows
 from ltacore.matches.container import as_matches, side_difference

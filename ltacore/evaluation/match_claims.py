@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ltacore.bags import prediction
+from ltacore.core.new_rows import outcomes_at
 from ltacore.core.posterior import interval
 from ltacore.evaluation.bag_claims import SURE_OF_A_LEAN, leader_claims, operator_claims
 from ltacore.evaluation.findings import Evidence, Findings
@@ -48,7 +48,7 @@ def _edge(fit: MatchFit, leads: np.ndarray) -> str:
     """What such a lead, in the scores' units, comes to in a match."""
     if fit.outcome.kind == "number":
         return f"wins by {number(leads.mean(), 2)} on average"
-    results = prediction.outcomes_at(fit, fit.posterior, leads[:, None] - fit.posterior["advantage"])
+    results = outcomes_at(fit, fit.posterior, leads[:, None] - fit.posterior["advantage"])
     share = (results.mean() - fit.outcome.levels[0]) / np.ptp(fit.outcome.levels)
     return f"takes {share:.0%} of the points" if fit.can_draw else f"wins {share:.0%} of its matches"
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ltacore.core.columns import Name
 from ltacore.errors import listing, quote
 from ltacore.evaluation.findings import Evidence, Findings
 from ltacore.formatting import number
-from ltacore.measures.columns import Name
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.measures.inclusion import SURE
 from ltacore.measures.settings import DIRECTIONS, TURNING

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ltacore.bags.training import group_codes
 from ltacore.core.covariates import checked_context
-from ltacore.core.outcomes import Outcome
+from ltacore.core.outcomes import Outcome, group_codes
 from ltacore.core.wild import wild
 from ltacore.errors import InputError
 from ltacore.targets import training_target

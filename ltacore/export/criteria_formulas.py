@@ -8,9 +8,9 @@ from typing import Protocol
 
 import numpy as np
 
+from ltacore.core.logit import FARTHEST, Logit
 from ltacore.criteria.fit import CriteriaFit
 from ltacore.criteria.operators import LEAST_SHARE, Choquet, WeightedOWA
-from ltacore.measures.logit import FARTHEST, Logit
 from ltacore.measures.pieces import inverse_formula
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ltacore.core import covariates
+from ltacore.core.logit import Logit
 from ltacore.criteria.fit import CriteriaFit
 from ltacore.criteria.operators import TITLES
 from ltacore.export.criteria_formulas import eta_formula, prediction_formula
 from ltacore.export.sql import Scoring, literal, scoring_query, term_value
-from ltacore.measures.logit import Logit
 from ltacore.measures.pieces import Pieces, Term, context_term
 
 _HEADER = """\

@@ -9,13 +9,13 @@ import pandas as pd
 
 from ltacore.core import covariates
 from ltacore.core.covariates import Covariate, level_name
+from ltacore.core.logit import Logit
 from ltacore.criteria.fit import CriteriaFit
 from ltacore.criteria.new_rows import MARGIN, NewMarks
 from ltacore.criteria.operators import TITLES
 from ltacore.export.criteria_formulas import eta_formula, polyline, prediction_formula
 from ltacore.export.measures_workbook import cell_number, letter, write_score
 from ltacore.export.workbook import workbook_bytes, write_guide, write_table
-from ltacore.measures.logit import Logit
 
 if TYPE_CHECKING:
     from xlsxwriter import Workbook

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ltacore.core.covariates import level_name
+from ltacore.core.logit import Logit
 from ltacore.export.workbook import workbook_bytes, write_guide, write_header, write_table
 from ltacore.measures import pieces
 from ltacore.measures.diagnostics import pins
 from ltacore.measures.gram import Design
-from ltacore.measures.logit import Logit
 from ltacore.measures.mean import Mean
 from ltacore.measures.tables import Tables, directions, knots_of
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ltacore.core.covariates import level_name
+from ltacore.core.logit import Logit
 from ltacore.errors import InputError, listing, quote
-from ltacore.measures.logit import Logit
 from ltacore.measures.mean import Mean
 from ltacore.measures.pieces import Pieces, Term, horner, inverse_formula, inverse_pieces, stops, terms
 from ltacore.measures.state import State

@@ -16,7 +16,6 @@ from ltacore.core.ordered import OrderedLikelihood
 from ltacore.core.posterior import Posterior
 from ltacore.core.priors import Normal
 from ltacore.core.problem import Block, Problem
-from ltacore.core.repeats import repeat_weights
 from ltacore.core.terms import Linear, Term
 from ltacore.matches import diagnostics
 from ltacore.matches.container import side_difference
@@ -27,13 +26,14 @@ from ltacore.matches.timeline import Periods
 from ltacore.matches.training import MatchTraining
 
 _ADVANTAGE_PRIOR = Normal(1.0)  # log-odds, or typical margins; a home advantage is rarely half of that
-_CLEAR_REPEATS = 3.0  # standard errors of their correlation
 
 
 class MatchDesign(Design):
     """`drift` is None to learn the rate at which form changes, or that rate in the scores' units."""
 
     two_sided = True
+    # A few repeats often end alike by chance, since a match has so few results.
+    conventions = replace(Design.conventions, clear_correlation=3.0)
     training: MatchTraining
     members: Members
 
@@ -104,10 +104,7 @@ class MatchDesign(Design):
     def repeat_weights(self, residuals: np.ndarray, freedom: float) -> tuple[np.ndarray, float]:
         """Two sides that meet again repeat their match, whichever comes first."""
         pairings, signs = self.training.matches.pairings
-        weights, correlation = repeat_weights(pairings, signs * residuals, freedom)
-        # A few repeats often end alike by chance, since a match has so few results.
-        repeats = len(pairings) - pairings.max() - 1
-        return (weights, correlation) if correlation * repeats**0.5 > _CLEAR_REPEATS else (np.ones(len(weights)), 0.0)
+        return self.outcome.repeat_weights(pairings, signs * residuals, freedom)
 
     def warnings(self, held: np.ndarray, report: Mapping[str, float]) -> Iterator[str]:
         return diagnostics.match_warnings(self.training.matches, report)
@@ -124,6 +121,6 @@ class MatchDesign(Design):
 
     def _likelihood(self, response: Response) -> NumberLikelihood | OrderedLikelihood:
         likelihood = super()._likelihood(response)
-        if isinstance(likelihood, OrderedLikelihood) and likelihood.classes == 3:
-            return DrawLikelihood(likelihood.codes, likelihood.weights, 3)
+        if self.training.outcome.kind == "ordered":
+            return DrawLikelihood(self.outcome.as_labels().codes, likelihood.weights, 3)
         return likelihood

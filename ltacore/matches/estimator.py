@@ -11,7 +11,6 @@ from sklearn.metrics import r2_score
 from sklearn.utils.metaestimators import available_if
 
 from ltacore import checks
-from ltacore.bags import prediction as of_bags
 from ltacore.bags.container import name_texts
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.core.covariates import checked_context
@@ -172,7 +171,7 @@ class MatchOWA(LeaderboardModel):
     ) -> pd.DataFrame:
         """Where each match's margin should fall. For who wins, or with `noise=False`, where its expectation lies."""
         noise = noise and self.outcome_ == "number"
-        return of_bags.prediction_intervals(self._rows(X, context, time), self.state.posterior, level, noise)
+        return self._rows(X, context, time).intervals(level, noise)
 
     def score(
         self,
@@ -225,7 +224,7 @@ class MatchOWA(LeaderboardModel):
 
     def _on_neutral_ground(self, matches: Any, level: float) -> pd.DataFrame:
         new = NewMatches.of(self.state, as_matches(matches), neutral=True)
-        return of_bags.expectations(new, level).join(prediction.win_chances(new)).assign(note=new.flags())
+        return new.expectations(level).join(prediction.win_chances(new)).assign(note=new.flags())
 
     def _rows(self, X: Any, context: Any = None, time: Any = None) -> NewMatches:
         matches, fit, when = as_matches(X), self.state, None

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ltacore import limits
-from ltacore.bags import best, prediction, role_search
+from ltacore.bags import best, role_search
 from ltacore.bags.container import Bags, name_texts
 from ltacore.bags.search import Constraints
 from ltacore.core.posterior import Posterior
@@ -63,4 +63,4 @@ def _as_matches(names: pd.Index, first: np.ndarray) -> Matches:
 
 
 def _results(fit: MatchFit, matches: Matches) -> np.ndarray:
-    return prediction.predictions(NewMatches.of(fit, matches, neutral=True))
+    return NewMatches.of(fit, matches, neutral=True).predictions()

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from ltacore.bags import prediction
 from ltacore.bags.container import Bags
-from ltacore.bags.prediction import NewBags, guesses, name_seeds
+from ltacore.bags.prediction import NewBags
 from ltacore.bags.roles import ranker_for
 from ltacore.bags.terms import Aggregation
 from ltacore.core import covariates
+from ltacore.core.new_rows import guesses, name_seeds
 from ltacore.core.number import Noise
 from ltacore.core.posterior import Posterior
 from ltacore.core.terms import Linear, Sum, Values
@@ -71,7 +71,7 @@ class NewMatches(NewBags):
         further = [Linear("intercept", np.ones((len(self), 1)))]
         further += [Linear("advantage", -np.ones((len(self), 1)))] * self.neutral
         if fit.context and self.context is not None:
-            further.append(Linear("context", covariates.design(fit.context, self.context)))
+            further.append(Linear("context", covariates.design_matrix(fit.context, self.context)))
         return match_predictor(Contest(sides), fit.sizes.columns(heads) if sized else None, further)
 
     def values(self, draws: Posterior, guess: bool = False) -> Iterator[Values]:
@@ -116,7 +116,7 @@ def win_chances(new: NewMatches) -> pd.DataFrame:
     """The first side's chances, from the labels or from the distribution of the margin."""
     fit = new.fit
     if fit.outcome.kind != "number":
-        chances = prediction.chances(new)
+        chances = new.chances()
         win, loss = chances[:, -1], chances[:, 0]
     else:
 

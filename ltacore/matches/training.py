@@ -1,20 +1,18 @@
 """What a match model is fitted to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ltacore import checks, limits
-from ltacore.bags.training import Training, group_codes
-from ltacore.core.covariates import checked_context
+from ltacore.bags.training import Training
 from ltacore.core.outcomes import KINDS, Outcome
 from ltacore.core.wild import wild
-from ltacore.errors import InputError, listing
-from ltacore.formatting import number
+from ltacore.errors import InputError
 from ltacore.matches.container import Matches, as_matches
 from ltacore.matches.timeline import known_moments
+from ltacore.targets import Target, observed
 
 _WIN_SCALES = ([0.0, 0.5, 1.0], [-1.0, 0.0, 1.0])  # a loss, a draw and a win
 
@@ -66,30 +64,27 @@ def match_rows(
     X: Any, y: Any, sample_weight: Any, time: Any, context: Any, groups: Any, outcome: Any, advantage: bool | None
 ) -> MatchTraining:
     matches = as_matches(X)
-    count, notes = len(matches), []
+    count = len(matches)
     limits.refuse_above(count, limits.ROWS, "matches")
     results, kind = match_results(y, count, outcome)
     kept, weights = checks.weighted_rows(sample_weight, count)
     if (results[kept] == even_result(kind)).all():
         raise InputError("Every match is a draw, so there is nothing to learn.")
-    if kind.kind == "number" and (odd := wild(np.abs(results[kept]))).any():
-        cells = (f"{number(results[at])} at position {at}" for at in kept[odd])
-        notes.append(f"Margins far beyond all others were kept out of the fit: {listing(cells, quoted=False)}.")
-        kept, weights = kept[~odd], weights[~odd] / weights[~odd].mean()
-    table, codes = checked_context(context, count).iloc[kept].reset_index(drop=True), group_codes(groups, count)
-    if matches.unordered or one_side_never_loses(results[kept], kind):
+    rows = observed(Target(kept, results[kept], weights, kind), count, context, groups)
+    rows = rows.without(wild(np.abs(rows.y)), "Margins")
+    if matches.unordered or one_side_never_loses(rows.y, kind):
         if advantage:
             raise InputError("One side never loses, as in a list of winners and losers, so it can have no advantage.")
-        if len(table.columns) or codes is not None:
-            notes.append("Context and groups shift the first side's advantage, and winners and losers have none.")
-        advantage, table, codes = False, table[[]], None
-    when, dates = known_moments(time, count, kept)
-    matches = matches if len(kept) == count else matches.take(kept)
+        if len(rows.context.columns) or rows.groups is not None:
+            note = "Context and groups shift the first side's advantage, and winners and losers have none."
+            rows = replace(rows, context=rows.context[[]], groups=None, notes=[*rows.notes, note])
+        advantage = False
+    when, dates = known_moments(time, count, rows.kept)
+    matches = matches if len(rows.kept) == count else matches.take(rows.kept)
     limits.refuse_above(len(matches.names), limits.CONSTITUENTS, "members")
     return MatchTraining(
-        *(matches.sides, results[kept], weights, kind, table),
-        groups=None if codes is None else pd.factorize(codes[kept])[0],
-        notes=notes,
+        **vars(rows),
+        bags=matches.sides,
         matches=matches,
         time=when,
         dates=dates,

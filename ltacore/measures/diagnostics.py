@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ltacore.core.generator import Generator
 from ltacore.errors import listing, quote
 from ltacore.formatting import number
 from ltacore.measures.cones import rise_signs
-from ltacore.measures.generator import Generator
 from ltacore.measures.inclusion import linked_groups
 from ltacore.measures.mean import Mean
 from ltacore.measures.penalties import roughness

@@ -13,16 +13,15 @@ from sklearn.base import TransformerMixin, clone
 from sklearn.utils import Tags, TransformerTags
 
 from ltacore import checks
+from ltacore.core.columns import Column, Name, as_frame, has_names, position, training_columns, training_names
 from ltacore.core.covariates import checked_context
 from ltacore.core.outcomes import Outcome
 from ltacore.errors import DataWarning, InputError, NoIntervals, listing
 from ltacore.export.measures_workbook import measures_workbook
 from ltacore.export.sql import state_sql
 from ltacore.measures import diagnostics, fitting, preparing, schema, tables
-from ltacore.measures.columns import Column, Name, as_frame, has_names, position, training_columns, training_names
 from ltacore.measures.gram import Design, Rows
 from ltacore.measures.intervals import Uncertainty, band
-from ltacore.measures.logit import Logit
 from ltacore.measures.mean import Mean
 from ltacore.measures.new_rows import IGNORED, NewRows
 from ltacore.measures.noise import effect_spreads
@@ -232,8 +231,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     def knots(self, column: Name) -> pd.DataFrame:
         """The points `x`, `value` of a curve at its knots, both ends included."""
-        index = position(column, self._names)
-        return tables.Tables(self._fitted).points(index, tables.knots_of(self._fitted.mean.measures[index]))
+        return tables.Tables(self.state).knots(position(column, self.state.names))
 
     def gap_values(self, level: float = 0.9) -> pd.DataFrame:
         """For each measure that had gaps: the calibrated `value` of one, its interval, and the training `rows`."""
@@ -430,13 +428,13 @@ class CalibratedMean(TransformerMixin, Model[State]):
         return self._rows_with_warnings(X, IGNORED)
 
     def _caveats(self, rows: NewRows) -> Iterable[str]:
-        return rows.warnings()
+        return rows.caveats()
 
     def _predict(self, rows: NewRows) -> np.ndarray:
-        return rows.mean.predict(rows.inputs)
+        return rows.predictions()
 
     def _chances(self, rows: NewRows) -> np.ndarray:
-        return cast(Logit, rows.mean.generator).chances(rows.mean.pooled(rows.inputs))
+        return rows.chances()
 
     def for_folds(self) -> Self:
         return clone(self).set_params(intervals=False, warm_start=False, new_gaps="typical")

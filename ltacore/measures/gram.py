@@ -10,8 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ltacore.measures.generator import Linearised
-from ltacore.measures.logit import Logit
+from ltacore.core.generator import Linearised
+from ltacore.core.logit import Logit
 from ltacore.measures.mean import BLOCK, Inputs, Layout, Mean, blocks
 from ltacore.measures.scaling import Measure
 from ltacore.progress import steps

@@ -14,11 +14,11 @@ from scipy.special import logit, ndtri
 
 from ltacore import limits
 from ltacore.checks import tails
+from ltacore.core.logit import Logit
 from ltacore.core.posterior import interval, perturbed_refits
 from ltacore.measures.diagnostics import turning_shapes
 from ltacore.measures.gram import Design, as_rising
 from ltacore.measures.inclusion import LOOSER, Inclusion, include
-from ltacore.measures.logit import Logit
 from ltacore.measures.mean import Inputs, Mean
 from ltacore.measures.noise import unknown_variance
 from ltacore.measures.programme import Programme

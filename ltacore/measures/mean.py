@@ -17,9 +17,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ltacore.core.covariates import Covariate
+from ltacore.core.generator import Generator, Limits
+from ltacore.core.logit import Logit
 from ltacore.core.splines import control_points
-from ltacore.measures.generator import Generator, Limits
-from ltacore.measures.logit import Logit
 from ltacore.measures.scaling import Measure
 
 # Rows are handled in blocks that stay in the processor's cache.

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ltacore.core import covariates
+from ltacore.core import covariates, ordered
+from ltacore.core.columns import UNSEEN, new_cells, new_values
 from ltacore.errors import listing, quote
 from ltacore.formatting import number
-from ltacore.measures.columns import UNSEEN, new_cells, new_values
 from ltacore.measures.mean import Inputs, Mean
 
 _CLAMPED = "Values outside the trained range were clamped to it"
@@ -53,7 +53,13 @@ class NewRows:
             flags[finding.rows] += f"; {quote(finding.name)} {finding.note}"
         return [flag[2:] for flag in flags]
 
-    def warnings(self) -> Iterator[str]:
+    def predictions(self) -> np.ndarray:
+        return self.mean.predict(self.inputs)
+
+    def chances(self) -> np.ndarray:
+        return ordered.chances(self.mean.pooled(self.inputs), {"gaps": self.mean.generator.shape})
+
+    def caveats(self) -> Iterator[str]:
         """One sentence for each kind of flag that the rows have."""
         kinds = _CLAMPED, _BLANK, _FILLED, _UNSEEN, _NO_CONTEXT, _FAR_CONTEXT
         marked = {kind: np.zeros(len(self.context), bool) for kind in kinds}

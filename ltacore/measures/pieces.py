@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ltacore.core.columns import UNSEEN, Name
 from ltacore.core.covariates import Covariate
-from ltacore.measures.columns import UNSEEN, Name
-from ltacore.measures.generator import Generator
-from ltacore.measures.logit import FARTHEST, Logit
+from ltacore.core.generator import Generator
+from ltacore.core.logit import FARTHEST, Logit
 from ltacore.measures.mean import Mean
 from ltacore.measures.scaling import polynomials
 

@@ -8,13 +8,13 @@ import pandas as pd
 
 from ltacore import checks
 from ltacore.core import covariates
+from ltacore.core.columns import Column, Name
+from ltacore.core.generator import starting_generator
+from ltacore.core.logit import starting_logit
 from ltacore.core.outcomes import Outcome
 from ltacore.core.wild import wild
 from ltacore.errors import InputError
-from ltacore.measures.columns import Column, Name
-from ltacore.measures.generator import starting_generator
 from ltacore.measures.gram import Design, Rows, accumulate
-from ltacore.measures.logit import starting_logit
 from ltacore.measures.mean import Inputs, Layout, Mean
 from ltacore.measures.noise import repeats
 from ltacore.measures.scaling import Measure, describe, require_unit_range

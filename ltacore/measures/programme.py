@@ -11,11 +11,11 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import sparse
 
+from ltacore.core.generator import Generator
 from ltacore.core.pivoting import solve_pivoting
 from ltacore.core.quadratic import solve_convex, solve_nnls, solve_partly_free
 from ltacore.measures.bilevel import Bilevel
 from ltacore.measures.cones import Cone, cone_of
-from ltacore.measures.generator import Generator
 from ltacore.measures.gram import Design, around
 from ltacore.measures.mean import Mean
 from ltacore.measures.penalties import penalised, whole_penalty

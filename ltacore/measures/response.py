@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ltacore.core.generator import Generator, Limits, starting_generator
 from ltacore.core.selection import passes_bic
-from ltacore.measures.generator import Generator, Limits, starting_generator
 from ltacore.measures.gram import Rows, around
 from ltacore.measures.mean import Mean
 from ltacore.measures.penalties import whole_penalty

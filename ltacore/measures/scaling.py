@@ -7,9 +7,9 @@ from math import factorial
 import numpy as np
 from scipy.interpolate import BSpline
 
+from ltacore.core.columns import Column, Name
 from ltacore.core.splines import Basis, control_points
 from ltacore.errors import InputError, quote
-from ltacore.measures.columns import Column, Name
 
 BINS = 30
 _TYPICAL_ROWS = 500  # evenly spaced in rank, these stand for all rows

@@ -10,12 +10,12 @@ import numpy as np
 from msgspec import Struct, field
 
 from ltacore.core.covariates import Covariate
+from ltacore.core.generator import Generator
+from ltacore.core.logit import Logit
 from ltacore.core.outcomes import Outcome
 from ltacore.core.splines import Basis
 from ltacore.export.schema import SavedBasis, SavedCovariate, copied, decoded
-from ltacore.measures.generator import Generator
 from ltacore.measures.gram import centred, oriented
-from ltacore.measures.logit import Logit
 from ltacore.measures.mean import Layout, Mean
 from ltacore.measures.noise import Noise
 from ltacore.measures.scaling import Measure

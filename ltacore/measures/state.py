@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
+from ltacore.core.columns import Name
 from ltacore.core.covariates import Covariate
 from ltacore.core.outcomes import Outcome
 from ltacore.measures.mean import Mean
@@ -70,6 +71,10 @@ class State:
         fits = fits and len(self.spreads) == len(layout.measures) + len(layout.covariates)
         if not fits or len(mean.falling) != len(mean.measures) or not mean.spans.sum() > 0:
             raise ValueError("the curves do not match their measures")
+
+    @property
+    def names(self) -> list[Name]:
+        return [measure.name for measure in self.mean.measures]
 
     @property
     def context(self) -> list[Covariate]:

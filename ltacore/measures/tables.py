@@ -21,9 +21,7 @@ class Tables:
     state: State
     draws: Sequence[Mean] = ()
     level: float = 0.9
-
-    def value(self, mean: Mean, index: int, x: np.ndarray) -> np.ndarray:
-        return mean.curve(index, x)
+    value: Callable[[Mean, int, np.ndarray], np.ndarray] = Mean.curve
 
     def curve(self, index: int) -> pd.DataFrame:
         measure = self.state.mean.measures[index]
@@ -33,6 +31,9 @@ class Tables:
             between = np.interp(np.arange(8 * len(x) - 7) / 8, np.arange(len(x)), measure.basis.knots)
             x = np.unique(measure.raw(np.r_[np.linspace(0, 1, _GRID), between].round(14)))
         return self.points(index, x)
+
+    def knots(self, index: int) -> pd.DataFrame:
+        return self.points(index, knots_of(self.state.mean.measures[index]))
 
     def points(self, index: int, x: np.ndarray) -> pd.DataFrame:
         levels = self.state.mean.measures[index].levels

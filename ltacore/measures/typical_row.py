@@ -1,43 +1,75 @@
-"""A calibrated mean as seen from a typical row.
+"""Two other views of the curves of a calibrated mean: from a typical row, and as log-odds.
 
 Behind a logit, every calibration curve spans the log-odds of all measures together, and so jumps from a chance of 0 to
-one of 1. What a measure does to a row that is otherwise typical is far easier to read.
+one of 1. What a measure does to a row that is otherwise typical is far easier to read. But shapes and
+pins hold for the calibration curves on the scale of the log-odds, so only there can they be seen.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from ltacore.core.columns import Name, position
 from ltacore.measures import tables
-from ltacore.measures.columns import Name, position
 from ltacore.measures.estimator import CONTEXT, CalibratedMean
 from ltacore.measures.mean import Mean
 
 TYPICAL = "(a typical row)"
 _SHORTEST_CHORD = 1e-6
-
-
-class _Tables(tables.Tables):
-    def value(self, mean: Mean, index: int, x: np.ndarray) -> np.ndarray:
-        return mean.expected(mean.typical + mean.effect(index, x) - mean.typical_effect(index))
+_ROUND_SHARES = np.array([0.5, 0.1, 0.9, 0.01, 0.99, 0.001, 0.999, 0.25, 0.75, 0.4, 0.6])  # the roundest first
+_MOST_TICKS = 8
 
 
 @dataclass(frozen=True)
-class TypicalRow:
-    """Its tables are the model's, except that `value` is the prediction while all other measures are typical."""
-
+class _View:
     model: CalibratedMean
 
+    @staticmethod
+    def value(mean: Mean, index: int, x: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
     def curve(self, column: Name, level: float = 0.9) -> pd.DataFrame:
-        return self._tables(level).curve(position(column, self.model._names))
+        return self._tables(level).curve(position(column, self.model.state.names))
 
     def knots(self, column: Name) -> pd.DataFrame:
-        state, index = self.model.state, position(column, self.model._names)
-        return _Tables(state).points(index, tables.knots_of(state.mean.measures[index]))
+        state = self.model.state
+        return tables.Tables(state, value=self.value).knots(position(column, state.names))
 
     def gap_values(self, level: float = 0.9) -> pd.DataFrame:
         return self._tables(level).gaps()
+
+    def _tables(self, level: float) -> tables.Tables:
+        return replace(self.model._tables(level), value=self.value)
+
+
+class LogOdds(_View):
+    """Its tables are the model's, except that `value` is on the scale where the measures are averaged."""
+
+    value = staticmethod(Mean.pooled_curve)
+
+    def at(self, outcomes: ArrayLike) -> np.ndarray:
+        """Where pinned values, or any other chances, lie on that scale."""
+        return self.model.state.mean.generator(np.asarray(outcomes, dtype=float))
+
+    def ticks(self, low: float, high: float) -> dict[float, float]:
+        """Round outcomes to label an axis from `low` to `high` with, by their place on it."""
+        mean, ticks = self.model.state.mean, {}
+        first, last = mean.generator.inverse(np.array([-np.inf, np.inf]))
+        outcomes = first + (last - first) * _ROUND_SHARES
+        for place, outcome in zip(self.at(outcomes).tolist(), outcomes.tolist(), strict=True):
+            if low <= place <= high and all(abs(place - other) > (high - low) / _MOST_TICKS for other in ticks):
+                ticks[place] = outcome
+        return dict(sorted(ticks.items()))
+
+
+class TypicalRow(_View):
+    """Its tables are the model's, except that `value` is the prediction while all other measures are typical."""
+
+    @staticmethod
+    def value(mean: Mean, index: int, x: np.ndarray) -> np.ndarray:
+        return mean.expected(mean.typical + mean.effect(index, x) - mean.typical_effect(index))
 
     def contributions(self, row: pd.DataFrame, context: pd.DataFrame | None = None) -> pd.Series:
         """One row's prediction as that of a typical row, plus how far each measure and the context move it.
@@ -47,7 +79,7 @@ class TypicalRow:
         rows = self.model._rows(row, context)
         mean, columns = rows.mean, rows.inputs.columns
         moves = pd.Series(
-            [mean.effect(i, x)[0] - mean.typical_effect(i) for i, x in enumerate(columns)], self.model._names
+            [mean.effect(i, x)[0] - mean.typical_effect(i) for i, x in enumerate(columns)], self.model.state.names
         )
         rise = mean.pooled(rows.inputs)[0] - mean.typical
         if self.model.context_levels_:
@@ -55,6 +87,3 @@ class TypicalRow:
         run = rise if abs(rise) > _SHORTEST_CHORD else _SHORTEST_CHORD
         start, end = mean.expected(mean.typical + np.array([0.0, run]))
         return pd.concat([pd.Series({TYPICAL: start}), moves * (end - start) / run])
-
-    def _tables(self, level: float) -> _Tables:
-        return _Tables(self.model.state, self.model._tables(level).draws, level)

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import expit
 
 from ltacore.core import ordered
+from ltacore.core.generator import Limits, Linearised
 from ltacore.core.outcomes import Outcome
 from ltacore.core.terms import Values
-from ltacore.measures.generator import Limits, Linearised
 
 _LOG_GAP_SD = 2.0  # the prior's, which keeps a label that no row has from closing its gap
 FARTHEST = 40.0  # in log-odds, a chance that rounds to 0 or 1
