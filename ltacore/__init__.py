@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ltacore.evaluation.verdict import verdict
     from ltacore.matches.estimator import MatchOWA
     from ltacore.measures.estimator import CalibratedMean
-    from ltacore.reading.dataset import read_data
+    from ltacore.reading.reader import read_data
     from ltacore.workflow.loading import load_model
 
 __all__ = [
@@ -46,7 +46,7 @@ _HOMES = {
     "OWARegressor": "bags.given",
     "compare": "evaluation.compare",
     "load_model": "workflow.loading",
-    "read_data": "reading.dataset",
+    "read_data": "reading.reader",
     "validation_curve": "evaluation.compare",
     "verdict": "evaluation.verdict",
 }

@@ -1,14 +1,30 @@
 """The one error for bad input, the one warning, and how their messages quote a user's text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 # For `str.translate`: control characters in a user's text must not reach a terminal.
 VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(10, 32), *range(127, 160))}
 _NO_INTERVALS = "This model has no intervals. Fit it with automatic settings, or with intervals=True."
 
 
+@dataclass(frozen=True)
+class Doubt:
+    """A question about what a table means. Each answer is in words, with the keywords of `read_data` that choose it."""
+
+    question: str
+    answers: dict[str, dict[str, Any]]
+
+
 class InputError(ValueError):
     """Input that cannot be used. The message is one line, and names the cause and the place."""
+
+    doubts: Sequence[Doubt] = ()  # if a table was refused: the questions whose answers would let it be read
+
+    def asking(self, question: str, answers: dict[str, dict[str, Any]]) -> "InputError":
+        self.doubts = [Doubt(question, answers)]
+        return self
 
 
 class MostRowsLeftOut(InputError):

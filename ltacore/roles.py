@@ -64,14 +64,25 @@ class Roles:
     sides: tuple[str, ...] = ()  # what the first and the second side are called, such as home and away
     side_names: tuple[str, ...] = ()  # the columns of the sides' names, if the target names the winner
     target_against: str | None = None  # the second side's score, where the target is the first side's
-    result: Literal["wins", "margin"] | None = None  # whether the outcomes are 1, 0.5 and 0, or margins
+    result: Literal["wins", "margin", "counts"] | None = None  # 1, 0.5 and 0; margins; or each side's number of wins
     time: str | None = None  # dates, or numbers that give the order
     day_first: bool | None = None  # in dates such as 03/04/2024
+    sets: tuple[str, ...] = ()  # scores of which the margin counts the wins: both sides' in turn, or a 6-2 in each
+    periods: tuple[str, ...] = ()  # the same for scores that add up
+    drawn: str | None = None  # a column that ticks the draws, or counts them
+    byes: tuple[str, ...] = ()  # names that stand for no opponent
+    lower_is_better: bool = False
+    same: tuple[tuple[str, str], ...] = ()  # a name as it was typed, and the member that it means
+    amounts: tuple[str, ...] = ()  # in the slots layout: each slot's column of amounts
+    listed_amounts: bool = False  # in the list layout: whether members come with amounts, as in "resin 30%"
+    header: tuple[str, ...] = ()  # all of the table's columns, and what parts them, for a sheet in its layout
+    column_separator: str | None = None
 
     @property
     def targets(self) -> tuple[str, ...]:
         """The columns that hold outcomes."""
-        return self.repeats or tuple(filter(None, (self.target, self.target_against)))
+        stated = self.repeats or self.sets or self.periods or (self.target, self.target_against)
+        return tuple(filter(None, (*stated, self.drawn)))
 
     @property
     def used(self) -> tuple[str, ...]:
@@ -79,7 +90,7 @@ class Roles:
         single = filter(
             None, (self.bag_id, self.amount, self.role, self.sample_weight, self.group, self.side, self.time)
         )
-        return (*self.targets, *self.columns, *self.opponents, *self.context, *single)
+        return (*self.targets, *self.columns, *self.amounts, *self.opponents, *self.context, *single)
 
     def missing_in(self, name: str) -> tuple[str, ...]:
         """The codes for a gap in one column, in lower case. A target's 0 is one only if it was named for it."""

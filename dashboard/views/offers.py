@@ -12,7 +12,7 @@ from dashboard.views.picker import move_to_page
 from dashboard.widgets import as_text
 from ltacore.errors import InputError, MostRowsLeftOut, listing, quote
 from ltacore.reading.dataset import Dataset
-from ltacore.reading.guessing.offers import offered_context, offered_repeats, offered_target, offers_criteria
+from ltacore.reading.guessing.offers import offered_context, offered_repeats, offers_criteria
 from ltacore.reading.tables import Table
 from ltacore.roles import Roles
 
@@ -44,8 +44,6 @@ def offer_to_insist(source: Source, error: InputError) -> None:
 
 def _offers(dataset: Dataset, given: set[str]) -> Offers:
     table, roles, offers = dataset.table, dataset.roles, Offers()
-    if target := "target" not in given and offered_target(table, roles):
-        offers[f"Make {quote(target, 30)} the target"] = {"target": target}
     if repeats := offered_repeats(table, roles):
         offers[f"Read {listing(repeats, 3)} as repeats"] = {"repeats": repeats}
     if len(dataset.wild) and not roles.drop_wild:

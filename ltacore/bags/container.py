@@ -73,8 +73,10 @@ class Bags:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def __getitem__(self, position: int) -> dict[Any, float]:
-        """One bag, as a mapping from name to amount. It keeps the roles."""
+    def __getitem__(self, position: int | slice) -> Any:
+        """One bag, as a mapping from name to amount that keeps the roles; or a slice of the bags."""
+        if isinstance(position, slice):
+            return self.take(np.arange(len(self))[position])
         position = range(len(self))[position]
         span = slice(self.starts[position], self.starts[position + 1])
         if self.seats:

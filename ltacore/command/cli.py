@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ltacore import limits
+from ltacore.command.doubts import doubt_lines
 from ltacore.command.serve import LOOPBACK, serve
 from ltacore.errors import VISIBLE, InputError, MostRowsLeftOut, quote
 
@@ -29,7 +30,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         _run(words)
     except InputError as error:
         flag = " The flag for that is --allow-drops." * isinstance(error, MostRowsLeftOut)
-        print(f"lta: {error}{flag}".translate(VISIBLE), file=sys.stderr)
+        lines = [line.translate(VISIBLE) for line in (f"lta: {error}{flag}", *doubt_lines(error.doubts)) if line]
+        # A program that reads the message can count on one line.
+        print("\n".join(lines) if sys.stderr.isatty() else " ".join(map(str.strip, lines)), file=sys.stderr)
         return 2
     except BrokenPipeError:  # as after `| head`
         _abandon_output()
@@ -106,7 +109,13 @@ def _parser() -> argparse.ArgumentParser:
         metavar="COLUMN",
         help="matches: the second side's score",
     )
-    add("--result", choices=("wins", "margin"), help="matches: learn from who won, or from by how much")
+    add("--result", choices=("wins", "margin", "counts"), help="matches: who won, by how much, or how often")
+    add("--sets", type=_names, metavar="A,B", help="matches: the sets' scores, both sides' in turn or a 6-2 in each")
+    add("--periods", type=_names, metavar="A,B", help="matches: the same for scores that add up")
+    add("--drawn", metavar="COLUMN", help="matches: a column that ticks or counts the draws")
+    add(
+        "--side-names", type=_names, metavar="A,B", help="matches: the two columns of which --target repeats the winner"
+    )
     add("--allow-drops", action="store_true", default=None, help="fit even if most rows are left out")
     _add_settings(fit)
 
@@ -167,6 +176,10 @@ def _add_reading(parser: argparse.ArgumentParser) -> Callable[..., Any]:
     add("--member-separator", type=_mark, metavar="MARK", help="list layout: between members")
     add("--bag-id", metavar="COLUMN", help="long layout: which bag a row belongs to")
     add("--amount", metavar="COLUMN", help='long layout: how much of the member; "" for no such column')
+    add("--amounts", type=_names, metavar="A,B", help="slots layout: each slot's column of amounts")
+    add("--listed-amounts", action=argparse.BooleanOptionalAction, help="list layout: members come as in resin 30%%")
+    add("--same", type=_named, action="append", metavar="TYPED=NAME", help="two spellings of one member")
+    add("--byes", type=_names, metavar="A,B", help="matches: names that stand for no opponent")
     add("--amount-kind", choices=("counts", "shares"), help="whether 50 is fifty members, or a part of the whole")
     add("--missing", type=_codes, action="append", metavar="[A=]CODES", help="what stands for a gap, such as -999")
     add("--role", metavar="COLUMN", help='one row a member: its role, such as goalkeeper; "" for no such column')
@@ -186,6 +199,7 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     add("--outcome", choices=("auto", "number", "binary", "ordered"), help="the kind of target")
     add("--response", action=argparse.BooleanOptionalAction, help="whether the outcome's scale may bend")
     add("--lower-is-better", action="store_true", default=None, help="a low outcome is good, as a time is")
+    add("--higher-is-better", dest="lower_is_better", action="store_false", default=None, help="a high one is")
     add("--knots", dest="n_knots", type=_setting, metavar="N", help="all knots for bags, inner knots for measures")
     add("--intervals", action=argparse.BooleanOptionalAction, help="by default, only with automatic settings")
     add(

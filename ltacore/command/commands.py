@@ -1,6 +1,5 @@
 """What each subcommand of `lta` does. Results go to standard output; warnings and progress to standard error."""
 
-import shlex
 import sys
 import warnings
 from argparse import Namespace
@@ -13,33 +12,33 @@ from typing import Any
 from tqdm import tqdm
 
 import ltacore
+from ltacore.command.doubts import as_flags, doubt_lines
 from ltacore.command.model_flags import estimator_from
 from ltacore.errors import VISIBLE, DataWarning, InputError, quote
 from ltacore.export.files import write_atomically
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.formatting import number
 from ltacore.progress import watch
-from ltacore.reading.dataset import FILE_OPTIONS, Dataset, build_dataset
+from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.offers import (
     offered_context,
     offered_repeats,
-    offered_target,
     offers_criteria,
-    offers_matches,
 )
-from ltacore.reading.guessing.roles import guess_roles
+from ltacore.reading.read_back import read_back
+from ltacore.reading.reader import FILE_OPTIONS, read_dataset
 from ltacore.reading.tables import Table, open_table
 from ltacore.reading.templates import template
 from ltacore.roles import Roles
 from ltacore.workflow.fitting import fit_dataset
-from ltacore.workflow.next_tests import bags_in, recall_training, sheet_to_fill
+from ltacore.workflow.leftover import explaining_column
+from ltacore.workflow.next_tests import bags_in, recall_training, sheet_bytes, sheet_to_fill
 from ltacore.workflow.scoring import predict_table
 from ltacore.workflow.summary import fit_summary
 
 _MOST_LEFT_OUT = 30
 _MOST_OFFERED = 5
 _MARKS = "Note: The columns look like marks on one scale. As criteria, they show whether ranks or pairs of them count."
-_TIMES = "If a short time is good, add --lower-is-better."
 
 
 def run(arguments: Namespace) -> None:
@@ -56,7 +55,8 @@ def _fit(arguments: Namespace) -> None:
     table, given = _table(arguments), _given_roles(arguments)
     # The published objective knows neither gaps nor categories.
     given |= {role: not arguments.paper for role in ("gaps", "categories") if given[role] is None}
-    dataset = build_dataset(table, guess_roles(table, family=arguments.family, **given))
+    dataset = read_dataset(table, family=arguments.family, **given)
+    doubts, said = doubt_lines(dataset.doubts, "Read as"), read_back(dataset)
     model = estimator_from(arguments, dataset)
     _warn(model.properties.attrs["notes"] if arguments.properties else [])
     # Nothing is printed until the model is saved, so that a closed pipe cannot lose it.
@@ -65,12 +65,12 @@ def _fit(arguments: Namespace) -> None:
     if arguments.output:
         model.save(arguments.output)
     _say(
+        *doubts,
         *dataset.describe(),
         *_left_out(dataset, arguments.all),
         *(f"Note: {note}" for note in dataset.notes),
         *[_MARKS] * offers_criteria(table, dataset.roles),
         *_flags_on_offer(dataset),
-        *[_TIMES] * (dataset.roles.target in dataset.roles.times and not arguments.lower_is_better),
         "",
         *fit_summary(model, arguments.all),
     )
@@ -86,21 +86,19 @@ def _fit(arguments: Namespace) -> None:
     from ltacore.evaluation.verdict import verdict
 
     saved = f"Saved to {arguments.output}" if arguments.output else "Not saved. Add --output MODEL.json to keep it."
-    _say("", *verdict(model, comparison).sentences, "", saved)
+    _say("", said.outcome, *verdict(model, comparison).sentences, *filter(None, [said.row, said.left_out]))
+    if rest := explaining_column(model, dataset):
+        _say(rest.question, *(f"  {words}: {as_flags(keywords)}" for words, keywords in rest.answers.items()))
+    _say("", *["This verdict holds only if the table was read rightly."] * bool(doubts), *doubts, saved)
 
 
 def _flags_on_offer(dataset: Dataset) -> list[str]:
     """The flags that take up what the notes offer."""
     table, roles = dataset.table, dataset.roles
     flags = ["--drop-wild"] if len(dataset.wild) and not roles.drop_wild else []
-    flags += ["--family matches"] * offers_matches(table, roles)
     flags += ["--layout criteria"] * offers_criteria(table, roles)
-    if target := offered_target(table, roles):
-        flags.append(f"--target {shlex.quote(target)}")
-    context = [name for name in offered_context(table, roles) if name != target]
-    for flag, names in (("--repeats", offered_repeats(table, roles)), ("--context", context[:_MOST_OFFERED])):
-        listed = ",".join('"' + name.replace('"', '""') + '"' if "," in name else name for name in names)
-        flags += [f"{flag} {shlex.quote(listed)}"] * bool(names)
+    offers = {"repeats": offered_repeats(table, roles), "context": offered_context(table, roles)[:_MOST_OFFERED]}
+    flags += [as_flags({role: names}) for role, names in offers.items() if names]
     return [f"Flags for these notes: {'  '.join(flags)}"] * bool(flags)
 
 
@@ -147,7 +145,9 @@ def _suggest(arguments: Namespace) -> None:
     if not arguments.tested:
         messages.append("A model file does not know which bags were tested. To avoid them, add --tested FILE.")
     _warn(messages)
-    _deliver(csv_bytes(sheet_to_fill(batch["members"], model.roles, tables.get("tested"))), arguments.output)
+    _deliver(
+        sheet_bytes(sheet_to_fill(batch["members"], model.roles, tables.get("tested")), model.roles), arguments.output
+    )
 
 
 def _export(arguments: Namespace) -> None:

@@ -7,11 +7,11 @@ _FORMULA = r"[=+\-@\t\r]"
 _SIGNED_NUMBER = r"[+-][$€£¥]?[0-9.,' ]*[0-9](?:[eE][+-]?[0-9]+)? ?[%€]?"
 
 
-def csv_bytes(table: pd.DataFrame) -> bytes:
-    """Comma CSV that Excel opens as UTF-8. Text that would run as a formula gets a leading apostrophe."""
+def csv_bytes(table: pd.DataFrame, separator: str = ",") -> bytes:
+    """CSV that Excel opens as UTF-8. Text that would run as a formula gets a leading apostrophe."""
     safe = pd.DataFrame({position: _as_text(column) for position, (_, column) in enumerate(table.items())})
     header = _as_text(pd.Series(table.columns, dtype=object)).tolist()
-    return safe.to_csv(index=False, header=header, lineterminator="\n").encode("utf-8-sig")
+    return safe.to_csv(index=False, sep=separator, header=header, lineterminator="\n").encode("utf-8-sig")
 
 
 def _as_text(column: pd.Series) -> pd.Series:

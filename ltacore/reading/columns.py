@@ -12,6 +12,7 @@ from ltacore.errors import quote
 from ltacore.reading.numbers import DATE_LIKE, EXCEL_ERRORS, are_picks, is_among, is_empty
 from ltacore.reading.tables import Table
 from ltacore.reading.times import parse_times
+from ltacore.reading.vocabulary import tokens
 from ltacore.words import GAPS, MOST_LABELS, NO_LABEL, fold, known_order
 
 MEMBER_SEPARATORS = ("|", ";", "\n", " - ", " – ", ",", "+", "&", "/")  # the surest first
@@ -59,17 +60,6 @@ _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-4]):\d\d(:\d\d)?")
 _REMARK_WORDS = {"note", "comment", "remark", "description", "text", "address", "title"}
 
 
-def tokens(text: str) -> tuple[str, ...]:
-    """The words and numbers of a name, in the singular.
-
-    >>> tokens("Team1_Players"), tokens("homegoals")
-    (('team', '1', 'player'), ('home', 'goal'))
-    """
-    parted = fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", text))
-    words = re.findall(r"\d+|home|away|[^\W\d_]+", parted)
-    return tuple(re.sub("(?<=..[^s])s$", "", word) for word in words)
-
-
 @dataclass(frozen=True, eq=False)
 class Column:
     table: Table
@@ -85,6 +75,10 @@ class Column:
     @cached_property
     def tokens(self) -> tuple[str, ...]:
         return tokens(self.name)
+
+    def says(self, words: frozenset[str] | set[str]) -> bool:
+        """Whether the name has one of these words of the vocabulary."""
+        return not words.isdisjoint(self.tokens)
 
     def mentions(self, words: set[str]) -> bool:
         return any(word in words or word.removesuffix("s") in words for word in self.words)

@@ -1,7 +1,9 @@
 """From a table and its roles to data that an estimator can fit."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -10,23 +12,21 @@ import pandas as pd
 from ltacore import limits
 from ltacore.checks import FEWEST_ROWS
 from ltacore.core.wild import wild
-from ltacore.errors import InputError, MostRowsLeftOut, listing, quote
+from ltacore.errors import Doubt, InputError, MostRowsLeftOut, listing, quote
 from ltacore.formatting import number
 from ltacore.reading.columns import Column
 from ltacore.reading.description import describe
 from ltacore.reading.faults import Faults
-from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.matches import check_sides, read_matches, read_time
 from ltacore.reading.members import read_bags
 from ltacore.reading.notes import reading_notes
 from ltacore.reading.numbers import is_empty
 from ltacore.reading.results import read_results
-from ltacore.reading.tables import Table, open_table
+from ltacore.reading.tables import Table
 from ltacore.reading.target import as_stated, read_outcomes
 from ltacore.reading.variables import gap_codes, is_levelled, one_per_bag, read_context, read_levels, read_numbers
 from ltacore.roles import ALL_LAYOUTS, Roles
 
-FILE_OPTIONS = ("sheet", "encoding", "separator", "header_line")
 _WEIGHTLESS = "its sample weight is 0"
 
 
@@ -41,13 +41,30 @@ class Dataset:
     sample_weight: np.ndarray | None
     groups: np.ndarray | None
     context: pd.DataFrame | None
-    lines: np.ndarray  # where each row, or a bag's first row, stands in the file
+    rows: np.ndarray  # each entry's row of the table, or its first row
     roles: Roles
     left_out: pd.DataFrame  # place, reason: columns first
     wild: pd.DataFrame  # place, column, cell: the wild cells, whether their rows are used or left out
     notes: list[str]
     table: Table
     time: np.ndarray | None = None  # when each match was played, as datetime64 or as numbers
+    doubts: list[Doubt] = field(default_factory=list)  # what the table leaves open, the most important first
+
+    @property
+    def lines(self) -> np.ndarray:
+        """Where each entry stands in the file."""
+        return self.table.lines[self.rows]
+
+    @property
+    def lower_is_better(self) -> bool:
+        return self.roles.lower_is_better
+
+    @cached_property
+    def appearances(self) -> Counter[str]:
+        """In how many bags or sides each member stands."""
+        if self.kind == "matches":
+            return Counter(chain.from_iterable(chain.from_iterable(self.X)))
+        return Counter(dict(zip(self.X.names, np.bincount(self.X.members).tolist(), strict=True)))
 
     def describe(self) -> list[str]:
         """How the file was read, in a few plain lines."""
@@ -58,19 +75,6 @@ class Dataset:
         kinds = self.X.dtypes.items() if self.roles.by_column else ()
         codes = {name: gap_codes(self.table, self.roles, name, kind == "category") for name, kind in kinds}
         return {name: each for name, each in codes.items() if each}
-
-
-def read_data(path: str | Path, target: str | None = None, **overrides: Any) -> Dataset:
-    """Read a CSV, Excel or Parquet file as `lta fit` does. Whatever is not given is guessed.
-
-    `overrides` are `sheet`, `encoding`, `separator`, `header_line`, `family`, and the fields of `Roles`. Unlike the
-    command, it puts gaps and categories into `X` only with `gaps=True` and `categories=True`.
-
-    >>> data = read_data("teams.csv", target="result")
-    >>> model = LatentOWA().fit(data.X, data.y)
-    """
-    table = open_table(path, **{option: overrides.pop(option, None) for option in FILE_OPTIONS})
-    return build_dataset(table, guess_roles(table, target=target, **overrides))
 
 
 def build_dataset(table: Table, roles: Roles) -> Dataset:
@@ -118,7 +122,7 @@ def _build(table: Table, roles: Roles) -> Dataset:
         sample_weight=None if weights is None else weights[kept],
         groups=None if groups is None else groups[kept].astype(np.int64),
         context=context if context.shape[1] else None,
-        lines=table.lines[rows],
+        rows=rows,
         roles=roles,
         left_out=pd.DataFrame(left_out, columns=["place", "reason"]),
         wild=wild_cells,

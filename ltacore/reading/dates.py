@@ -19,9 +19,14 @@ def read_moments(column: Column, day_first: bool | None) -> np.ndarray:
     table = column.table
     if not column.is_numeric:
         if day_first is None and (doubtful := _doubtful(column)):
+            days = {first: pd.to_datetime(doubtful, dayfirst=first, errors="coerce") for first in (True, False)}
+            days = {first: "no date" if pd.isna(day) else f"{day.day} {day:%B %Y}" for first, day in days.items()}
             raise InputError(
                 f"The date {quote(doubtful)} in {quote(column.name)} could start with the day or with the month. "
-                "Choose which comes first, or choose no column as the time."
+                "Choose which comes first."
+            ).asking(
+                f"Which day is {quote(doubtful)}?",
+                {f"{quote(doubtful)} is {day}": {"day_first": first} for first, day in days.items()},
             )
         return parse_dates(column, bool(day_first))
     numbers = table.numbers(column.name, column.decimal)

@@ -116,8 +116,10 @@ def read_time(faults: Faults, roles: Roles, owners: np.ndarray, *, gaps: bool = 
     if moments.isna().all() and not gaps:
         raise InputError(f"The time {quote(name)} {column.what_it_holds()}. It must hold dates or numbers.")
     time = moments.groupby(owners).min().reindex(range(owners.max() + 1)).to_numpy()
+    if gaps:
+        return time
     is_typo = moments.isna().to_numpy() & ~is_among(faults.table.columns[name], GAPS)
-    is_absent = np.append(pd.isna(time), False)[owners] & (not gaps)
+    is_absent = np.append(pd.isna(time), False)[owners]
     faults.add_cells(is_typo | is_absent, name, "a number" if time.dtype == float else "a date")
     return time
 

@@ -71,7 +71,10 @@ def gather(
 ) -> Bags:
     """`count` bags, where `places` holds each entry's bag. A row with an entry that is no member is marked."""
     rows, names, amounts = entries
-    spelled = (names.dictionary if roles.given_scores else one_spelling(names.dictionary, known)).dictionary_encode()
+    typed = names.dictionary if roles.given_scores else one_spelling(names.dictionary, known)
+    if same := dict(roles.same):
+        typed = pa.array([same.get(name, name) for name in typed.to_pylist()], pa.string())
+    spelled = typed.dictionary_encode()
     codes, distinct = to_array(spelled.indices)[to_array(names.indices)], spelled.dictionary
     named = ~is_empty(distinct)
     if roles.empty_slot:

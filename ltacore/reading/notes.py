@@ -1,7 +1,5 @@
 """What a user should know about how their table was read."""
 
-import unicodedata
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -15,15 +13,15 @@ from ltacore.reading.faults import Faults
 from ltacore.reading.guessing.offers import (
     offered_context,
     offered_repeats,
-    offered_target,
     offers_matches,
     offers_scores,
 )
 from ltacore.reading.matches import both_sides_note, members_of
 from ltacore.reading.numbers import to_array
+from ltacore.reading.spelling import same_but_for_form
 from ltacore.reading.tables import Table
 from ltacore.roles import Roles
-from ltacore.words import GAPS, fold
+from ltacore.words import GAPS
 
 _MOST_NAMED = 5
 _NEAR_COPY = 0.995  # a correlation with the target that no measure taken on its own is likely to reach
@@ -109,15 +107,9 @@ def _near_copies_note(X: pd.DataFrame, y: np.ndarray) -> str:
 
 def _offers(table: Table, roles: Roles) -> list[str]:
     notes = []
-    if target := offered_target(table, roles):
-        holds = "times" if Column(table, target, ".").is_time else "labels"
-        notes.append(
-            f"{quote(roles.target)} was guessed to be the target, but the last column, {quote(target)}, holds "
-            f"{holds}. If that is the outcome, choose it as the target."
-        )
     if repeats := offered_repeats(table, roles):
         notes.append(f"{listing(repeats)} look like replicates. To use them all, choose them as repeats of the target.")
-    if context := [name for name in offered_context(table, roles) if name != target]:
+    if context := offered_context(table, roles):
         notes.append(
             f"Not used: {listing(context)}. Choose as context any that may shift the outcome, as a batch does."
         )
@@ -163,11 +155,10 @@ def _percent_notes(table: Table, names: list[str]) -> list[str]:
 
 
 def _name_notes(table: Table, roles: Roles, names: list[str]) -> list[str]:
-    spellings = defaultdict(list)
-    for name in names:
-        spellings[fold(unicodedata.normalize("NFKC", name)).replace(" ", "").rstrip(".")].append(name)
-    alike = [group for group in spellings.values() if len(group) > 1]
-    notes = [f"{listing(group)} differ only in case, spacing or a dot, and are kept apart." for group in alike[:5]]
+    alike = same_but_for_form(names)
+    notes = [
+        f"{listing(group)} differ only in case, accents, spacing or a dot, and are kept apart." for group in alike[:5]
+    ]
     if len(alike) > 5:
         notes.append(f"{len(alike) - 5:,} more sets of names look alike in that way.")
     if gaps := [name for name in names if name.lower() in GAPS]:

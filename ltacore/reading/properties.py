@@ -73,4 +73,9 @@ def _likeness_to_names(column: Column, known: set[str]) -> tuple[int, ...]:
     """Of columns that rank alike, the first is taken."""
     varied = len(column.counts) > 0.7 * len(column.cells)
     named = column.names_members or column.words == ["name"]
-    return len(known & column.counts.keys()), varied and named, varied and column.is_text and not column.is_remark
+    return (
+        len(known & column.counts.keys()),
+        column.name in column.table.keys and column.name != "index",
+        varied and named,
+        varied and column.is_text and not column.is_remark,
+    )

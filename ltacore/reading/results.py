@@ -9,12 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ltacore.errors import InputError, quote
-from ltacore.reading.columns import Column, tokens
+from ltacore.reading.columns import Column
 from ltacore.reading.faults import Faults
 from ltacore.reading.numbers import is_among, parse_numbers, to_array, without_zero_fraction
 from ltacore.reading.tables import Table
 from ltacore.reading.target import read_ranks
 from ltacore.reading.variables import one_per_bag, read_numbers
+from ltacore.reading.vocabulary import tokens
 from ltacore.roles import Roles
 from ltacore.words import GAPS, NO, YES, fold
 

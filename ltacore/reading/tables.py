@@ -1,10 +1,13 @@
 """A user's file as a table of text, whatever its format."""
 
+import gzip
+import io
 import unicodedata
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,8 +24,9 @@ from ltacore.reading.grid import SPARE, Grid
 from ltacore.reading.numbers import are_picks, is_empty, mark_evidence, parse_numbers, parse_ticks, to_array
 from ltacore.words import fold
 
-SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xlsm", "xls", "parquet")
+SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xlsm", "xls", "parquet", "gz")
 _SAMPLE_ROWS = 1_000
+_HEAD_ROWS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +110,21 @@ class Table:
         starts = np.linspace(0, len(rows) - 50, _SAMPLE_ROWS // 50).astype(int)
         return rows[(starts[:, None] + np.arange(50)).ravel()]
 
+    @cached_property
+    def head(self) -> "Table":
+        """The first rows, on which other readings are tried."""
+        if len(self) <= _HEAD_ROWS:
+            return self
+        part = slice(_HEAD_ROWS)
+        return replace(
+            self,
+            columns={name: cells[part] for name, cells in self.columns.items()},
+            stored={name: values[part] for name, values in self.stored.items()},
+            broken={line: why for line, why in self.broken.items() if line < self.lines[_HEAD_ROWS]},
+            lines=self.lines[part],
+            empty=self.empty[part],
+        )
+
     def numbers(
         self, name: str, decimal: str | None, rows: np.ndarray | None = None, ticks: bool | None = None
     ) -> np.ndarray:
@@ -175,6 +194,23 @@ def open_table(path: str | Path, **options: Any) -> Table:
     return read_table(content, Path(path).name, **options)
 
 
+def frame_table(frame: pd.DataFrame) -> Table:
+    """A DataFrame, read as its Parquet file would be."""
+    from ltacore.reading.parquet import read_frame
+
+    return _tidy(read_frame(frame), "DataFrame", "Parquet")
+
+
+def _unzipped(content: bytes) -> bytes:
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"The file is compressed, and cannot be unpacked: {quote(error, 120)}.") from None
+    if len(content) > limits.FILE_BYTES:
+        raise InputError(f"Too many bytes in the file once it is unpacked: the limit is {limits.FILE_BYTES:,}.")
+    return content
+
+
 def read_table(
     content: bytes,
     name: str,
@@ -191,6 +227,7 @@ def read_table(
     limits.refuse_above(len(content), limits.FILE_BYTES, "bytes in the file")
     if header_line is not None and not 0 <= header_line <= SPARE:
         raise InputError(f"The header's line must be from 1 to {SPARE:,}, or 0 for no header, not {header_line}.")
+    content = _unzipped(content) if content.startswith(b"\x1f\x8b") else content
     is_parquet = content.startswith(b"PAR1") and not content[4:5].decode("latin-1").isprintable()
     if not is_parquet and not content.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         text, encoding = delimited.decode(content, encoding)

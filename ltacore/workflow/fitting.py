@@ -34,5 +34,7 @@ def fit_dataset(dataset: Dataset, model: Any = None) -> Any:
     # The reader has made gaps of the codes already, but the model's query and workbook will meet them again.
     if (codes := dataset.missing_codes()) and model.get_params().get("missing_codes", ()) is None:
         model.set_params(missing_codes=codes)
+    if dataset.lower_is_better and "lower_is_better" in model.get_params(deep=False):
+        model.set_params(lower_is_better=True)
     model.fit(dataset.X, dataset.outcomes, **row_arguments(dataset))
     return model.read_as(dataset.roles)

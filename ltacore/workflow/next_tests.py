@@ -12,6 +12,7 @@ import pandas as pd
 from ltacore.bags.container import Bags, as_bags
 from ltacore.bags.latent import LatentOWA
 from ltacore.errors import InputError
+from ltacore.export.spreadsheet import csv_bytes
 from ltacore.reading.dataset import build_dataset
 from ltacore.reading.members import bag_codes
 from ltacore.reading.tables import Table
@@ -52,14 +53,21 @@ def sheet_to_fill(suggested: Iterable[Any], roles: Roles | None, table: Table | 
         total = _usual_total(table, roles)
         bags = [{name: total * amount / sum(bag.values()) for name, amount in bag.items()} for bag in bags]
     filled = pd.DataFrame([row for bag in bags for row in _rows(bag, roles)], dtype=object)
-    names = (
-        table.names
-        if table
-        else filter(None, [roles.bag_id, *roles.columns, roles.amount, *roles.context, *roles.used])
-    )
+    needed = filter(None, [roles.bag_id, *roles.columns, roles.amount, *roles.context, *roles.used])
+    names = table.names if table else roles.header or needed
     sheet = filled.reindex(columns=list(dict.fromkeys([*names, *filled]))).astype(object)
     absent = "0" if roles.layout in AMOUNT_LAYOUTS else roles.empty_slot or ""
     return sheet.fillna(dict.fromkeys(roles.columns, absent)).fillna("")
+
+
+def sheet_bytes(sheet: pd.DataFrame, roles: Roles | None) -> bytes:
+    """The sheet as text, with the separator and the decimal mark of the table that the model was fitted to."""
+    if roles is None:
+        return csv_bytes(sheet)
+    if roles.decimal == ",":
+        amounts = [*roles.amounts, roles.amount, *(roles.columns if roles.layout in AMOUNT_LAYOUTS else ())]
+        sheet = sheet.assign(**{name: sheet[name].str.replace(".", ",") for name in amounts if name in sheet})
+    return csv_bytes(sheet, roles.column_separator or ",")
 
 
 def _rows(bag: dict[Any, float], roles: Roles) -> list[dict[str, str]]:

@@ -1,19 +1,20 @@
 """Predictions for a table of new rows, each row in its place."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ltacore.errors import listing, quote
+from ltacore.errors import Doubt, listing, quote
 from ltacore.progress import part
 from ltacore.reading.faults import Faults
 from ltacore.reading.guessing.given import checked_roles
 from ltacore.reading.guessing.matching import CHANCE_OF, bag_roles, measure_columns
 from ltacore.reading.guessing.new_matches import match_roles
-from ltacore.reading.matches import read_matches, read_time
+from ltacore.reading.matches import members_of, read_matches, read_time
 from ltacore.reading.members import read_bags
+from ltacore.reading.spelling import nearest
 from ltacore.reading.tables import Table
 from ltacore.reading.times import clock
 from ltacore.reading.variables import read_context, read_levels, read_numbers
@@ -30,6 +31,7 @@ class NewRows:
     table: Table  # in the model's spelling
     roles: Roles  # how that table was read
     time: np.ndarray | None = None  # for each match, if the table says
+    doubts: list[Doubt] = field(default_factory=list)  # whether an unseen name means a member that the model knows
 
 
 def read_new(model: Any, table: Table, **overrides: Any) -> NewRows:
@@ -57,6 +59,7 @@ def _read_new(model: Any, table: Table, overrides: dict[str, Any]) -> NewRows:
         "context": tuple(context.values()),
         "times": tuple(filter(None, map(table.find, trained.times))),
         "missing": codes,
+        "same": checked_roles(table, None, {"same": dict(trained.same) | dict(_same(table, overrides))})["same"],
     }
     if model.kind in ("bags", "matches") and trained.slot_roles:
         overrides = {"slot_roles": True} | overrides
@@ -92,7 +95,30 @@ def _read_new(model: Any, table: Table, overrides: dict[str, Any]) -> NewRows:
     around = around.set_axis(list(context), axis=1).reindex(index=kept, columns=list(levels)).reset_index(drop=True)
     X = X.take(kept).tolist() if model.kind == "matches" else X.take(kept)
     time = None if time is None else time[kept]
-    return NewRows(X, around if levels else None, positions, faults.reasons, messages, table, roles, time)
+    if time is not None and (undated := int(pd.isna(time).sum())):
+        messages.append(f"Matches with no date in {quote(roles.time)} are predicted from the latest form: {undated:,}.")
+    doubts = _did_you_mean(model, X, roles)
+    messages += [doubt.question for doubt in doubts]
+    return NewRows(X, around if levels else None, positions, faults.reasons, messages, table, roles, time, doubts)
+
+
+def _same(table: Table, overrides: dict[str, Any]) -> tuple[tuple[str, str], ...]:
+    return checked_roles(table, None, {"same": overrides.get("same", ())})["same"]
+
+
+def _did_you_mean(model: Any, X: Any, roles: Roles) -> list[Doubt]:
+    if model.kind not in ("bags", "matches"):
+        return []
+    settled, known = dict(roles.same), model.scores_.index
+    names = pd.Index(members_of(X) if model.kind == "matches" else X.names).difference([*known, *settled])
+    if not (meant := nearest(names, known)):
+        return []
+    merged = listing((f"{quote(name)} is {quote(other)}" for name, other in meant.items()), 8, quoted=False)
+    answers = {
+        f"{listing(meant)} {'are' if len(meant) > 1 else 'is'} new": {"same": settled | {name: name for name in meant}},
+        merged: {"same": settled | meant},
+    }
+    return [Doubt(f"The model has not seen {listing(meant)}. Did you mean {listing(meant.values())}?", answers)]
 
 
 def _levels(model: Any) -> dict[Any, list[str]]:

@@ -11,7 +11,7 @@ from sklearn.metrics import r2_score
 from ltacore import DataWarning, LatentOWA, NormalizedLinear, OWARegressor
 from ltacore.bags.owa import orness, owa
 from ltacore.evaluation.folds import make_folds
-from ltacore.reading.dataset import read_data
+from ltacore.reading.reader import read_data
 from ltacore.studies.simulate import simulate_owa
 from tests.benchmarks.figure import Figure
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
-from ltacore.reading.dataset import read_data
+from ltacore.reading.reader import read_data
 from ltacore.reading.templates import template
 from tests.benchmarks.figure import Figure
 

@@ -4,8 +4,7 @@ import io
 
 import xlsxwriter
 
-from ltacore.reading.dataset import build_dataset
-from ltacore.reading.guessing.roles import guess_roles
+from ltacore.reading.reader import read_dataset
 from ltacore.reading.tables import read_table
 
 
@@ -18,7 +17,7 @@ def table_of(data, **options):
 
 def dataset(data, **overrides):
     table = table_of(data)
-    return build_dataset(table, guess_roles(table, **overrides))
+    return read_dataset(table, **overrides)
 
 
 def workbook(hidden_rows=(), **sheets):

@@ -8,10 +8,11 @@ import pandas as pd
 import pytest
 
 from ltacore import InputError, limits
-from ltacore.reading.dataset import build_dataset, read_data
+from ltacore.reading.dataset import build_dataset
 from ltacore.reading.guessing.offers import offers_scores, target_labels
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.properties import read_properties
+from ltacore.reading.reader import read_data
 from ltacore.reading.templates import template
 from ltacore.roles import LAYOUTS
 from tests.reading.files import dataset, table_of

@@ -16,7 +16,6 @@ from pyarrow import parquet
 
 from ltacore import InputError
 from ltacore.errors import MostRowsLeftOut
-from ltacore.reading.guessing.offers import offered_target
 from ltacore.reading.properties import read_properties
 from ltacore.reading.tables import read_table
 from ltacore.reading.times import clock, parse_times
@@ -198,9 +197,9 @@ def test_a_last_column_of_unknown_labels_is_offered_as_the_target():
     frame = MEASURES.assign(tier=["tin", "gold", "iron", "tin"] * 5)
     for categories in (False, True):
         data = dataset(frame, categories=categories)
-        assert offered_target(data.table, data.roles) == "tier" and noted(data, "the last column, “tier”")
-    assert not noted(dataset(frame.rename(columns={"y": "result"})), "the last column")
-    assert not noted(dataset(frame, target="speed"), "the last column")
+        assert "tier" in [answer["target"] for answer in data.doubts[0].answers.values()]
+    assert not dataset(frame.rename(columns={"y": "result"})).doubts
+    assert not dataset(frame, target="speed").doubts
 
 
 def test_the_targets_bounds_are_no_measures():
@@ -255,7 +254,7 @@ def test_times_are_a_target_in_every_format(frame, scale):
 
 def test_a_time_of_day_is_only_offered_as_the_target():
     data = dataset(MEASURES.assign(start=[f"{hour}:30" for hour in range(20)]))
-    assert data.roles.target == "y" and noted(data, "“start”, holds times")
+    assert data.roles.target == "y" and data.doubts[0].question == "Which column is the outcome?"
 
 
 def test_wins_draws_and_losses_are_ordered():

@@ -9,9 +9,41 @@ from ltacore.reading.tables import Table
 from ltacore.roles import ALL_LAYOUTS, LAYOUTS, MATCH_LAYOUTS, Roles
 from ltacore.words import fold
 
-_ONE_COLUMN = ("target", "bag_id", "amount", "role", "sample_weight", "group", "side", "target_against", "time")
-_SEVERAL_COLUMNS = ("columns", "ignored", "context", "repeats", "as_category", "times", "opponents", "side_names")
-_ONLY_IN_MATCHES = ("opponents", "side", "sides", "target_against", "result", "time")
+_ONE_COLUMN = (
+    "target",
+    "bag_id",
+    "amount",
+    "role",
+    "sample_weight",
+    "group",
+    "side",
+    "target_against",
+    "time",
+    "drawn",
+)
+_SEVERAL_COLUMNS: tuple[str, ...] = (
+    "columns",
+    "ignored",
+    "context",
+    "repeats",
+    "as_category",
+    "times",
+    "opponents",
+    "side_names",
+)
+_SEVERAL_COLUMNS += ("sets", "periods", "amounts")
+_ONLY_IN_MATCHES = (
+    "opponents",
+    "side",
+    "sides",
+    "target_against",
+    "result",
+    "time",
+    "sets",
+    "periods",
+    "drawn",
+    "byes",
+)
 
 
 def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -> dict[str, Any]:
@@ -21,7 +53,7 @@ def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -
         raise InputError(f"There is no option named {listing(sorted(unknown))}.")
     for name, value, allowed in (
         ("family", family, ("bags", "measures", "criteria", "matches")),
-        ("result", given.get("result"), ("wins", "margin")),
+        ("result", given.get("result"), ("wins", "margin", "counts")),
         ("layout", given.get("layout"), ALL_LAYOUTS),
         ("decimal mark", given.get("decimal"), (".", ",")),
         ("kind of amounts", given.get("amount_kind"), ("counts", "shares")),
@@ -41,14 +73,18 @@ def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -
         "allow_drops",
         "day_first",
         "slot_roles",
+        "lower_is_better",
+        "listed_amounts",
     }:
         given[role] = bool(given[role])
-    for role in given.keys() & {"labels", "sides"}:
+    for role in given.keys() & {"labels", "sides", "byes", "header"}:
         given[role] = _texts(given[role])
     if given.get("sides") and len(set(map(fold, given["sides"]))) * len(given["sides"]) != 4:
         raise InputError(f"A match has two sides with different names, not {listing(given['sides'])}.")
     if "missing" in given:
         given["missing"] = _missing(table, given["missing"])
+    if "same" in given:
+        given["same"] = _same(given["same"])
     if "orders" in given:
         given["orders"] = _orders(table, given["orders"])
     return given
@@ -91,6 +127,22 @@ def _missing(table: Table, codes: Any) -> tuple[tuple[str, str], ...]:
     entries = codes.items() if isinstance(codes, Mapping) else codes if isinstance(codes, list | tuple) else [codes]
     pairs = (entry if isinstance(entry, list | tuple) and len(entry) == 2 else ("", entry) for entry in entries)
     return tuple((name and table.require(name), code.strip()) for name, each in pairs for code in _texts(each))
+
+
+def _same(names: Any) -> tuple[tuple[str, str], ...]:
+    """Each name with the member that it comes to in the end: with a → b and b → c, a is c."""
+    try:
+        meant = {_texts([typed])[0].strip(): _texts([name])[0].strip() for typed, name in dict(names).items()}
+    except (TypeError, ValueError):
+        raise InputError('same must map each name as it was typed to its member, as in {"fern": "Fern"}.') from None
+    for typed in meant:
+        seen = [typed]
+        while (further := meant.get(seen[-1], seen[-1])) != seen[-1]:
+            if further in seen:
+                raise InputError(f"same leads in a circle: {listing(seen)}. Choose one of them as the member's name.")
+            seen.append(further)
+        meant[typed] = seen[-1]
+    return tuple(meant.items())
 
 
 def _orders(table: Table, orders: Any) -> tuple[tuple[str, tuple[str, ...]], ...]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ltacore.reading.columns import Column, tokens
+from ltacore.reading.columns import Column
 from ltacore.reading.guessing.long import AMOUNT_WORDS
 from ltacore.reading.guessing.sides import (
     CLEAR,
@@ -25,6 +25,7 @@ from ltacore.reading.matches import side_codes
 from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import without_zero_fraction
 from ltacore.reading.results import are_opposite, stated_results
+from ltacore.reading.vocabulary import tokens
 from ltacore.words import NO, YES, fold
 
 _MATCH_WORDS = {"match", "game", "fixture", "bout", "matchid", "gameid"}

@@ -7,7 +7,7 @@ from ltacore.reading.columns import Column
 from ltacore.reading.guessing.long import share_constant
 from ltacore.reading.guessing.marks import on_one_scale
 from ltacore.reading.guessing.matches import looks_two_sided
-from ltacore.reading.guessing.target import guess_target, is_named_as_target, replicates
+from ltacore.reading.guessing.target import replicates
 from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import NUMBER_LIKE
 from ltacore.reading.tables import Table
@@ -37,19 +37,6 @@ def offered_repeats(table: Table, roles: Roles) -> list[str]:
     if not roles.target or roles.repeats or roles.family == "matches":
         return []
     return [column.name for column in replicates(_columns(table, roles, table.names), roles.target)]
-
-
-def offered_target(table: Table, roles: Roles) -> str | None:
-    """A last column of labels or times that the guess of the target passed over."""
-    columns = _columns(table, roles, table.names)
-    last = columns[-1]
-    is_spare = last.name in roles.ignored or (roles.by_column and last.name in roles.columns)
-    if not roles.target or not is_spare or last.is_remark or roles.family == "matches":
-        return None
-    if not last.is_time and not (last.is_text and last.recurs and len(last.labels) > 1):
-        return None
-    is_doubtful = not is_named_as_target(columns[table.names.index(roles.target)])
-    return last.name if is_doubtful and guess_target(columns) == roles.target else None
 
 
 def offers_matches(table: Table, roles: Roles) -> bool:

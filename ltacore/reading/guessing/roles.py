@@ -19,6 +19,7 @@ from ltacore.reading.guessing.target import guess_target
 from ltacore.reading.members import bag_codes
 from ltacore.reading.slot_roles import are_named, slot_roles
 from ltacore.reading.tables import Table
+from ltacore.reading.vocabulary import PLACE_WORDS
 from ltacore.roles import Roles
 from ltacore.words import GAPS, known_order
 
@@ -35,6 +36,7 @@ _OPTIONAL = (
     "side",
     "target_against",
     "time",
+    "drawn",
 )
 _ROLE_WORDS = {"role", "position", "pos", "course", "lane"}
 _ONLY_IN = {"bag_id": "long", "amount": "long", "member_separator": "list", "empty_slot": "slots"}
@@ -153,11 +155,18 @@ def _with_values(table: Table, roles: Roles, columns: dict[str, Column], given: 
     return replace(
         roles,
         labels=roles.labels if roles.labels or is_match else known_order(target_labels(table, roles)),
+        lower_is_better=given.get("lower_is_better", not is_match and _is_place(columns.get(roles.target or ""))),
+        header=tuple(table.names),
+        column_separator=table.separator or None,
         times=given.get("times", times),
         as_category=as_category,
         orders=tuple(orders.items()),
         ignored=tuple(name for name in columns if name not in used and name not in roles.side_names),
     )
+
+
+def _is_place(target: Column | None) -> bool:
+    return target is not None and target.says(PLACE_WORDS) and target.is_whole and target.numbers.min() >= 1
 
 
 def _with_roles(table: Table, roles: Roles, columns: dict[str, Column], given: dict[str, Any]) -> Roles:

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from ltacore.reading.columns import Column
+from ltacore.reading.vocabulary import LIKELY_OUTCOME_WORDS, LOW_IS_GOOD, OUTCOME_WORDS
 from ltacore.words import fold
 
 _TARGET_WORDS = ({"target", "outcome"}, {"result", "label", "decision", "overall", "final", "mos", "grade"})
@@ -43,8 +44,11 @@ def guess_target(columns: list[Column]) -> str | None:
     return odd[0 if is_code else -1].name
 
 
-def is_named_as_target(column: Column) -> bool:
-    return any(map(column.mentions, _TARGET_WORDS)) or fold(column.name) in _LIKELY_NAMES
+def outcome_likeness(column: Column) -> int:
+    """2 if the name says that this is the outcome, 1 if outcomes often have such a name, and otherwise 0."""
+    if column.says(OUTCOME_WORDS) or fold(column.name) in _LIKELY_NAMES:
+        return 2
+    return int(column.says(LIKELY_OUTCOME_WORDS | LOW_IS_GOOD) or column.name.endswith("?"))
 
 
 def replicates(columns: list[Column], name: str) -> list[Column]:

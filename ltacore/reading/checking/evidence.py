@@ -1,0 +1,45 @@
+"""Quick measures of how well one thing explains another, on a sample."""
+
+import numpy as np
+import pandas as pd
+from scipy import linalg
+
+from ltacore.bags.container import Bags
+
+_PENALTIES = 10.0 ** np.arange(-3, 2)  # relative to the mean eigenvalue
+
+
+def ranks(values: np.ndarray) -> np.ndarray:
+    """Each column's ranks with mean 0 and variance 1, so that neither units nor wild cells count. A gap is 0."""
+    ranked = pd.DataFrame(values).rank()
+    return ((ranked - ranked.mean()) / ranked.std(ddof=0)).fillna(0).to_numpy().reshape(np.shape(values))
+
+
+def rank_correlation(one: np.ndarray, other: np.ndarray) -> float:
+    both = ~np.isnan(one + other)
+    return float(np.mean(ranks(one[both]) * ranks(other[both]))) if both.sum() > 2 else 0.0
+
+
+def explained(design: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """For each column of `outcomes`, the leave-one-out R² of its ranks under the best ridge regression on `design`."""
+    y = ranks(outcomes.reshape(len(design), -1))
+    basis, singular, _ = linalg.svd(design - design.mean(axis=0), full_matrices=False, lapack_driver="gesvd")
+    if not singular.any():
+        return np.zeros(y.shape[1])
+    errors = []
+    for penalty in _PENALTIES * np.mean(singular**2):
+        kept = singular**2 / (singular**2 + penalty)
+        leverage = np.minimum(basis**2 @ kept + 1 / len(y), 1 - 1e-9)
+        errors.append((((y - (basis * kept) @ (basis.T @ y)) / (1 - leverage[:, None])) ** 2).mean(axis=0))
+    return np.where(y.any(axis=0), 1 - np.min(errors, axis=0), 0.0)
+
+
+def design_of(X: Bags | pd.DataFrame, entries: np.ndarray, most: int = 150) -> np.ndarray:
+    """The shares and presence of the commonest members, or the measures' ranks and levels."""
+    if isinstance(X, Bags):
+        amounts = X.take(entries).matrix()
+        common = np.argsort(-(amounts > 0).sum(axis=0), kind="stable")[:most]
+        return amounts[:, common].toarray() / amounts.sum(axis=1)[:, None]
+    frame = X.iloc[entries]
+    levels = [pd.get_dummies(column).to_numpy(float) for _, column in frame.select_dtypes("category").items()]
+    return np.column_stack([ranks(frame.select_dtypes(float).to_numpy()), *levels])[:, :most]

@@ -1,0 +1,62 @@
+"""Does the table hold another kind of thing than it was read as?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ltacore.reading.checking.asking import Question, Reading
+from ltacore.reading.checking.evidence import design_of, explained
+from ltacore.reading.dataset import Dataset
+from ltacore.reading.guessing.offers import offers_matches
+from ltacore.roles import AMOUNT_LAYOUTS
+
+_FEWEST = 20  # rows from which a fit counts as evidence
+_CLEARLY = 0.15  # in R²
+_MOST_COPIES = 6  # of one member, where the columns are to pass for counts
+
+
+def two_sides(reading: Reading) -> Iterator[Question]:
+    """The columns' names or the result speak of two sides, and the reading has none."""
+    if not reading.settles("layout", "columns") and offers_matches(reading.table, reading.roles):
+        yield Question("Do two sides meet in each row?", [{"layout": reading.roles.layout}, {"family": "matches"}])
+
+
+def other_family(reading: Reading) -> Iterator[Question]:
+    """Measures may be the amounts in a mixture. And columns that were passed over may explain far more."""
+    roles = reading.roles
+    if roles.family not in ("bags", "measures") or reading.settles("layout", "columns", "family", "given_scores"):
+        return
+    is_spare = any(len(column.counts) > 1 and not (column.is_id or column.is_date) for column in reading.unused)
+    if roles.family == "bags" and not is_spare:
+        return
+    keywords = {"family": "bags" if roles.by_column else "measures"}
+    other = reading.tried(keywords)
+    if other is None or other.roles.target != roles.target or (other.roles.given_scores and roles.by_column):
+        return
+    if other.roles.layout in AMOUNT_LAYOUTS:
+        stands = _are_amounts(other)
+    else:
+        is_new = not set(other.roles.columns) <= set(roles.columns) and len(reading.y) >= _FEWEST
+        stands = is_new and _fit(other) > max(_fit(reading.dataset), 0) * (1 if roles.by_column else 2) + _CLEARLY
+    if stands:
+        question = "Is each row a group of members, or one thing that was measured in several ways?"
+        yield Question(question, [{"layout": roles.layout}, keywords])
+
+
+def _fit(dataset: Dataset) -> float:
+    entries = np.linspace(0, len(dataset.y) - 1, min(len(dataset.y), 400)).astype(int)
+    return float(explained(design_of(dataset.X, entries), dataset.y[entries])[0])
+
+
+def _are_amounts(bags: Dataset) -> bool:
+    """Whether three columns or more add up to a whole, or are all often 0 and on one scale."""
+    roles, table = bags.roles, bags.table
+    amounts = np.nan_to_num(np.column_stack([table.numbers(name, roles.decimal, bags.rows) for name in roles.columns]))
+    if amounts.shape[1] < 3:
+        return False
+    totals = amounts.sum(axis=1)
+    if np.isclose(totals, np.median(totals), rtol=0.03).mean() >= 0.9 and roles.layout == "shares":
+        return True
+    tops = amounts.max(axis=0)
+    is_alike = tops.max() <= _MOST_COPIES or (tops.min() > 1 and tops.max() <= 10 * tops.min())
+    return bool(is_alike and tops.max() > 1 and np.median((amounts == 0).mean(axis=0)) > 0.2)

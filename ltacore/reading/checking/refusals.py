@@ -1,0 +1,40 @@
+"""The ways out of a refusal."""
+
+from collections.abc import Iterator
+
+from ltacore.errors import InputError, MostRowsLeftOut, quote
+from ltacore.reading.checking.asking import Keywords, Question
+from ltacore.reading.checking.outcome import as_target, likely_order
+from ltacore.reading.columns import Column
+from ltacore.reading.guessing.offers import target_labels
+from ltacore.reading.guessing.target import outcome_likeness
+from ltacore.reading.tables import Table
+from ltacore.roles import Roles
+
+_MOST_TARGETS = 4
+
+
+def ways_out(table: Table, roles: Roles, given: Keywords, error: InputError) -> Iterator[Question]:
+    """The likeliest question first."""
+    if roles.decimal is None and "decimal mark" in str(error):
+        yield Question("Which is the decimal mark?", {
+            "A point: 1.234 is a little over 1, and 1,234 is over a thousand": {"decimal": "."},
+            "A comma: 1,234 is a little over 1, and 1.234 is over a thousand": {"decimal": ","},
+        })  # fmt: skip
+    labels = [] if roles.labels else target_labels(table, roles)
+    if len(labels) == 2 and roles.family == "matches":
+        orders = [{"target": roles.target, "labels": order} for order in (labels, labels[::-1])]
+        yield Question(f"What does {quote(roles.target)} say?", orders)
+    elif roles.target and len(labels) > 1 and roles.family != "matches":
+        order = likely_order(Column(table, roles.target, roles.decimal or "."))
+        answers = {" < ".join(map(quote, each)): {"labels": each} for each in (order, order[::-1])}
+        yield Question(f"In which order do the labels of {quote(roles.target)} run, from worst to best?", answers)
+    readings: list[Keywords] = [{"allow_drops": True}] if isinstance(error, MostRowsLeftOut) else []
+    if not given.keys() & {"layout", "columns"}:
+        readings += [{"family": family} for family in ("matches", "bags", "measures") if family != roles.family]
+    if "target" not in given:
+        columns = [Column(table, name, roles.decimal or ".") for name in table.names[::-1][:50] if name != roles.target]
+        usable = [column for column in columns if not column.why_no_measure() or column.is_scale or column.is_time]
+        usable.sort(key=outcome_likeness, reverse=True)
+        readings += [answer for column in usable[:_MOST_TARGETS] for answer in as_target(column)]
+    yield Question("Is one of these what the table means?", readings)

@@ -1,0 +1,135 @@
+"""A reading said back in plain words, so that its user can see at a glance whether it is what the table means."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ltacore.errors import listing, quote
+from ltacore.formatting import number
+from ltacore.reading.dataset import Dataset
+from ltacore.reading.tables import Table
+from ltacore.reading.times import clock
+from ltacore.roles import Roles
+from ltacore.words import known_order
+
+_MOST_NAMES = 6
+_MOST_MEASURES = 4
+
+
+class ReadBack(NamedTuple):
+    outcome: str  # its column, and which way is good
+    row: str
+    left_out: str  # "" if nothing was
+
+
+def read_back(dataset: Dataset) -> ReadBack:
+    decided = np.flatnonzero(_leads(dataset)) if dataset.kind == "matches" else []
+    return ReadBack(_outcome(dataset), row_in_words(dataset, decided[0] if len(decided) else 0), _left_out(dataset))
+
+
+def column_parts(table: Table, roles: Roles) -> dict[str, str]:
+    """Each column's part in the reading, in the table's order."""
+    held = {"measures": "measure", "criteria": "criterion"}.get(roles.family, "members")
+    parts = {
+        "context": roles.context,
+        "group": [roles.group],
+        "sample weight": [roles.sample_weight],
+        "time": [roles.time],
+        "role": [roles.role],
+        "amount": [roles.amount, *roles.amounts],
+        "match" if roles.family == "matches" else "bag": [roles.bag_id],
+        "side": [roles.side, *roles.side_names],
+        "first side" if roles.opponents else "marks" if roles.given_scores else held: roles.columns,
+        "second side": roles.opponents,
+        "outcome": roles.targets,
+    }
+    return dict.fromkeys(table.names, "not used") | {
+        name: part for part, names in parts.items() for name in names if name in table.columns
+    }
+
+
+def row_in_words(dataset: Dataset, entry: int) -> str:
+    """One bag, match or row: "Line 2: Alder beat Birch by 2." """
+    words = _match(dataset, entry) if dataset.kind == "matches" else _case(dataset, entry)
+    return f"{dataset.table.place(dataset.rows[entry]).capitalize()}: {words}."
+
+
+def outcome_in_words(dataset: Dataset, entry: int) -> str:
+    value = dataset.outcomes[entry]
+    if isinstance(dataset.outcomes, pd.Categorical):
+        labels = dataset.roles.labels
+        ends = {} if not labels or known_order(labels) else {labels[0]: " (the lowest)", labels[-1]: " (the highest)"}
+        return quote(value) + ends.get(value, "")
+    return clock(value) if dataset.roles.target in dataset.roles.times else number(value, 6)
+
+
+def _leads(dataset: Dataset) -> np.ndarray:
+    """Positive where the first side won, and 0 for a draw."""
+    return dataset.y if dataset.roles.result == "margin" else dataset.y - 0.5
+
+
+def _match(dataset: Dataset, entry: int) -> str:
+    first, second = (_names(list(side)) for side in dataset.X[entry])
+    lead = _leads(dataset)[entry]
+    if dataset.roles.result == "counts":
+        results = dataset.y[dataset.rows == dataset.rows[entry]]
+        return f"{first} won {(results == 1).sum():,} of {len(results):,} matches against {second}"
+    if lead == 0:
+        return f"{first} drew with {second}"
+    winner, loser = (first, second) if lead > 0 else (second, first)
+    return f"{winner} beat {loser}" + (f" by {number(abs(lead))}" if dataset.roles.result == "margin" else "")
+
+
+def _case(dataset: Dataset, entry: int) -> str:
+    roles = dataset.roles
+    outcome = f"{quote(roles.target)} = {outcome_in_words(dataset, entry)}"
+    if not roles.by_column:
+        return f"{_bag(dataset.X[entry], dataset)} gave {outcome}"
+    row = dataset.rows[entry]
+    cells = (f"{quote(name, 30)} = {dataset.table.columns[name][row].as_py() or 'a gap'}" for name in dataset.X)
+    return f"the {roles.family} {listing(cells, _MOST_MEASURES, quoted=False)} gave {outcome}"
+
+
+def _bag(bag: Mapping[Any, float], dataset: Dataset) -> str:
+    if dataset.roles.given_scores:
+        return "the marks " + _names([number(mark) for mark, count in bag.items() for _ in range(round(count))])
+    if not dataset.X.whole:
+        total = sum(bag.values())
+        return "a blend of " + _names([f"{amount / total:.0%} {name}" for name, amount in bag.items()])
+    names = [name if count == 1 else f"{count:.0f} × {name}" for name, count in bag.items()]
+    return _names(names) + (" together" if len(names) > 1 else "")
+
+
+def _names(names: list[Any]) -> str:
+    return listing((quote(name, 40)[1:-1] for name in names), _MOST_NAMES, quoted=False)
+
+
+def _outcome(dataset: Dataset) -> str:
+    roles = dataset.roles
+    if roles.family != "matches":
+        good = "lower" if roles.lower_is_better else "higher"
+        if isinstance(dataset.outcomes, pd.Categorical):
+            good = quote(dataset.outcomes.categories[0 if roles.lower_is_better else -1])
+        return f"The outcome is {quote(roles.target)}, and {good} counts as better."
+    leads = _leads(dataset)
+    won, drew, lost = ((np.sign(leads) == sign).sum() for sign in (1, 0, -1))
+    first = listing(roles.columns, 3) if roles.opponents else quote(roles.sides[0]) if roles.sides else "the first side"
+    source = listing(roles.targets, 4) if roles.target else "the order of the sides"
+    record = f"won {won:,}{f', drew {drew:,}' * bool(drew)} and lost {lost:,}"
+    return f"The outcome is {'the margin' if roles.result == 'margin' else 'who won'}, from {source}: {first} {record}."
+
+
+def _left_out(dataset: Dataset) -> str:
+    unit = f"{dataset.table.unit} "
+    used = set(dataset.X.columns if dataset.roles.by_column else ())
+    columns = [name for name in dataset.roles.columns if used and name not in used] + list(dataset.roles.ignored)
+    rows = dataset.left_out[dataset.left_out["place"].str.startswith(unit) & (dataset.left_out["reason"] != "empty")]
+    parts = [f"the column{'s' * (len(columns) > 1)} {listing(columns)}"] if columns else []
+    if len(rows):
+        reason, count = Counter(rows["reason"]).most_common(1)[0]
+        which = "" if count == len(rows) else f"{count:,} because " if count > 1 else "one because "
+        parts.append(f"{len(rows):,} row{'s' * (len(rows) > 1)} ({which}{reason})")
+    return f"Left out: {', and '.join(parts)}." if parts else ""

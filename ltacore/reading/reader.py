@@ -1,0 +1,56 @@
+"""Reading a table: the layouts propose a reading, checks try it against the data, and what stays open is asked."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ltacore.errors import InputError
+from ltacore.reading.checking.asking import Reading, as_doubts
+from ltacore.reading.checking.layout import other_family, two_sides
+from ltacore.reading.checking.names import alike_names
+from ltacore.reading.checking.outcome import direction, leak, other_outcome
+from ltacore.reading.checking.refusals import ways_out
+from ltacore.reading.dataset import Dataset, build_dataset
+from ltacore.reading.guessing.offers import offers_criteria
+from ltacore.reading.guessing.roles import guess_roles
+from ltacore.reading.tables import Table, frame_table, open_table
+
+FILE_OPTIONS = ("sheet", "encoding", "separator", "header_line")
+# An answer to an earlier one may make the later ones needless.
+_CHECKS = (two_sides, other_family, other_outcome, leak, direction, alike_names)
+
+
+def read_data(path: str | Path | pd.DataFrame, target: str | None = None, **overrides: Any) -> Dataset:
+    """Read a CSV, Excel or Parquet file, or a DataFrame, as `lta fit` does. Whatever is not given is guessed.
+
+    `overrides` are `sheet`, `encoding`, `separator`, `header_line`, `family`, and the fields of `Roles`. Unlike the
+    command, it puts gaps and categories into `X` only with `gaps=True` and `categories=True`.
+
+    >>> data = read_data("teams.csv", target="result")
+    >>> model = LatentOWA().fit(data.X, data.y)
+    """
+    options = {option: overrides.pop(option, None) for option in FILE_OPTIONS}
+    table = frame_table(path) if isinstance(path, pd.DataFrame) else open_table(path, **options)
+    return read_dataset(table, target=target, **overrides)
+
+
+def read_dataset(table: Table, **keywords: Any) -> Dataset:
+    """The likeliest reading around what is given, with its doubts. A refusal carries its doubts too."""
+    given = {name: value for name, value in keywords.items() if value is not None}
+    roles = guess_roles(table, **given)
+    try:
+        dataset = build_dataset(table, roles)
+    except InputError as error:
+        error.doubts = error.doubts or as_doubts(ways_out(table, roles, given, error), table, given)[:1]
+        raise
+    reading = Reading(dataset, given)
+    questions = (question for check in _CHECKS for question in check(reading))
+    return replace(dataset, doubts=as_doubts(questions, table, given, dataset))
+
+
+def suited_family(table: Table) -> str:
+    """What the table seems to hold: "bags", "matches", "measures" or "criteria"."""
+    roles = guess_roles(table, gaps=True, categories=True)
+    return "criteria" if roles.family == "measures" and offers_criteria(table, roles) else roles.family
