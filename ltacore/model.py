@@ -2,7 +2,7 @@
 
 import traceback
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +21,7 @@ from ltacore.core.covariates import Covariate, level_name
 from ltacore.core.outcomes import Outcome
 from ltacore.errors import DataWarning, InputError
 from ltacore.export.files import write_atomically
+from ltacore.export.formulas import Formulas, Writer
 from ltacore.export.model_file import Content, file_bytes
 from ltacore.roles import Roles
 from ltacore.targets import as_numbers
@@ -191,6 +192,13 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
 
     def _chances(self, rows: Any) -> np.ndarray:
         raise NotImplementedError
+
+    def formulas(self) -> Formulas:
+        """The prediction as SQL and workbooks spell it, if the model `has_sql`."""
+        raise NotImplementedError
+
+    def _formulas(self, describe: Callable[[Writer], None], about: list[str]) -> Formulas:
+        return Formulas(describe, [DRAFT, *about] if self.draft_ else about, self.roles)
 
     def workbook(self, n_rows: int | None = None) -> bytes:
         raise NotImplementedError

@@ -20,7 +20,7 @@ from ltacore.core.covariates import Covariate, checked_context
 from ltacore.core.new_rows import outcomes_at
 from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.export.workbook import tables_workbook
-from ltacore.model import Model
+from ltacore.model import DRAFT, Model
 
 _CURVE_POINTS = 61
 _MOST_SIZES = 60
@@ -194,7 +194,7 @@ class BagModel(Model[BagFit]):
         return eta.min(), eta.max()
 
     def workbook(self, n_rows: int | None = None) -> bytes:
-        return tables_workbook(self._summaries(), _WORKBOOK_GUIDE)
+        return tables_workbook(self._summaries(), f"{DRAFT}\n{_WORKBOOK_GUIDE}" if self.draft_ else _WORKBOOK_GUIDE)
 
     def _summaries(self) -> dict[str, pd.DataFrame]:
         """The workbook's sheets, by title."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -17,15 +18,17 @@ from ltacore.core.columns import Name, has_names, position
 from ltacore.core.new_rows import outcomes_at
 from ltacore.core.outcomes import Outcome
 from ltacore.core.posterior import Posterior, interval
-from ltacore.criteria import operators, schema
+from ltacore.criteria import formulas, operators, schema
 from ltacore.criteria.fit import CriteriaFit
 from ltacore.criteria.learning import learn
 from ltacore.criteria.new_rows import NewMarks
 from ltacore.criteria.operators import TITLES, Operator
 from ltacore.criteria.training import Settings, training_rows
 from ltacore.errors import InputError, NoIntervals, listing
-from ltacore.export.criteria_sql import criteria_sql
-from ltacore.export.criteria_workbook import criteria_workbook
+from ltacore.export.formulas import Formulas
+from ltacore.export.score_sheet import default_rows, formulas_workbook
+from ltacore.export.sql import query
+from ltacore.export.workbook import write_tables
 from ltacore.model import Model
 from ltacore.threads import one_thread
 
@@ -285,7 +288,7 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
     def to_sql(self, dialect: str | None = None, table: str = "data", keys: str | Sequence[str] = ()) -> str:
         """One SELECT that reads `table` and returns its columns `keys`, `prediction` and, for labels, `label`."""
-        return criteria_sql(self._fitted, dialect, table, keys)
+        return query(self.formulas(), dialect, table, keys)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -351,11 +354,15 @@ class CriteriaRegressor(Model[CriteriaFit]):
     def for_folds(self) -> Self:
         return clone(self).set_params(intervals=False)
 
+    def formulas(self) -> Formulas:
+        return self._formulas(partial(formulas.describe, self.state), formulas.about(self.state))
+
     def workbook(self, n_rows: int | None = None) -> bytes:
         summaries = {"Importance": self.importance_.rename_axis("criterion").reset_index().astype({"criterion": str})}
         if self.lists_capacity:
             summaries["Möbius"] = self.mobius_sheet()
-        return criteria_workbook(self._fitted, summaries, n_rows)
+        n_rows = n_rows or default_rows(len(self._names))
+        return formulas_workbook(self.formulas(), n_rows, formulas.GUIDE, partial(write_tables, summaries))
 
     @property
     def lists_capacity(self) -> bool:

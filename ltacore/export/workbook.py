@@ -18,10 +18,14 @@ def tables_workbook(tables: Mapping[str, pd.DataFrame], guide: str) -> bytes:
 
     def write(book: "Workbook") -> None:
         write_guide(book, guide)
-        for title, table in tables.items():
-            write_table(book, title, table)
+        write_tables(tables, book)
 
     return workbook_bytes(write)
+
+
+def write_tables(tables: Mapping[str, pd.DataFrame], book: "Workbook") -> None:
+    for title, table in tables.items():
+        write_table(book, title, table)
 
 
 def workbook_bytes(write: Callable[["Workbook"], None]) -> bytes:

@@ -4,6 +4,7 @@ import hashlib
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -17,9 +18,10 @@ from ltacore.core.columns import Column, Name, as_frame, has_names, position, tr
 from ltacore.core.covariates import checked_context
 from ltacore.core.outcomes import Outcome
 from ltacore.errors import DataWarning, InputError, NoIntervals, listing
-from ltacore.export.measures_workbook import measures_workbook
-from ltacore.export.sql import state_sql
-from ltacore.measures import diagnostics, fitting, preparing, schema, tables
+from ltacore.export.formulas import Formulas
+from ltacore.export.score_sheet import default_rows, formulas_workbook
+from ltacore.export.sql import query
+from ltacore.measures import diagnostics, fitting, formulas, preparing, schema, tables
 from ltacore.measures.gram import Design, Rows
 from ltacore.measures.intervals import Uncertainty, band
 from ltacore.measures.mean import Mean
@@ -267,7 +269,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     def to_sql(self, dialect: str | None = None, table: str = "data", keys: str | Sequence[str] = ()) -> str:
         """One SELECT that reads `table` and returns its columns `keys`, `prediction` and, for labels, `label`."""
-        return state_sql(replace(self._fitted, mean=self._mean), dialect, table, keys)
+        return query(self.formulas(), dialect, table, keys)
 
     @property
     def weights_(self) -> pd.Series:
@@ -439,8 +441,13 @@ class CalibratedMean(TransformerMixin, Model[State]):
     def for_folds(self) -> Self:
         return clone(self).set_params(intervals=False, warm_start=False, new_gaps="typical")
 
+    def formulas(self) -> Formulas:
+        return self._formulas(partial(formulas.describe, self._mean, list(self.directions_)), formulas.ABOUT)
+
     def workbook(self, n_rows: int | None = None) -> bytes:
-        return measures_workbook(replace(self._tables(0.9), state=replace(self._fitted, mean=self._mean)), n_rows)
+        guide = [*formulas.GUIDE, *(f"Set by hand: {phrase}." for phrase in self.pins_)]
+        curves = partial(formulas.write_curves, self._tables(0.9))
+        return formulas_workbook(self.formulas(), n_rows or default_rows(len(self._names)), guide, curves)
 
     def _table(self, values: np.ndarray, X: Any) -> pd.DataFrame:
         return pd.DataFrame(values, _index(X), self._names)

@@ -9,7 +9,7 @@ import pytest
 import sqlglot
 
 from ltacore import CalibratedMean, InputError
-from ltacore.export.sql import DIALECTS, state_sql
+from ltacore.export.sql import DIALECTS
 from tests.export.databases import ENGINES, predictions, run
 from tests.measures.tables import EXPORTED, WHOLE, awkward_export, curved, whole_export
 
@@ -21,7 +21,7 @@ in_each_database = pytest.mark.parametrize(("engine", "dialect"), RUNS)
 
 
 def sql(model, *options, **named):
-    return state_sql(model.state, *options, **named)
+    return model.to_sql(*options, **named)
 
 
 @cache

@@ -1,0 +1,119 @@
+"""A model of criteria as formulas.
+
+Neither SQL nor a spreadsheet can sort a row with ease, so each mark's weight comes from comparing it with the others.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ltacore.core.logit import Logit
+from ltacore.criteria.fit import CriteriaFit
+from ltacore.criteria.new_rows import MARGIN
+from ltacore.criteria.operators import LEAST_SHARE, TITLES, Choquet, WeightedOWA
+from ltacore.export.cells import Cell, read
+from ltacore.export.formulas import Input, Pieces, Writer
+from ltacore.export.outcome import expected_label, write_label, write_score
+
+GUIDE = [
+    "Operator: the numbers that the formulas read. Change one and the predictions follow.",
+    "The other sheets describe the operator as it was fitted, and no formula reads them.",
+]
+
+
+def about(fit: CriteriaFit) -> list[str]:
+    gap = "counts as the mean of the others" if fit.operator == "choquet" else "is left out of its row"
+    return [
+        f"Scores each row by the {TITLES[fit.operator]} of its marks. A missing mark {gap}.",
+        "Text that is no number leaves no prediction, and so does a row without marks.",
+    ]
+
+
+def describe(fit: CriteriaFit, write: Writer) -> None:
+    (low, high), names = fit.mark_range, list(map(str, fit.names))
+    ends = low - MARGIN * (high - low), high + MARGIN * (high - low)
+    cells = [
+        read(write, Input(name, ends=ends, ticks=(low, high) == (0, 1), missing_codes=codes))
+        for name, codes in zip(names, fit.missing_codes, strict=True)
+    ]
+    given = [
+        write.part("given", write.when(cell.is_gap, "0", "1"), name) for name, cell in zip(names, cells, strict=True)
+    ]
+    operator = fit.operator_at(fit.point)
+    if isinstance(operator, Choquet):
+        parts = _choquet_parts(write, operator, names, cells, given)
+    else:
+        parts = _ranked_parts(write, operator, names, [cell.value for cell in cells], given)
+    value = " + ".join(write.part("part", part, name) for name, part in zip(names, parts, strict=True))
+    slope = fit.point["weights"].sum() / fit.step
+    offset = fit.point["intercept"][0] - slope * fit.origin
+    eta = f"{_parameter(write, 'offset', offset)} + {_parameter(write, 'slope', slope)} * ({value})"
+    unusable = [write.every(cell.is_gap for cell in cells), *(cell.unusable() for cell in cells)]
+    score = write_score(write, eta, unusable, fit.context, fit.point.get("context", np.empty(0)))
+
+    if isinstance(link := fit.link, Logit):
+        prediction = expected_label(write, link, score)
+    else:
+        prediction = write.piecewise("(response)", score, Pieces.through(*link))
+    write.result("prediction", prediction, unless=write.is_blank(score))
+    if isinstance(link, Logit) and fit.labelled:
+        write_label(write, link, score)
+
+
+def _ranked_parts(
+    write: Writer, operator: WeightedOWA, names: list[str], marks: list[str], given: list[str]
+) -> list[str]:
+    held = [
+        write.part("share", f"{_parameter(write, f'share of {name}', share + LEAST_SHARE)} * {there}", name)
+        for name, share, there in zip(names, operator.shares, given, strict=True)
+    ]
+    total = write.step("shares", _not_zero(write, " + ".join(held)))
+    if len(operator.heights) == 2:
+        return [f"{share} / {total} * {mark}" for share, mark in zip(held, marks, strict=True)]
+    knots = np.linspace(0, 1, len(operator.heights))
+    heights = [_parameter(write, f"BUM function at {x:.3g}", q) for x, q in zip(knots, operator.heights, strict=True)]
+
+    def bum(share: str, name: str) -> str:
+        steps = write.part("steps", f"{len(knots) - 1} * ({share}) / {total}", name)
+        rises = [
+            f"({upper} - {lower}) * ({write.clamp(steps, step, step + 1)} - {step})"
+            for step, (lower, upper) in enumerate(pairwise(heights))
+        ]
+        return write.part("bum", " + ".join(rises), name)
+
+    parts = []
+    for i, (name, mark) in enumerate(zip(names, marks, strict=True)):
+        # Of two marks that tie, the earlier criterion's comes first.
+        others = (j for j in range(len(marks)) if j != i)
+        lower = [write.when(f"{marks[j]} {'<=' if j < i else '<'} {mark}", held[j], "0") for j in others]
+        below = write.step("below", " + ".join(lower), name)
+        parts.append(f"({bum(f'{below} + {held[i]}', name)} - {bum(below, name)}) * {mark}")
+    return parts
+
+
+def _choquet_parts(
+    write: Writer, operator: Choquet, names: list[str], cells: list[Cell], given: list[str]
+) -> list[str]:
+    total = " + ".join(f"{there} * {cell.value}" for there, cell in zip(given, cells, strict=True))
+    mean = write.step("mean", f"({total}) / {_not_zero(write, ' + '.join(given))}")
+    marks = [
+        write.part("filled", write.when(cell.is_gap, mean, cell.value), name)
+        for name, cell in zip(names, cells, strict=True)
+    ]
+    parts = []
+    for i, (name, mark) in enumerate(zip(names, marks, strict=True)):
+        terms = [f"{_parameter(write, f'coefficient of {name}', operator.singles[i])} * {mark}"]
+        for j in range(i):
+            coefficient = _parameter(write, f"coefficient of the lower of {names[j]} and {name}", operator.pairs[i, j])
+            terms.append(f"{coefficient} * {write.when(f'{marks[j]} < {mark}', marks[j], mark)}")
+        parts.append(" + ".join(terms))
+    return parts
+
+
+def _parameter(write: Writer, title: str, value: float) -> str:
+    return write.parameter("Operator", {"parameter": title, "value": value})
+
+
+def _not_zero(write: Writer, divisor: str) -> str:
+    """A row without marks gets no prediction, but its steps must not fail."""
+    return write.when(f"{divisor} = 0", "1", divisor)
