@@ -12,9 +12,8 @@ from threading import Event
 from typing import Any, Generic, Literal, TypeVar
 
 import streamlit as st
-from streamlit import runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from dashboard.internals import connection_test
 from ltacore import progress
 from ltacore.errors import InputError
 
@@ -25,23 +24,18 @@ Lane = Literal["page", "fit", "check"]
 WORKERS: dict[Lane, int] = {"page": 8, "fit": 4, "check": 4}
 _GRACE_SECONDS = 5.0  # a connection that is back within this time has lost no work
 _QUIET_SECONDS = 0.4
-_DRAFT_SHARE = 0.25  # of a progress bar
 _TURN_SECONDS = 0.15  # the least that a job runs between pauses, so that a busy class cannot starve it
 _lanes = {lane: ThreadPoolExecutor(count, f"job-{lane}") for lane, count in WORKERS.items()}
 _quiet_until = 0.0
 
 
 class Job(Generic[T]):
-    """`drafting` is quicker work of the same kind. It runs first, and its `draft` can be shown in the meantime."""
-
-    def __init__(
-        self, work: Callable[[], T], lane: Lane, is_wanted: Callable[[], bool], drafting: Callable[[], T] | None = None
-    ) -> None:
+    def __init__(self, work: Callable[[], T], lane: Lane, is_wanted: Callable[[], bool]) -> None:
         self.share, self.cancelled = 0.0, False
-        self.draft: T | None = None
+        self._has_been_awaited = False
         self._is_wanted = is_wanted
         self._awaited, self._resumed = Event(), 0.0
-        self._future = _lanes[lane].submit(self._run, work, drafting)
+        self._future = _lanes[lane].submit(self._run, work)
 
     @property
     def done(self) -> bool:
@@ -65,6 +59,12 @@ class Job(Generic[T]):
         self._awaited.clear()
         return self.done
 
+    def wait_once(self, seconds: float) -> None:
+        """Only the first run of the page waits, or every click during long work would."""
+        if not self._has_been_awaited:
+            self._has_been_awaited = True
+            self.wait(seconds)
+
     def result(self, label: str = "") -> T:
         """Wait for the result, with a progress bar if it takes a moment. A moved control ends the wait."""
         if not self.wait(0.5):
@@ -83,20 +83,15 @@ class Job(Generic[T]):
             self.follow(label)
         return done
 
-    def follow(self, label: str, has_draft: bool = False) -> None:
-        """Show its progress without holding up the page, and draw the page again once there is more to show."""
-        _follow(self, label, has_draft)
+    def follow(self, label: str) -> None:
+        """Show its progress without holding up the page, and draw the page again once it is done."""
+        _follow(self, label)
 
-    def _run(self, work: Callable[[], T], drafting: Callable[[], T] | None) -> T:
+    def _run(self, work: Callable[[], T]) -> T:
         try:
             self._stop_if_unwanted()
             with progress.watch(self._listen):
-                if drafting is None:
-                    return work()
-                with progress.part(0, _DRAFT_SHARE):
-                    self.draft = drafting()
-                with progress.part(_DRAFT_SHARE, 1):
-                    return work()
+                return work()
         except Exception:
             raise
         except BaseException as error:
@@ -119,12 +114,11 @@ class Job(Generic[T]):
 
 def _presence() -> Callable[[], bool]:
     """A test of whether this run's visitor is still there, which another thread can make later."""
-    server, run, last_seen = runtime.get_instance(), get_script_run_ctx(), time.monotonic()
-    session = run.session_id if run else ""
+    is_connected, last_seen = connection_test(), time.monotonic()
 
     def is_there() -> bool:
         nonlocal last_seen
-        if server.is_active_session(session):
+        if is_connected():
             last_seen = time.monotonic()
         return time.monotonic() - last_seen < _GRACE_SECONDS
 
@@ -137,19 +131,12 @@ def make_way() -> None:
     _quiet_until = time.monotonic() + _QUIET_SECONDS
 
 
-def start(
-    slot: str,
-    key: Hashable,
-    work: Callable[[], T],
-    remember: int = 1,
-    lane: Lane = "page",
-    drafting: Callable[[], T] | None = None,
-) -> Job[T]:
+def start(slot: str, key: Hashable, work: Callable[[], T], remember: int = 1, lane: Lane = "page") -> Job[T]:
     """The job that does the work identified by `key`, started now unless the slot holds it."""
     held: dict[Hashable, Job[T]] = st.session_state.setdefault("jobs", {}).setdefault(slot, {})
     job = held.pop(key, None)
     if job is None or job.cancelled:
-        job = Job(work, lane, _presence(), drafting)
+        job = Job(work, lane, _presence())
     others = list(held)
     for age, other in enumerate(reversed(others), start=1):
         if age >= remember or not held[other].done:
@@ -178,7 +165,7 @@ def drop(prefix: str) -> None:
 
 
 @st.fragment(run_every=0.5)
-def _follow(job: Job, label: str, has_draft: bool) -> None:
-    if job.done or (job.draft is not None and not has_draft):
+def _follow(job: Job, label: str) -> None:
+    if job.done:
         st.rerun()
     st.progress(min(job.share, 1.0), label)

@@ -3,12 +3,11 @@
 from importlib import import_module
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 PAGES = ("bags", "matches", "measures", "criteria", "learn", "studies")
 
 
-def page(name: str) -> StreamlitPage:
+def page(name: str) -> st.Page:
     """A page's code is imported when it is first opened, so that the landing page does not wait for the others."""
     return st.Page(
         lambda: import_module(f"dashboard.views.{name}").show(),

@@ -1,4 +1,4 @@
-"""Controls for values that the page may change too, such as the sliders that Auto sets.
+"""Widgets hold no state of their own. They show what a source holds, and the visitor's changes go back into it.
 
 A progress bar's timer sends every widget's value as it stood a moment ago. So a visitor's change may come with the
 timer's run, and an outdated value may look like a change. Callbacks cannot tell these apart. Two rules do:
@@ -9,6 +9,7 @@ timer's run, and an outdated value may look like a change. Callbacks cannot tell
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -44,6 +45,14 @@ def steer_rows(name: str, rows: Rows, types: dict[str, Any], take: Callable[[Row
         last = _Drawn(f"steered.{uuid4().hex}", rows, take, table)
     st.data_editor(last.table, key=last.key, num_rows="dynamic", hide_index=True, placeholder="", **options)
     controls[name] = _Drawn(last.key, rows, take, last.table)
+
+
+def mirrored(values: dict[str, Any], key: str) -> str:
+    """The key of a widget that only the visitor moves. It starts from `values[key]`, which then follows it."""
+    if key in values and key not in st.session_state:
+        st.session_state[key] = values[key]
+    _controls()[key] = _Drawn(key, object(), partial(values.__setitem__, key))
+    return key
 
 
 def take_changes() -> None:

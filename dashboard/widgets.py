@@ -1,15 +1,16 @@
 """Small pieces that every page uses."""
 
+import mimetypes
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
+from uuid import uuid4
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from dashboard.transfers import download
+from dashboard.internals import Place, held_for_fetching, release_upload
 from ltacore.charts.figure import dusted
 from ltacore.export.spreadsheet import csv_bytes
 
@@ -30,6 +31,30 @@ def show_chart(chart: go.Figure, key: str) -> None:
     config = {"displaylogo": False, "toImageButtonOptions": image, "modeBarButtons": [["toImage", "resetScale2d"]]}
     config["showAxisDragHandles"] = False
     st.plotly_chart(chart, key=key, config=config)
+
+
+def on_upload(label: str, types: Sequence[str], name: str, take: Callable[[str, bytes], None], **options: Any) -> None:
+    """An upload box that hands over the file and empties itself. Its own memory would not survive a page switch."""
+    key = st.session_state.setdefault(f"upload.{name}", f"box.{uuid4().hex}")
+    if file := st.file_uploader(label, types, key=key, **options):
+        take(file.name, file.getvalue())
+        del st.session_state[f"upload.{name}"]
+        release_upload(file.file_id)
+        st.rerun()
+
+
+def download(label: str, name: str, make: Callable[[], bytes | str], **options: Any) -> None:
+    """A file that is made only when its button is pressed."""
+
+    def content() -> bytes:
+        made = make()
+        return made.encode() if isinstance(made, str) else made
+
+    mime = mimetypes.guess_type(name)[0] or "application/octet-stream"
+    held = held_for_fetching(content, mime, name)
+    st.download_button(
+        label, held, name, mime, f"download.{name}", on_click="ignore", icon=":material/download:", **options
+    )
 
 
 def show_table(
@@ -57,20 +82,19 @@ def show_grid(charts: Mapping[str, go.Figure], per_row: int) -> None:
                 show_chart(charts[key], key)
 
 
-def show_rows(stage: DeltaGenerator, key: str, *rows: Sequence[go.Figure]) -> None:
+def show_rows(stage: Place, key: str, *rows: Sequence[go.Figure]) -> None:
     """The same for rows of any lengths, with keys made from each chart's place."""
     with stage:
         for i, row in enumerate(rows, start=1):
             show_grid({f"{key}-{i}-{j}": chart for j, chart in enumerate(row, start=1)}, len(row))
 
 
-def switch(label: str, options: Iterable[str], key: str, **more: Any) -> str:
+def switch(label: str, options: Iterable[str], key: str) -> str:
     """A bar of options, of which one is always chosen: at first, the first."""
     names = list(options)
     if st.session_state.get(key) not in names:
         st.session_state[key] = names[0]
-    more = {"label_visibility": "collapsed"} | more
-    return st.segmented_control(label, names, key=key, required=True, persist_state="session", **more) or names[0]
+    return st.segmented_control(label, names, key=key, required=True, label_visibility="collapsed") or names[0]
 
 
 def show_warnings(sentences: Iterable[str]) -> None:

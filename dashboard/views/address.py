@@ -1,4 +1,4 @@
-"""A shipped example and its settings in the page's address. With an upload on screen, the address holds nothing."""
+"""A shipped example and its settings in the page's address. Of an upload, the address holds nothing."""
 
 from contextlib import suppress
 from dataclasses import fields
@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 import streamlit as st
 
-from dashboard.source import Source, current, upload_of, use
+from dashboard import memory
+from dashboard.source import Source
 from dashboard.views.settings import MOST_DRAWS
 from ltacore.roles import Roles
 from ltacore.studies.examples import EXAMPLES
@@ -34,18 +35,19 @@ _ROLES: dict[str, Any] = {role.name: role.type for role in fields(Roles)}
 _ROLE_PREFIX = "read."
 
 
-def open_address(family: str) -> None:
-    """Show the example that a new session's address names, or else the upload. What makes no sense is passed over."""
-    if st.session_state.get("address_read"):
-        return
-    query = st.query_params.to_dict()
-    example = EXAMPLES.get(query.get("example", ""))
-    # After a reload the address names what was just restored, which holds more than the address does.
-    if example and example.family == family and query != _query(current(family)):
-        use(_source_of(query))
-    elif not example and (upload := upload_of(family)):
-        use(upload)
-    st.session_state["address_read"] = True
+def opened_source(family: str) -> Source:
+    """What the page shows: what the address names if the session begins here, and else what it showed last."""
+    desk, query = memory.desk(family), st.query_params.to_dict()
+    examples = [key for key, example in EXAMPLES.items() if example.family == family]
+    if st.session_state.get("first_page", family) == family:
+        st.session_state["first_page"] = None
+        slot = query.get("example") or query.get("show", "upload")
+        # After a reload the address names what the desk has, which holds more than the address does.
+        if slot in examples and (slot not in desk or query != _query(desk[slot])):
+            return _source_of(query, desk.get(slot) or Source.of_example(slot))
+        if slot in desk:
+            return desk[slot]
+    return next(reversed(desk.values()), None) or Source.of_example(examples[0])
 
 
 def write_address(source: Source) -> None:
@@ -54,29 +56,26 @@ def write_address(source: Source) -> None:
 
 
 def _query(source: Source) -> dict[str, str]:
-    if source.example_key is None:
-        return {}
-    values: dict[str, Any] = {"example": source.example_key}
-    values |= {"mode": source.mode} if source.mode != "Auto" else {}
-    values |= {
-        name: value for name, value in source.choices.items() if name in _CHOICES and value not in (None, [], {})
-    }
-    values |= source.hand_set if source.mode == "Manual" else {}
+    if source.example is None:
+        return {} if source.slot == "upload" else {"show": source.slot}
+    now = source.settings
+    values: dict[str, Any] = {"example": source.slot}
+    values |= {"mode": now.mode} if now.mode != "Auto" else {}
+    values |= {name: value for name, value in now.choices.items() if name in _CHOICES and value not in (None, [], {})}
+    values |= now.hand_set if now.mode == "Manual" else {}
     usual = source.usual_roles
-    values |= {_ROLE_PREFIX + role: value for role, value in source.roles.items() if value != usual.get(role)}
+    values |= {_ROLE_PREFIX + role: value for role, value in now.roles.items() if value != usual.get(role)}
     return {name: v if isinstance(v, str) else msgspec.json.encode(v).decode() for name, v in values.items()}
 
 
-def _source_of(query: dict[str, str]) -> Source:
-    source = Source.of_example(query["example"])
-    source.mode = _valid(query, {"mode": Literal["Manual", "Paper"]}).get("mode", "Auto")
+def _source_of(query: dict[str, str], source: Source) -> Source:
+    """The example with the address's settings. Its kept fits stay. What makes no sense is passed over."""
+    mode = _valid(query, {"mode": Literal["Manual", "Paper"]}).get("mode", "Auto")
     roles = _valid({name.removeprefix(_ROLE_PREFIX): text for name, text in query.items() if "." in name}, _ROLES)
-    if "target" in roles:
-        source.roles.pop("labels", None)
-    source.roles |= roles
+    usual = {role: value for role, value in source.usual_roles.items() if role != "labels" or "target" not in roles}
     # The page's controls pick their own values from these, and check them.
-    source.hand_set = query | _valid(query, dict.fromkeys(query, bool | float)) if source.mode == "Manual" else {}
-    source.choices = _valid(query, _CHOICES)
+    hand_set = query | _valid(query, dict.fromkeys(query, bool | float)) if mode == "Manual" else {}
+    source.change(roles=usual | roles, mode=mode, hand_set=hand_set, choices=_valid(query, _CHOICES))
     return source
 
 

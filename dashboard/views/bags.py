@@ -162,7 +162,7 @@ def _model_tab(scene: Scene) -> None:
         with columns[2]:
             views = {name.capitalize(): figures.pop(name) for name in ("scores", "ranks") if name in figures}
             place = st.container()
-            view = switch("Members", views, scene.source.key("members-view")) if len(views) > 1 else "Scores"
+            view = switch("Members", views, **scene.kept("members-view")) if len(views) > 1 else "Scores"
             with place:
                 show_chart(views[view], view.lower())
             if len(model.counts_) > charts.MOST_NAMED:

@@ -25,16 +25,14 @@ _FIRST_WEIGHTS = [(3.0,), (2.0,), (1.0,)]
 def _operator_arguments(source: Source, dataset: Dataset) -> dict[str, Any]:
     operator: Any = chosen_of(source, "operator", "", _OPERATORS)
     if operator == "given":
-        operator = [
-            weight for (weight,) in source.choices.get("operator_weights", _FIRST_WEIGHTS) if weight is not None
-        ]
+        operator = [weight for (weight,) in source.choice("operator_weights", _FIRST_WEIGHTS) if weight is not None]
     return {"pinned_weights": operator} if operator else {}
 
 
 def _arguments(source: Source, dataset: Dataset) -> dict[str, Any]:
     """Rows that are only half filled in do not count yet."""
     scores: dict[str, float] = {}
-    for name, score in source.choices.get("pinned_scores", []):
+    for name, score in source.choice("pinned_scores", []):
         if name is not None and score is not None and scores.setdefault(name, score) != score:
             raise InputError(f"{quote(name)} is pinned twice, to different scores.")
     return _operator_arguments(source, dataset) | ({"pinned_scores": scores} if scores else {})
@@ -44,7 +42,7 @@ def _operator_controls(scene: Scene) -> None:
     source = scene.source
     if choice_of(source, "operator", "", _OPERATORS, "Operator") == "given":
         st.caption("The weights among as many members, from the lowest score down to the highest.")
-        rows, take = source.choices.get("operator_weights", _FIRST_WEIGHTS), partial(source.choose, "operator_weights")
+        rows, take = source.choice("operator_weights", _FIRST_WEIGHTS), partial(source.choose, "operator_weights")
         columns = {"Weight": st.column_config.NumberColumn(min_value=0.0, format="plain")}
         steer_rows(f"{source.family}.operator_weights", rows, {"Weight": float}, take, column_config=columns)
 
@@ -60,7 +58,7 @@ def _controls(scene: Scene) -> None:
             "Member": st.column_config.SelectboxColumn(options=scene.model.counts_.index.tolist()),
             "Score": st.column_config.NumberColumn(format="plain"),
         }
-        rows, take = source.choices.get("pinned_scores", []), partial(source.choose, "pinned_scores")
+        rows, take = source.choice("pinned_scores", []), partial(source.choose, "pinned_scores")
         types = {"Member": "string", "Score": float}
         steer_rows(f"bags.pinned_scores.{source.version}", rows, types, take, column_config=columns)
 

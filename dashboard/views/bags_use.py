@@ -179,9 +179,9 @@ def _costs(scene: Scene, names: list[Any]) -> dict[str, Any]:
         return {}
     budget = st.number_input("Budget", 0.0, value=None, format="%g", placeholder="None", **scene.kept("budget"))
     key, types = scene.source.key("costs"), {"Member": "string", "Cost": float}
-    rows = st.session_state.get(key) or [(str(name), 1.0) for name in names]
+    rows = scene.source.chosen("costs") or [(str(name), 1.0) for name in names]
     columns = {"Cost": st.column_config.NumberColumn(min_value=0.0, format="plain")}
-    steer_rows(key, rows, types, partial(st.session_state.__setitem__, key), column_config=columns, height=200)
+    steer_rows(key, rows, types, partial(scene.source.look_at, "costs"), column_config=columns, height=200)
     typed = dict(rows)
     return {"costs": {name: typed.get(str(name)) for name in names}, "budget": budget}
 

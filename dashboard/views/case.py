@@ -25,7 +25,7 @@ def chosen_position(scene: Scene) -> int | None:
 
 def choose_row(scene: Scene, by_hand: str) -> bool:
     """The controls behind `chosen_position`. Returns whether the case comes from the table."""
-    if scene.dataset is None or switch("Case", [_FROM_THE_TABLE, by_hand], scene.source.key("case")) == by_hand:
+    if scene.dataset is None or switch("Case", [_FROM_THE_TABLE, by_hand], **scene.kept("case")) == by_hand:
         return False
     lines, unit = scene.dataset.lines, scene.dataset.table.unit
     line = st.number_input(f"{unit.capitalize()} in the file", int(lines.min()), int(lines.max()), **scene.kept("line"))

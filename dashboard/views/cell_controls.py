@@ -38,7 +38,7 @@ def cell_controls(source: Source, correct: Corrections, table: Table, roles: Rol
     if worded:
         name = st.selectbox("Put in order the words of", list(worded), None, **source.kept("worded"))
         if name in worded:
-            orders = dict(source.roles.get("orders", ()))
+            orders = dict(source.settings.roles.get("orders", ()))
             take = lambda order: correct.set_roles(orders=list((orders | {name: order}).items()))  # noqa: E731
             title = f"The words of {as_text(quote(name))}"
             _order(source, f"order.{name}", title, dict(roles.orders).get(name, ()), worded[name], take)

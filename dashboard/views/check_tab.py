@@ -30,7 +30,7 @@ def show(scene: Scene) -> None:
     views = {"Baselines": _baselines, "Validation curves": _validation}
     views |= {"Classifier": _classifier} if dataset.kind == "measures" else {}
     views |= {"Evidence": evidence.show}
-    view = switch("View", views, f"{scene.family.name}.check")
+    view = switch("View", views, **scene.kept("check"))
     try:
         if scene.is_interim:
             st.write("The checks follow once the fit has settled.")

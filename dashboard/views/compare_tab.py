@@ -44,7 +44,9 @@ def show(scene: Scene) -> None:
         options = {"label_visibility": "collapsed", "width": 260, "key": f"compared.{names}"}
         name = st.selectbox("Kept fit", names, **options)  # type: ignore[call-overload]
         kept = source.kept_fits[name]
-        st.button("Go back to it", on_click=source.go_back_to, args=(kept.setup,), icon=":material/history:")
+        st.button(
+            "Go back to it", on_click=setattr, args=(source, "settings", kept.settings), icon=":material/history:"
+        )
         st.button("Remove it", on_click=_remove, args=(source, name), type="tertiary", icon=":material/close:")
     data, model = _fit_job(source, kept, partial(_refit, source, kept)).result("Fitting the kept model again")
     earlier = replace(scene, model=model, dataset=data)
@@ -102,7 +104,7 @@ def _check_job(source: Source, kept: KeptFit, work: Any) -> jobs.Job[Comparison]
 
 
 def _refit(source: Source, kept: KeptFit) -> tuple[Dataset, Any]:
-    data = build_dataset(read_table(source.content, source.name, **kept.setup.file_options), kept.roles)
+    data = build_dataset(read_table(source.content, source.name, **kept.settings.file_options), kept.roles)
     return data, fit_for_page(data, clone(kept.estimator))
 
 

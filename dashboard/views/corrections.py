@@ -31,22 +31,21 @@ _NARROW = 200
 
 @dataclass(frozen=True)
 class Corrections:
-    """Draws the controls for one file. `changed` is called after each correction."""
+    """Draws the controls for one file."""
 
     file: File
-    changed: Callable[[], None] = lambda: None
 
     def set_roles(self, **roles: Any) -> None:
-        given = self.file.roles
+        given = dict(self.file.settings.roles)
         for name, value in roles.items():
             for outdated in _OUTDATES.get(name, ()):
                 given.pop(outdated, None)
             if name in (*_OF_ONE_COLUMN, *_OF_SEVERAL_COLUMNS) and value:
-                self._release([value] if name in _OF_ONE_COLUMN else value)
+                _release(given, [value] if name in _OF_ONE_COLUMN else value)
             if name == "as_category" and "orders" in given:
                 given["orders"] = [(column, words) for column, words in given["orders"] if column not in value]
             given[name] = value
-        self.changed()
+        self.file.change(roles=given)
 
     def control(self, role: str, now: Any, draw: Callable[..., Any], **held: Any) -> None:
         """A widget for one role. The roles in `held` are not guessed anew when it is corrected."""
@@ -62,7 +61,7 @@ class Corrections:
         self.control(role, now, draw, **self.holding_target(roles))
 
     def holding_target(self, roles: Roles) -> dict[str, str]:
-        return {} if "target" in self.file.roles else {"target": roles.target or ""}
+        return {} if "target" in self.file.settings.roles else {"target": roles.target or ""}
 
     def layout(self, now: str | None) -> None:
         self.choose(
@@ -128,7 +127,7 @@ class Corrections:
         """`table` is None if the file could not be read."""
 
         def now(name: str) -> Any:
-            return getattr(table, name, self.file.file_options.get(name))
+            return getattr(table, name, self.file.settings.file_options.get(name))
 
         def choose(label: str, name: str, options: Sequence[Any], words: Any = str, **more: Any) -> None:
             draw = _selectbox(label, options, now(name), words, **more)
@@ -145,27 +144,23 @@ class Corrections:
                 self._steer("header_line", now("header_line"), draw, partial(self._set_file_option, "header_line"))
 
     def undo(self) -> None:
-        def undo() -> None:
-            self.file.undo_corrections()
-            self.changed()
-
-        if self.file.is_corrected:
-            st.button("Undo my corrections", f"undo.{self.file.identity}", on_click=undo)
-
-    def _release(self, columns: Sequence[str]) -> None:
-        """Take these columns out of the roles that they were given."""
-        given = self.file.roles
-        given |= {role: "" for role in _OF_ONE_COLUMN if role != "target" and given.get(role) in columns}
-        for role in given.keys() & _OF_SEVERAL_COLUMNS:
-            given[role] = [column for column in given[role] if column not in columns]
+        file = self.file
+        if file.settings.file_options or file.settings.roles != file.usual_roles:
+            undo = partial(file.change, file_options={}, roles=file.usual_roles)
+            st.button("Undo my corrections", f"undo.{file.identity}", on_click=undo)
 
     def _set_file_option(self, name: str, value: Any) -> None:
-        self.file.file_options[name] = value
-        self.file.roles = self.file.usual_roles
-        self.changed()
+        self.file.change(file_options=self.file.settings.file_options | {name: value}, roles=self.file.usual_roles)
 
     def _steer(self, name: str, now: Any, draw: Callable[..., Any], take: Callable[[Any], None]) -> None:
         steer(f"{self.file.identity}.{name}", now, draw, take)
+
+
+def _release(given: dict[str, Any], columns: Sequence[str]) -> None:
+    """Take these columns out of the roles that they were given."""
+    given |= {role: "" for role in _OF_ONE_COLUMN if role != "target" and given.get(role) in columns}
+    for role in given.keys() & _OF_SEVERAL_COLUMNS:
+        given[role] = [column for column in given[role] if column not in columns]
 
 
 def _selectbox(label: str, options: Sequence[Any], now: Any, words: Any, **more: Any) -> Callable[..., Any]:

@@ -8,13 +8,12 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.source import File, Source
-from dashboard.transfers import download, on_upload
 from dashboard.views.cell_controls import cell_controls, label_order
 from dashboard.views.corrections import Corrections
 from dashboard.views.match_roles import result_controls, side_controls
 from dashboard.views.offers import show_offers
 from dashboard.views.scene import Scene
-from dashboard.widgets import show_table, show_warnings
+from dashboard.widgets import download, on_upload, show_table, show_warnings
 from ltacore.errors import InputError
 from ltacore.reading.guessing.offers import offers_scores
 from ltacore.reading.tables import SUFFIXES, Table
@@ -43,7 +42,7 @@ def show(scene: Scene) -> None:
 
 def show_reading(source: Source, table: Table | None, roles: Roles | None) -> None:
     """The controls, as far as the reading got. They also stand under an error, so that it can be mended."""
-    correct = Corrections(source, source.changed)
+    correct = Corrections(source)
     if table is not None and roles is not None:
         (_match_controls if roles.family == "matches" else _role_controls)(source, correct, table, roles)
     with st.expander("File options", expanded=table is None):
@@ -106,21 +105,20 @@ def _match_controls(source: Source, correct: Corrections, table: Table, roles: R
 
 def _properties_control(source: Source) -> None:
     def use(file: File | None) -> None:
-        source.properties = file
-        source.changed()
+        source.change(properties=file)
 
-    with st.expander("Members' properties", expanded=source.properties is not None):
-        if source.properties is None:
+    with st.expander("Members' properties", expanded=source.settings.properties is not None):
+        if source.settings.properties is None:
             st.caption("A second table, with one row a member. It gives a score even to members who are in no bag.")
-            on_upload("Table of properties", list(SUFFIXES), "properties", lambda name, data: use(File(name, data)))
+            on_upload("Table of properties", SUFFIXES, "properties", lambda name, data: use(File(name, data)))
             return
-        st.text(f"From {source.properties.name}")
-        correct, table = Corrections(source.properties, source.changed), None
+        st.text(f"From {source.settings.properties.name}")
+        correct, table = Corrections(source.settings.properties), None
         with suppress(InputError):  # the top of the page says what is wrong
-            table = source.properties_as_read()
+            table = source.settings.properties.read("bags.properties.table")
         correct.file_options(table)
         if table is not None:
-            given = source.properties.roles
+            given = source.settings.properties.settings.roles
             with st.container(horizontal=True):
                 found = "The one that holds most members"
                 correct.choose("Column of names", "names", table.names, given.get("names"), placeholder=found)

@@ -9,9 +9,9 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.report import report
-from dashboard.transfers import download
 from dashboard.views.report_contents import sections
 from dashboard.views.scene import Scene
+from dashboard.widgets import download
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.export.sql import DIALECTS
 from ltacore.reading.dataset import Dataset

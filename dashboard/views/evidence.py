@@ -59,5 +59,5 @@ def _chains(scene: Scene, found: dict[str, Any]) -> None:
     ]
     st.dataframe(pd.DataFrame(rows), hide_index=True, width="content")
     st.caption("R-hat is near 1 when the chains agree. Effective draws count how many independent ones they are worth.")
-    if (wanted := more_draws(found)) > scene.source.choices.get("draws", 0):
+    if (wanted := more_draws(found)) > scene.source.choice("draws", 0):
         st.button(f"Ask for {wanted:,} effective draws", on_click=scene.source.choose, args=("draws", wanted))

@@ -6,9 +6,9 @@ from functools import cache, partial
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import jobs
+from dashboard.internals import Place
 from dashboard.source import Source
 from dashboard.views.address import write_address
 from dashboard.views.scene import Family, Scene
@@ -22,17 +22,15 @@ from ltacore.workflow.fitting import estimator_for, fit_dataset
 _WAIT_FOR_AUTO = 0.8  # seconds, after which a quick fit stands in for it
 # Only a large table is worth a warm start, which lets a fit depend a little on the one before it.
 _WARM_START_ROWS = 20_000
-_DRAFT_DRAWS = 20
-_MOST_DRAFTED_ROWS = 5000  # on more rows, Auto's own chains are hardly longer than a draft's
 _OUTCOMES = {"auto": "As found", "number": "A number", "binary": "Yes or no", "ordered": "Ordered labels"}
 
 
-def fit_scene(family: Family, source: Source, dataset: Dataset, side: DeltaGenerator) -> Scene:
+def fit_scene(family: Family, source: Source, dataset: Dataset, side: Place) -> Scene:
     """Draw the settings in `side`, and fit to them. Auto's fit goes on in every mode, to be drawn behind the others."""
     with side:
         mode_control(source, family.paper_settings is not None)
     common = _own_settings(source, dataset) | family.common_settings(source, dataset)
-    pins = family.pins(dataset) if source.mode != "Paper" else None
+    pins = family.pins(dataset) if source.settings.mode != "Paper" else None
     draw_settings = cache(partial(_show_settings, family, source, dataset, side))
     try:
         pinned = pins.arguments(source, dataset) if pins else {}
@@ -54,26 +52,23 @@ def _scene(
     draw_settings: Callable[[], None],
     slot: str = "",
 ) -> Scene:
-    mode, start = source.mode, partial(_start, source, dataset, slot)
+    mode, start = source.settings.mode, partial(_start, source, dataset, slot)
     auto_key, auto_job = start("auto", common, remember=4)
-    # Only the first run waits, or every click during a long fit would. In another mode, that is the one after a reload.
-    awaited = st.session_state.get(f"awaited.{slot}{family.name}")
-    if awaited is None or (mode == "Auto" and awaited != auto_key):
-        st.session_state[f"awaited.{slot}{family.name}"] = auto_key
-        auto_job.wait(_WAIT_FOR_AUTO)
-    finished, auto = auto_job.done, auto_job.value or auto_job.draft
+    # Another mode takes from Auto what its controls leave open, so it waits for the first one, as after a reload.
+    if mode == "Auto" or not jobs.results(f"{family.name}.fit.{slot}auto"):
+        auto_job.wait_once(_WAIT_FOR_AUTO)
+    finished, auto = auto_job.done, auto_job.value
     learned = auto.settings_ if auto else {}
 
     paper = family.paper_settings(source, dataset) if mode == "Paper" and family.paper_settings else {}
-    place_controls(source, family.controls(dataset), {"Auto": learned, "Manual": source.hand_set, "Paper": paper}[mode])
+    place_controls(
+        source, family.controls(dataset), {"Auto": learned, "Manual": source.settings.hand_set, "Paper": paper}[mode]
+    )
     draw_settings()
     manual = family.manual_settings(source.sliders | common, learned)
     sliders = estimator_for(dataset)(**manual)
     if mode == "Auto" and finished:
         return Scene(family, source, auto_job.result(), dataset, mode, auto_key, None, sliders)
-    if mode == "Auto" and auto:
-        auto_job.follow("These intervals come from short chains. Drawing until they settle", has_draft=True)
-        return Scene(family, source, auto, dataset, "Provisional", (auto_key, "draft"), None, sliders)
 
     settings = family.manual_settings(common | paper, learned) if mode == "Paper" else manual
     key, job = start("manual", settings, remember=3)
@@ -82,8 +77,8 @@ def _scene(
         auto_job.follow("This is a quick first fit. Learning the settings and the intervals")
         return Scene(family, source, model, dataset, "Preview", key, None, sliders)
     if not finished and mode == "Manual":
-        auto_job.follow("Auto's fit, from which Manual takes what its controls leave open", has_draft=bool(auto))
-    if source.choices.get("intervals"):
+        auto_job.follow("Auto's fit, from which Manual takes what its controls leave open")
+    if source.choice("intervals"):
         slower = start("intervals", settings | {"intervals": True}, remember=1)[1]
         model = slower.result() if slower.ready("Computing intervals") else model
     return Scene(family, source, model, dataset, mode, key, auto, sliders)
@@ -93,7 +88,7 @@ def _own_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
     """The arguments that all families share. Those that stand at their defaults are left out."""
     defaults = _defaults(estimator_for(dataset))
     chosen: dict[str, Any] = {
-        name: source.choices[name] for name in ("lower_is_better", "draws") if name in source.choices
+        name: source.settings.choices[name] for name in ("lower_is_better", "draws") if name in source.settings.choices
     }
     chosen["outcome"] = chosen_of(source, "outcome", "auto", _outcome_kinds(source, dataset))
     return {name: value for name, value in chosen.items() if value != defaults.get(name, value)}
@@ -113,14 +108,14 @@ def _outcome_kinds(source: Source, dataset: Dataset) -> dict[str, str]:
     return {kind: title for kind, title in _OUTCOMES.items() if allowed.get(kind, True)}
 
 
-def _show_settings(family: Family, source: Source, dataset: Dataset, side: DeltaGenerator) -> None:
+def _show_settings(family: Family, source: Source, dataset: Dataset, side: Place) -> None:
     controls, defaults = family.controls(dataset), _defaults(estimator_for(dataset))
     with side.container(key="sliders", gap="xsmall"):
         show_controls(source, (control for control in controls if control.main))
     # Even hidden widgets are redrawn at each move of a slider, so these exist only while they show.
-    if (more := side.expander("More settings", key=f"{family.name}.more", on_change="rerun")).open:
+    if (more := side.expander("More settings", **source.kept("more", on_change="rerun"))).open:
         with more:
-            if source.mode != "Auto":
+            if source.settings.mode != "Auto":
                 choice(source, "intervals", False, st.toggle, "Compute intervals", help="By refitting many times.")
             if "outcome" in defaults and len(kinds := _outcome_kinds(source, dataset)) > 2:
                 help = "Yes or no and ordered labels are predicted as chances."
@@ -135,13 +130,11 @@ def _start(
 ) -> tuple[str, jobs.Job[Any]]:
     key = repr([source.version, {name: value for name, value in settings.items() if name != "properties"}])
     slot, estimator = f"{source.family}.fit.{prefix}{kind}", estimator_for(dataset)
-    model, rows, drafting = estimator(**settings), len(dataset.y), None
+    model, rows = estimator(**settings), len(dataset.y)
     if rows > _WARM_START_ROWS and "warm_start" in _defaults(estimator) and (earlier := jobs.results(slot)):
         model = copy([*earlier.values()][-1]).set_params(**model.get_params() | {"warm_start": True})
-    if kind == "auto" and "draws" in _defaults(estimator) and rows <= _MOST_DRAFTED_ROWS:
-        drafting = partial(fit_for_page, dataset, estimator(**settings | {"draws": _DRAFT_DRAWS}))
     lane: jobs.Lane = "page" if kind == "manual" else "fit"
-    return key, jobs.start(slot, key, lambda: fit_for_page(dataset, model), remember, lane, drafting)
+    return key, jobs.start(slot, key, lambda: fit_for_page(dataset, model), remember, lane)
 
 
 def fit_for_page(dataset: Dataset, model: Any) -> Any:

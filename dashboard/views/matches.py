@@ -119,7 +119,7 @@ def _model_tab(scene: Scene) -> None:
     leaderboard, *columns = st.columns(1 + len(beside))
     with leaderboard:
         place = st.container()
-        view = switch("Members", views, scene.source.key("members-view")) if len(views) > 1 else "Scores"
+        view = switch("Members", views, **scene.kept("members-view")) if len(views) > 1 else "Scores"
         with place:
             show_chart(views[view], view.lower())
     finder = leaderboard if len(model.counts_) > bag_charts.MOST_NAMED else None

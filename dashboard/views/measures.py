@@ -62,7 +62,7 @@ def _usual_generator(source: Source) -> str:
 
 def _common_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
     generator = chosen_of(source, "generator", _usual_generator(source), _GENERATORS)
-    return {"generator": source.choices.get("power", 2.0) if generator == "given" else generator}
+    return {"generator": source.choice("power", 2.0) if generator == "given" else generator}
 
 
 def _common_controls(source: Source, dataset: Dataset) -> None:

@@ -35,7 +35,7 @@ def _arguments(source: Source, dataset: Dataset) -> dict[str, Any]:
     """A pin waits while its column is no measure, or another kind of one, and while it is only half filled in."""
     X = dataset.X
     shapes, bounds, points = (
-        {name: value for name, value in source.choices.get(kind, {}).items() if name in X} for kind in PINS.choices
+        {name: value for name, value in source.choice(kind, {}).items() if name in X} for kind in PINS.choices
     )
     points = {name: [row for row in _rows(source, dataset, name) if None not in row] for name in points}
     arguments = {
@@ -52,12 +52,12 @@ def _has_order(column: Any) -> bool:
 
 def _rows(source: Source, dataset: Dataset, name: str) -> list[tuple[Any, ...]]:
     is_worded = dataset.X[name].dtype == "category"
-    rows = source.choices.get("curve_pins", {}).get(name, [])
+    rows = source.choice("curve_pins", {}).get(name, [])
     return [row for row in rows if row[0] is None or isinstance(row[0], str) == is_worded]
 
 
 def _set(source: Source, kind: str, name: str, unpinned: Any, value: Any) -> None:
-    pins = source.choices.get(kind, {}) | {name: value}
+    pins = source.choice(kind, {}) | {name: value}
     source.choose(kind, {name: value for name, value in pins.items() if value != unpinned})
 
 
@@ -68,11 +68,11 @@ def _controls(scene: Scene) -> None:
     with left:
         name = st.selectbox("Measure", model.weights_.index.tolist(), **scene.kept("pinned"))
         if _has_order(scene.dataset.X[name]):
-            shape = source.choices.get("shapes", {}).get(name)
+            shape = source.choice("shapes", {}).get(name)
             shape = shape if shape in _SHAPES else "auto"
             draw = partial(st.selectbox, "Shape", _SHAPES, list(_SHAPES).index(shape), _SHAPES.__getitem__)
             steer(f"measures.shape.{name}", shape, draw, partial(_set, source, "shapes", name, "auto"))
-        bounds = source.choices.get("weight_bounds", {}).get(name, _OPEN)
+        bounds = source.choice("weight_bounds", {}).get(name, _OPEN)
         help = "Bring both ends together to pin the weight."
         draw = partial(st.slider, "Weight between", *_OPEN, bounds, 1.0, "%.0f%%", help=help)
         steer(f"measures.bounds.{name}", bounds, draw, partial(_set, source, "weight_bounds", name, _OPEN))
@@ -102,7 +102,7 @@ def _offers(scene: Scene) -> None:
     if auto is None or scene.mode == "Paper":
         return
     suggested = scene.once("shapes", auto, lambda: auto.diagnostics_["suggested_shapes"])
-    if open_names := [name for name in suggested if name not in scene.source.choices.get("shapes", {})]:
+    if open_names := [name for name in suggested if name not in scene.source.choice("shapes", {})]:
         with st.container(horizontal=True):
             for name in open_names[:_MOST_OFFERS]:
                 label = as_text(f"{quote(name, 30)} is clearly not monotone: give it one {suggested[name]}")

@@ -21,7 +21,7 @@ def roles_of(model: Any) -> list[str]:
 
 
 def role_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
-    return {"role_effects": True} if _has_roles(dataset) and source.choices.get("role_effects") else {}
+    return {"role_effects": True} if _has_roles(dataset) and source.choice("role_effects") else {}
 
 
 def role_controls(source: Source, dataset: Dataset) -> None:

@@ -69,8 +69,8 @@ def _bounds(scene: Scene, members: list[Any]) -> dict[Any, tuple[float, float]]:
     st.caption("Other limits for single members. Add a row for each.")
     key, per_cent = scene.source.key("share-limits"), st.column_config.NumberColumn(min_value=0, max_value=100)
     columns = {"Member": st.column_config.SelectboxColumn(options=members), "From %": per_cent, "To %": per_cent}
-    rows, types = st.session_state.get(key, []), {"Member": "string", "From %": float, "To %": float}
-    steer_rows(key, rows, types, partial(st.session_state.__setitem__, key), column_config=columns)
+    rows, types = scene.source.chosen("share-limits", []), {"Member": "string", "From %": float, "To %": float}
+    steer_rows(key, rows, types, partial(scene.source.look_at, "share-limits"), column_config=columns)
     limits = dict.fromkeys(members, every)
     for name, low, high in rows:
         if name in limits:

@@ -7,16 +7,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from dashboard.source import File
-from dashboard.transfers import download, on_upload
+from dashboard.views.picker import further_file
 from dashboard.views.scene import Scene
-from dashboard.widgets import show_error, show_warnings
+from dashboard.widgets import download, show_error, show_warnings
 from ltacore.bags.container import Bags
 from ltacore.charts.figure import dusted
 from ltacore.errors import InputError
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.formatting import number
-from ltacore.reading.tables import SUFFIXES
 from ltacore.workflow.next_tests import bags_in, sheet_to_fill
 
 _AIMS = {"best": "Find the best bag", "learn": "Learn the scores and the operator"}
@@ -70,12 +68,8 @@ def _wishes(scene: Scene) -> tuple[int, dict[str, Any]]:
 
 
 def _bags_of(scene: Scene, name: str, label: str) -> Bags | None:
-    key = scene.source.key(f"{name}-file")
-    on_upload(label, list(SUFFIXES), f"bags.{name}", lambda *upload: st.session_state.update({key: File(*upload)}))
-    if (file := st.session_state.get(key)) is None:
+    if (file := further_file(scene.source, name, label)) is None:
         return None
-    st.text(file.name)
-    st.button("Remove this file", f"remove.{name}", on_click=st.session_state.pop, args=(key,), type="tertiary")
     table = file.read(f"bags.{name}.table")
     bags, messages = scene.once(name, (scene.model, table), partial(bags_in, scene.model, table), "Reading the bags")
     show_warnings(messages)

@@ -23,7 +23,7 @@ Offers = dict[str, dict[str, Any]]  # by a button's label, the roles that it set
 
 def show_offers(source: Source, dataset: Dataset, with_context: bool = False) -> None:
     """Most tables have some unused column, so context is offered only on request."""
-    offers = jobs.once(f"{source.family}.offers", source.version, partial(_offers, dataset, set(source.roles)))
+    offers = jobs.once(f"{source.family}.offers", source.version, partial(_offers, dataset, set(source.settings.roles)))
     if shown := {label: roles for label, roles in offers.items() if ("context" in roles) == with_context}:
         with st.container(horizontal=True):
             for label, roles in shown.items():
@@ -34,7 +34,9 @@ def offer_criteria(source: Source, table: Table, roles: Roles) -> None:
     """The corrections that still mean the same go along."""
     offered = jobs.once(f"{source.family}.marks", (source.version, roles), partial(offers_criteria, table, roles))
     if offered and st.button("These look like marks on one scale: open them as criteria", icon=":material/build:"):
-        move_to_page(source, "criteria", {role: value for role, value in source.roles.items() if role in _FOR_CRITERIA})
+        move_to_page(
+            source, "criteria", {role: value for role, value in source.settings.roles.items() if role in _FOR_CRITERIA}
+        )
 
 
 def offer_to_insist(source: Source, error: InputError) -> None:
@@ -56,5 +58,5 @@ def _offers(dataset: Dataset, given: set[str]) -> Offers:
 
 
 def _button(source: Source, label: str, roles: dict[str, Any]) -> None:
-    accept = partial(Corrections(source, source.changed).set_roles, **roles)
+    accept = partial(Corrections(source).set_roles, **roles)
     st.button(as_text(label), f"offer.{roles}", on_click=accept, icon=":material/build:")

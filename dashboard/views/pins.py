@@ -7,11 +7,13 @@ from dashboard.views.scene import Scene
 
 def show_pins(scene: Scene) -> None:
     source, pins = scene.source, scene.pins
-    if pins is None or not (place := st.expander(pins.title, key=f"{source.family}.pins", on_change="rerun")).open:
+    if pins is None or not (place := st.expander(pins.title, **scene.kept("pins", on_change="rerun"))).open:
         return
 
     def remove() -> None:
-        source.choices = {name: value for name, value in source.choices.items() if name not in pins.choices}
+        source.change(
+            choices={name: value for name, value in source.settings.choices.items() if name not in pins.choices}
+        )
 
     with place:
         if scene.mode == "Paper":

@@ -13,7 +13,6 @@ from ltacore.errors import InputError, quote
 _MODES = {
     "Auto": "Auto. The settings were learned from the data.",
     "Preview": "A quick first fit. Auto had not finished, so these settings were not learned from the data.",
-    "Provisional": "A provisional fit. Auto's chains had not settled, so the intervals may still move.",
     "Manual": "Manual. The settings were chosen by hand.",
     "Paper": "Paper. The settings are the published ones.",
     "Saved": "A saved model, shown without its data.",
@@ -66,8 +65,15 @@ def _data(scene: Scene) -> list[Section]:
     if dataset is None:
         return []
     sentences = [*([source.example.description] if source.example else []), *dataset.describe(), *dataset.notes]
-    if source.properties and scene.mode != "Paper" and (properties := source.properties_table(dataset)) is not None:
-        sentences += [f"The members' properties come from {quote(source.properties.name)}.", *properties.attrs["notes"]]
+    if (
+        source.settings.properties
+        and scene.mode != "Paper"
+        and (properties := source.properties_table(dataset)) is not None
+    ):
+        sentences += [
+            f"The members' properties come from {quote(source.settings.properties.name)}.",
+            *properties.attrs["notes"],
+        ]
     if dataset.left_out.empty:
         return [Section("The data", [*sentences, "Nothing was left out."])]
     return [Section("The data", sentences, tables={"left out": dataset.left_out})]

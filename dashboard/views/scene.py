@@ -44,7 +44,7 @@ class Pins:
     offers: Callable[["Scene"], None] = lambda scene: None  # buttons under the verdict
 
     def are_set(self, source: Source) -> bool:
-        return any(source.choices.get(name) for name in self.choices)
+        return any(source.choice(name) for name in self.choices)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Scene:
     source: Source
     model: Any
     dataset: Dataset | None = None
-    mode: str = "Saved"  # one of `MODES`, or on the way to Auto "Preview" and then "Provisional"
+    mode: str = "Saved"  # one of `MODES`, or on the way to Auto "Preview"
     key: Hashable = None  # identifies the model among this source's
     behind: Any = None  # a model to draw behind this one
     manual: Any = None  # an unfitted estimator with the sliders' values
@@ -89,7 +89,7 @@ class Scene:
 
     @property
     def is_interim(self) -> bool:
-        return self.mode in ("Preview", "Provisional")
+        return self.mode == "Preview"
 
     @property
     def lower_is_better(self) -> bool:

@@ -9,52 +9,41 @@ import streamlit as st
 
 from dashboard import jobs
 from dashboard.source import File
-from dashboard.transfers import on_upload
 from dashboard.views.corrections import Corrections
 from dashboard.views.match_roles import side_controls
+from dashboard.views.picker import further_file
 from dashboard.views.scene import Scene
 from dashboard.widgets import show_error, show_table, show_warnings
 from ltacore.errors import InputError, listing
-from ltacore.reading.tables import SUFFIXES, Table
+from ltacore.reading.tables import Table
 from ltacore.roles import ALL_LAYOUTS, Roles
 from ltacore.workflow.scoring import NewRows, predict_table, read_new
 
 
 def show(scene: Scene) -> None:
     source, model, slot = scene.source, scene.model, f"{scene.family.name}.new_rows"
-
-    def take(name: str, content: bytes) -> None:
-        source.new_rows = File(name, content)
-
-    def remove() -> None:
-        source.new_rows = None
-        jobs.drop(slot)
-
-    on_upload("New rows, with the same columns. They need no target.", list(SUFFIXES), slot, take)
-    if (file := source.new_rows) is None:
+    if (file := further_file(source, "new-rows", "New rows, with the same columns. They need no target.")) is None:
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        account = st.empty()
-        st.button("Remove this file", on_click=remove, type="tertiary", icon=":material/close:")
-        if "new_gaps" in model.get_params():
-            help = "Otherwise a row gets no prediction if it lacks a measure that had no gaps in training."
-            if st.toggle("Count any gap as typical", help=help, **scene.kept("new-gaps")):
-                model = scene.once("lenient", model, partial(copy(model).set_params, new_gaps="typical"))
+    if "new_gaps" in model.get_params():
+        help = "Otherwise a row gets no prediction if it lacks a measure that had no gaps in training."
+        if st.toggle("Count any gap as typical", help=help, **scene.kept("new-gaps")):
+            model = scene.once("lenient", model, partial(copy(model).set_params, new_gaps="typical"))
     messages, controls = st.container(), st.container()
     table = roles = None
     try:
         table = file.read(f"{slot}.table")
-        key = table, model, repr(file.roles)
-        new = jobs.once(f"{slot}.rows", key, partial(read_new, model, table, **file.roles), "Reading the rows")
+        key = table, model, repr(file.settings.roles)
+        new = jobs.once(f"{slot}.rows", key, partial(read_new, model, table, **file.settings.roles), "Reading the rows")
         roles = new.roles if model.family in ("bags", "matches") else None
-        scored, warnings = jobs.once(slot, key, partial(predict_table, model, table, **file.roles), "Predicting")
+        scored, warnings = jobs.once(
+            slot, key, partial(predict_table, model, table, **file.settings.roles), "Predicting"
+        )
     except InputError as error:
-        account.text(file.name)
         with messages:
             show_error(error)
     else:
-        account.text(f"{file.name}: {_account(new, roles, scored)}")
         with messages:
+            st.text(_account(new, roles, scored))
             show_warnings(warnings)
         show_table(scored, "predictions", first=("prediction", "label", "low", "high", "note"))
     with controls:
@@ -82,19 +71,19 @@ def _controls(file: File, model: Any, table: Table | None, roles: Roles | None) 
     """As far as the reading got. Without `roles`, they show what the visitor has said so far."""
     correct = Corrections(file)
     if table is not None and model.family == "matches":
-        given = {role: tuple(file.roles.get(role, ())) for role in ("columns", "opponents")}
-        side_controls(correct, table, roles or Roles(file.roles.get("layout", "match-lists"), None, **given))  # type: ignore[arg-type]
+        given = {role: tuple(file.settings.roles.get(role, ())) for role in ("columns", "opponents")}
+        side_controls(correct, table, roles or Roles(file.settings.roles.get("layout", "match-lists"), None, **given))  # type: ignore[arg-type]
     elif table is not None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if model.family == "bags":
-                correct.layout(roles.layout if roles else file.roles.get("layout"))
-                columns = roles.columns if roles else file.roles.get("columns", ())
+                correct.layout(roles.layout if roles else file.settings.roles.get("layout"))
+                columns = roles.columns if roles else file.settings.roles.get("columns", ())
                 correct.several("Columns that hold the members", "columns", table.names, columns)
             if roles:
                 correct.layout_details(table, roles)
-            correct.decimal_mark(roles.decimal if roles else file.roles.get("decimal", table.decimal))
+            correct.decimal_mark(roles.decimal if roles else file.settings.roles.get("decimal", table.decimal))
     with st.expander("File options", expanded=table is None or len(table.sheets) > 1):
         correct.file_options(table)
         if table is not None:
-            correct.missing_codes(table.names, file.roles.get("missing", ()))
+            correct.missing_codes(table.names, file.settings.roles.get("missing", ()))
     correct.undo()

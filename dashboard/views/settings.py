@@ -51,10 +51,12 @@ def mode_control(source: Source, has_paper: bool) -> str:
         f"penalised fit.{' Paper sets the published values and turns our additions off.' * has_paper}"
     )
     modes = MODES if has_paper else MODES[:-1]
-    source.mode = source.mode if source.mode in modes else "Auto"  # an address may name any
-    draw = partial(st.segmented_control, "Settings", modes, default=source.mode, required=True, width="stretch")
-    steer(f"{source.family}.mode", source.mode, partial(draw, help=help), partial(setattr, source, "mode"))
-    return source.mode
+    if source.settings.mode not in modes:  # an address may name any
+        source.change(mode="Auto")
+    now = source.settings.mode
+    draw = partial(st.segmented_control, "Settings", modes, default=now, required=True, width="stretch", help=help)
+    steer(f"{source.family}.mode", now, draw, lambda mode: source.change(mode=mode))
+    return now
 
 
 def place_controls(source: Source, controls: Sequence[Control], wanted: Mapping[str, Any]) -> None:
@@ -63,16 +65,16 @@ def place_controls(source: Source, controls: Sequence[Control], wanted: Mapping[
     source.sliders = {
         control.parameter: control.nearest(values.get(control.parameter, control.start)) for control in controls
     }
-    if source.mode == "Manual":
-        source.hand_set = source.sliders
+    if source.settings.mode == "Manual":
+        source.change(hand_set=source.sliders)
 
 
 def show_controls(source: Source, controls: Iterable[Control]) -> None:
     """Moving one switches to Manual, from the values on screen."""
 
     def move(parameter: str, value: Any) -> None:
-        source.sliders = source.hand_set = source.sliders | {parameter: value}
-        source.mode = "Manual"
+        source.sliders = source.sliders | {parameter: value}
+        source.change(mode="Manual", hand_set=source.sliders)
 
     for control in controls:
         value = source.sliders[control.parameter]
@@ -82,7 +84,7 @@ def show_controls(source: Source, controls: Iterable[Control]) -> None:
 
 def choice(source: Source, name: str, usual: Any, widget: Callable[..., Any], label: str, **more: Any) -> Any:
     """A toggle or a number input for one of the source's `choices`, whose value it returns."""
-    now = source.choices.get(name, usual)
+    now = source.choice(name, usual)
     steer(f"{source.family}.{name}", now, partial(widget, label, value=now, **more), partial(source.choose, name))
     return now
 
@@ -97,7 +99,7 @@ def choice_of(source: Source, name: str, usual: Any, titles: Mapping[Any, str], 
 
 def chosen_of(source: Source, name: str, usual: Any, options: Iterable[Any]) -> Any:
     """An address may name anything, and a correction to the reading may take an option away."""
-    return source.choices[name] if name in source.choices and source.choices[name] in options else usual
+    return source.choice(name) if source.choice(name) in options else usual
 
 
 def _draw(control: Control, value: Any, key: str) -> Any:

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import jobs
 from dashboard.charts import idempotization_studies as measure_charts
 from dashboard.charts import owa_studies as bag_charts
 from dashboard.charts.studies import Rows
+from dashboard.internals import Place
 from dashboard.views.linked import choice, place
 from dashboard.widgets import as_text, show_rows, show_table
 from ltacore.studies import idempotization_findings as measures
@@ -147,7 +147,7 @@ def _pick(results: pd.DataFrame, column: str) -> Any:
     return values[choice(label, values, column, start, bar=True)]
 
 
-def _small_run(name: str, full: pd.DataFrame, top: DeltaGenerator) -> pd.DataFrame:
+def _small_run(name: str, full: pd.DataFrame, top: Place) -> pd.DataFrame:
     """Run a slice of the study once for this visitor. Until it is done, the `full` results stay on screen."""
     study = STUDIES[name]
     job = jobs.start("study", name, lambda: study.run(study.small), len(STUDIES), "check")

@@ -7,4 +7,4 @@ from dashboard.widgets import switch
 
 def show(scene: Scene) -> None:
     uses = {**scene.family.uses(scene), "Score a file": score_file.show, "Download": downloads.show}
-    uses[switch("Task", uses, f"{scene.family.name}.use")](scene)
+    uses[switch("Task", uses, **scene.kept("use"))](scene)

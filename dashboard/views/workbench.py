@@ -26,30 +26,29 @@ from ltacore.workflow.loading import model_from_bytes
 
 
 def show_workbench(family: Family) -> None:
-    memory.restore(family.name)
-    address.open_address(family.name)
+    memory.obey_forgetting()
     take_changes()
+    source = address.opened_source(family.name)
+    # Before any long work, which a reload may cut short.
+    memory.show(source)
+    address.write_address(source)
+    fresh = _clear_outdated_work(source)
     side, stage = st.columns([1, 3.9], gap="medium")
     with side:
         st.container(key="question").markdown(f"**{family.question}**")
-        source = pick_source(family.name)
+        pick_source(source)
         settings, steps = st.container(gap="xsmall"), st.container(horizontal=True, gap="xsmall")
         help = "The server keeps this browser's tables and settings for two hours. This clears them now."
         st.button("Forget my data", help=help, on_click=memory.forget, type="tertiary", icon=":material/delete:")
-        with st.container(key="unseen"):
+        with st.container(key="timer"):
             memory.stay_in_touch()
-    # Before any long work, which a reload may cut short.
-    memory.keep(family.name)
-    address.write_address(source)
     with stage:
         # Placeholders clear another file's results at once. Containers keep them on screen until they are redrawn.
-        fresh = st.session_state.get(f"shown.{family.name}") != source.identity
-        st.session_state[f"shown.{family.name}"] = source.identity
         headline, body = st.container(key="verdict", gap="xsmall"), st.empty() if fresh else st.container()
     table = roles = None
     try:
         with headline:
-            if source.is_model:
+            if source.slot == "model":
                 scene = _open_model(family, source)
             else:
                 table = source.table()
@@ -70,9 +69,9 @@ def show_workbench(family: Family) -> None:
             show_error(error)
             offer_to_insist(source, error)
         with body.container() if fresh else body:
-            if not source.is_model:
+            if source.slot != "model":
                 # Once the reading is mended, the visitor is still among the same controls.
-                source.tab = "Data"
+                source.look_at("tab", "Data")
                 data_tab.show_reading(source, table, roles)
         return
     if scene.dataset:
@@ -83,8 +82,17 @@ def show_workbench(family: Family) -> None:
         _show_tabs(scene)
 
 
+def _clear_outdated_work(source: Source) -> bool:
+    """Stop the work on what the page showed before. Returns whether that was another file."""
+    identity, version = st.session_state.get(f"shown.{source.family}", (None, None))
+    st.session_state[f"shown.{source.family}"] = source.identity, source.version
+    if version != source.version:
+        jobs.drop(f"{source.family}.{'fit' if identity == source.identity else ''}")
+    return identity != source.identity
+
+
 def _undo_button(source: Source) -> None:
-    source.note_setup()
+    source.note_settings()
     help = "Takes back the last change to the settings, the pins or the reading."
     st.button("Undo", help=help, on_click=source.undo, icon=":material/undo:", disabled=len(source.history) < 2)
 
@@ -98,7 +106,7 @@ def _open_model(family: Family, source: Source) -> Scene:
 
 def _offer_other_page(source: Source, table: Table) -> None:
     """An upload that looks like another family is read as this one only if the visitor insists."""
-    if source.example or source.roles:
+    if source.example or source.settings.roles:
         return
     unaided = jobs.once(f"{source.family}.family", source.version, lambda: guess_roles(table, **WHOLE_TABLE))
     other = unaided.family
@@ -111,7 +119,7 @@ def _offer_other_page(source: Source, table: Table) -> None:
             if st.button(f"Open it on the {other.capitalize()} page", type="primary"):
                 move_to_page(source, other)
             offer_criteria(source, table, unaided)
-            insist = partial(Corrections(source, source.changed).set_roles, layout=layout)
+            insist = partial(Corrections(source).set_roles, layout=layout)
             st.button(f"Read it as {source.family} all the same", on_click=insist)
         st.stop()
 
@@ -163,12 +171,10 @@ def _show_tabs(scene: Scene) -> None:
     source = scene.source
     views = {"Model": _model_tab, "Check": check_tab.show, "Use": use_tab.show, "Data": data_tab.show}
     views |= {"Compare": compare_tab.show} if source.kept_fits else {}
-    key = f"tab.{scene.family.name}"
-    # Streamlit forgets the open tab whenever a run does not get as far as the tabs.
+    key = source.kept("tab")["key"]
     if st.session_state.get(key) not in views:
-        st.session_state[key] = source.tab if source.tab in views else "Model"
+        st.session_state[key] = "Model"
     tabs = st.tabs(list(views), key=key, on_change="rerun")
-    source.tab = st.session_state[key]
     for tab, show in zip(tabs, views.values(), strict=True):
         if tab.open:
             with tab:
@@ -181,7 +187,7 @@ def _show_tabs(scene: Scene) -> None:
 def _model_tab(scene: Scene) -> None:
     scene.family.model_tab(scene)
     show_pins(scene)
-    numbers = st.expander("The numbers", key=f"{scene.family.name}.numbers", on_change="rerun")
+    numbers = st.expander("The numbers", **scene.kept("numbers", on_change="rerun"))
     if numbers.open:
         with numbers:
             for name, table in scene.family.result_tables(scene).items():

@@ -141,6 +141,59 @@ def test_a_reload_keeps_table_and_settings_for_this_browser_alone_until_it_forge
     assert "mine1" not in visit(page, "/") and page.get_by_role("radio", name="Auto").is_checked()
 
 
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_new_browser_that_began_on_learn_is_one_visitor_who_can_forget(page, at_once):
+    second = page.context.new_page()
+    if at_once:  # the second tab's session begins before the first has set the cookie
+        held = []
+        second.route_web_socket(re.compile("_stcore/stream"), lambda socket: hold(socket, held))
+        second.goto("/")
+        while not held:
+            second.wait_for_timeout(50)
+    visit(page, "/learn")
+    if at_once:
+        with second.expect_navigation():
+            held.pop()()
+    visit(second, "/")
+    upload(second, "mine.csv", MINE)
+    after(page, page.get_by_role("link", name="Measures").click)
+    page.get_by_role("button", name="Forget my data").click()
+    page.get_by_text("are forgotten").wait_for()
+    assert "mine1" not in after(second, lambda: second.get_by_role("slider", name="Knots").press("ArrowLeft"))
+    assert "mine1" not in visit(second, "/")
+
+
+def hold(socket, held):
+    """Connect, but let the page's first messages through only when the function put into `held` is called."""
+    server, waiting = socket.connect_to_server(), []
+
+    def release():
+        socket.on_message(server.send)
+        held.append(None)
+        for message in waiting:
+            server.send(message)
+
+    def wait(message):
+        waiting.append(message)
+        held[:] = [release]
+
+    if not held:
+        socket.on_message(wait)
+
+
+def test_an_example_and_its_knots_outlast_a_reload_on_another_page(page):
+    visit(page, "/")
+    upload(page, "mine.csv", MINE)
+    page.get_by_role("combobox", name="Data").click()
+    after(page, page.get_by_role("option", name="Teams", exact=True).click)
+    after(page, lambda: page.get_by_role("slider", name="Knots").press("ArrowLeft"))
+    address = page.url
+    after(page, page.get_by_role("link", name="Learn").click)
+    visit(page, page.url)
+    assert "mine1" not in after(page, page.get_by_role("link", name="Bags").click)
+    assert page.url == address and "n_knots" in address
+
+
 def test_a_sleep_that_outlasts_the_session_loses_nothing(page):
     page.add_init_script(NOTE_SOCKETS)
     visit(page, "/?example=reviews")

@@ -51,7 +51,6 @@ def patient(monkeypatch):
         start(visit, *arguments, **options)
 
     monkeypatch.setattr(fitting, "_WAIT_FOR_AUTO", 120)
-    monkeypatch.setattr(fitting, "_MOST_DRAFTED_ROWS", 0)
     monkeypatch.setattr(scene, "compare", partial(scene.compare, n_folds=3, n_repeats=1))
     monkeypatch.setitem(jobs._lanes, "check", OnRequest())
     monkeypatch.setattr(Visit, "__init__", noted)

@@ -6,6 +6,7 @@ import pytest
 
 from dashboard import memory
 from dashboard.source import Source
+from ltacore import CalibratedMean
 from tests.dashboard.visit import MEASURES, TEAMS, Visit
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
@@ -45,6 +46,17 @@ def test_a_tab_on_an_example_does_not_erase_another_tabs_upload():
     assert [again.widget("slider", label).value for label in ("Knots", "Bag size")] == [5, 7]
 
 
+def test_a_model_that_another_tab_opens_displaces_no_table_pin_or_kept_fit():
+    first = Visit("measures").upload(MEASURES, "mine.csv").run(pins=True).set("selectbox", "Shape", "growing")
+    saved = CalibratedMean().fit(MEASURES[["speed"]], MEASURES["grade"]).file_bytes()
+    second = Visit("measures", after=first.keep("Mine")).upload(saved, "saved.json")
+    again = Visit("measures", first.address, after=first)
+    assert (again.source.name, list(again.source.kept_fits)) == ("mine.csv", ["Mine"])
+    assert again.widget("selectbox", "Shape").value == "growing"
+    assert Visit("measures", second.address, after=first).source.name == "saved.json"
+    assert list(second.set("selectbox", "Data", "upload").source.kept_fits) == ["Mine"]
+
+
 def test_an_examples_address_opens_the_same_scene_for_anyone():
     visit = Visit("measures").run(more=True).set("selectbox", "Kind of mean", "geometric")
     visit.set("slider", "Inner knots", 2).set("toggle", "Free ends", False)
@@ -55,7 +67,7 @@ def test_an_examples_address_opens_the_same_scene_for_anyone():
 
 def test_an_address_wins_over_a_kept_upload_which_stays_on_offer():
     visit = Visit("bags", {"example": "reviews", "mode": "Paper"}, after=Visit("bags").upload(TEAMS, "mine.csv"))
-    assert (visit.source.example_key, visit.mode) == ("reviews", "Paper")
+    assert (visit.source.slot, visit.mode) == ("reviews", "Paper")
     assert visit.set("selectbox", "Data", "upload").source.name == "mine.csv"
 
 
@@ -64,7 +76,7 @@ def test_nonsense_in_an_address_is_passed_over():
     nonsense |= {"generator": "no", "power": "99", "rising": "7", "read.layout": "no", "read.columns": "1", "x.y": ""}
     visit = Visit("measures", {"example": "auto-mpg", "mode": "Manual"} | nonsense).run(more=True)
     assert "Weights" in visit.charts() and not visit.app.error
-    assert Visit("bags", {"example": "auto-mpg"}).source.example_key == "teams"
+    assert Visit("bags", {"example": "auto-mpg"}).source.slot == "teams"
 
 
 def test_the_shelf_keeps_for_over_an_hour_and_within_its_bound(monkeypatch):
@@ -72,12 +84,12 @@ def test_the_shelf_keeps_for_over_an_hour_and_within_its_bound(monkeypatch):
     shelf = memory.Shelf()
     first, second, third = browsers = [shelf.find(name) for name in "abc"]
     for browser in browsers:
-        source = Source("mine.csv", bytes(1_000_000), family="bags")
-        shelf.put(browser, bags={"bags.source": source, "bags.upload": source})
+        source = Source("mine.csv", bytes(1_000_000), family="bags", slot="upload")
+        shelf.put(browser, bags={"upload": source})
     shelf.put(first)
     second.seen = third.seen = time.time() - 3700
     shelf.sweep()
-    assert [bool(browser.pages) for browser in browsers] == [True, False, True]
+    assert [bool(browser.desks) for browser in browsers] == [True, False, True]
     third.seen = time.time() - memory.KEPT_SECONDS
     shelf.sweep()
-    assert first.pages and not third.pages
+    assert first.desks and not third.desks

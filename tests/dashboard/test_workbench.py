@@ -112,7 +112,11 @@ def test_a_wrong_guess_and_unordered_labels_can_be_mended():
     visit = Visit("measures").upload(MEASURES.assign(grade=grades))
     assert "Give their order" in visit.words("error")
     visit.set("multiselect", "The target's labels", ["tin", "copper", "brass"])
-    assert visit.source.tab == "Data" and set(visit.run(tab="Model").charts()) == {"Weights", "speed", "errors"}
+    assert visit.source.chosen("tab") == "Data" and set(visit.run(tab="Model").charts()) == {
+        "Weights",
+        "speed",
+        "errors",
+    }
     assert any(label in visit.run(tab="Use").app.metric[0].value for label in grades.cat.categories)
     assert "Undo" in visit.run(tab="Data").set("selectbox", "Decimal mark", ",").widget("button", "Undo my").label
     visit.set("selectbox", "Decimal mark", ".")

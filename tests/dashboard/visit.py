@@ -63,7 +63,7 @@ class Visit:
         if mode:
             self.widget("button_group", "Settings").set_value(mode)
         for name, value in self.state.items():
-            self.app.session_state[f"tab.{self.family}" if name == "tab" else f"{self.family}.{name}"] = value
+            self.app.session_state[f"{self.family}.{name}"] = value
         assert not self.app.run().exception
         return self
 
@@ -111,8 +111,8 @@ class Visit:
         if self._has_run:
             self.app.file_uploader[box].upload(name, data, "text/plain")
         else:  # which spares the fit of the opening example
-            source = Source(name, data, family=self.family)
-            self._app.session_state[f"{self.family}.source"] = self._app.session_state[f"{self.family}.upload"] = source
+            source = Source(name, data, family=self.family, slot="model" if name.endswith(".json") else "upload")
+            self._app.session_state["desks"] = {self.family: {source.slot: source}}
         return self.run()
 
     def charts(self):
@@ -124,11 +124,11 @@ class Visit:
 
     @property
     def source(self):
-        return self.app.session_state[f"{self.family}.source"]
+        return [*self.app.session_state["desks"][self.family].values()][-1]
 
     @property
     def mode(self):
-        return self.source.mode
+        return self.source.settings.mode
 
     @property
     def address(self):

@@ -1,7 +1,8 @@
 """What every lesson has: words, a formula, controls, charts, and a question."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
+
+from dashboard.internals import Place
 
 # A projector washes out small type and grey labels.
 _PROJECTOR = """
@@ -18,14 +19,11 @@ _LAYOUT = """
     .st-key-lesson > :has(> .st-key-lesson_controls) {
         position: sticky; top: 3.75rem; z-index: 1002; background: Canvas; border-bottom: 1px solid #8884
     }
-    .st-key-lesson_controls [data-testid=stCaptionContainer] {font-size: 0.75rem}
 }
 """
 
 
-def open_lesson(
-    title: str, words: str, formula: str, question: str, answer: str
-) -> tuple[DeltaGenerator, DeltaGenerator]:
+def open_lesson(title: str, words: str, formula: str, question: str, answer: str) -> tuple[Place, Place]:
     """Lay out a lesson, and return the places for its controls and its charts."""
     st.html(f"<style>{_PROJECTOR}{_LAYOUT}</style>")
     lesson = st.container(key="lesson")
