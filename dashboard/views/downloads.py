@@ -11,7 +11,7 @@ import streamlit as st
 from dashboard.report import report
 from dashboard.views.report_contents import sections
 from dashboard.views.scene import Scene
-from dashboard.widgets import download
+from dashboard.widgets import download, show_warnings
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.export.sql import DIALECTS
 from ltacore.reading.dataset import Dataset
@@ -35,9 +35,12 @@ def show(scene: Scene) -> None:
 
     def offer(label: str, ending: str, make: Callable[[], bytes | str]) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
-            download(label, f"{PurePath(scene.source.name).stem}-{ending}", make, width=190)
+            name = f"{PurePath(scene.source.name).stem}{'-draft' if model.draft_ else ''}-{ending}"
+            download(f"{label} (draft)" if model.draft_ else label, name, make, width=210)
             st.markdown(_PURPOSES[label])
 
+    if scene.is_interim:
+        show_warnings(["These are drafts until the bar above has run out. The final fit may differ."])
     live = model.has_sql
     offer("Model file", "model.json", model.file_bytes)
     offer("Excel workbook" if live else "Excel summary", "model.xlsx", model.workbook)

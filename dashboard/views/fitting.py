@@ -73,14 +73,19 @@ def _scene(
     settings = family.manual_settings(common | paper, learned) if mode == "Paper" else manual
     key, job = start("manual", settings, remember=3)
     model = job.result("Fitting")
-    if mode == "Auto":
-        auto_job.follow("This is a quick first fit. Learning the settings and the intervals")
-        return Scene(family, source, model, dataset, "Preview", key, None, sliders)
-    if not finished and mode == "Manual":
-        auto_job.follow("Auto's fit, from which Manual takes what its controls leave open")
-    if source.choice("intervals"):
+    is_draft = mode == "Auto" or (mode == "Manual" and family.manual_follows_auto and not finished)
+    if not finished and mode != "Paper":
+        auto_job.follow(
+            "Learning the settings and the intervals" if is_draft else "Auto's fit, to draw behind this one"
+        )
+    if mode != "Auto" and source.choice("intervals"):
         slower = start("intervals", settings | {"intervals": True}, remember=1)[1]
-        model = slower.result() if slower.ready("Computing intervals") else model
+        if slower.ready("Computing intervals"):
+            model = slower.result()
+        else:
+            is_draft = True
+    if is_draft:
+        model = jobs.once(f"{family.name}.fit.draft", model, model.as_draft)
     return Scene(family, source, model, dataset, mode, key, auto, sliders)
 
 

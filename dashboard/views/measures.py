@@ -181,6 +181,7 @@ _MEASURES = Family(
     common_controls=_common_controls,
     paper_settings=_paper_settings,
     manual_settings=_manual_settings,
+    manual_follows_auto=True,
     model_tab=_model_tab,
     model_charts=lambda scene: _model_charts(scene, _shown_measures(scene)),
     report_charts=lambda scene: _model_charts(scene, _by_influence(scene)),

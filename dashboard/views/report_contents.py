@@ -10,9 +10,9 @@ from dashboard.views.evidence import claims_table
 from dashboard.views.scene import Scene
 from ltacore.errors import InputError, quote
 
+_UNFINISHED = "A quick first fit. Auto had not finished, so these settings were not learned from the data."
 _MODES = {
-    "Auto": "Auto. The settings were learned from the data.",
-    "Preview": "A quick first fit. Auto had not finished, so these settings were not learned from the data.",
+    "Auto": "Auto. The settings were learned from the data, apart from any that are listed as set by hand.",
     "Manual": "Manual. The settings were chosen by hand.",
     "Paper": "Paper. The settings are the published ones.",
     "Saved": "A saved model, shown without its data.",
@@ -51,7 +51,8 @@ def _settings(scene: Scene) -> Section:
     labels = {control.parameter: control.label for control in controls}
     rows = [(labels.get(name, ""), name, _setting(value)) for name, value in scene.model.settings_.items()]
     table = pd.DataFrame(rows, columns=["control", "argument", "value"], dtype=object)
-    return Section("Settings", [f"Mode: {_MODES[scene.mode]}"], tables={"settings": table})
+    mode = _UNFINISHED if scene.is_interim and scene.mode == "Auto" else _MODES[scene.mode]
+    return Section("Settings", [f"Mode: {mode}"], tables={"settings": table})
 
 
 def _setting(value: object) -> object:

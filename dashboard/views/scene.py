@@ -66,6 +66,7 @@ class Family:
     result_tables: Callable[["Scene"], dict[str, pd.DataFrame]]
     uses: Callable[["Scene"], Mapping[str, Callable[["Scene"], None]]]
     report_charts: Callable[["Scene"], Charts] | None = None  # if the Model tab leaves some out
+    manual_follows_auto: bool = False  # whether `manual_settings` takes anything from Auto's
     pins: Callable[[Dataset], Pins | None] = lambda dataset: None
     # By name, a score for each member or row that the model ranks. None if it ranks nothing.
     ranked: Callable[["Scene"], pd.Series | None] = lambda scene: None
@@ -81,7 +82,7 @@ class Scene:
     source: Source
     model: Any
     dataset: Dataset | None = None
-    mode: str = "Saved"  # one of `MODES`, or on the way to Auto "Preview"
+    mode: str = "Saved"  # one of `MODES`, or this for a model from a file
     key: Hashable = None  # identifies the model among this source's
     behind: Any = None  # a model to draw behind this one
     manual: Any = None  # an unfitted estimator with the sliders' values
@@ -89,7 +90,8 @@ class Scene:
 
     @property
     def is_interim(self) -> bool:
-        return self.mode == "Preview"
+        """Whether the model only stands in for one that is still being fitted."""
+        return self.model.draft_ and self.dataset is not None
 
     @property
     def lower_is_better(self) -> bool:

@@ -133,12 +133,12 @@ def _offer_matches(source: Source, data: Dataset) -> None:
 
 
 def _show_verdict(scene: Scene) -> None:
-    checking = scene.comparison() if scene.mode == "Auto" else None
+    checking = scene.comparison() if scene.mode == "Auto" and not scene.is_interim else None
     pending = checking is not None and not checking.done
     found = scene.verdict()
-    # Short chains are expected to be unsettled, which is then no cause for alarm.
+    # A fit that is still running is no cause for alarm.
     box = st.warning if found.doubtful and not scene.is_interim else st.info
-    box("**Provisional.** " * scene.is_interim + as_text(str(found)))
+    box(as_text(str(found)))
     with st.container(horizontal=True):
         with st.container():
             if checking and pending:

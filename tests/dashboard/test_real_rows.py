@@ -89,7 +89,7 @@ def test_manual_keeps_the_response_curve_that_auto_found(family):
     assert "Response curve" not in visit.run(mode="Paper").charts()
 
 
-def test_a_first_posterior_is_marked_until_the_chains_settle_and_more_draws_can_be_had(monkeypatch):
+def test_a_fit_that_stands_in_for_auto_is_a_draft_on_the_page_and_in_its_file(monkeypatch):
     visit, fit, held = Visit("bags"), fitting.fit_for_page, [True]
 
     def slow(dataset, model):
@@ -100,14 +100,19 @@ def test_a_first_posterior_is_marked_until_the_chains_settle_and_more_draws_can_
 
     with monkeypatch.context() as patch:
         patch.setattr(fitting, "_WAIT_FOR_AUTO", 0)
-        patch.setattr(fitting, "_MOST_DRAFTED_ROWS", 100)
         patch.setattr(fitting, "fit_for_page", slow)
         (job,) = visit.upload(TEAMS).app.session_state["jobs"]["bags.fit.auto"].values()
-        while job.draft is None:
-            assert not job.wait(0.1)
-        assert "Provisional" in visit.run().words("info") and "90% interval" in visit.words("info")
+        assert visit.words("info").startswith("Still working") and "converge" not in visit.words("info")
+        draft = downloaded(visit, "Model file (draft)", monkeypatch)
+        assert "Still working" not in visit.run(mode="Manual").words("info") + visit.words("warning")
         held.clear()
-    assert job.wait(120) and "Provisional" not in visit.run().words("info") + visit.words("warning")
+    assert job.wait(120) and "Still working" not in visit.run(mode="Auto").words("info") + visit.words("warning")
+    assert not model_from_bytes(downloaded(visit, "Model file", monkeypatch)).draft_
+    assert "draft" in Visit("bags").upload(draft, "model.json").words("warning")
+
+
+def test_more_draws_can_be_had():
+    visit = Visit("bags").upload(TEAMS)
 
     def draws():
         return visit.app.dataframe[-1].value["effective draws"][0]
