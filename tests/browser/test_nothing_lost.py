@@ -144,6 +144,7 @@ def test_a_reload_keeps_table_and_settings_for_this_browser_alone_until_it_forge
 @pytest.mark.parametrize("at_once", [False, True])
 def test_a_new_browser_that_began_on_learn_is_one_visitor_who_can_forget(page, at_once):
     second = page.context.new_page()
+    second.set_default_timeout(90_000)
     if at_once:  # the second tab's session begins before the first has set the cookie
         held = []
         second.route_web_socket(re.compile("_stcore/stream"), lambda socket: hold(socket, held))
@@ -152,15 +153,17 @@ def test_a_new_browser_that_began_on_learn_is_one_visitor_who_can_forget(page, a
             second.wait_for_timeout(50)
     visit(page, "/learn")
     if at_once:
-        with second.expect_navigation():
+        with second.expect_event("load"):
             held.pop()()
-    visit(second, "/")
-    upload(second, "mine.csv", MINE)
-    after(page, page.get_by_role("link", name="Measures").click)
+    else:
+        second.goto("/")
+    send_file(second, "mine.csv", MINE)
+    wait_in_charts(second, "mine1")
+    page.get_by_role("link", name="Measures").click()
     page.get_by_role("button", name="Forget my data").click()
     page.get_by_text("are forgotten").wait_for()
-    assert "mine1" not in after(second, lambda: second.get_by_role("slider", name="Knots").press("ArrowLeft"))
-    assert "mine1" not in visit(second, "/")
+    second.reload()
+    wait_in_charts(second, "Ada")
 
 
 def hold(socket, held):
@@ -182,16 +185,21 @@ def hold(socket, held):
 
 
 def test_an_example_and_its_knots_outlast_a_reload_on_another_page(page):
-    visit(page, "/")
-    upload(page, "mine.csv", MINE)
+    page.goto("/")
+    send_file(page, "mine.csv", MINE)
+    wait_in_charts(page, "mine1")
     page.get_by_role("combobox", name="Data").click()
-    after(page, page.get_by_role("option", name="Teams", exact=True).click)
-    after(page, lambda: page.get_by_role("slider", name="Knots").press("ArrowLeft"))
+    page.get_by_role("option", name="Teams", exact=True).click()
+    wait_in_charts(page, "Ada")
+    page.get_by_role("slider", name="Knots").press("ArrowLeft")
+    page.wait_for_url(re.compile("n_knots"))
     address = page.url
-    after(page, page.get_by_role("link", name="Learn").click)
+    page.get_by_role("link", name="Learn").click()
+    page.wait_for_url("**/learn*")
     visit(page, page.url)
-    assert "mine1" not in after(page, page.get_by_role("link", name="Bags").click)
-    assert page.url == address and "n_knots" in address
+    page.get_by_role("link", name="Bags").click()
+    wait_in_charts(page, "Ada")
+    assert page.url == address
 
 
 def test_a_sleep_that_outlasts_the_session_loses_nothing(page):

@@ -83,7 +83,8 @@ def test_a_slow_auto_gives_way_to_a_quick_fit_and_a_newer_fit_cancels_an_older_o
     monkeypatch.setattr(fitting, "_WAIT_FOR_AUTO", 0)
     monkeypatch.setattr(fitting, "fit_for_page", endless)
     assert (
-        "BUM function" in visit.upload(TEAMS).charts() and "quick first fit" in visit.app.get("progress")[0].proto.text
+        "BUM function" in visit.upload(TEAMS).charts()
+        and "Learning the settings" in visit.app.get("progress")[0].proto.text
     )
     assert visit.set("slider", "Spline", 3).mode == "Manual"
     (running,) = visit.app.session_state["jobs"]["bags.fit.auto"].values()
