@@ -38,6 +38,9 @@ class Fitted(Protocol):
     @property
     def context(self) -> list[Covariate]: ...
 
+    @property
+    def converged(self) -> bool: ...
+
 
 State = TypeVar("State", bound=Fitted)
 T = TypeVar("T")
@@ -126,6 +129,28 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
         return {each.name: each.categories or None for each in self.state.context}
 
     @property
+    def converged_(self) -> bool:
+        return self.state.converged
+
+    @property
+    def has_intervals_(self) -> bool:
+        raise NotImplementedError
+
+    @property
+    def settings_(self) -> dict[str, Any]:
+        """The settings in force, as arguments for a manual fit."""
+        raise NotImplementedError
+
+    @property
+    def warnings_(self) -> list[str]:
+        """What the training data cannot show."""
+        raise NotImplementedError
+
+    @property
+    def diagnostics_(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    @property
     def pins_(self) -> list[str]:
         """What was set by hand, in words."""
         return []
@@ -133,6 +158,11 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     @property
     def _outcome(self) -> Outcome:
         return self.state.outcome
+
+    def fit(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, *, context: Any = None, groups: Any = None
+    ) -> Self:
+        raise NotImplementedError
 
     def predict(self, X: Any, *, context: pd.DataFrame | None = None) -> np.ndarray:
         """Each row's expected outcome: for yes or no, a probability. A `DataWarning` says what makes some less sure."""

@@ -42,6 +42,10 @@ class BagModel(Model[BagFit]):
 
     _schema = schema
     _in_folds = False
+    # Arguments of the estimators that learn an operator.
+    order: int
+    n_knots: int | str
+    random_state: int | None
 
     @property
     def knots_(self) -> np.ndarray:
@@ -60,17 +64,11 @@ class BagModel(Model[BagFit]):
 
     @property
     def settings_(self) -> dict[str, Any]:
-        """The settings in force, as arguments for a manual fit."""
         return dict(self.state.settings)
 
     @property
     def warnings_(self) -> list[str]:
-        """What the training data cannot show."""
         return list(self.state.warnings)
-
-    @property
-    def converged_(self) -> bool:
-        return self.state.converged
 
     @property
     def diagnostics_(self) -> dict[str, Any]:
