@@ -2,7 +2,7 @@
 
 import traceback
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ltacore.core.covariates import Covariate, level_name
+from ltacore.core.new_rows import NewRows
 from ltacore.core.outcomes import Outcome
 from ltacore.errors import DataWarning, InputError
 from ltacore.export.files import write_atomically
@@ -166,18 +167,36 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
 
     def predict(self, X: Any, *, context: pd.DataFrame | None = None) -> np.ndarray:
         """Each row's expected outcome: for yes or no, a probability. A `DataWarning` says what makes some less sure."""
-        return self._predict(self._rows_with_warnings(X, context))
+        return self._rows_with_warnings(X, context).predictions()
 
     @available_if(lambda model: not model.__sklearn_is_fitted__() or model.outcome_ != "number")
     def predict_proba(self, X: Any, *, context: pd.DataFrame | None = None) -> np.ndarray:
         """The probability of each of `classes_`: one row for each row of X."""
-        return self._chances(self._rows_with_warnings(X, context))[:, self._class_order()]
+        return self._rows_with_warnings(X, context).chances()[:, self._class_order()]
+
+    def predict_intervals(
+        self, X: Any, level: float = 0.9, noise: bool = True, *, context: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
+        """Where each row's next outcome should fall, or with `noise=False` its expected outcome."""
+        return self.new_rows(X, context).intervals(level, noise)
+
+    def flags(self, X: Any, *, context: pd.DataFrame | None = None) -> list[str]:
+        """For each row, what makes its prediction less certain, or ""."""
+        return self.new_rows(X, context).flags()
+
+    def new_rows(self, X: Any, context: Any = None) -> NewRows:
+        """The input, checked. Its predictions come without warnings, and its `caveats` list those."""
+        raise NotImplementedError
 
     def score(
         self, X: Any, y: Any, sample_weight: ArrayLike | None = None, *, context: pd.DataFrame | None = None
     ) -> float:
         """R² of the predictions. Labels count as they do in `predict`."""
-        return r2_score(as_numbers(y, self._outcome), self.predict(X, context=context), sample_weight=sample_weight)
+        return r2_score(self.as_numbers(y), self.predict(X, context=context), sample_weight=sample_weight)
+
+    def as_numbers(self, y: Any) -> np.ndarray:
+        """Outcomes on the scale of `predict`."""
+        return as_numbers(y, self._outcome)
 
     def __sklearn_tags__(self) -> Tags:
         """Scorers take chances only from a classifier, which a model is once it has been fitted to labels."""
@@ -197,31 +216,14 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
                 "low. Use ltacore.compare(model, X, y, context=...), or the default scorer with metadata routing: "
                 "model.set_fit_request(context=True).set_score_request(context=True)."
             )
-        rows = self._rows(X, context, **further)
-        for caveat in self._caveats(rows):
+        rows = self.new_rows(X, context, **further)
+        for caveat in rows.caveats():
             warnings.warn(caveat, DataWarning, stacklevel=3)
         return rows
-
-    def _predict_quietly(self, X: Any, context: Any = None) -> np.ndarray:
-        """For held-out rows, where unseen names and values are to be expected."""
-        return self._predict(self._rows(X, context))
 
     def for_folds(self) -> Self:
         """An unfitted copy that predicts about as well, and spends no time on intervals."""
         return clone(self)
-
-    def _rows(self, X: Any, context: Any = None) -> Any:
-        """New input, checked, in the form that `_caveats`, `_predict` and `_chances` take."""
-        raise NotImplementedError
-
-    def _caveats(self, rows: Any) -> Iterable[str]:
-        raise NotImplementedError
-
-    def _predict(self, rows: Any) -> np.ndarray:
-        raise NotImplementedError
-
-    def _chances(self, rows: Any) -> np.ndarray:
-        raise NotImplementedError
 
     def formulas(self) -> Formulas:
         """The prediction as SQL and workbooks spell it, if the model `has_sql`."""

@@ -1,6 +1,6 @@
 """What all bag models can do once fitted: show their operator, predict, and explain a prediction."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -126,12 +126,6 @@ class BagModel(Model[BagFit]):
         """For each column of the context, how far each `value` moves a typical bag's outcome from the average."""
         return self._effects(self.state.context, "context", level)
 
-    def predict_intervals(
-        self, X: Any, level: float = 0.9, noise: bool = True, *, context: pd.DataFrame | None = None
-    ) -> pd.DataFrame:
-        """Where each bag's next outcome should fall, or with `noise=False` its expected outcome."""
-        return self._rows(X, context).intervals(level, noise)
-
     def contributions(self, bag: Any, *, context: Any = None) -> pd.DataFrame:
         """One bag's prediction in parts that add up to it: a baseline, the members from the lowest up, the pairs,
         the size and the context, which is one row or a mapping.
@@ -139,11 +133,7 @@ class BagModel(Model[BagFit]):
         A member's contribution is its weight times how far its score lies from the baseline.
         """
         one_row = context if context is None or isinstance(context, pd.DataFrame) else pd.DataFrame([dict(context)])
-        return breakdown(self._rows([bag], one_row))
-
-    def flags(self, X: Any, *, context: pd.DataFrame | None = None) -> list[str]:
-        """For each bag, what makes its prediction less certain. Empty where nothing does."""
-        return self._rows(X, context).flags()
+        return breakdown(self.new_rows([bag], one_row))
 
     def for_folds(self) -> Self:
         copy = super().for_folds()
@@ -160,18 +150,9 @@ class BagModel(Model[BagFit]):
         previous = getattr(self, "_state", None) if getattr(self, "warm_start", False) else None
         return learning.learn(design, np.random.default_rng(self.random_state), previous)
 
-    def _rows(self, X: Any, context: Any = None) -> NewBags:
+    def new_rows(self, X: Any, context: Any = None) -> NewBags:
         bags, fit = as_bags(X), self.state
         return NewBags(fit, bags, checked_context(context, len(bags), fit.context) if fit.context else None)
-
-    def _predict(self, new: NewBags) -> np.ndarray:
-        return new.predictions()
-
-    def _chances(self, new: NewBags) -> np.ndarray:
-        return new.chances()
-
-    def _caveats(self, new: NewBags) -> Iterator[str]:
-        return new.caveats()
 
     def _effects(self, described: list[Covariate], block: str, level: float) -> dict[str, pd.DataFrame]:
         if not described:

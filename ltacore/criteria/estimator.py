@@ -1,6 +1,6 @@
 """Criteria as a scikit-learn estimator."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import Any, Self, cast
@@ -234,7 +234,7 @@ class CriteriaRegressor(Model[CriteriaFit]):
             raise InputError("A contour needs two different criteria.")
         grid, marks = np.linspace(*fit.mark_range, _CONTOUR_POINTS), np.tile(fit.typical_marks, (_CONTOUR_POINTS**2, 1))
         marks[:, [across, up]] = np.transpose([each.ravel() for each in np.meshgrid(grid, grid)])
-        predicted = self._predict(NewMarks(fit, marks)).reshape(len(grid), -1)
+        predicted = NewMarks(fit, marks).predictions().reshape(len(grid), -1)
         return pd.DataFrame(predicted, pd.Index(grid, name=self._names[up]), pd.Index(grid, name=self._names[across]))
 
     def response_curve(self, level: float = 0.9) -> pd.DataFrame:
@@ -259,12 +259,12 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
     def predict_intervals(self, X: Any, level: float = 0.9, noise: bool = True, *, context: Any = None) -> pd.DataFrame:
         """Where each row's next outcome should fall, or with `noise=False` its expected outcome."""
-        table = self._rows(X, context).intervals(level, noise)
+        table = self.new_rows(X, context).intervals(level, noise)
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
 
     def row_weights(self, X: Any) -> pd.DataFrame:
         """The weights under which the operator's value for each row is the arithmetic mean of its marks."""
-        return self._table(self._operator.row_weights(self._rows(X).marks), X)
+        return self._table(self._operator.row_weights(self.new_rows(X).marks), X)
 
     def contributions(self, X: Any, *, context: Any = None) -> pd.DataFrame:
         """Each prediction in parts that add up to it: the "(baseline)", where every mark is the average one; each
@@ -281,10 +281,6 @@ class CriteriaRegressor(Model[CriteriaFit]):
         parts = parts.mul((fit.predicted(start + run) - fit.predicted(start)) / run, axis=0)
         parts.insert(0, BASELINE, fit.predicted(start).item())
         return parts
-
-    def flags(self, X: Any, *, context: Any = None) -> list[str]:
-        """For each row, its missing marks and what else makes its prediction less certain, or ""."""
-        return self._rows(X, context).flags()
 
     def to_sql(self, dialect: str | None = None, table: str = "data", keys: str | Sequence[str] = ()) -> str:
         """One SELECT that reads `table` and returns its columns `keys`, `prediction` and, for labels, `label`."""
@@ -339,17 +335,8 @@ class CriteriaRegressor(Model[CriteriaFit]):
     def _table(self, values: np.ndarray, X: Any) -> pd.DataFrame:
         return pd.DataFrame(values, X.index if isinstance(X, pd.DataFrame) else None, self._names)
 
-    def _rows(self, X: Any, context: Any = None) -> NewMarks:
+    def new_rows(self, X: Any, context: Any = None) -> NewMarks:
         return NewMarks.read(self._fitted, X, context)
-
-    def _caveats(self, rows: NewMarks) -> Iterator[str]:
-        return rows.caveats()
-
-    def _predict(self, rows: NewMarks) -> np.ndarray:
-        return rows.predictions()
-
-    def _chances(self, rows: NewMarks) -> np.ndarray:
-        return rows.chances()
 
     def for_folds(self) -> Self:
         return clone(self).set_params(intervals=False)

@@ -95,7 +95,7 @@ def estimator_method(model: Model) -> Method:
         elif fresh.get_params().get("outcome") == "auto":
             fresh.set_params(outcome=train.outcome.kind)
         fresh.fit(train.X, train.y, train.weights, groups=train.groups, **around(train))
-        return lambda new: fresh._predict(fresh._rows(new.X, **around(new)))
+        return lambda new: fresh.new_rows(new.X, **around(new)).predictions()
 
     return method
 

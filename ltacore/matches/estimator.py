@@ -16,7 +16,7 @@ from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.core.covariates import checked_context
 from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.errors import InputError, listing
-from ltacore.matches import lineups, prediction, schema
+from ltacore.matches import lineups, schema
 from ltacore.matches.breakdown import breakdown
 from ltacore.matches.container import as_matches
 from ltacore.matches.design import MatchDesign
@@ -155,23 +155,23 @@ class MatchOWA(LeaderboardModel):
 
     def predict(self, X: Any, time: Any = None, *, context: pd.DataFrame | None = None) -> np.ndarray:
         """The first side's expected result: its chance of winning, with a draw as half a win, or its margin."""
-        return self._predict(self._rows_with_warnings(X, context, time=time))
+        return self._rows_with_warnings(X, context, time=time).predictions()
 
     @available_if(lambda model: not model.__sklearn_is_fitted__() or model.outcome_ != "number")
     def predict_proba(self, X: Any, time: Any = None, *, context: pd.DataFrame | None = None) -> np.ndarray:
         """The probability of each of `classes_`, from a loss to a win: one row a match."""
-        return self._chances(self._rows_with_warnings(X, context, time=time))
+        return self._rows_with_warnings(X, context, time=time).chances()
 
     def win_chances(self, X: Any, time: Any = None, *, context: pd.DataFrame | None = None) -> pd.DataFrame:
         """The first side's chances to `win`, to `draw` and of a `loss`, whatever the kind of outcome."""
-        return prediction.win_chances(self._rows_with_warnings(X, context, time=time))
+        return self._rows_with_warnings(X, context, time=time).win_chances()
 
     def predict_intervals(
         self, X: Any, level: float = 0.9, noise: bool = True, *, time: Any = None, context: pd.DataFrame | None = None
     ) -> pd.DataFrame:
         """Where each match's margin should fall. For who wins, or with `noise=False`, where its expectation lies."""
         noise = noise and self.outcome_ == "number"
-        return self._rows(X, context, time).intervals(level, noise)
+        return self.new_rows(X, context, time).intervals(level, noise)
 
     def score(
         self,
@@ -183,20 +183,21 @@ class MatchOWA(LeaderboardModel):
         context: pd.DataFrame | None = None,
     ) -> float:
         """R² of the expected results."""
-        predicted = self.predict(X, time, context=context)
-        results = match_results(y, len(predicted), "auto" if self.outcome_ == "number" else "ordered")[0]
-        return r2_score(results, predicted, sample_weight=sample_weight)
+        return r2_score(self.as_numbers(y), self.predict(X, time, context=context), sample_weight=sample_weight)
+
+    def as_numbers(self, y: Any) -> np.ndarray:
+        return match_results(y, len(y), "auto" if self.outcome_ == "number" else "ordered")[0]
 
     def contributions(self, bag: Any, *, time: Any = None, context: Any = None) -> pd.DataFrame:
         """One match, as (first, second), in parts that add up to its prediction: the baseline of an even match, the
         advantage, each member, the sides' sizes, and the context, which is one row or a mapping.
         """
         one_row = context if context is None or isinstance(context, pd.DataFrame) else pd.DataFrame([dict(context)])
-        return breakdown(self._rows([bag], one_row, time))
+        return breakdown(self.new_rows([bag], one_row, time))
 
     def flags(self, X: Any, *, time: Any = None, context: pd.DataFrame | None = None) -> list[str]:
         """For each match, what makes its prediction less certain. Empty where nothing does."""
-        return self._rows(X, context, time).flags()
+        return self.new_rows(X, context, time).flags()
 
     def best_lineups(
         self, opponent: Any, sizes: Any = None, include: Any = (), exclude: Any = (), level: float = 0.9
@@ -224,9 +225,9 @@ class MatchOWA(LeaderboardModel):
 
     def _on_neutral_ground(self, matches: Any, level: float) -> pd.DataFrame:
         new = NewMatches.of(self.state, as_matches(matches), neutral=True)
-        return new.expectations(level).join(prediction.win_chances(new)).assign(note=new.flags())
+        return new.expectations(level).join(new.win_chances()).assign(note=new.flags())
 
-    def _rows(self, X: Any, context: Any = None, time: Any = None) -> NewMatches:
+    def new_rows(self, X: Any, context: Any = None, time: Any = None) -> NewMatches:
         matches, fit, when = as_matches(X), self.state, None
         if fit.history and time is not None:
             when, dates = moments(time, len(matches))
@@ -240,9 +241,6 @@ class MatchOWA(LeaderboardModel):
     def labels(self) -> list[str]:
         """The ways in which a match can end for the first side, from the worst."""
         return ["loss", "draw", "win"] if self.state.can_draw else ["loss", "win"]
-
-    def _chances(self, new: Any) -> np.ndarray:
-        return prediction.win_chances(new)[self.labels].to_numpy()
 
     def _drawn_scores(self, draws: Posterior) -> np.ndarray:
         return self.state.response.unit * draws["scores"]

@@ -99,6 +99,26 @@ class NewMatches(NewBags):
         drawn = (function(eta, values) for eta, values in self.etas(estimate, guess=self.fit.point is None))
         return np.divide(sum(drawn), len(estimate))
 
+    def win_chances(self) -> pd.DataFrame:
+        """The first side's chances, from the labels or from the distribution of the margin."""
+        fit = self.fit
+        if fit.outcome.kind != "number":
+            chances = super().chances()
+            win, loss = chances[:, -1], chances[:, 0]
+        else:
+
+            def beyond_a_draw(eta: np.ndarray, values: Values) -> np.ndarray:
+                noise = Noise(*values["noise"])
+                scale = np.hypot(fit.response.scale(eta, noise, None), values.get("group spread", 0.0))
+                return stdtr(noise.tail, (np.array([eta, -eta]) - fit.draw_band / fit.response.unit) / scale)
+
+            win, loss = self.averaged(beyond_a_draw)
+        return pd.DataFrame({"win": win, "draw": np.maximum(1 - win - loss, 0.0) * fit.can_draw, "loss": loss})
+
+    def chances(self) -> np.ndarray:
+        """From a loss to a win."""
+        return self.win_chances()[["loss", "draw", "win"] if self.fit.can_draw else ["loss", "win"]].to_numpy()
+
     def _untrained(self) -> Iterator[tuple[np.ndarray, str, str]]:
         (low, high), heads, sides = self.fit.sizes.span, self.matches.heads.reshape(-1, 2), self.matches.sides
         span = f"{low} to {high}" if low < high else f"{low}"
@@ -110,20 +130,3 @@ class NewMatches(NewBags):
         )
         twice = self.bags.lengths < sides.lengths.reshape(-1, 2).sum(axis=1)
         yield twice, "a member is on both sides", "In # of these matches, a member is on both sides."
-
-
-def win_chances(new: NewMatches) -> pd.DataFrame:
-    """The first side's chances, from the labels or from the distribution of the margin."""
-    fit = new.fit
-    if fit.outcome.kind != "number":
-        chances = new.chances()
-        win, loss = chances[:, -1], chances[:, 0]
-    else:
-
-        def beyond_a_draw(eta: np.ndarray, values: Values) -> np.ndarray:
-            noise = Noise(*values["noise"])
-            scale = np.hypot(fit.response.scale(eta, noise, None), values.get("group spread", 0.0))
-            return stdtr(noise.tail, (np.array([eta, -eta]) - fit.draw_band / fit.response.unit) / scale)
-
-        win, loss = new.averaged(beyond_a_draw)
-    return pd.DataFrame({"win": win, "draw": np.maximum(1 - win - loss, 0.0) * fit.can_draw, "loss": loss})

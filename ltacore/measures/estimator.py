@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self, cast
@@ -173,7 +173,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
         rows = self._rows_with_warnings(X, context)
         parts = self._table(rows.mean.contributions(rows.inputs.columns), X)
         if self._fitted.context:
-            parts[CONTEXT] = self._predict(rows) - parts.to_numpy().sum(axis=1)
+            parts[CONTEXT] = rows.predictions() - parts.to_numpy().sum(axis=1)
         return parts
 
     def row_weights(self, X: Any) -> pd.DataFrame:
@@ -185,7 +185,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
         For yes or no they are always for the chance.
         """
-        rows = self._rows(X, context)
+        rows = self.new_rows(X, context)
         unknown = rows.unknown_context(self._fitted.spreads)
         low, high = self._drawn().prediction_band(rows.mean, rows.inputs, unknown, level, noise)
         return pd.DataFrame({"low": low, "high": high}, index=_index(X))
@@ -216,10 +216,6 @@ class CalibratedMean(TransformerMixin, Model[State]):
         return self._shares(
             effect_spreads(Rows(Design(rows.mean.layout, rows.inputs), ones, ones, len(ones)), rows.mean)
         )
-
-    def flags(self, X: Any, *, context: Any = None) -> list[str]:
-        """For each row, its gaps, its unseen levels and its values beyond the trained range, or ""."""
-        return self._rows(X, context).flags()
 
     def classifier(self, X: Any, y: ArrayLike, cutoff: float) -> Classifier:
         """The paper's classifier for "y ≥ cutoff", with the threshold that has the best F-measure on these rows."""
@@ -422,21 +418,12 @@ class CalibratedMean(TransformerMixin, Model[State]):
             self._prepared = key, preparing.prepare(names, columns, target, context, groups, settings)
         return self._prepared[1]
 
-    def _rows(self, X: Any, context: Any = None) -> NewRows:
+    def new_rows(self, X: Any, context: Any = None) -> NewRows:  # type: ignore[override]
         return NewRows.read(self._mean, self._fitted.by_name, X, context)
 
     def _measures_only(self, X: Any) -> NewRows:
         """Rows in the average context, which is then no cause for a warning."""
         return self._rows_with_warnings(X, IGNORED)
-
-    def _caveats(self, rows: NewRows) -> Iterable[str]:
-        return rows.caveats()
-
-    def _predict(self, rows: NewRows) -> np.ndarray:
-        return rows.predictions()
-
-    def _chances(self, rows: NewRows) -> np.ndarray:
-        return rows.chances()
 
     def for_folds(self) -> Self:
         return clone(self).set_params(intervals=False, warm_start=False, new_gaps="typical")

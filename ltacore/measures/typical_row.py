@@ -76,7 +76,7 @@ class TypicalRow(_View):
 
         The moves add up on the pooling scale. Each is multiplied by the slope of the chord between the two predictions.
         """
-        rows = self.model._rows(row, context)
+        rows = self.model.new_rows(row, context)
         mean, columns = rows.mean, rows.inputs.columns
         moves = pd.Series(
             [mean.effect(i, x)[0] - mean.typical_effect(i) for i, x in enumerate(columns)], self.model.state.names

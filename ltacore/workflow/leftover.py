@@ -11,7 +11,6 @@ from ltacore.reading.checking.evidence import ranks
 from ltacore.reading.columns import Column
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.offers import offered_context
-from ltacore.targets import as_numbers
 
 _MOST_ROWS = 5_000
 _FALSE_ALARMS = 0.001  # the chance of naming any column, if none matters
@@ -52,8 +51,8 @@ def _residuals(model: Any, dataset: Dataset, entries: np.ndarray) -> np.ndarray:
     around = {} if dataset.context is None else {"context": dataset.context.take(entries).reset_index(drop=True)}
     around |= {} if dataset.time is None else {"time": dataset.time[entries]}
     observed = dataset.outcomes[entries]
-    observed = observed if dataset.kind == "matches" else as_numbers(observed, model._outcome)
-    return observed - model._predict(model._rows(X, **around))
+    observed = observed if dataset.kind == "matches" else model.as_numbers(observed)
+    return observed - model.new_rows(X, **around).predictions()
 
 
 def _design(column: Column, rows: np.ndarray) -> np.ndarray:

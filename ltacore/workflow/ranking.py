@@ -21,7 +21,7 @@ def naming_columns(dataset: Dataset) -> list[str]:
 def score_rows(model: Any, dataset: Dataset, column: str | None = None) -> pd.Series:
     """Each row's score in the average context, by its name."""
     X, names = _named_rows(dataset, column)
-    return pd.Series(model._predict_quietly(X), names, name="score")
+    return pd.Series(model.new_rows(X).predictions(), names, name="score")
 
 
 def rank_rows(model: Any, dataset: Dataset, column: str | None = None) -> pd.DataFrame:

@@ -184,14 +184,14 @@ def _predictions(model: Any, new: NewRows, details: bool, level: float) -> tuple
         return results, [], []
     around = {name: value for name in ("context", "time") if (value := getattr(new, name)) is not None}
     # Catching the warnings of `predict` is no option: that would catch other visitors' too.
-    rows = model._rows(new.X, **around)
+    rows = model.new_rows(new.X, **around)
     with part(0, 0.3 if has_bands else 1):
-        results["prediction"] = model._predict(rows)
+        results["prediction"] = rows.predictions()
         if names := _chance_names(model):
-            results |= dict(zip(names, model._chances(rows).T, strict=True))
+            results |= dict(zip(names, rows.chances().T, strict=True))
     with part(0.3, 1):
         results |= dict(model.predict_intervals(new.X, level, **around).items()) if has_bands else {}
-    return results, model.flags(new.X, **around) if details else [], list(model._caveats(rows))
+    return results, rows.flags() if details else [], list(rows.caveats())
 
 
 def _chance_names(model: Any) -> list[str]:

@@ -52,7 +52,7 @@ def test_an_impossible_wish_is_refused(model, arguments, cause):
 
 def best_of_all(model, size, lowest=False, costs=None, budget=np.inf):
     bags = [list(bag) for bag in combinations(model.scores_.index, size)]
-    values = model._predict_quietly([bag for bag in bags if costs is None or costs[bag].sum() <= budget])
+    values = model.new_rows([bag for bag in bags if costs is None or costs[bag].sum() <= budget]).predictions()
     return values.min() if lowest else values.max()
 
 

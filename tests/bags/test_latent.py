@@ -172,7 +172,7 @@ def test_a_breakdown_adds_up_to_its_prediction(settings):
     model = LatentOWA(**settings).fit(*simulate(sizes=(2, 3, 6), noise=0.05, value=np.sum)[:2])
     for bag in (["m001", "m003", "m003"], {"m002": 0.5, "m009": 2.0}, ["m004", "new", "newer"]):
         parts = model.contributions(bag)
-        assert parts["contribution"].sum() == pytest.approx(model._predict_quietly([bag])[0])
+        assert parts["contribution"].sum() == pytest.approx(model.new_rows([bag]).predictions()[0])
         assert parts["weight"].sum() == pytest.approx(1)
 
 

@@ -128,7 +128,7 @@ def test_many_members_cost_no_more_than_the_limit_and_a_clear_pair_is_kept(monke
     bags += [["rare", "odd", name] for name in ("m001", "m002", "m003")] + [[a, "m004"] for a in ("rare", "odd")]
     bags += [[a, f"m{b:03}", "m030"] for a in ("rare", "odd") for b in range(5, 20)]
     plain = LatentOWA(gamma=1.0).fit(bags[:500], y)
-    y = np.r_[y, plain._predict_quietly(bags[500:]) + 0.4 * (np.arange(35) < 3)]
+    y = np.r_[y, plain.new_rows(bags[500:]).predictions() + 0.4 * (np.arange(35) < 3)]
     pairs = LatentOWA(synergy=True).for_folds().fit(bags, y).synergies()
     assert len(pairs) == 20 and ("odd", "rare") in set(zip(pairs["first"], pairs["second"], strict=True))
 
