@@ -11,7 +11,8 @@ from ltacore.bags.fit import BagFit
 from ltacore.bags.ranking import Ranker
 from ltacore.bags.size import Sizes
 from ltacore.bags.training import Settings, Training
-from ltacore.core.number import Noise
+from ltacore.core.misfits import worst_rows
+from ltacore.core.number import Noise, Response
 from ltacore.core.posterior import Posterior, perturbed_refits
 from ltacore.core.quadratic import solve_convex, solve_nnls
 from ltacore.core.selection import passes_bic
@@ -25,7 +26,8 @@ def fit(rows: Training, settings: Settings, rescale: bool | None, rng: np.random
     bags, count = rows.bags, len(rows.y)
     sizes = Sizes.of(bags, rows.weights)
     basis = sizes.basis(settings.order, settings.n_knots)
-    programme = _choose_scale(rows, Ranker(bags, basis), rescale)
+    ranker = Ranker(bags, basis)
+    programme = _choose_scale(rows, ranker, rescale)
     slope, noise = programme.unpenalised()
 
     # The automatic penalty lets each increment stray from its mean by about that mean.
@@ -48,6 +50,9 @@ def fit(rows: Training, settings: Settings, rescale: bool | None, rng: np.random
             return replace(programme, weights=weights).solve(ridge, centre, solve_nnls) | constants
 
         draws = Posterior.of(perturbed_refits(refit, rng.integers(2**32, size=(_RESAMPLES, 1))))
+    fitted = (
+        point["intercept"] + ranker.rank(point["slope"] * as_numbers(bags.names)).by_increments() @ point["increments"]
+    )
     in_force: dict[str, float] = {"order": settings.order, "n_knots": len(basis.knots), "gamma": gamma}
     return BagFit(
         basis=basis,
@@ -57,7 +62,11 @@ def fit(rows: Training, settings: Settings, rescale: bool | None, rng: np.random
         point=Posterior.of([point | constants]),
         draws=draws,
         settings={**in_force, "rescale": programme.free_scale, "response": False},
-        warnings=[*diagnostics.operator_warnings(bags), *rows.notes],
+        warnings=[
+            *diagnostics.operator_warnings(bags),
+            *rows.notes,
+            *worst_rows(rows, Response(), [(fitted, constants)]),
+        ],
         converged=True,
     )
 

@@ -16,6 +16,7 @@ from ltacore.bags.fit import BagFit
 from ltacore.bags.form import Choice, choose_form, first_step
 from ltacore.bags.members import Members
 from ltacore.core import penalised, scale
+from ltacore.core.misfits import worst_rows
 from ltacore.core.newton import Penalties
 from ltacore.core.number import Noise, NumberLikelihood
 from ltacore.core.penalised import Request, Solution
@@ -60,7 +61,8 @@ def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = No
     some = estimate.thinned(_SUMMARY_DRAWS)
     held = some.map(lambda values: design.aggregation.at(values).member_weights())
     term = design.problem(form).term
-    eta = some.map(lambda values: term.at(values).value).mean(axis=0)
+    drawn = [(term.at(values).value, values) for values in some]
+    eta = np.mean([each for each, _ in drawn], axis=0)
     settings = {"order": int(design.settings.order), "n_knots": max(len(design.basis.knots), 2), "gamma": found.gamma}
     if design.members.names:
         settings |= {"shrinkage": found.shrinkage, "size_terms": form.sized}
@@ -79,6 +81,7 @@ def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = No
             *diagnostics.convergence(found.converged, found.diagnostics),
             *design.warnings(held.mean(axis=0), found.diagnostics),
             *design.notes,
+            *worst_rows(design.training, form.response, drawn, getattr(form.likelihood, "log_size", None)),
         ],
         converged=found.converged,
         outcome=design.training.outcome,
