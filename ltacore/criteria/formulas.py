@@ -33,8 +33,8 @@ def describe(fit: CriteriaFit, write: Writer) -> None:
     (low, high), names = fit.mark_range, list(map(str, fit.names))
     ends = low - MARGIN * (high - low), high + MARGIN * (high - low)
     cells = [
-        read(write, Input(name, ends=ends, ticks=(low, high) == (0, 1), missing_codes=codes))
-        for name, codes in zip(names, fit.missing_codes, strict=True)
+        read(write, Input(name, ends=ends, ticks=low <= 0 <= typical <= 1, missing_codes=codes))
+        for name, typical, codes in zip(names, fit.typical_marks, fit.missing_codes, strict=True)
     ]
     given = [
         write.part("given", write.when(cell.is_gap, "0", "1"), name) for name, cell in zip(names, cells, strict=True)

@@ -65,6 +65,11 @@ class Writer(ABC):
     """Collects what a prediction reads, its steps and its results. A step's name stands for it in later formulas."""
 
     blank: ClassVar[str]  # in place of a number, where there is none
+    # What the languages only spell differently.
+    is_blank: Callable[[str], str]
+    as_number: Callable[[str], str]
+    replace_all: Callable[[str, str, str], str]  # the text, the old and the new
+    substring: Callable[[str, int, int], str]  # the text, the start from 1 and the length
 
     def __init__(self, formulas: Formulas) -> None:
         self.reading = formulas.reading
@@ -72,6 +77,7 @@ class Writer(ABC):
         self.steps: dict[str, Step] = {}
         self.results: list[Step] = []
         self._counts = Counter[str]()
+        formulas.describe(self)
 
     def step(self, kind: str, formula: str, of: object = "") -> str:
         """Work a formula out once. `kind` is one word for what it is, and `of` the column that it belongs to."""
@@ -130,12 +136,6 @@ class Writer(ABC):
     def string(self, text: str) -> str: ...
 
     @abstractmethod
-    def replace_all(self, text: str, old: str, new: str) -> str: ...
-
-    @abstractmethod
-    def substring(self, text: str, start: int, length: int) -> str: ...
-
-    @abstractmethod
     def like(self, text: str, pattern: str) -> str:
         """In the pattern, ? is one character and * any number of them."""
 
@@ -145,9 +145,6 @@ class Writer(ABC):
     @abstractmethod
     def is_number(self, text: str) -> str:
         """Whether text in lower case is a number such as -1.5e3."""
-
-    @abstractmethod
-    def as_number(self, text: str) -> str: ...
 
     # Conditions
 
@@ -160,9 +157,6 @@ class Writer(ABC):
 
     @abstractmethod
     def some(self, conditions: Iterable[str]) -> str: ...
-
-    @abstractmethod
-    def is_blank(self, x: str) -> str: ...
 
     # What was learned
 

@@ -31,8 +31,7 @@ def formulas_workbook(
     formulas: Formulas, n_rows: int, guide: Sequence[str], write_summaries: Callable[["Workbook"], None]
 ) -> bytes:
     """The content of an xlsx file with formulas in `n_rows` rows. The `guide` tells of the family's own sheets."""
-    write = _Sheet(formulas)
-    formulas.describe(write)
+    write = SheetWriter(formulas)
 
     def content(book: "Workbook") -> None:
         _write_score(book, write, formulas, n_rows)
@@ -47,19 +46,16 @@ def formulas_workbook(
     return workbook_bytes(content)
 
 
-def inputs_of(formulas: Formulas) -> list[Input]:
-    """The columns that the exports read, in the order of the sheet Score."""
-    write = _Sheet(formulas)
-    formulas.describe(write)
-    return write.inputs
-
-
-class _Sheet(Writer):
+class SheetWriter(Writer):
     blank = '""'
+    is_blank = "NOT(ISNUMBER({}))".format
+    as_number = '_xlfn.NUMBERVALUE({},".",",")'.format
+    replace_all = "SUBSTITUTE({},{},{})".format
+    substring = "MID({},{},{})".format
 
     def __init__(self, formulas: Formulas) -> None:
-        super().__init__(formulas)
         self.sheets: dict[str, list[Mapping[str, Any]]] = {}
+        super().__init__(formulas)
 
     def cell(self, column: Input) -> str:
         self.inputs.append(column)
@@ -68,7 +64,7 @@ class _Sheet(Writer):
     def text(self, cell: str) -> str:
         # A spreadsheet writes a boolean in its own language.
         true, false = ('"true"', '"false"') if self.reading else ('"True"', '"False"')
-        return f'IF(ISNA({cell}),"#n/a",IFERROR(IF(ISLOGICAL({cell}),IF({cell},{true},{false}),{cell}),"#error"))'
+        return f'IF(ISNA({cell}),"#n/a",IFERROR(IF(ISLOGICAL({cell}),IF({cell},{true},{false}),{cell}&""),"#error"))'
 
     def plain_number(self, column: Input, cell: str, text: str) -> tuple[str, str]:
         if not holds_times(self, column):
@@ -87,12 +83,6 @@ class _Sheet(Writer):
     def string(self, text: str) -> str:
         return '"' + text.replace('"', '""') + '"' if text >= " " or not text else f"CHAR({ord(text)})"
 
-    def replace_all(self, text: str, old: str, new: str) -> str:
-        return f"SUBSTITUTE({text},{old},{new})"
-
-    def substring(self, text: str, start: int, length: int) -> str:
-        return f"MID({text},{start},{length})"
-
     def like(self, text: str, pattern: str) -> str:
         return f'ISNUMBER(SEARCH("^{pattern}^","^"&{text}&"^"))'
 
@@ -107,9 +97,6 @@ class _Sheet(Writer):
         no_dash = f'ISERROR(FIND("-",SUBSTITUTE({text},"e-","e"),2))'
         return self.every([f'{text}<>""', only_signs, no_dash, f"ISNUMBER({self.as_number(text)})"])
 
-    def as_number(self, text: str) -> str:
-        return f'_xlfn.NUMBERVALUE({text},".",",")'
-
     def cases(self, cases: Sequence[tuple[str, str]], otherwise: str) -> str:
         return "".join(f"IF({condition},{value}," for condition, value in cases) + otherwise + ")" * len(cases)
 
@@ -119,9 +106,6 @@ class _Sheet(Writer):
     def some(self, conditions: Iterable[str]) -> str:
         # OR takes only 255 conditions.
         return f"({')+('.join(conditions)})>0"
-
-    def is_blank(self, x: str) -> str:
-        return f"NOT(ISNUMBER({x}))"
 
     def number(self, value: float) -> str:
         return f"({float(value)!r})".upper()
@@ -161,7 +145,7 @@ class _Sheet(Writer):
         return [f"{sheet}!${letter}${top + 2}:${letter}${top + len(rows) + 1}" for letter in letters]
 
 
-def _write_score(book: "Workbook", write: _Sheet, formulas: Formulas, n_rows: int) -> None:
+def _write_score(book: "Workbook", write: SheetWriter, formulas: Formulas, n_rows: int) -> None:
     """The inputs, the results and the hidden steps. A viewer that does not calculate shows the stored examples."""
     count, examples = len(write.inputs), list(zip(*map(_examples, write.inputs), strict=True))
     stored = [[prediction, "", *others] for prediction, *others in results_of(formulas, examples)]

@@ -54,8 +54,7 @@ def query(formulas: Formulas, dialect: str | None = None, table: str = "data", k
     """
     if dialect is not None and dialect not in DIALECTS:
         raise InputError(f"The dialect must be one of {listing(DIALECTS, len(DIALECTS))}, not {quote(dialect)}.")
-    write = _Sql(formulas, dialect)
-    formulas.describe(write)
+    write = SqlWriter(formulas, dialect)
     results = [each for each in write.results if each.title in ("prediction", "label")]
     keys = list(dict.fromkeys([keys] if isinstance(keys, str) else keys))
     for own, _ in results:
@@ -69,27 +68,32 @@ def query(formulas: Formulas, dialect: str | None = None, table: str = "data", k
     return "".join(f"-- {line}\n" for line in formulas.about) + (_translated(select, dialect) if dialect else select)
 
 
-def results_of(formulas: Formulas, rows: Sequence[Sequence[Any]]) -> list[tuple[Any, ...]]:
-    """All results of the formulas for rows of their inputs, as SQLite works them out."""
-    write = _SqlByPosition(formulas, None)
-    formulas.describe(write)
+def results_of(formulas: Formulas, rows: Sequence[Sequence[Any]], as_sqlite: bool = False) -> list[tuple[Any, ...]]:
+    """All results of the formulas for rows of their inputs. `as_sqlite` knows the case of no letters but A to Z."""
+    write = SqlWriter(formulas, None, by_position=True)
     select = write.select([Step(_identifier(title), formula) for title, formula in write.results], "data")
     columns = [f"input{number}" for number in range(1, len(write.inputs) + 1)]
     with closing(sqlite3.connect(":memory:")) as database:
         # Not every build of SQLite has these two.
         database.create_function("EXP", 1, math.exp)
         database.create_function("POWER", 2, math.pow)
+        if not as_sqlite:
+            database.create_function("LOWER", 1, str.lower)
         database.execute(f"CREATE TABLE data ({', '.join(columns)})")
         database.executemany(f"INSERT INTO data VALUES ({', '.join('?' * len(columns))})", rows)
         return database.execute(select).fetchall()
 
 
-class _Sql(Writer):
+class SqlWriter(Writer):
     blank = "NULL"
+    is_blank = "{} IS NULL".format
+    as_number = "CAST({} AS DOUBLE PRECISION)".format
+    replace_all = "REPLACE({}, {}, {})".format
+    substring = "SUBSTR({}, {}, {})".format
 
-    def __init__(self, formulas: Formulas, dialect: str | None) -> None:
+    def __init__(self, formulas: Formulas, dialect: str | None, by_position: bool = False) -> None:
+        self.dialect, self.by_position = dialect, by_position
         super().__init__(formulas)
-        self.dialect = dialect
 
     def select(self, results: list[Step], source: str) -> str:
         """Subqueries in one another, each with the steps that it can work out, and passing on those still needed."""
@@ -114,7 +118,7 @@ class _Sql(Writer):
 
     def cell(self, column: Input) -> str:
         self.inputs.append(column)
-        return _column(column.name)
+        return _column(f"input{len(self.inputs)}" if self.by_position else column.name)
 
     def text(self, cell: str) -> str:
         # SQL Server compares text without regard to case or accents.
@@ -122,8 +126,8 @@ class _Sql(Writer):
         return f"COALESCE(CAST({cell} AS VARCHAR){exact}, '')"
 
     def plain_number(self, column: Input, cell: str, text: str) -> tuple[str, str]:
-        # PostgreSQL casts no boolean and no time to a number. Elsewhere the cell is cast, as its text may lack digits.
-        if column.ticks or holds_times(self, column):
+        # Few engines cast a boolean or a time to a number. Otherwise the cell is cast, as its text may lack digits.
+        if (column.ticks and self.dialect != "tsql") or holds_times(self, column):
             return self.is_number(text), self.as_number(text)
         cell = self.step("cell", cell)
         stored = [_IS_STORED.get(self.dialect or "", _ACTS_AS_STORED).format(c=cell)] if has_decimal_comma(self) else []
@@ -144,12 +148,6 @@ class _Sql(Writer):
     def string(self, text: str) -> str:
         return "'" + text.replace("'", "''") + "'"
 
-    def replace_all(self, text: str, old: str, new: str) -> str:
-        return f"REPLACE({text}, {old}, {new})"
-
-    def substring(self, text: str, start: int, length: int) -> str:
-        return f"SUBSTR({text}, {start}, {length})"
-
     def like(self, text: str, pattern: str) -> str:
         return f"{text} LIKE {self.string(pattern.replace('*', '%').replace('?', '_'))}"
 
@@ -161,9 +159,6 @@ class _Sql(Writer):
     def is_number(self, text: str) -> str:
         return (_MATCHES_NUMBER if self.dialect in _MATCHING else _PEELS_AS_NUMBER).format(t=text)
 
-    def as_number(self, text: str) -> str:
-        return f"CAST({text} AS DOUBLE PRECISION)"
-
     def cases(self, cases: Sequence[tuple[str, str]], otherwise: str) -> str:
         lines = ["CASE", *(f"WHEN {condition} THEN {value}" for condition, value in cases), f"ELSE {otherwise} END"]
         return ("\n    " if len(cases) > 1 else " ").join(lines) if cases else otherwise
@@ -173,9 +168,6 @@ class _Sql(Writer):
 
     def some(self, conditions: Iterable[str]) -> str:
         return f"({' OR '.join(conditions)})"
-
-    def is_blank(self, x: str) -> str:
-        return f"{x} IS NULL"
 
     def number(self, value: float) -> str:
         """With an exponent, which makes it a double. DuckDB would read 0.1 as a decimal of limited width."""
@@ -197,14 +189,6 @@ class _Sql(Writer):
         ]
         ends = [f"{x} < {self.number(end)}" for end in pieces.starts[1:]]
         return self.cases(list(zip(ends, values, strict=False)), values[-1])
-
-
-class _SqlByPosition(_Sql):
-    """For a table of our own, so that any names will do."""
-
-    def cell(self, column: Input) -> str:
-        self.inputs.append(column)
-        return f"data.input{len(self.inputs)}"
 
 
 def _translated(select: str, dialect: str) -> str:

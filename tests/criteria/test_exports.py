@@ -11,8 +11,8 @@ from ltacore.paths import DATA
 from ltacore.workflow.loading import model_from_bytes
 from tests.criteria.tables import EXPORTS, exported
 from tests.export.databases import run
+from tests.export.libreoffice import calculated, sheets
 from tests.export.test_sql import in_each_database
-from tests.export.test_workbook import calculated, sheets
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
 

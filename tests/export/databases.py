@@ -3,15 +3,17 @@
 import os
 import sqlite3
 from contextlib import closing
+from decimal import Decimal
 
 import duckdb
 import pandas as pd
 import psycopg
 import pymysql
 import pytest
+from pandas.api.types import infer_dtype
 
 ENGINES = ("sqlite", "duckdb", "postgres", "mariadb")
-_TYPES = {"f": "DOUBLE PRECISION", "i": "BIGINT", "b": "BOOLEAN"}
+_TYPES = {"floating": "DOUBLE PRECISION", "integer": "BIGINT", "boolean": "BOOLEAN", "decimal": "DECIMAL(16, 8)"}
 
 
 def run(engine, query, frame, table="data"):
@@ -21,7 +23,8 @@ def run(engine, query, frame, table="data"):
     def quoted(name):
         return mark + name.replace(mark, 2 * mark) + mark
 
-    columns = ", ".join(f"{quoted(name)} {_TYPES.get(kind.kind, 'TEXT')}" for name, kind in frame.dtypes.items())
+    columns = ", ".join(f"{quoted(name)} {_TYPES.get(infer_dtype(cells), 'TEXT')}" for name, cells in frame.items())
+    frame = frame.map(lambda cell: str(cell) if isinstance(cell, Decimal) else cell)
     rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
     with closing(_connect(engine)) as database, closing(database.cursor()) as cursor:
         cursor.execute(f"CREATE TEMPORARY TABLE {quoted(table)} ({columns})")

@@ -1,38 +1,14 @@
 import io
-import os
-import shutil
-import subprocess
 
 import numpy as np
 import openpyxl
-import pandas as pd
 import pytest
 
 import ltacore
+from tests.export.libreoffice import calculated, sheets
 from tests.measures.tables import EXPORTED, WHOLE, awkward_export, whole_export
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
-
-
-def sheets(content):
-    return pd.read_excel(io.BytesIO(content), sheet_name=None, engine="calamine")
-
-
-def calculated(cases, folder):
-    """For each model and its new rows, its Score sheet after LibreOffice has calculated it with those pasted in."""
-    if not shutil.which("soffice"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("LibreOffice (soffice) is not installed")
-    for index, (model, new) in enumerate(cases):
-        book = openpyxl.load_workbook(io.BytesIO(model.workbook(n_rows=len(new) + 1)))
-        for (row, place), value in np.ndenumerate(new.to_numpy(object)):
-            cell = book["Score"].cell(row + 2, place + 1)
-            cell.value = value if pd.notna(value) else None
-            cell.data_type = "s" if isinstance(cell.value, str) else "n"
-        book.save(folder / f"{index}.xlsx")
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "done"]
-    subprocess.run([*command, *folder.glob("*.xlsx")], cwd=folder, check=True, capture_output=True, timeout=240)
-    return [sheets((folder / "done" / f"{index}.xlsx").read_bytes())["Score"] for index in range(len(cases))]
 
 
 @pytest.fixture(scope="module")
