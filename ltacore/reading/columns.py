@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from ltacore.errors import quote
+from ltacore.reading.cells import Table
 from ltacore.reading.numbers import DATE_LIKE, EXCEL_ERRORS, are_picks, is_among, is_empty
-from ltacore.reading.tables import Table
 from ltacore.reading.times import parse_times
 from ltacore.reading.vocabulary import tokens
 from ltacore.words import GAPS, MOST_LABELS, NO_LABEL, fold, known_order
@@ -57,6 +57,7 @@ _CODE_WORDS = {
     "nr",
 }
 _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-4]):\d\d(:\d\d)?")
+_SEASON = re.compile(r"((19|20)\d\d ?[/–-] ?(19|20)?\d\d)")
 _REMARK_WORDS = {"note", "comment", "remark", "description", "text", "address", "title"}
 
 
@@ -227,13 +228,13 @@ class Column:
         """What parts the members, if the cells are lists: the surest of the marks that are common in them."""
         share = {mark: sum(n for cell, n in self.counts.items() if mark in cell) for mark in MEMBER_SEPARATORS}
         marks = [mark for mark in MEMBER_SEPARATORS if share[mark] > 0.15 * self.counts.total()]
-        marks = [mark for mark in marks if mark not in _DASHES or self._changes_places(mark)]
+        marks = [mark for mark in marks if mark not in _DASHES or self.changes_places(mark)]
         best = max(marks, key=lambda mark: (share[mark] * 2 > max(share.values()), -marks.index(mark)), default=None)
-        return None if self.is_date else best
+        return None if self.is_date or all(map(_SEASON.fullmatch, self.counts)) else best
 
-    def _changes_places(self, mark: str) -> bool:
+    def changes_places(self, mark: str | None) -> bool:
         """Whether the same names stand before and after the mark. In "Ana - lead", a dash is part of one name."""
-        lists = [cell.split(mark) for cell in self.counts if mark in cell]
+        lists = [[part.strip() for part in cell.split(mark)] for cell in self.counts if mark and mark in cell]
         return bool({parts[0] for parts in lists} & {part for parts in lists for part in parts[1:]})
 
     def members(self, separator: str | None) -> Counter[str]:

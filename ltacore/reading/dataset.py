@@ -14,6 +14,7 @@ from ltacore.checks import FEWEST_ROWS
 from ltacore.core.wild import wild
 from ltacore.errors import Doubt, InputError, MostRowsLeftOut, listing, quote
 from ltacore.formatting import number
+from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.description import describe
 from ltacore.reading.faults import Faults
@@ -22,7 +23,6 @@ from ltacore.reading.members import read_bags
 from ltacore.reading.notes import reading_notes
 from ltacore.reading.numbers import is_empty
 from ltacore.reading.results import read_results
-from ltacore.reading.tables import Table
 from ltacore.reading.target import as_stated, read_outcomes
 from ltacore.reading.variables import gap_codes, is_levelled, one_per_bag, read_context, read_levels, read_numbers
 from ltacore.roles import ALL_LAYOUTS, Roles
@@ -97,9 +97,8 @@ def _build(table: Table, roles: Roles) -> Dataset:
     faults.spread(owners)
 
     bags, first_rows = np.unique(owners[~faults.found], return_index=True)
-    entries, repeats = np.nonzero(~np.isnan(outcomes[bags]))
+    entries, y = _each_win(stated[bags]) if roles.result == "counts" else _each_repeat(outcomes[bags])
     kept = bags[entries]
-    y = outcomes[kept, repeats]
     _check_enough(faults, roles, y)
     if groups is None and roles.repeats and roles.by_column:
         groups = owners  # bag models see for themselves which rows repeat a bag
@@ -132,6 +131,19 @@ def _build(table: Table, roles: Roles) -> Dataset:
     )
 
 
+def _each_repeat(outcomes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The row and the value of each filled cell."""
+    entries, repeats = np.nonzero(~np.isnan(outcomes))
+    return entries, outcomes[entries, repeats]
+
+
+def _each_win(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The row and the result of each match that the wins, the losses and the draws count."""
+    entries, kinds = np.nonzero(counts)
+    times = counts[entries, kinds].astype(int)
+    return entries.repeat(times), np.array([1, 0, 0.5])[kinds].repeat(times)
+
+
 def _read_cases(faults: Faults, roles: Roles) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray]:
     """The bags, matches or measures; the one of each row; their outcomes; and the values of the target's columns."""
     table = faults.table
@@ -152,6 +164,8 @@ def _check_roles(table: Table, roles: Roles) -> None:
     """Make sure that there is a target, something to learn it from, and no column with two roles."""
     if roles.family == "matches":
         check_sides(table, roles)
+        if roles.lower_is_better:
+            raise InputError("Lower is better does not apply to matches. If the lower score wins, swap the two scores.")
         if not roles.target and not roles.winners_first:
             raise InputError(
                 f"No column holds the result, such as W and L, 3-2 or a margin. The columns are "
@@ -164,8 +178,9 @@ def _check_roles(table: Table, roles: Roles) -> None:
         raise InputError(f"There is no target to learn: the table has {cause} ({listing(table.names)}).{hint}")
     for name in roles.used:
         table.require(name)
-    single = filter(None, (roles.bag_id, roles.amount, roles.role, roles.sample_weight, roles.side))
-    used = pd.Index([*roles.targets, *roles.columns, *roles.opponents, *roles.context, *single])
+    side = None if roles.side in roles.columns else roles.side  # with one row a side, its name may tell it apart
+    single = filter(None, (roles.bag_id, roles.amount, roles.role, roles.sample_weight, side))
+    used = pd.Index([*roles.targets, *roles.columns, *roles.amounts, *roles.opponents, *roles.context, *single])
     if used.has_duplicates:
         raise InputError(f"The column {quote(used[used.duplicated()][0])} has two roles. Give it only one.")
     if not roles.columns:
@@ -239,9 +254,9 @@ def _wild_cells(faults: Faults, roles: Roles, owners: np.ndarray, X: Any, outcom
     table = faults.table
     usable = np.bincount(owners[~faults.found], minlength=len(outcomes)) > 0
     in_target = np.zeros(outcomes.shape, bool)
-    if roles.result != "wins":
+    if roles.result not in ("wins", "counts"):
         in_target[usable] = wild(outcomes[usable].ravel()).reshape(-1, outcomes.shape[1])
-    bags = {name: np.flatnonzero(mask) for name, mask in zip(roles.targets, in_target.T, strict=True)}
+    bags = {name: np.flatnonzero(mask) for name, mask in zip(roles.targets, in_target.T, strict=False)}
     if roles.by_column:
         numbers = X.select_dtypes(float).items()
         bags |= {name: np.flatnonzero(usable)[wild(values.to_numpy()[usable])] for name, values in numbers}
@@ -275,7 +290,7 @@ def _varying(frame: pd.DataFrame, kept: np.ndarray, constant: dict[str, str]) ->
 
 
 def _unused(table: Table, roles: Roles) -> dict[str, str]:
-    decimal, used = roles.decimal or ".", {*roles.used, *roles.side_names}
+    decimal, used = roles.decimal or ".", {*roles.used, *roles.side_names, *table.unfolded_from}
     target = Column(table, roles.target, decimal) if roles.target else None
 
     def reason(column: Column) -> str:

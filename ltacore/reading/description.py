@@ -7,9 +7,9 @@ import pandas as pd
 
 from ltacore.errors import listing, quote
 from ltacore.formatting import number
+from ltacore.reading.cells import Table
 from ltacore.reading.matches import members_of
 from ltacore.reading.slot_roles import slot_roles
-from ltacore.reading.tables import Table
 from ltacore.roles import ALL_LAYOUTS, LAYOUTS, Roles
 
 
@@ -53,10 +53,10 @@ def _matches(roles: Roles, X: Any) -> str:
 def _result(roles: Roles, y: np.ndarray) -> str:
     if not roles.target:
         return "Result: the first side won each match."
-    wins = roles.result == "wins"
+    wins = roles.result != "margin"
     won, drew, lost = ((np.sign(y - wins / 2) == sign).sum() for sign in (1, 0, -1))
     record = f"won {won:,}{f', drew {drew:,}' * bool(drew)} and lost {lost:,}"
-    source = " against ".join(map(quote, roles.targets))
+    source = listing(roles.targets, 12) if len(roles.targets) > 2 else " against ".join(map(quote, roles.targets))
     return f"Result: {source}, as {'who won' if wins else 'a margin'}. The first side {record}."
 
 
@@ -74,7 +74,8 @@ def _further(roles: Roles) -> str:
         "Match" if roles.side else "Bag id": roles.bag_id,
         "Time": roles.time,
         "Dates start with": {True: "day", False: "month", None: None}[roles.day_first],
-        "Amount": roles.amount,
+        "Amount": roles.amount or ", ".join(roles.amounts),
+        "Merged": ", ".join(f"{typed} as {name}" for typed, name in roles.same if typed != name),
         "Role": roles.role,
         "Roles": ", ".join(dict.fromkeys(slot_roles(roles.columns, bool(roles.opponents)))) * roles.slot_roles,
         "Amounts are": roles.amount_kind,

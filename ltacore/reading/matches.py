@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 
 from ltacore.bags.container import Bags
 from ltacore.errors import InputError, listing, quote
+from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.dates import read_moments
 from ltacore.reading.faults import Faults
 from ltacore.reading.members import Entries, bag_codes, gather, read_entries
 from ltacore.reading.numbers import is_among, is_empty, to_array, without_zero_fraction
-from ltacore.reading.tables import Table
+from ltacore.reading.vocabulary import STATUS_WORDS, WALKOVER, tokens
 from ltacore.roles import Roles
 from ltacore.words import GAPS, fold
 
@@ -41,10 +42,12 @@ def read_matches(
     table: Table, roles: Roles, faults: Faults, known: set[str] | None = None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """An array of (first, second) pairs; the match of each row, or -1; and the side of each row that is one player."""
-    owners, row_sides = np.arange(len(table)), np.zeros(len(table), int)
+    owners, row_sides = match_keys(table, roles, faults)
+    _mark_unplayed(faults, roles)
     if roles.layout == "match-long":
-        owners, row_sides = _keys(table, roles, faults)
-        entries = read_entries(table, replace(roles, layout="long"), faults, known)
+        entries = read_entries(
+            table, replace(roles, layout="list" if roles.member_separator else "long"), faults, known
+        )
         sides = row_sides[entries[0]]
     elif roles.layout == "signs":
         rows, names, amounts = read_entries(table, roles, faults, known)
@@ -72,7 +75,22 @@ def _from_columns(table: Table, roles: Roles, faults: Faults, known: set[str] | 
     return (np.concatenate([first[0], second[0]]), names, None), np.repeat([0, 1], [len(first[0]), len(second[0])])
 
 
-def _keys(table: Table, roles: Roles, faults: Faults) -> tuple[np.ndarray, np.ndarray]:
+def _mark_unplayed(faults: Faults, roles: Roles) -> None:
+    """A bye stands where a side would. A walkover stands in the result, or in a column of remarks."""
+    table = faults.table
+    for name in (*roles.columns, *roles.opponents) if roles.byes else ():
+        faults.add(is_among(table.columns[name], tuple(map(str.lower, roles.byes))), "it is a bye")
+    remarks = [name for name in roles.ignored if not STATUS_WORDS.isdisjoint(tokens(name))]
+    for name in (*roles.targets, *remarks) if roles.target or roles.winners_first else ():
+        cells = table.columns[name].dictionary_encode()
+        is_walkover = to_array(pc.match_substring_regex(cells.dictionary, WALKOVER, ignore_case=True))
+        faults.add(is_walkover[to_array(cells.indices)], "it is a walkover")
+
+
+def match_keys(table: Table, roles: Roles, faults: Faults) -> tuple[np.ndarray, np.ndarray]:
+    """The match of each row, or -1, and the side of each row that is one player."""
+    if roles.layout != "match-long":
+        return np.arange(len(table)), np.zeros(len(table), int)
     if not roles.bag_id or not roles.side:
         raise InputError("With one row a player, one column must name the match and another the side. Choose them.")
     owners = bag_codes(table, roles.bag_id)

@@ -9,6 +9,7 @@ from ltacore import limits
 from ltacore.bags.container import Bags
 from ltacore.bags.seats import NO_ROLE
 from ltacore.errors import InputError, quote
+from ltacore.reading.cells import Table
 from ltacore.reading.faults import Faults
 from ltacore.reading.numbers import (
     EXCEL_ERRORS,
@@ -20,7 +21,6 @@ from ltacore.reading.numbers import (
     without_zero_fraction,
 )
 from ltacore.reading.slot_roles import slot_roles
-from ltacore.reading.tables import Table
 from ltacore.reading.times import parse_times
 from ltacore.roles import Roles
 from ltacore.words import GAPS
@@ -28,6 +28,11 @@ from ltacore.words import GAPS
 # For each member of each row: the row, the member's name and its amount, where amounts are given.
 Entries = tuple[np.ndarray, pa.DictionaryArray, np.ndarray | None]
 
+_AMOUNT = r"(?P<amount>\d*[.,]?\d+) ?(?:%|[mk]?g|[mcµu]?[lL]|oz|x|×|parts?)?"
+_WITH_AMOUNTS = (
+    rf"^\s*(?P<name>.*?[^\s:=(])(?:\s*[:=(×*]\s*|\s+x?){_AMOUNT}\)?\s*$",
+    rf"^\s*{_AMOUNT}\s+(?P<name>.*\S)\s*$",
+)
 _BRACKETED = r"(?s)^[\[{]([^\[\]{}]*)[\]}]$"  # Python and JSON write a list as ['Ana', 'Bo']
 
 
@@ -63,7 +68,7 @@ def read_bags(table: Table, roles: Roles, faults: Faults, known: set[str] | None
 
 def read_entries(table: Table, roles: Roles, faults: Faults, known: set[str] | None) -> Entries:
     reader = {"slots": _from_slots, "long": _from_long}.get(roles.layout, _from_amounts)
-    return _from_list(table, roles, known) if roles.layout == "list" else reader(table, roles, faults)
+    return _from_list(table, roles, faults, known) if roles.layout == "list" else reader(table, roles, faults)
 
 
 def gather(
@@ -135,7 +140,7 @@ def _scores(names: pa.Array, roles: Roles) -> np.ndarray:
     return parse_numbers(names, "," if commas > points else "." if points else roles.decimal or ".")
 
 
-def _from_list(table: Table, roles: Roles, known: set[str] | None) -> Entries:
+def _from_list(table: Table, roles: Roles, faults: Faults, known: set[str] | None) -> Entries:
     cells = table.columns[roles.columns[0]]
     mark = "|" if roles.member_separator is None else roles.member_separator or "\0"  # no cell holds that one
     sample = cells.take(table.sample)
@@ -150,7 +155,26 @@ def _from_list(table: Table, roles: Roles, known: set[str] | None) -> Entries:
     names = pc.utf8_trim_whitespace(spelled.dictionary)
     if bracketed:
         names = _unwrapped(names, """^['"](.*)['"]$""", known)
-    return to_array(lists.value_parent_indices()), names.dictionary_encode().take(spelled.indices), None
+    rows, amounts = to_array(lists.value_parent_indices()), None
+    if roles.listed_amounts:
+        names, stated = split_amounts(names)
+        amounts = np.where(is_empty(names), 0, stated)[to_array(spelled.indices)]
+        amounts[np.isnan(amounts) & (np.bincount(rows)[rows] == 1)] = 1  # a lone member is the whole
+        if roles.amount_kind == "counts":
+            amounts = np.nan_to_num(amounts, nan=1)
+        faults.add_cells(rows[np.isnan(amounts)], roles.columns[0], "a list with an amount for each member")
+    return rows, names.dictionary_encode().take(spelled.indices), amounts
+
+
+def split_amounts(members: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """Each member's name and amount, from "resin 30%", "resin: 30", "resin (30 g)" or "2 x resin". NaN for none."""
+    names, amounts = members, np.full(len(members), np.nan)
+    for pattern in _WITH_AMOUNTS:
+        parts = pc.extract_regex(members, pattern)
+        stated = parse_numbers(pc.replace_substring(pc.struct_field(parts, "amount").fill_null(""), ",", "."))
+        is_new = np.isnan(amounts) & ~np.isnan(stated)
+        names, amounts = pc.if_else(is_new, pc.struct_field(parts, "name"), names), np.where(is_new, stated, amounts)
+    return names, amounts
 
 
 def _unwrapped(texts: pa.Array, wrapping: str, known: set[str] | None) -> pa.Array:
@@ -160,7 +184,18 @@ def _unwrapped(texts: pa.Array, wrapping: str, known: set[str] | None) -> pa.Arr
 
 def _from_slots(table: Table, roles: Roles, faults: Faults) -> Entries:
     cells = pa.concat_arrays([table.columns[name] for name in roles.columns])
-    return np.tile(np.arange(len(table)), len(roles.columns)), cells.dictionary_encode(), None
+    if roles.amounts and len(roles.amounts) != len(roles.columns):
+        raise InputError(
+            f"Each of the {len(roles.columns)} slots needs one column of amounts, not {len(roles.amounts)}."
+        )
+    amounts = []
+    for slot, name in zip(roles.columns, roles.amounts, strict=False):
+        values, is_unused = table.numbers(name, roles.decimal), is_among(table.columns[slot], GAPS)
+        faults.add_cells(~(values >= 0) & ~is_unused, name, "an amount of 0 or more")
+        faults.add_cells((values > 0) & is_empty(table.columns[slot]), slot, "a member")
+        amounts.append(np.nan_to_num(values))
+    rows = np.tile(np.arange(len(table)), len(roles.columns))
+    return rows, cells.dictionary_encode(), np.concatenate(amounts) if amounts else None
 
 
 def _from_long(table: Table, roles: Roles, faults: Faults) -> Entries:

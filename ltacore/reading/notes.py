@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ltacore.errors import listing, quote
+from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.faults import Faults
 from ltacore.reading.guessing.offers import (
@@ -19,7 +20,6 @@ from ltacore.reading.guessing.offers import (
 from ltacore.reading.matches import both_sides_note, members_of
 from ltacore.reading.numbers import to_array
 from ltacore.reading.spelling import same_but_for_form
-from ltacore.reading.tables import Table
 from ltacore.roles import Roles
 from ltacore.words import GAPS
 

@@ -64,6 +64,8 @@ def mark_evidence(cells: pa.Array) -> tuple[int, int, np.ndarray]:
     if not len(marked):
         return 0, 0, marked
     point, comma = (~np.isnan(parse_numbers(cells.take(marked), mark)) for mark in ".,")
+    if (point & comma).any():  # no price has three decimals
+        comma &= ~(point & to_array(pc.match_substring_regex(cells.take(marked), r"[$£¥₹].*,\d{3}$")))
     if (point | comma).mean() < 0.8:  # text or lists, where "4,5" is chance
         return 0, 0, marked[:0]
     return int((point & ~comma).sum()), int((comma & ~point).sum()), marked[point & comma]

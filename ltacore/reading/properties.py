@@ -7,10 +7,10 @@ import pandas as pd
 
 from ltacore import limits
 from ltacore.errors import InputError, listing, quote
+from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.members import one_spelling
 from ltacore.reading.numbers import is_among, is_empty
-from ltacore.reading.tables import Table
 from ltacore.words import GAPS, fold
 
 

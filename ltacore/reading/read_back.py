@@ -9,8 +9,8 @@ import pandas as pd
 
 from ltacore.errors import listing, quote
 from ltacore.formatting import number
+from ltacore.reading.cells import Table
 from ltacore.reading.dataset import Dataset
-from ltacore.reading.tables import Table
 from ltacore.reading.times import clock
 from ltacore.roles import Roles
 from ltacore.words import known_order

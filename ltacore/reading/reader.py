@@ -11,7 +11,9 @@ from ltacore.reading.checking.asking import Reading, as_doubts
 from ltacore.reading.checking.layout import other_family, two_sides
 from ltacore.reading.checking.names import alike_names
 from ltacore.reading.checking.outcome import direction, leak, other_outcome
-from ltacore.reading.checking.refusals import ways_out
+from ltacore.reading.checking.refusals import ways_out, without_contests
+from ltacore.reading.checking.results import other_result, pairing, placeholder, which_way
+from ltacore.reading.contests import find_contests
 from ltacore.reading.dataset import Dataset, build_dataset
 from ltacore.reading.guessing.offers import offers_criteria
 from ltacore.reading.guessing.roles import guess_roles
@@ -19,7 +21,11 @@ from ltacore.reading.tables import Table, frame_table, open_table
 
 FILE_OPTIONS = ("sheet", "encoding", "separator", "header_line")
 # An answer to an earlier one may make the later ones needless.
-_CHECKS = (two_sides, other_family, other_outcome, leak, direction, alike_names)
+_CHECKS = (
+    *(two_sides, other_family, pairing),
+    *(other_outcome, other_result, leak, direction, which_way),
+    *(placeholder, alike_names),
+)
 
 
 def read_data(path: str | Path | pd.DataFrame, target: str | None = None, **overrides: Any) -> Dataset:
@@ -40,11 +46,18 @@ def read_dataset(table: Table, **keywords: Any) -> Dataset:
     """The likeliest reading around what is given, with its doubts. A refusal carries its doubts too."""
     given = {name: value for name, value in keywords.items() if value is not None}
     roles = guess_roles(table, **given)
+    contests = find_contests(table, roles)
+    if contests and not given.keys() & {"layout", "columns", "target"} and given.get("family") in (None, "matches"):
+        refusal = InputError(f"{contests.describe()} Only matches of two sides can be fitted.")
+        refusal.doubts = as_doubts(without_contests(contests), table, given)
+        raise refusal
     try:
         dataset = build_dataset(table, roles)
     except InputError as error:
         error.doubts = error.doubts or as_doubts(ways_out(table, roles, given, error), table, given)[:1]
         raise
+    if contests:
+        dataset.notes.insert(0, f"{contests.describe()} Read as it is now, who met whom does not count.")
     reading = Reading(dataset, given)
     questions = (question for check in _CHECKS for question in check(reading))
     return replace(dataset, doubts=as_doubts(questions, table, given, dataset))
@@ -53,4 +66,6 @@ def read_dataset(table: Table, **keywords: Any) -> Dataset:
 def suited_family(table: Table) -> str:
     """What the table seems to hold: "bags", "matches", "measures" or "criteria"."""
     roles = guess_roles(table, gaps=True, categories=True)
+    if find_contests(table, roles):
+        return "matches"
     return "criteria" if roles.family == "measures" and offers_criteria(table, roles) else roles.family

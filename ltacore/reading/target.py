@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ltacore.errors import InputError, listing, quote
+from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.faults import Faults
 from ltacore.reading.numbers import is_among, parse_ticks, to_array
-from ltacore.reading.tables import Table
 from ltacore.reading.variables import one_per_bag, read_numbers
 from ltacore.roles import Roles
 from ltacore.words import GAPS, fold

@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 
 from ltacore.errors import quote
+from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.faults import Faults
 from ltacore.reading.numbers import is_among, parse_numbers, to_array, without_zero_fraction
-from ltacore.reading.tables import Table
 from ltacore.reading.times import parse_times
 from ltacore.roles import Roles
 from ltacore.words import GAPS, NO_LABEL, YES, fold

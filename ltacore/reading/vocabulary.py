@@ -13,7 +13,7 @@ def tokens(text: str) -> tuple[str, ...]:
     """
     parted = fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", text))
     words = re.findall(r"\d+|home|away|[^\W\d_]+", parted)
-    return tuple(re.sub("(?<=..[^s])s$", "", word) for word in words)
+    return tuple(re.sub("(?<=ss|ch)es$|(?<=..[^s])s$", "", word) for word in words)
 
 
 def _words(text: str) -> frozenset[str]:
@@ -34,3 +34,27 @@ LOW_IS_GOOD = _words(
     "time seconds secs duration latency delay wait error errors err rmse mae mse wer loss logloss cost defects faults "
     "failures rejects scrap penalty penalties strokes complaints bugs conceded downtime waste zeit temps tiempo fehler"
 )
+
+# In matches. A choice names one of the sides, by its name or by a code.
+CHOICE_WORDS = _words(
+    "winner victor preferred preference prefer pref choice chosen selected pick picked vote verdict better best "
+    "favourite favorite judgement judgment sieger gewinner gagnant vainqueur ganador vincitore winnaar vencedor"
+)
+LOSER_WORDS = _words("loser lost verlierer perdant perdedor verliezer")
+RESULT_WORDS = _words(
+    "result res outcome target winner won win margin diff difference label ftr ergebnis resultado résultat resultat "
+    "risultato uitslag"
+)
+DRAW_WORDS = _words("draw drawn drew tie tied remi unentschieden nul empate pareggio gelijk") | {"remis"}
+POINT_WORDS = _words("score points pts pt goals tore punkte buts goles gol puntos punti punten doelpunten mål")
+SET_WORDS = _words("sets legs frames maps satz sätze manche")
+SCORE_WORDS = POINT_WORDS | SET_WORDS | _words("runs games kills gf ga pf pa hg ag fthg ftag strokes")
+PERIOD_WORDS = _words("period quarter q inning end drittel viertel")
+NOT_SCORES = _words("minutes min age rank rating elo seed id size odds half ht halftime hthg htag htr handicap hcp")
+CONTEST_WORDS = _words("race heat game match contest event regatta round tournament fixture bout lauf rennen spiel")
+STATUS_WORDS = _words("note comment remark status score result bemerkung") | {"status"}
+BYES = ("bye", "(bye)", "-bye-", "freilos", "spielfrei", "exempt", "descansa", "walkover", "w/o", "no opponent")
+WALKOVER = (
+    r"^\W*(wo|ff|def\.?|default|bye)\W*$|\b(w/o|w\.o\b|walk.?over|forfeit|forfait|kampflos|no.show)|^[+-][-/:][+-]$"
+)
+GROUP_WORDS = _words("team crew squad lineup roster group ensemble panel mix blend recipe playlist deck shift staff")

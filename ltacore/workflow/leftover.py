@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from ltacore.errors import Doubt, quote
-from ltacore.reading.checking.evidence import ranks
+from ltacore.reading.associations import ranks
 from ltacore.reading.columns import Column
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.offers import offered_context

@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ def sheet_to_fill(suggested: Iterable[Any], roles: Roles | None, table: Table | 
     bags = list(as_bags(suggested))
     whole = all(amount == round(amount) for bag in bags for amount in bag.values())
     roles = roles or (_LIST if whole else _LONG)
-    if table and not {*roles.columns, *filter(None, [roles.bag_id, roles.amount])} <= set(table.names):
+    if table and not {*roles.columns, *roles.amounts, *filter(None, [roles.bag_id, roles.amount])} <= set(table.names):
         table = None  # it has another layout
     in_shares = "shares" in (roles.layout, roles.amount_kind)
     if in_shares or not whole:
@@ -77,20 +78,30 @@ def _rows(bag: dict[Any, float], roles: Roles) -> list[dict[str, str]]:
     named = {roles.bag_id or "": f"test {zlib.crc32(ascii(bag).encode()):08x}"}
     if roles.layout == "long" and roles.amount:
         return [named | {roles.columns[0]: str(name), roles.amount: f"{amount:.6g}"} for name, amount in bag.items()]
+    if roles.listed_amounts:
+        return [{roles.columns[0]: (roles.member_separator or "|").join(f"{n}: {a:.6g}" for n, a in bag.items())}]
+    if roles.amounts:
+        cells = [cell for name, amount in bag.items() for cell in (str(name), f"{amount:.6g}")]
+        slots = [_slots(names, len(bag)) for names in (roles.columns, roles.amounts)]
+        return [dict(zip(chain.from_iterable(zip(*slots, strict=True)), cells, strict=False))]
     members = [str(name) for name, amount in bag.items() for _ in range(max(round(amount), 1))]
     if roles.layout == "long":
         return [named | {roles.columns[0]: name} for name in members]
     if roles.layout == "slots":
-        stem = re.sub(r"\d+$", "", roles.columns[-1])
-        more = [f"{stem}{slot + 1}" for slot in range(len(roles.columns), len(members))]
-        return [dict(zip([*roles.columns, *more], members, strict=False))]
+        return [dict(zip(_slots(roles.columns, len(members)), members, strict=False))]
     mark = roles.member_separator or "|"
     return [{roles.columns[0]: (f"{mark} " if mark in ",;" else mark).join(members)}]
 
 
+def _slots(names: tuple[str, ...], count: int) -> list[str]:
+    """The numbered columns, and further ones if there are fewer than `count`."""
+    stem = re.sub(r"\d+$", "", names[-1])
+    return [*names, *(f"{stem}{slot + 1}" for slot in range(len(names), count))]
+
+
 def _usual_total(table: Table | None, roles: Roles) -> float:
     """What a bag's amounts add up to in the table, such as 100 per cent or 250 grams."""
-    columns = roles.columns if roles.layout in AMOUNT_LAYOUTS else tuple(filter(None, [roles.amount]))
+    columns = roles.columns if roles.layout in AMOUNT_LAYOUTS else tuple(filter(None, [roles.amount, *roles.amounts]))
     if table is None or not columns:
         return 1.0
     by_row = np.nansum([table.numbers(name, roles.decimal, ticks=True) for name in columns], axis=0)

@@ -145,6 +145,8 @@ def _layout_warnings(roles: Roles, trained: Roles | None) -> list[str]:
     if roles.layout in ("long", "slots") and (not trained or roles.layout != trained.layout):
         bag = f", and one bag for each {quote(roles.bag_id)}" if roles.bag_id else ""
         messages.append(f"The table was read with {LAYOUTS[roles.layout]}, in {listing(roles.columns)}{bag}.")
+    if roles.layout == "slots" and not roles.amounts and trained and trained.amounts:
+        messages.append(f"The table lacks {listing(trained.amounts)}, so the members of a row count alike.")
     if roles.layout == "long" and not roles.amount and trained and trained.amount:
         messages.append(f"The table lacks {quote(trained.amount)}, so each row counts as an amount of 1.")
     return messages
@@ -172,7 +174,7 @@ def predict_table(
         added["note"] = np.where(new.positions < 0, new.reasons, np.array([*flags, ""], object)[new.positions])
     # An earlier run's columns stay, under other names.
     clashes = {name: f"{name} (input)" for name in added if name in table.columns}
-    frame = table.cells.reset_index(drop=True).rename(columns=clashes).assign(**added)
+    frame = table.cells.drop(columns=list(table.added)).reset_index(drop=True).rename(columns=clashes).assign(**added)
     return frame, messages
 
 

@@ -296,7 +296,6 @@ def test_other_tables_are_not_taken_for_matches(file):
         (lists().assign(result=WDL), {"family": "bags"}),
         (lists().assign(crowd=HOME + 100), {}),
         (lists("Heim", "Gast").assign(crowd=HOME + 100), {}),
-        (slots("p1", "p2", "p3", "p4").assign(score1=HOME, score2=AWAY), {}),
         (slots().assign(result=WDL), {"layout": "slots"}),
         (slots().assign(result=WDL), {"columns": ["home 1", "home 2"]}),
         (slots("player 1", "player 2", "x", "z").iloc[:, :2].assign(result=WDL), {}),

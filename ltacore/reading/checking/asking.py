@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ltacore.errors import Doubt, InputError
+from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.dataset import Dataset, build_dataset
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.read_back import row_in_words
-from ltacore.reading.tables import Table
 from ltacore.roles import Roles
 
 Keywords = dict[str, Any]  # of `read_data`

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ltacore.reading.associations import design_of, explained
 from ltacore.reading.checking.asking import Question, Reading
-from ltacore.reading.checking.evidence import design_of, explained
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.offers import offers_matches
 from ltacore.roles import AMOUNT_LAYOUTS

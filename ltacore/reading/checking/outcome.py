@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ltacore.errors import quote
+from ltacore.reading.associations import are_bands, design_of, explained, rank_correlation, ranks
 from ltacore.reading.checking.asking import Keywords, Question, Reading
-from ltacore.reading.checking.evidence import design_of, explained, rank_correlation, ranks
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.long import share_constant
 from ltacore.reading.guessing.offers import offers_criteria
@@ -148,20 +148,14 @@ def leak(reading: Reading) -> Iterator[Question]:
 def _gives_outcome(column: Column, values: pd.Series, y: np.ndarray) -> bool:
     if values.dtype == "category":
         by_level = pd.Series(y).groupby(values.cat.codes.replace(-1, np.nan).to_numpy())
-        return 1 < by_level.ngroups <= MOST_LABELS and _are_bands(by_level)
+        return 1 < by_level.ngroups <= MOST_LABELS and are_bands(by_level)
     closeness = abs(rank_correlation(values.to_numpy(), y))
     is_named = outcome_likeness(column) == 2 or column.says(TOTAL_WORDS | PLACE_WORDS)
     if closeness > (0.7 if is_named else _NEAR_COPY):
         return True
     few, many = (y, values.to_numpy()) if len(np.unique(y)) < values.nunique() else (values.to_numpy(), y)
     bands = pd.Series(many).groupby(few)
-    return closeness > 0.5 and bands.ngroups <= MOST_LABELS and _are_bands(bands)
-
-
-def _are_bands(groups: "pd.core.groupby.SeriesGroupBy") -> bool:
-    """Whether the groups' ranges do not overlap, as those of the marks behind a grade do not."""
-    ends = groups.agg(["min", "max"]).dropna().sort_values(["min", "max"]).to_numpy()
-    return len(ends) > 1 and bool((ends[1:, 0] > ends[:-1, 1]).all())
+    return closeness > 0.5 and bands.ngroups <= MOST_LABELS and are_bands(bands)
 
 
 def direction(reading: Reading) -> Iterator[Question]:

@@ -3,15 +3,23 @@
 from collections.abc import Iterator
 
 from ltacore.errors import InputError, MostRowsLeftOut, quote
+from ltacore.reading.cells import Table
 from ltacore.reading.checking.asking import Keywords, Question
 from ltacore.reading.checking.outcome import as_target, likely_order
 from ltacore.reading.columns import Column
+from ltacore.reading.contests import Contests
 from ltacore.reading.guessing.offers import target_labels
 from ltacore.reading.guessing.target import outcome_likeness
-from ltacore.reading.tables import Table
 from ltacore.roles import Roles
 
 _MOST_TARGETS = 4
+
+
+def without_contests(contests: Contests) -> Iterator[Question]:
+    """With one row a side, each row has an outcome of its own."""
+    if contests.layout == "long":
+        keywords = {"family": "bags", "layout": "list", "columns": list(contests.sides), "target": contests.outcome[0]}
+        yield Question("Should each row be read on its own, whoever else took part?", [keywords])
 
 
 def ways_out(table: Table, roles: Roles, given: Keywords, error: InputError) -> Iterator[Question]:

@@ -1,12 +1,17 @@
 """Finding names across a row: a list in one cell, or one column a slot."""
 
+import re
 from collections import Counter, defaultdict
 
 import numpy as np
+import pyarrow as pa
 
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.evidence import Evidence, Found, taking
+from ltacore.reading.guessing.long import AMOUNT_WORDS
+from ltacore.reading.members import split_amounts
 from ltacore.reading.numbers import NUMBER_LIKE
+from ltacore.reading.vocabulary import GROUP_WORDS
 from ltacore.words import fold
 
 _POSITIONS = {"keeper", "goalkeeper", "goalie", "gk", "back", "defender", "midfielder", "forward", "striker", "winger"}
@@ -24,6 +29,8 @@ def find_list(evidence: Evidence, sure: bool) -> Found:
             return True
         if not column.separator or column.is_numeric:
             return False
+        if has_listed_amounts(column, column.separator):
+            return True
         members = column.members(column.separator)
         varies = len({cell.count(column.separator) for cell in column.counts}) > 1
         recurs = len(members) < 0.8 * members.total() or all(map(NUMBER_LIKE.fullmatch, members))
@@ -33,6 +40,8 @@ def find_list(evidence: Evidence, sure: bool) -> Found:
         # Beside measures, "Smith, Ann" or a few tags are more likely to describe a row than to be a bag.
         rivals = len(evidence.measures)
         tolerated = {"|": np.inf, ";": np.inf, ",": 1 + varies, "\n": 1 + varies}.get(column.separator, 0)
+        if recurs and short and not column.is_remark and _are_mixed_freely(column):
+            tolerated = np.inf if column.names_members or column.says(GROUP_WORDS) else max(tolerated, 1)
         return recurs and short and rivals <= (0 if column.is_remark and column.separator != "|" else tolerated)
 
     mark = evidence.member_separator
@@ -44,6 +53,51 @@ def find_list(evidence: Evidence, sure: bool) -> Found:
         return None
     best = max(columns, key=lambda c: (c.names_members, bool(c.separator), not c.is_remark, not c.is_id, len(c.counts)))
     return {"columns": (best.name,), "member_separator": member_separator(best)}
+
+
+def _are_mixed_freely(column: Column) -> bool:
+    """Whether each name meets several others, and stands first in one cell and later in another."""
+    members = column.members(column.separator)
+    return members.total() >= max(3 * len(members), 1.8 * len(column.counts)) and column.changes_places(
+        column.separator
+    )
+
+
+def has_listed_amounts(column: Column, mark: str) -> bool:
+    """Whether members come with amounts, as in "resin 30%", and are not just numbered, as in "song 14"."""
+    members = pa.array(list(column.members(mark or None)), pa.string())
+    names, amounts = split_amounts(members)
+    if not len(members) or np.isnan(amounts).mean() > 0.1:
+        return False
+    is_marked = np.mean(
+        [bool(re.search(r"[:=%(×]|\d ?(g|kg|mg|ml|cl|oz|x)\b", member)) for member in members.to_pylist()]
+    )
+    named = (split_amounts(pa.array(cell.split(mark or "\0"))) for cell in list(column.counts)[:50])
+    totals, twice = zip(*((np.nansum(each), len(set(own)) < len(own)) for own, each in named), strict=True)
+    adds_up = np.isclose(totals, np.median(totals), rtol=0.02).mean() > 0.9
+    return bool((is_marked > 0.9 or adds_up) and np.mean(twice) < 0.1 and 2 * len(names.unique()) <= len(members))
+
+
+def slot_amounts(slots: list[Column], free: list[Column]) -> tuple[str, ...]:
+    """For each slot, a column of numbers that is filled where it is: "solvent 2" and "fraction 2"."""
+    spare = [c for c in free if c not in slots and (c.is_numeric or not c.counts) and not c.is_id]
+    if not all(slot.is_text or not slot.counts for slot in slots) or len(spare) < max(len(slots), 2):
+        return ()
+    names = slots[0].table.names
+    beside = [
+        [c for c in spare if names.index(c.name) - names.index(slot.name) == step] for step in (1, -1) for slot in slots
+    ]
+    choices = [[c for each in beside[at : at + len(slots)] for c in each] for at in (0, len(slots))]
+    choices += [[c for c in spare if c.stem == stem] for stem in dict.fromkeys(c.stem for c in spare) if stem]
+    for amounts in (choice for choice in choices if len(choice) == len(slots)):
+        values = np.nan_to_num(np.column_stack([column.values for column in amounts]))
+        filled = np.array([[bool(cell) for cell in slot.cells] for slot in slots]).T
+        totals = values.sum(axis=1)
+        adds_up = np.isclose(totals, np.median(totals), rtol=0.03).mean() > 0.9
+        is_named = amounts[0].mentions(AMOUNT_WORDS | {"amt", "pct", "vol", "conc", "ratio"}) or "%" in amounts[0].name
+        if values.min() >= 0 and (adds_up or is_named) and (filled | (values == 0)).mean() > 0.95:
+            return tuple(column.name for column in amounts)
+    return ()
 
 
 def _likeness_to_lists(column: Column, mark: str) -> float:
@@ -72,7 +126,8 @@ def find_slots(evidence: Evidence, sure: bool) -> Found:
         series.get(fold(column.name), []).insert(0, column)
     numbered = [columns for columns in series.values() if len(columns) > 1]
     for columns in numbered:
-        if _are_slots(columns, rivals=len(set(evidence.measures) - set(columns))):
+        amounts = slot_amounts(columns, evidence.free)
+        if _are_slots(columns, rivals=0 if amounts else len(set(evidence.measures) - set(columns))):
             return taking([each for each in evidence.free if each in columns or _is_further_slot(each, columns)])
     filled = [
         column for column in evidence.free if column.counts and not (column.is_id or column.is_date or column.is_time)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
-from ltacore.reading.tables import Table
 
 Found = dict[str, Any] | None  # fields of `Roles`
 

@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from ltacore.errors import InputError, listing, quote
-from ltacore.reading.tables import Table
+from ltacore.reading.cells import Table
 from ltacore.roles import ALL_LAYOUTS, LAYOUTS, MATCH_LAYOUTS, Roles
 from ltacore.words import fold
 
@@ -109,6 +109,8 @@ def implied_roles(given: dict[str, Any]) -> dict[str, Any]:
         implied["repeats"] = repeats if target in repeats else (target, *repeats)
     if given.get("bag_id") or given.get("amount"):
         implied["layout"] = given.get("layout", "long")
+    if given.get("amounts"):
+        implied["layout"] = given.get("layout", "slots")
     if "member_separator" in given:
         implied["layout"] = layout = (given | implied).get("layout", "list")
         if layout != "list":

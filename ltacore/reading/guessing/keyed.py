@@ -8,15 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ltacore.reading.columns import Column
-from ltacore.reading.guessing.long import AMOUNT_WORDS
+from ltacore.reading.guessing.long import AMOUNT_WORDS, share_constant
 from ltacore.reading.guessing.sides import (
     CLEAR,
     COUNTED,
     DOUBTFUL,
     NEARLY_ALL,
     OPPOSED,
-    RESULT_WORDS,
-    SCORE_WORDS,
     SIDE_WORDS,
     WINNERS,
     Sides,
@@ -24,8 +22,9 @@ from ltacore.reading.guessing.sides import (
 from ltacore.reading.matches import side_codes
 from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import without_zero_fraction
-from ltacore.reading.results import are_opposite, stated_results
-from ltacore.reading.vocabulary import tokens
+from ltacore.reading.result_words import stated_results
+from ltacore.reading.results import are_opposite
+from ltacore.reading.vocabulary import RESULT_WORDS, SCORE_WORDS, tokens
 from ltacore.words import NO, YES, fold
 
 _MATCH_WORDS = {"match", "game", "fixture", "bout", "matchid", "gameid"}
@@ -39,25 +38,28 @@ def find_keyed_sides(columns: list[Column], given: dict[str, Any]) -> Sides | No
     could_be_keys = (c for c in columns if c.counts and (c.is_whole or not c.is_numeric) and not c.is_remark)
     keys = list(islice(could_be_keys, _MOST_KEYS))
     players = [by_name[name] for name in given.get("columns", ())]
-    players = players or [c for c in keys if c.names_members or (c.is_text and len(c.counts) > 3 and not c.separator)]
+    players = players or [c for c in keys if c.names_members or (c.is_text and len(c.counts) > 3)]
     if not players or len(columns) < 3:
         return None
     table, found = columns[0].table, []
     matches = [by_name[given["bag_id"]]] if given.get("bag_id") else [c for c in keys if not c.names_members]
     for match in matches:
-        sides = [c for c in keys if c is not match and not c.names_members and _has_two_at_most(match, c)]
+        sides = [c for c in keys if c is not match and _has_two_at_most(match, c)]
         if not (sides := [by_name[given["side"]]] if given.get("side") else sides):
             continue
         owners = bag_codes(table, match.name)
         if not 0 < owners.max() + 1 <= 0.55 * (owners >= 0).sum():
             continue
+        is_paired = (np.bincount(owners[owners >= 0]) == 2).mean() >= NEARLY_ALL  # one row a side
         for side in sides:
-            if not (rest := [column for column in players if column not in (match, side)]):
+            rest = [c for c in players if c is not match and (is_paired or (c is not side and not c.separator))]
+            rest = [c for c in rest if given.get("side") or _once_in_each(match, c)]
+            if not rest or (side.names_members and not is_paired):
                 continue
             codes = side_codes(table, side.name, owners, ())
             if given.get("side") or (pd.Series(codes).groupby(owners).max() == 1).mean() >= NEARLY_ALL:
                 player = max(rest, key=lambda column: (column.names_members, column.is_text, len(column.counts)))
-                found.append(_keyed(columns, match, side, player, owners, codes))
+                found.append(_keyed(columns, match, side, player, owners, codes, is_paired))
     return max(found, key=lambda option: option[0])[1] if found else None
 
 
@@ -67,8 +69,21 @@ def _has_two_at_most(match: Column, side: Column) -> bool:
     return sum(count <= 2 for count in sides.values()) >= NEARLY_ALL * len(sides)
 
 
+def _once_in_each(match: Column, player: Column) -> bool:
+    """Nobody plays twice in one match, and no match is called after a player."""
+    rows = [row for row in zip(match.cells, player.cells, strict=True) if all(row)]
+    is_named_alike = match.is_text and bool(match.counts.keys() & player.counts.keys())
+    return len(set(rows)) >= NEARLY_ALL * len(rows) and not is_named_alike
+
+
 def _keyed(
-    columns: list[Column], match: Column, side: Column, player: Column, owners: np.ndarray, codes: np.ndarray
+    columns: list[Column],
+    match: Column,
+    side: Column,
+    player: Column,
+    owners: np.ndarray,
+    codes: np.ndarray,
+    is_paired: bool,
 ) -> tuple[tuple[Any, ...], Sides]:
     """The roles under one choice of keys, after how good that choice is."""
     words = [word for word, _ in side.counts.most_common(2)]
@@ -82,12 +97,18 @@ def _keyed(
     is_match = bool(_MATCH_WORDS & {*match.tokens})
     is_side = bool((SIDE_WORDS | {"home"}) & {*side.tokens}) or tuple(map(fold, sides)) in OPPOSED
     is_clear = is_contest or (is_match and (is_side or is_result)) or (is_side and tuple(map(fold, sides)) in OPPOSED)
+    is_clear |= is_match and is_paired and any(c.says(SCORE_WORDS) and _differ(c, owners) for c in rest)
     minutes = [c for c in rest if (c.is_numeric or c.is_time) and (_MINUTE_WORDS | AMOUNT_WORDS) & {*c.tokens}]
     minutes = [column for column in minutes if not {"weight", "mass", "count", "g", "kg"} & {*column.tokens}]
     roles: dict[str, Any] = {"layout": "match-long", "columns": (player.name,), "bag_id": match.name, "side": side.name}
     roles |= {"sides": sides, "amount": minutes[0].name if minutes else None} | ({"target": ""} if is_result else {})
+    roles |= {"member_separator": player.separator, "amount": None} if is_paired else {}
     merit = (is_clear, not is_result, is_match, is_side, has_two, owners.max())
     return merit, Sides(roles, CLEAR if is_clear else DOUBTFUL)
+
+
+def _differ(column: Column, owners: np.ndarray) -> bool:
+    return share_constant(column.table, owners, column.name) < 0.7
 
 
 def _in_order(words: list[str], column: Column) -> tuple[str, ...]:

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.amounts import COUNT_WORDS, SHARE_WORDS
 from ltacore.reading.guessing.evidence import Evidence, Found
 from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import is_empty
-from ltacore.reading.tables import Table
 
 AMOUNT_WORDS = {"amount", "quantity", "qty", "part", "unit", *COUNT_WORDS, *SHARE_WORDS}
 

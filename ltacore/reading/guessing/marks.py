@@ -16,4 +16,11 @@ def on_one_scale(columns: list[Column]) -> list[Column]:
     spans = np.ptp(ends, axis=1)
     near = np.abs(ends[:, None] - ends).max(axis=2) <= _SLACK * spans[:, None]
     near &= spans >= _SLACK * spans[:, None]
-    return [column for column, alike in zip(columns, near[near.sum(axis=1).argmax()], strict=True) if alike]
+    # A judge may use only a stretch of the scale, somewhere about its middle.
+    centre = near.sum(axis=1).argmax()
+    (low, high), middles = ends[centre], ends.mean(axis=1)
+    is_inside = (ends[:, 0] >= low) & (ends[:, 1] <= high) & (np.abs(middles - middles[centre]) < 0.4 * spans[centre])
+    is_alike = near[centre] | (
+        is_inside & np.array([column.distinct > 1 and not column.is_binary for column in columns])
+    )
+    return [column for column, alike in zip(columns, is_alike, strict=True) if alike]

@@ -7,11 +7,11 @@ from typing import Any
 import pyarrow as pa
 
 from ltacore.errors import InputError, listing
+from ltacore.reading.cells import Table
 from ltacore.reading.columns import MEMBER_SEPARATORS, Column
 from ltacore.reading.faults import TOTALS
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.numbers import EXCEL_ERRORS, NUMBER_LIKE
-from ltacore.reading.tables import Table
 from ltacore.roles import AMOUNT_LAYOUTS, Roles
 from ltacore.words import GAPS, fold
 
@@ -53,7 +53,12 @@ def bag_roles(
     free = [Column(table, name, decimal or ".") for name in table.names if fold(name) not in aside]
     found = _as_trained(table, trained, free)
     if not found or _holds_strangers(table, found, known):
-        found = _by_known_names(table, known, free, given, bool(trained.amount)) or found
+        found = (
+            _by_known_names(
+                table, known, free, given, bool(trained.amount or trained.amounts or trained.listed_amounts)
+            )
+            or found
+        )
     if "columns" in overrides or overrides.get("layout", found.get("layout")) != found.get("layout"):
         found = {}
     if "member_separator" in overrides and found.get("layout") != "list":
@@ -106,12 +111,18 @@ def _as_trained(table: Table, trained: Roles, free: list[Column]) -> dict[str, A
         "indicators": lambda column: column.is_binary,
     }.get(trained.layout, lambda column: column.is_numeric and not column.is_id)
     columns = [column.name for column in free if column.name in found or further(column)]
-    return {"layout": "counts" if trained.layout == "indicators" else trained.layout, "columns": columns or found}
+    amounts = [name for name in map(table.find, trained.amounts) if name]
+    same: dict[str, Any] = {"amounts": amounts} if amounts and len(amounts) == len(columns) else {}
+    same |= {"listed_amounts": trained.listed_amounts} if trained.layout == "list" else {}
+    return {
+        "layout": "counts" if trained.layout == "indicators" else trained.layout,
+        "columns": columns or found,
+    } | same
 
 
 def _holds_strangers(table: Table, found: dict[str, Any], known: set[str]) -> bool:
     """Whether a list column has no known member, as when "team" held the members and now holds the teams' names."""
-    if found["layout"] != "list":
+    if found["layout"] != "list" or found.get("listed_amounts"):
         return False
     column = Column(table, found["columns"][0], ".")
     return not any(_share_known(column, mark, known) for mark in (None, *MEMBER_SEPARATORS, " "))
@@ -153,7 +164,7 @@ def _with_trained_amounts(roles: Roles, trained: Roles) -> Roles:
     kind: Any = "shares" if "shares" in (trained.layout, trained.amount_kind) else "counts"
     if roles.layout in AMOUNT_LAYOUTS:
         return replace(roles, layout=kind)
-    return replace(roles, amount_kind=kind if roles.amount else None)
+    return replace(roles, amount_kind=kind if roles.amount or roles.amounts or roles.listed_amounts else None)
 
 
 def _with_empty_slots(table: Table, roles: Roles, trained: Roles, known: set[str]) -> tuple[Table, Roles]:

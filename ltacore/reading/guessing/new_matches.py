@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.dates import shows_day_first
 from ltacore.reading.guessing.matching import in_trained_spelling
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.matches import check_sides
-from ltacore.reading.tables import Table
 from ltacore.roles import Roles
 from ltacore.words import fold
 
@@ -35,6 +35,7 @@ def match_roles(
     check_sides(table, guess)
     if guess.time and "day_first" not in overrides and shows_day_first(Column(table, guess.time, ".")) is None:
         guess = replace(guess, day_first=trained.day_first)
+    guess = replace(guess, byes=(*trained.byes, *guess.byes))
     return in_trained_spelling(table, guess, trained, set(model.scores_.index), overrides)
 
 

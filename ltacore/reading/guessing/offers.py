@@ -3,14 +3,15 @@
 from collections import Counter
 
 from ltacore import limits
+from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.long import share_constant
 from ltacore.reading.guessing.marks import on_one_scale
 from ltacore.reading.guessing.matches import looks_two_sided
+from ltacore.reading.guessing.restated import restating
 from ltacore.reading.guessing.target import replicates
 from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import NUMBER_LIKE
-from ltacore.reading.tables import Table
 from ltacore.roles import AMOUNT_LAYOUTS, Roles
 
 _MOST_WEIGHED = 200  # unused columns that are looked at as context
@@ -26,9 +27,11 @@ def offered_context(table: Table, roles: Roles) -> list[str]:
     unused = _columns(table, roles, list(roles.ignored[:_MOST_WEIGHED]))
     varied = [c for c in unused if len(c.counts) > 1 and not c.is_margin_of(target) and not c.is_repeat_of(target)]
     names = [c.name for c in varied if not c.is_remark and (c.recurs or not c.why_no_measure())]
+    restated = restating(table, roles, varied) if names else set()
+    names = [name for name in names if name not in restated]
     if roles.bag_id and names:
-        codes = bag_codes(table, roles.bag_id)
-        return [name for name in names if share_constant(table, codes, name) > 0.9]
+        codes = bag_codes(table.head, roles.bag_id)
+        return [name for name in names if share_constant(table.head, codes, name) > 0.9]
     return names
 
 

@@ -1,5 +1,6 @@
 """Guessing the roles that the user has not given."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from ltacore import limits
 from ltacore.errors import InputError
+from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
-from ltacore.reading.guessing.across import member_separator
+from ltacore.reading.guessing.across import has_listed_amounts, member_separator, slot_amounts
 from ltacore.reading.guessing.amounts import COUNT_WORDS, SHARE_WORDS, amount_kind
 from ltacore.reading.guessing.evidence import Evidence
 from ltacore.reading.guessing.given import checked_roles, implied_roles, says_matches
@@ -18,7 +20,6 @@ from ltacore.reading.guessing.offers import offers_scores, target_labels
 from ltacore.reading.guessing.target import guess_target
 from ltacore.reading.members import bag_codes
 from ltacore.reading.slot_roles import are_named, slot_roles
-from ltacore.reading.tables import Table
 from ltacore.reading.vocabulary import PLACE_WORDS
 from ltacore.roles import Roles
 from ltacore.words import GAPS, known_order
@@ -58,6 +59,7 @@ def guess_roles(table: Table, *, family: str | None = None, **overrides: Any) ->
     two_sided = says_matches(given, family)
     if two_sided is not False and (fields := find_matches(columns, given, sure=not two_sided)):
         return _with_values(table, _of_matches(fields, columns), columns, given)
+    columns = {name: column for name, column in columns.items() if name not in table.added}
     given |= implied_roles(given)
     stated = replace(stated, **given)
     if given.get("given_scores") or given.get("amount_kind"):
@@ -69,6 +71,12 @@ def guess_roles(table: Table, *, family: str | None = None, **overrides: Any) ->
     fields = {"layout": layout, **found, **given}
     if layout == "list" and fields["columns"] and "member_separator" not in given:
         fields["member_separator"] = member_separator(columns[fields["columns"][0]])
+    held = [columns[name] for name in fields["columns"]]
+    if layout == "list" and held and "listed_amounts" not in given and not stated.given_scores:
+        fields["listed_amounts"] = has_listed_amounts(held[0], fields["member_separator"])
+    if layout == "slots" and held and "amounts" not in given:
+        taken = {given["target"], *stated.used, *stated.ignored}
+        fields["amounts"] = slot_amounts(held, [column for name, column in columns.items() if name not in taken])
     if layout == "slots" and "empty_slot" not in given:
         fields["empty_slot"] = _guess_empty_slot([columns[name] for name in fields["columns"]])
     fields |= {role: None for role in _OPTIONAL if fields.get(role) == ""}
@@ -134,6 +142,12 @@ def _with_amounts(table: Table, roles: Roles, columns: dict[str, Column], is_gue
             amounts = np.nan_to_num(np.column_stack([columns[name].values for name in roles.columns]))
             kind = amount_kind(amounts, amounts.sum(axis=1), counted=roles.given_scores)
         return replace(roles, layout=kind or roles.layout, amount_kind=None)
+    if roles.amounts or roles.listed_amounts:
+        named = [columns[name] for name in roles.amounts or roles.columns]
+        is_counted = named[0].mentions(COUNT_WORDS) or any(
+            re.search(r"\d ?[x×] | [x×] ?\d", cell) for cell in named[0].counts
+        )
+        return replace(roles, amount_kind=kind or ("counts" if is_counted else "shares"))
     if not kind and roles.amount and roles.bag_id:
         column, amounts = columns[roles.amount], np.nan_to_num(table.numbers(roles.amount, roles.decimal or "."))
         totals = np.bincount(bag_codes(table, roles.bag_id) + 1, amounts)[1:]
@@ -145,13 +159,14 @@ def _with_values(table: Table, roles: Roles, columns: dict[str, Column], given: 
     """What the cells of the target, the measures and the context stand for, and which columns are left."""
     measures = roles.columns if roles.by_column else ()
     is_match = roles.family == "matches"  # where 3:10 is a score
-    timed = (*(filter(None, [roles.amount]) if is_match else roles.targets), *measures, *roles.context)
+    clocked = [roles.amount, *(roles.targets if roles.target_against else ())]
+    timed = (*(filter(None, clocked) if is_match else roles.targets), *measures, *roles.context)
     times = tuple(name for name in timed if columns[name].is_time)
     as_category = given.get("as_category", tuple(name for name in roles.context if columns[name].is_code))
     scales = [name for name in measures if roles.categories and name not in as_category and columns[name].is_scale]
     orders = {name: known_order(columns[name].labels) for name in scales} | dict(roles.orders)
     roles = _with_roles(table, roles, columns, given)
-    used = set(roles.used)
+    used, spent = set(roles.used), table.unfolded_from if set(table.added) & set(roles.columns) else ()
     return replace(
         roles,
         labels=roles.labels if roles.labels or is_match else known_order(target_labels(table, roles)),
@@ -161,7 +176,7 @@ def _with_values(table: Table, roles: Roles, columns: dict[str, Column], given: 
         times=given.get("times", times),
         as_category=as_category,
         orders=tuple(orders.items()),
-        ignored=tuple(name for name in columns if name not in used and name not in roles.side_names),
+        ignored=tuple(name for name in columns if name not in {*used, *roles.side_names, *spent}),
     )
 
 

@@ -1,6 +1,6 @@
 """What the two sides of a match are called, and finding them in the columns' names."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,21 +8,30 @@ import numpy as np
 
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.across import member_separator
+from ltacore.reading.vocabulary import RESULT_WORDS, SCORE_WORDS
 from ltacore.words import GAPS, fold
 
 # What two sides are called, the first side first. An empty word is any column that lacks the other.
-WINNERS = (("winner", "loser"), ("winning", "losing"), ("won", "lost"), ("win", "loss"), ("w", "l"))
+WINNERS: tuple[tuple[str, str], ...] = (
+    ("winner", "loser"),
+    ("winning", "losing"),
+    ("won", "lost"),
+    ("win", "loss"),
+    ("w", "l"),
+)
+WINNERS += (("chosen", "rejected"), ("preferred", "rejected"), ("preferred", "other"), ("better", "worse"))
+WINNERS += (("sieger", "verlierer"), ("gewinner", "verlierer"), ("gagnant", "perdant"), ("ganador", "perdedor"))
 OPPOSED = (
     *(("home", other) for other in ("away", "visitor", "visiting", "guest", "road")),
     *(("red", "blue"), ("white", "black"), ("radiant", "dire"), ("us", "them"), ("our", "their"), ("", "opponent")),
+    *(("heim", "gast"), ("domicile", "extérieur"), ("local", "visitante"), ("casa", "ospite"), ("thui", "uit")),
+    *(("hemma", "borta"), ("weiss", "schwarz"), ("host", "guest"), ("", "opp"), ("", "gegner")),
 )
 # These also number the slots of one bag, so each comes with the word that would be third.
 COUNTED = (
     *(("1", "2", "3"), ("0", "1", "2"), ("a", "b", "c"), ("h", "a", "b"), ("one", "two", "three")),
     *(("first", "second", "third"), ("left", "right", "middle")),
 )
-SCORE_WORDS = {"score", "point", "pts", "pt", "goal", "run", "game", "set", "kill", "frame"}
-RESULT_WORDS = {"result", "outcome", "target", "winner", "won", "win", "margin", "diff", "difference", "label", "ftr"}
 SIDE_WORDS = {"team", "side", "t", "pair", "lineup", "squad"}
 NEARLY_ALL = 0.9
 _MOST_SHARED = 0.3  # of matches with a name on both sides, which may be a placeholder for a guest
@@ -67,7 +76,16 @@ def sided_roles(first: list[Column], second: list[Column]) -> dict[str, Any]:
         return names | {"layout": "match-slots"}
     # One "player" a side may be written "Smith, Ann".
     marks = [member_separator(column) for column in (*first, *second) if _is_list(column)]
+    cells = {*first[0].counts, *second[0].counts}
+    if marks and _never_part(cells, marks[0]):
+        marks = []
     return names | {"layout": "match-lists", "member_separator": marks[0] if marks else "|"}
+
+
+def _never_part(cells: set[str], mark: str) -> bool:
+    """Whether the mark stands in some names, as in "Alder & Birch United", whose parts are never seen apart."""
+    parts = Counter(part.strip() for cell in cells for part in cell.split(mark))
+    return len(cells) > 3 and max(parts.values()) == 1 and any(mark not in cell for cell in cells)
 
 
 def _is_list(column: Column) -> bool:

@@ -7,9 +7,9 @@ from ltacore.reading.guessing.sides import (
     CLEAR,
     LIKELY,
     NEARLY_ALL,
-    RESULT_WORDS,
     Sides,
 )
+from ltacore.reading.vocabulary import RESULT_WORDS
 
 _EVEN = 0.02  # how far the two sides' shares may differ, having been rounded
 _CLEAR_GAIN = 0.15  # in the share of even matches; leaving out a true member gains less by chance

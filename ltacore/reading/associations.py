@@ -20,6 +20,12 @@ def rank_correlation(one: np.ndarray, other: np.ndarray) -> float:
     return float(np.mean(ranks(one[both]) * ranks(other[both]))) if both.sum() > 2 else 0.0
 
 
+def are_bands(groups: pd.api.typing.SeriesGroupBy) -> bool:
+    """Whether the groups' ranges do not overlap, as those of the marks behind a grade do not."""
+    ends = groups.agg(["min", "max"]).dropna().sort_values(["min", "max"]).to_numpy()
+    return len(ends) > 1 and bool((ends[1:, 0] > ends[:-1, 1]).all())
+
+
 def explained(design: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
     """For each column of `outcomes`, the leave-one-out R² of its ranks under the best ridge regression on `design`."""
     y = ranks(outcomes.reshape(len(design), -1))
