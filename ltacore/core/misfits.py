@@ -19,7 +19,8 @@ from ltacore.formatting import number, percent
 
 _FALSE_ALARM = 0.002  # that any row is named, where the noise is normal
 _BULK = 0.9  # the share of the rows that sets the scatter
-_SLIGHT = 0.25  # of the outcomes' standard deviation. Beside a near-perfect fit, any miss would stand out
+_SLIGHT = 0.5  # of the outcomes' standard deviation. Beside a near-perfect fit, any miss would stand out
+_WITNESSES = 6
 _NAMED = 3
 
 Drawn = Sequence[tuple[np.ndarray, Values]]
@@ -41,17 +42,19 @@ def worst_rows(rows: Observed, response: Response, drawn: Drawn, log_size: np.nd
 
 def _far_numbers(rows: Observed, response: Response, drawn: Drawn, log_size: np.ndarray | None) -> list[str]:
     expected = np.mean([response.expected(eta, values, log_size) for eta, values in drawn], axis=0)
-    scales = [response.scale(eta, Noise(*values["noise"]), log_size) for eta, values in drawn]
+    scales = np.mean([response.scale(eta, Noise(*values["noise"]), log_size) for eta, values in drawn], axis=0)
+    # One far row can teach the fit that rows like it are noisy, so none gets more noise than several others have.
+    scales = np.minimum(scales, np.sort(scales, axis=None)[-_WITNESSES:][0])
     misses, standard = np.abs(rows.y - expected), (rows.y - response.centre) / response.unit
     # A row on a floor or a ceiling shows less than its whole miss.
     inside = ~(np.isclose(standard, response.floor) | np.isclose(standard, response.ceiling))
     if inside.sum() < 2 or np.ptp(rows.y) == 0:
         return []
-    # A row's weight may be its precision or its importance, so it must stand out under both readings.
-    relative = misses / np.mean(scales, axis=0)
-    both = np.array([relative, relative * np.sqrt(rows.weights)])
-    scatter = np.quantile(both[:, inside], _BULK, axis=1, keepdims=True) / ndtri((1 + _BULK) / 2)
-    deviations = (both / np.maximum(scatter, 1e-9 * both.max() + 1e-300)).min(axis=0)
+    # A row must stand out whether its weight is a precision or an importance and, behind a curve, also as a ratio.
+    readings = [misses / scales, misses / scales * np.sqrt(rows.weights)]
+    if response.curved and min(rows.y.min(), expected.min()) > 0:
+        readings.append(np.abs(np.log(rows.y / expected)))
+    deviations = np.min([_in_deviations(each, inside) for each in readings], axis=0)
     # A quantile is worth about half as many rows as a standard deviation.
     bar = -stdtrit(inside.sum() / 2, _FALSE_ALARM / (2 * len(misses)))
     least = max(_SLIGHT * standardised(rows.y, rows.weights).unit, step(rows.y))
@@ -60,6 +63,11 @@ def _far_numbers(rows: Observed, response: Response, drawn: Drawn, log_size: np.
         f"position {rows.kept[row]} ({number(rows.y[row])}, where it expects {number(expected[row], 3)})"
         for row in far[np.argsort(-deviations[far])]
     ]
+
+
+def _in_deviations(misses: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    scatter = np.quantile(misses[counted], _BULK) / ndtri((1 + _BULK) / 2)
+    return misses / max(scatter, 1e-9 * misses.max(), 1e-300)
 
 
 def _unlikely_labels(rows: Observed, drawn: Drawn) -> list[str]:
