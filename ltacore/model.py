@@ -28,6 +28,8 @@ from ltacore.roles import Roles
 from ltacore.targets import as_numbers
 
 DRAFT = "Still working: this is a draft of a fit that had not finished, and the final figures may differ."
+# The modules of scikit-learn's scorers, and of the step that gets predictions for all but a user's own function.
+_SCORERS, _THEIR_PREDICTIONS = "sklearn.metrics._scorer", "sklearn.utils._response"
 
 
 class Fitted(Protocol):
@@ -199,18 +201,18 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
         return as_numbers(y, self._outcome)
 
     def __sklearn_tags__(self) -> Tags:
-        """Scorers take chances only from a classifier, which a model is once it has been fitted to labels."""
+        """Scorers take chances only from a classifier, so to them a model of labels is one."""
         tags = super().__sklearn_tags__()
-        if self.__sklearn_is_fitted__() and self.outcome_ != "number":
+        if self.__sklearn_is_fitted__() and self.outcome_ != "number" and _called_from(_SCORERS):
             tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
         return tags
 
     def _class_order(self) -> np.ndarray | slice:
         """scikit-learn's metrics take the labels to be in alphabetical order, whatever `classes_` says."""
-        return np.argsort(self._outcome.classes) if _called_from("sklearn.utils._response") else slice(None)
+        return np.argsort(self._outcome.classes) if _called_from(_SCORERS, _THEIR_PREDICTIONS) else slice(None)
 
     def _rows_with_warnings(self, X: Any, context: Any = None, **further: Any) -> Any:
-        if context is None and self.state.context and _called_from("sklearn.metrics._scorer"):
+        if context is None and self.state.context and _called_from(_SCORERS):
             raise InputError(
                 "The model was fitted with a context, which this scorer does not pass on, so its score would be too "
                 "low. Use ltacore.compare(model, X, y, context=...), or the default scorer with metadata routing: "
@@ -263,6 +265,6 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
         write_atomically(path, self.workbook(n_rows))
 
 
-def _called_from(module: str) -> bool:
+def _called_from(*modules: str) -> bool:
     """A scorer calls `predict` and `predict_proba` as any program does, and nothing but the stack tells them apart."""
-    return any(frame.f_globals.get("__name__") == module for frame, _ in traceback.walk_stack(None))
+    return {frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(None)}.issuperset(modules)

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
-from sklearn.base import clone
+from sklearn.base import clone, is_regressor
+from sklearn.inspection import partial_dependence
 from sklearn.metrics import average_precision_score, make_scorer, r2_score, roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -69,3 +70,12 @@ def test_a_context_is_routed_or_its_loss_is_refused(family):
     with sklearn.config_context(enable_metadata_routing=True):
         routed = clone(model).set_fit_request(context=True).set_score_request(context=True)
         assert scored(routed, X, y, params=params) > 0.95
+
+
+def test_to_all_but_scorers_a_model_of_labels_stays_a_regressor():
+    model, X, y = FAMILIES["measures"]
+    labels = np.where(y > np.median(y), "high", "low")
+    fitted = clone(model).fit(X, labels)
+    chance_of_high = partial_dependence(fitted, X.astype(float), [0])["average"][0]
+    assert is_regressor(fitted) and chance_of_high[-1] > chance_of_high[0]
+    assert scored(model, X, labels, scoring=lambda own, *_: own.classes_.tolist().index("high")) == 1

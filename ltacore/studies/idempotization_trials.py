@@ -22,7 +22,7 @@ ONE_TO_FIVE = range(1, 6)
 PRESETS = {"Paper (a)": (3, 1, 33), "Paper (b)": (1, 4, 30)}
 
 
-def _default() -> Any:
+def _default() -> "ltacore.CalibratedMean":
     """No study needs intervals, so the default leaves them out, as it does in a cross-validation."""
     return ltacore.CalibratedMean().for_folds()
 
@@ -47,7 +47,7 @@ class _Split:
         # The calibrated mean clamps new values to the trained range. Doing it here treats all methods alike.
         return cls(X.clip(X[train].min(), X[train].max(), axis=1), y, cutoff, train)
 
-    def paper(self, degree: int, n_knots: int, lambda_w: float, **changes: Any) -> Any:
+    def paper(self, degree: int, n_knots: int, lambda_w: float, **changes: Any) -> "ltacore.CalibratedMean":
         """The published model. λ_w competes with a sum over rows, so it shrinks with the table."""
         rescale = bool(self.y.max() > 1)
         return ltacore.CalibratedMean.paper(
@@ -81,7 +81,7 @@ class _Split:
         counts = confusion(predicted[~self.train], self.y[~self.train] >= self.cutoff, threshold)
         return {name: getattr(counts, name) for name in ("accuracy", "precision", "recall", "f")}
 
-    def weigh(self, model: Any) -> dict[str, float]:
+    def weigh(self, model: "ltacore.CalibratedMean") -> dict[str, float]:
         """The same as `regress` for a calibrated mean, with its weights, which the paper's tables print."""
         return self.regress(model) | model.weights_.add_prefix(WEIGHT_OF).to_dict()
 

@@ -17,7 +17,7 @@ ORDERS, KNOTS = (1, 2, 3), (5, 10, 15, 20)
 WEIGHTS = [f"w{rank}" for rank in range(1, 21)]
 
 
-def _default() -> Any:
+def _default() -> "ltacore.LatentOWA":
     """No study needs intervals, so the default runs the short chains that it uses in a cross-validation."""
     return ltacore.LatentOWA().for_folds()
 
@@ -26,7 +26,7 @@ def _models() -> dict[str, Any]:
     return {"NLM": ltacore.NormalizedLinear(), "Paper": ltacore.LatentOWA.paper(), "Default": _default()}
 
 
-def _recovery(model: Any, truth: Simulation) -> dict[str, float]:
+def _recovery(model: "ltacore.LatentOWA | ltacore.NormalizedLinear", truth: Simulation) -> dict[str, float]:
     """Mean absolute errors against the truth, of a model that is trained on 500 bags and tested on 500."""
     model.fit(truth.bags[:500], truth.y[:500])
     return {
