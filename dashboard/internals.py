@@ -26,6 +26,7 @@ _STYLE = """<style>
 [data-testid=stFileUploaderDropzone] {padding: 0.4rem; min-height: 0}
 [data-testid=stFileUploaderDropzoneInstructions] {display: none}
 [data-testid=stLayoutWrapper]:has(> .st-key-scripts, > .st-key-timer) {display: none}
+.st-key-pasting {padding-bottom: 0.4rem}
 @media (max-width: 640px) {
     .st-key-question {display: none}
     .st-key-sliders {display: grid; grid-template-columns: 1fr 1fr; column-gap: 1.2rem}

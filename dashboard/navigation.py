@@ -4,7 +4,8 @@ from importlib import import_module
 
 import streamlit as st
 
-PAGES = ("bags", "matches", "measures", "criteria", "learn", "studies")
+FAMILIES = ("bags", "matches", "measures", "criteria")
+PAGES = (*FAMILIES, "learn", "studies")
 
 
 def page(name: str) -> st.Page:

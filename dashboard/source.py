@@ -10,12 +10,15 @@ import pandas as pd
 
 from dashboard import jobs
 from dashboard.steering import mirrored
-from ltacore.reading.dataset import Dataset, build_dataset
+from ltacore.model import Model
+from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.properties import read_properties
+from ltacore.reading.reader import read_dataset
 from ltacore.reading.tables import Table, read_table
 from ltacore.roles import Roles
 from ltacore.studies.examples import EXAMPLES, Example
+from ltacore.workflow.loading import model_from_bytes
 
 # Unlike `read_data`, the dashboard uses the whole table unless it is told otherwise.
 WHOLE_TABLE: dict[str, Any] = {"gaps": True, "categories": True}
@@ -45,6 +48,7 @@ class File:
     name: str
     content: bytes = field(repr=False)
     settings: Settings = field(default_factory=Settings)
+    usual_roles: dict[str, Any] = field(default_factory=dict)  # as given before any correction
     identity: str = field(default_factory=lambda: uuid4().hex)
 
     def change(self, **settings: Any) -> None:
@@ -58,9 +62,8 @@ class File:
         return sha256(ascii(reading).encode()).hexdigest()[:32]
 
     @property
-    def usual_roles(self) -> dict[str, Any]:
-        """The roles that are given before any correction."""
-        return {}
+    def is_corrected(self) -> bool:
+        return bool(self.settings.file_options) or self.settings.roles != self.usual_roles
 
     def read(self, slot: str) -> Table:
         work = partial(read_table, self.content, self.name, **self.settings.file_options)
@@ -73,7 +76,7 @@ class KeptFit:
 
     settings: Settings
     roles: Roles
-    estimator: Any
+    estimator: Model
 
 
 @dataclass(eq=False, kw_only=True)
@@ -81,7 +84,9 @@ class Source(File):
     """An example, an uploaded table or a saved model, with all that the visitor has done to it."""
 
     family: str
-    slot: str  # on its page's desk: an example's key, "upload" or "model"
+    slot: str  # on its page's desk: an example's key, "upload", "model", or "new" for a file that is not yet opened
+    columns: set[str] = field(default_factory=set)  # as last read
+    corrected_like: str | None = None  # the name of an earlier upload with these columns
     history: list[Settings] = field(default_factory=list)  # the present ones are last
     kept_fits: dict[str, KeptFit] = field(default_factory=dict)
     sliders: dict[str, Any] = field(default_factory=dict)  # as last shown, in any mode
@@ -92,15 +97,15 @@ class Source(File):
         example = EXAMPLES[key]
         properties = File(example.properties.name, example.properties.read_bytes()) if example.properties else None
         settings = Settings(roles=example.roles, properties=properties)
-        return cls(f"{key}.csv", example.content(), settings, family=example.family, slot=key)
+        return cls(f"{key}.csv", example.content(), settings, example.roles, family=example.family, slot=key)
 
     @property
     def example(self) -> Example | None:
         return EXAMPLES.get(self.slot)
 
     @property
-    def usual_roles(self) -> dict[str, Any]:
-        return self.example.roles if self.example else {}
+    def is_model(self) -> bool:
+        return self.name.lower().endswith(".json")
 
     @property
     def size(self) -> int:
@@ -124,16 +129,28 @@ class Source(File):
             self.history.pop()
             self.settings = self.history[-1]
 
-    def table(self) -> Table:
-        return self.read(f"{self.family}.table")
+    def model(self) -> Model:
+        return jobs.once(f"{self.family}.model", self.version, partial(model_from_bytes, self.content), "Opening")
 
-    def guessed_roles(self, table: Table) -> Roles:
-        work = partial(guess_roles, table, family=self.family, **WHOLE_TABLE | self.settings.roles)
+    def table(self) -> Table:
+        table = self.read(f"{self.family}.table")
+        self.columns = set(table.names)
+        return table
+
+    def dataset(self) -> Dataset:
+        work = partial(read_dataset, self.table(), **self._keywords)
+        return jobs.once(f"{self.family}.dataset", self.version, work, "Reading the rows")
+
+    def guessed_roles(self) -> Roles:
+        """These exist also where the dataset is refused."""
+        work = partial(guess_roles, self.table(), **self._keywords)
         return jobs.once(f"{self.family}.roles", self.version, work, "Finding the columns' roles")
 
-    def dataset(self, table: Table, roles: Roles) -> Dataset:
-        work = partial(build_dataset, table, roles)
-        return jobs.once(f"{self.family}.dataset", self.version, work, "Reading the rows")
+    @property
+    def _keywords(self) -> dict[str, Any]:
+        """Until the visitor has said anything, the reader may doubt the family."""
+        is_settled = self.settings.roles or self.example
+        return WHOLE_TABLE | ({"family": self.family} if is_settled else {}) | self.settings.roles
 
     def properties_table(self, dataset: Dataset) -> pd.DataFrame | None:
         if (file := self.settings.properties) is None or dataset.kind != "bags":

@@ -25,6 +25,15 @@ def as_text(text: str) -> str:
     return _PUNCTUATION.sub(r"\\\1", _MAGIC.sub(_WORD_JOINER, text))
 
 
+def in_words(value: Any) -> str:
+    """A setting's value, for a cell of a table."""
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {entry}" for name, entry in value.items())
+    if isinstance(value, list | tuple | pd.DataFrame):
+        return ", ".join(map(str, value))
+    return "" if value is None else str(value)
+
+
 def show_chart(chart: go.Figure, key: str) -> None:
     """Draw a chart. Its camera button saves it in the format that the visitor chose."""
     image = {"format": st.session_state.get("image_format", "png").lower(), "filename": key, "scale": 2}

@@ -18,7 +18,6 @@ _Percent = Annotated[float, msgspec.Meta(ge=0, le=100)]
 # The choices that hold in every mode, and what an address may say for each.
 _CHOICES: dict[str, Any] = {
     "intervals": bool,
-    "lower_is_better": bool,
     "role_effects": bool,
     "outcome": Literal["auto", "number", "binary", "ordered"],
     "draws": Annotated[int, msgspec.Meta(ge=10, le=MOST_DRAWS)],
@@ -72,6 +71,7 @@ def _source_of(query: dict[str, str], source: Source) -> Source:
     """The example with the address's settings. Its kept fits stay. What makes no sense is passed over."""
     mode = _valid(query, {"mode": Literal["Manual", "Paper"]}).get("mode", "Auto")
     roles = _valid({name.removeprefix(_ROLE_PREFIX): text for name, text in query.items() if "." in name}, _ROLES)
+    roles |= _valid(query, {"lower_is_better": bool})  # the one role that a link may name without the prefix
     usual = {role: value for role, value in source.usual_roles.items() if role != "labels" or "target" not in roles}
     # The page's controls pick their own values from these, and check them.
     hand_set = query | _valid(query, dict.fromkeys(query, bool | float)) if mode == "Manual" else {}

@@ -18,7 +18,7 @@ from ltacore.words import fold
 def label_order(source: Source, correct: Corrections, table: Table, roles: Roles) -> None:
     if labels := target_labels(table, roles):
         take = lambda order: correct.set_roles(labels=order)  # noqa: E731
-        _order(source, "labels", "The target's labels", roles.labels, labels, take)
+        _order(source, "labels", "The outcome's labels", roles.labels, labels, take)
 
 
 def cell_controls(source: Source, correct: Corrections, table: Table, roles: Roles) -> None:

@@ -59,7 +59,7 @@ def check_charts(scene: Scene, comparison: Comparison) -> Charts:
 
 def _warnings(scene: Scene) -> None:
     st.markdown("**What the data cannot show**")
-    show_warnings(sentences := scene.once("warnings", scene.model, lambda: scene.model.warnings_))
+    show_warnings(sentences := scene.warnings())
     if not sentences:
         st.write("Nothing in this table calls for a warning.")
     for sentence in scene.model.identifiability_ if scene.model.kind == "measures" else ():

@@ -13,7 +13,7 @@ from dashboard.source import KeptFit, Source
 from dashboard.views.fitting import fit_for_page
 from dashboard.views.pins import show_pins
 from dashboard.views.scene import Scene, compare_on
-from dashboard.widgets import as_text, show_chart, show_error, show_grid, show_table
+from dashboard.widgets import as_text, in_words, show_chart, show_error, show_grid, show_table
 from ltacore.charts.check import price_chart
 from ltacore.charts.ranks import moves_chart
 from ltacore.errors import InputError, quote
@@ -113,18 +113,10 @@ def _differences(earlier: Scene, scene: Scene) -> pd.DataFrame:
         roles = {f"reading: {role}": value for role, value in asdict(each.model.roles).items() if role != "ignored"}
         assert each.dataset is not None
         values = each.model.get_params() | roles | {"reading: file": each.dataset.table.describe()}
-        return {name: _in_words(value) for name, value in values.items() if name not in ("warm_start", "solver")}
+        return {name: in_words(value) for name, value in values.items() if name not in ("warm_start", "solver")}
 
     table = pd.DataFrame({"kept": described(earlier), "now": described(scene)})
     return table[table["kept"] != table["now"]].reset_index(names="setting")
-
-
-def _in_words(value: Any) -> str:
-    if isinstance(value, pd.DataFrame):
-        return ", ".join(map(str, value.columns))
-    if isinstance(value, dict):
-        return "; ".join(f"{name}: {entry}" for name, entry in value.items())
-    return ", ".join(map(str, value)) if isinstance(value, list | tuple) else "" if value is None else str(value)
 
 
 def _show_price(earlier: Scene, scene: Scene, kept: KeptFit, name: str) -> None:

@@ -10,16 +10,19 @@ import streamlit as st
 from dashboard.source import File
 from dashboard.steering import steer
 from ltacore.reading.delimited import SEPARATORS
+from ltacore.reading.guessing.offers import offered_context
 from ltacore.reading.tables import Table
 from ltacore.roles import LAYOUTS, Roles
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac_roman", "shift_jis", "gb18030")
 _OF_THE_LAYOUT: tuple[str, ...] = ("columns", "bag_id", "amount", "amount_kind", "member_separator", "empty_slot")
-_OF_THE_LAYOUT += ("opponents", "side", "sides", "role", "slot_roles")
+_OF_THE_LAYOUT += ("opponents", "side", "sides", "role", "slot_roles", "amounts")
+_OF_MATCHES = ("target_against", "result", "time", "sets", "periods", "drawn", "byes", "side_names")
 # A correction outdates the earlier ones that depended on it.
 _OUTDATES = {
     "layout": (*_OF_THE_LAYOUT, "allow_drops"),
-    "target": ("labels", "repeats", "allow_drops", "result"),
+    "family": (*_OF_THE_LAYOUT, "layout", "allow_drops", "given_scores", *_OF_MATCHES),
+    "target": ("labels", "repeats", "allow_drops", "result", "lower_is_better", "sets", "periods"),
     "side": ("sides",),
 }
 # A column can have only one of these roles.
@@ -80,6 +83,13 @@ class Corrections:
 
     def toggle(self, label: str, role: str, roles: Roles, help: str | None = None) -> None:
         self.control(role, getattr(roles, role), partial(st.toggle, label, getattr(roles, role), help=help))
+
+    def context(self, table: Table, roles: Roles, help: str) -> None:
+        """The outcome and its parts are never among the options."""
+        names = [*offered_context(table, roles), *(roles.columns if roles.by_column else ())]
+        self.several(
+            "Context", "context", names, roles.context, self.holding_target(roles), help=help, placeholder="None"
+        )
 
     def missing_codes(self, names: Sequence[str], now: Sequence[Sequence[str]]) -> None:
         """`now` holds pairs of a column, or "" for all, and a code. One column's codes are edited at a time."""
@@ -145,7 +155,7 @@ class Corrections:
 
     def undo(self) -> None:
         file = self.file
-        if file.settings.file_options or file.settings.roles != file.usual_roles:
+        if file.is_corrected:
             undo = partial(file.change, file_options={}, roles=file.usual_roles)
             st.button("Undo my corrections", f"undo.{file.identity}", on_click=undo)
 

@@ -1,5 +1,6 @@
-"""The Data tab: the table as read, a control for every guess, and what was left out."""
+"""The Data tab: the visitor's rows with each column's part, a control for every guess, and what was left out."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
@@ -7,52 +8,56 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from dashboard.navigation import FAMILIES
 from dashboard.source import File, Source
 from dashboard.views.cell_controls import cell_controls, label_order
 from dashboard.views.corrections import Corrections
 from dashboard.views.match_roles import result_controls, side_controls
-from dashboard.views.offers import show_offers
+from dashboard.views.offers import offer_context
 from dashboard.views.scene import Scene
-from dashboard.widgets import download, on_upload, show_table, show_warnings
-from ltacore.errors import InputError
+from dashboard.widgets import as_text, download, in_words, on_upload, show_table, show_warnings
+from ltacore.errors import InputError, quote
+from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.offers import offers_scores
+from ltacore.reading.read_back import column_parts
 from ltacore.reading.tables import SUFFIXES, Table
 from ltacore.reading.templates import template
 from ltacore.roles import ALL_LAYOUTS, Roles
 
 
 def show(scene: Scene) -> None:
-    dataset = scene.dataset
-    if dataset is None:
-        st.write("A model file holds no rows. This is how its table was read.")
-        roles = asdict(scene.model.roles) if scene.model.roles else {"table": "none: it was fitted in Python"}
-        shown = {
-            role: ", ".join(value) if isinstance(value, tuple) else str(value) for role, value in roles.items() if value
-        }
-        st.dataframe(pd.DataFrame({"role": shown.keys(), "value": shown.values()}), hide_index=True)
-        return
-    st.text("\n".join(dataset.describe()))
-    show_warnings(dataset.notes)
-    show_offers(scene.source, dataset, with_context=True)
-    if len(dataset.left_out):
-        st.markdown("**Left out**")
-        show_table(dataset.left_out, "left-out", height=min(38 + 35 * len(dataset.left_out), 180))
-    show_reading(scene.source, dataset.table, dataset.roles)
+    if scene.dataset is not None:
+        members = scene.model.counts_.index.tolist() if scene.model.kind in ("bags", "matches") else []
+        return show_reading(scene.source, scene.dataset, members)
+    st.write("A model file holds no rows. This is how its table was read.")
+    roles = asdict(scene.model.roles) if scene.model.roles else {"table": "none: it was fitted in Python"}
+    shown = {role: in_words(value) for role, value in roles.items() if value}
+    st.dataframe(pd.DataFrame({"role": shown.keys(), "value": shown.values()}), hide_index=True)
 
 
-def show_reading(source: Source, table: Table | None, roles: Roles | None) -> None:
-    """The controls, as far as the reading got. They also stand under an error, so that it can be mended."""
-    correct = Corrections(source)
+def show_reading(source: Source, dataset: Dataset | None = None, members: Sequence[str] = ()) -> None:
+    """As far as the reading got. It also stands under a question or an error, so that the reading can be mended."""
+    correct, table, roles = Corrections(source), None, None
+    with suppress(InputError):  # the top of the page says what is wrong
+        table = source.table()
+        roles = dataset.roles if dataset else source.guessed_roles()
+    if table is not None and roles is not None:
+        _outcome_controls(source, correct, table, roles)
+    if table is not None:
+        _show_rows(table, roles)
+    if dataset:
+        _account(source, dataset)
     if table is not None and roles is not None:
         (_match_controls if roles.family == "matches" else _role_controls)(source, correct, table, roles)
+        with st.expander("Gaps, categories and wild cells"):
+            cell_controls(source, correct, table, roles)
+    if roles is not None and members:
+        _merge_control(source, roles, members)
     with st.expander("File options", expanded=table is None):
         correct.file_options(table)
     if source.family == "bags" and roles is not None and not roles.given_scores:
         _properties_control(source)
     correct.undo()
-    if table is not None:
-        st.markdown(f"**The table as read** ({len(table):,} rows{', of which 1,000 are shown' * (len(table) > 1000)})")
-        st.dataframe(table.cells.iloc[:1000, :300], height=280)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Templates**", width="content")
         for layout, words in ALL_LAYOUTS.items():
@@ -60,9 +65,49 @@ def show_reading(source: Source, table: Table | None, roles: Roles | None) -> No
                 download(words.capitalize(), f"{layout}.csv", partial(template, layout), type="tertiary")
 
 
+def _outcome_controls(source: Source, correct: Corrections, table: Table, roles: Roles) -> None:
+    with st.container(horizontal=True):
+        if roles.family == "matches":
+            result_controls(correct, table, roles)
+        else:
+            correct.choose("Outcome", "target", table.names, roles.target, help="The column to learn.", width=300)
+        if not source.example:
+            help = "The table moves to that page."
+            correct.choose("Read as", "family", FAMILIES, roles.family, str.capitalize, help=help, width=150)
+    if roles.family != "matches":
+        label_order(source, correct, table, roles)
+
+
+def _show_rows(table: Table, roles: Roles | None) -> None:
+    rows = table.cells.iloc[:1000, :300]
+    if roles is not None:
+        parts = column_parts(table, roles)
+        rows = rows.set_axis(pd.MultiIndex.from_tuples((parts[name].capitalize(), name) for name in rows), axis=1)
+    st.dataframe(rows, height=min(250, 73 + 35 * len(rows)))
+    st.caption(f"The table as read: {len(table):,} rows{', of which 1,000 are shown' * (len(table) > 1000)}.")
+
+
+def _account(source: Source, dataset: Dataset) -> None:
+    st.text("\n".join(dataset.describe()))
+    show_warnings(dataset.notes)
+    offer_context(source, dataset)
+    if len(dataset.left_out):
+        st.markdown("**Left out**")
+        show_table(dataset.left_out, "left-out", height=min(38 + 35 * len(dataset.left_out), 180))
+
+
+def _merge_control(source: Source, roles: Roles, members: Sequence[str]) -> None:
+    with st.expander("Names that mean one member"):
+        label = "Choose the right spelling first, and then the others"
+        if len(names := st.multiselect(label, sorted(members, key=str.casefold), **source.kept("merged"))) > 1:
+            right, *others = names
+            same = {typed: right if meant in others else meant for typed, meant in roles.same}
+            merge = partial(Corrections(source).set_roles, same=[*(same | dict.fromkeys(others, right)).items()])
+            st.button(as_text(f"Merge them as {quote(right)}"), on_click=merge, icon=":material/merge:")
+
+
 def _role_controls(source: Source, correct: Corrections, table: Table, roles: Roles) -> None:
     with st.container(horizontal=True):
-        correct.choose("Target", "target", table.names, roles.target, help="The outcome to learn.")
         if source.family == "bags":
             correct.layout(roles.layout)
         correct.column("Sample weight", "sample_weight", table, roles, "How much each row counts. 0 leaves it out.")
@@ -75,32 +120,24 @@ def _role_controls(source: Source, correct: Corrections, table: Table, roles: Ro
         held = correct.holding_target(roles)
         help = "Columns such as batch or season, which move the outcome but are no part of the score."
         names = [name for name in others if roles.by_column or name not in roles.columns]
-        correct.several("Context", "context", names, roles.context, held, help=help, placeholder="None")
+        correct.context(table, roles, help)
         help = "Replicate columns, such as rep1, rep2 and rep3. Each cell becomes a row of its own."
         repeats = [name for name in roles.repeats if name != roles.target]
-        correct.several("Repeats of the target", "repeats", names, repeats, held, help=help, placeholder="None")
+        correct.several("Repeats of the outcome", "repeats", names, repeats, held, help=help, placeholder="None")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         correct.layout_details(table, roles)
         correct.decimal_mark(roles.decimal)
         if roles.given_scores or offers_scores(table, roles):
             correct.toggle("The members are scores, not names", "given_scores", roles)
-    label_order(source, correct, table, roles)
-    with st.expander("Gaps, categories and wild cells"):
-        cell_controls(source, correct, table, roles)
 
 
 def _match_controls(source: Source, correct: Corrections, table: Table, roles: Roles) -> None:
-    result_controls(correct, table, roles)
     side_controls(correct, table, roles)
     with st.container(horizontal=True):
         if not roles.winners_first:
-            names = [name for name in table.names if name not in roles.used]
-            help = "Columns such as the venue, which shift the first side's advantage."
-            held = correct.holding_target(roles)
-            correct.several("Context", "context", names, roles.context, held, help=help, placeholder="None")
+            correct.context(table, roles, "Columns such as the venue, which shift the first side's advantage.")
+        correct.column("Sample weight", "sample_weight", table, roles, "How much each match counts. 0 leaves it out.")
         correct.decimal_mark(roles.decimal)
-    with st.expander("Gaps, categories and wild cells"):
-        cell_controls(source, correct, table, roles)
 
 
 def _properties_control(source: Source) -> None:

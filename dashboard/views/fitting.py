@@ -92,9 +92,7 @@ def _scene(
 def _own_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
     """The arguments that all families share. Those that stand at their defaults are left out."""
     defaults = _defaults(estimator_for(dataset))
-    chosen: dict[str, Any] = {
-        name: source.settings.choices[name] for name in ("lower_is_better", "draws") if name in source.settings.choices
-    }
+    chosen = {"draws": source.choice("draws", defaults.get("draws"))}
     chosen["outcome"] = chosen_of(source, "outcome", "auto", _outcome_kinds(source, dataset))
     return {name: value for name, value in chosen.items() if value != defaults.get(name, value)}
 

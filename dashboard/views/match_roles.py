@@ -8,19 +8,18 @@ from dashboard.views.corrections import Corrections
 from ltacore.reading.tables import Table
 from ltacore.roles import MATCH_LAYOUTS, Roles
 
-_RESULTS = {"wins": "who won", "margin": "the margin"}
+_RESULTS = {"wins": "who won", "margin": "the margin", "counts": "each side's number of wins"}
 _DATES = {True: "day first: 31/12", False: "month first: 12/31"}
 
 
 def result_controls(correct: Corrections, table: Table, roles: Roles) -> None:
-    with st.container(horizontal=True):
-        names, help = ["", *table.names], "Who won, a margin, a score such as 3-2, or the first side's own score."
-        correct.choose("Result", "target", names, roles.target or "", lambda name: name or "(none)", help=help)
-        help = "If the result is the first side's own score."
-        correct.column("Second side's score", "target_against", table, roles, help)
-        help = "A margin says more about the members than who won does."
-        correct.choose("Learn from", "result", list(_RESULTS), roles.result, _RESULTS.get, help=help)
-        correct.column("Sample weight", "sample_weight", table, roles, "How much each match counts. 0 leaves it out.")
+    names, help = ["", *table.names], "Who won, a margin, a score such as 3-2, or the first side's own score."
+    correct.choose("Result", "target", names, roles.target or "", lambda name: name or "(none)", help=help)
+    correct.column(
+        "Second side's score", "target_against", table, roles, "If the result is the first side's own score."
+    )
+    help = "A margin says more about the members than who won does."
+    correct.choose("Learn from", "result", list(_RESULTS), roles.result, _RESULTS.get, help=help)
 
 
 def side_controls(correct: Corrections, table: Table, roles: Roles) -> None:

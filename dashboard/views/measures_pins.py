@@ -98,8 +98,7 @@ def _controls(scene: Scene) -> None:
 
 def _offers(scene: Scene) -> None:
     """A shape for each measure that Auto finds to be clearly not monotone."""
-    auto = scene.model if scene.mode == "Auto" and not scene.is_interim else scene.behind
-    if auto is None or scene.mode == "Paper":
+    if (auto := scene.auto) is None or scene.mode == "Paper":
         return
     suggested = scene.once("shapes", auto, lambda: auto.diagnostics_["suggested_shapes"])
     if open_names := [name for name in suggested if name not in scene.source.choice("shapes", {})]:

@@ -7,15 +7,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from dashboard.views.picker import further_file
+from dashboard.views.door import further_file
 from dashboard.views.scene import Scene
 from dashboard.widgets import download, show_error, show_warnings
 from ltacore.bags.container import Bags
 from ltacore.charts.figure import dusted
 from ltacore.errors import InputError
-from ltacore.export.spreadsheet import csv_bytes
 from ltacore.formatting import number
-from ltacore.workflow.next_tests import bags_in, sheet_to_fill
+from ltacore.workflow.next_tests import bags_in, sheet_bytes, sheet_to_fill
 
 _AIMS = {"best": "Find the best bag", "learn": "Learn the scores and the operator"}
 _WHY = {
@@ -50,7 +49,7 @@ def show(scene: Scene) -> None:
         st.dataframe(dusted(listed if batch["note"].any() else listed.drop(columns="note")), hide_index=True)
         sheet = partial(sheet_to_fill, batch["members"], model.roles, data.table if data else None)
         name = f"{PurePath(scene.source.name).stem}-to-test.csv"
-        download("Download the sheet", name, lambda: csv_bytes(sheet()), type="primary")
+        download("Download the sheet", name, lambda: sheet_bytes(sheet(), model.roles), type="primary")
         st.caption("It has your table's layout. Fill in the outcomes, add its rows to your table, and upload that.")
 
 

@@ -1,4 +1,4 @@
-"""Doubts about how a table was read, each with a button that settles it."""
+"""Questions about how a table was read, and offers to read it otherwise. One click settles each."""
 
 from functools import partial
 from typing import Any
@@ -6,45 +6,55 @@ from typing import Any
 import streamlit as st
 
 from dashboard import jobs
-from dashboard.source import Source
+from dashboard.source import File, Source
 from dashboard.views.corrections import Corrections
-from dashboard.views.picker import move_to_page
+from dashboard.views.scene import Scene
 from dashboard.widgets import as_text
-from ltacore.errors import InputError, MostRowsLeftOut, listing, quote
+from ltacore.errors import Doubt, listing, quote
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.offers import offered_context, offered_repeats, offers_criteria
-from ltacore.reading.tables import Table
-from ltacore.roles import Roles
+from ltacore.workflow.leftover import explaining_column
 
 _MOST_CONTEXT_BUTTONS = 3  # the Data tab's control has the others
-_FOR_CRITERIA = ("target", "labels", "sample_weight", "group", "context", "repeats", "decimal", "missing", "drop_wild")
 Offers = dict[str, dict[str, Any]]  # by a button's label, the roles that it sets
 
 
-def show_offers(source: Source, dataset: Dataset, with_context: bool = False) -> None:
-    """Most tables have some unused column, so context is offered only on request."""
-    offers = jobs.once(f"{source.family}.offers", source.version, partial(_offers, dataset, set(source.settings.roles)))
-    if shown := {label: roles for label, roles in offers.items() if ("context" in roles) == with_context}:
-        with st.container(horizontal=True):
-            for label, roles in shown.items():
-                _button(source, label, roles)
-
-
-def offer_criteria(source: Source, table: Table, roles: Roles) -> None:
-    """The corrections that still mean the same go along."""
-    offered = jobs.once(f"{source.family}.marks", (source.version, roles), partial(offers_criteria, table, roles))
-    if offered and st.button("These look like marks on one scale: open them as criteria", icon=":material/build:"):
-        move_to_page(
-            source, "criteria", {role: value for role, value in source.settings.roles.items() if role in _FOR_CRITERIA}
+def ask(file: File, doubt: Doubt) -> None:
+    def answer(keywords: dict[str, Any]) -> None:
+        file.change(
+            roles={name: value for name, value in (file.settings.roles | keywords).items() if value is not None}
         )
+        if isinstance(file, Source):
+            file.look_at("tab", "Model")
+
+    with st.container(border=True, gap="xsmall"):
+        st.markdown(f"##### :primary[:material/help:] {as_text(doubt.question)}", anchors=False)
+        for place, (words, keywords) in enumerate(doubt.answers.items()):
+            st.button(as_text(words), f"answer.{file.version}.{place}", on_click=answer, args=(keywords,), wrap=True)
 
 
-def offer_to_insist(source: Source, error: InputError) -> None:
-    if isinstance(error, MostRowsLeftOut):
-        _button(source, "Leave those rows out, and fit the rest", {"allow_drops": True})
+def offer_unused_column(scene: Scene, dataset: Dataset) -> None:
+    """It is sought once, in what Auto's fit leaves, so that no slider waits for it."""
+    if scene.auto and (doubt := scene.once("unused", scene.auto, partial(explaining_column, scene.auto, dataset))):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(as_text(doubt.question), width="content")
+            _buttons(scene.source, doubt.answers, "unused")
 
 
-def _offers(dataset: Dataset, given: set[str]) -> Offers:
+def offer_readings(source: Source, dataset: Dataset) -> None:
+    if offers := jobs.once(f"{source.family}.offers", source.version, partial(_offers, dataset)):
+        with st.container(horizontal=True):
+            _buttons(source, offers, "reading")
+
+
+def offer_context(source: Source, dataset: Dataset) -> None:
+    """Most tables have some unused column, so these stand on the Data tab alone."""
+    context, names = dataset.roles.context, offered_context(dataset.table, dataset.roles)[:_MOST_CONTEXT_BUTTONS]
+    with st.container(horizontal=True):
+        _buttons(source, {f"Use {quote(name, 30)} as context": {"context": [*context, name]} for name in names}, "data")
+
+
+def _offers(dataset: Dataset) -> Offers:
     table, roles, offers = dataset.table, dataset.roles, Offers()
     if repeats := offered_repeats(table, roles):
         offers[f"Read {listing(repeats, 3)} as repeats"] = {"repeats": repeats}
@@ -52,11 +62,12 @@ def _offers(dataset: Dataset, given: set[str]) -> Offers:
         place, _, cell = dataset.wild.iloc[0]
         more = f" and {len(dataset.wild) - 1:,} more" * (len(dataset.wild) > 1)
         offers[f"Leave out the wild cell {quote(cell, 20)} on {place}{more}"] = {"drop_wild": True}
-    for name in offered_context(table, roles)[:_MOST_CONTEXT_BUTTONS]:
-        offers[f"Use {quote(name, 30)} as context"] = {"context": [*roles.context, name]}
+    if offers_criteria(table, roles):
+        offers["These look like marks on one scale: open them as criteria"] = {"family": "criteria"}
     return offers
 
 
-def _button(source: Source, label: str, roles: dict[str, Any]) -> None:
-    accept = partial(Corrections(source).set_roles, **roles)
-    st.button(as_text(label), f"offer.{roles}", on_click=accept, icon=":material/build:")
+def _buttons(source: Source, offers: Offers, place: str) -> None:
+    for label, roles in offers.items():
+        accept = partial(Corrections(source).set_roles, **roles)
+        st.button(as_text(label), f"offer.{place}.{roles}", on_click=accept, icon=":material/build:")

@@ -3,11 +3,12 @@
 import pandas as pd
 
 from dashboard.report import Section
-from dashboard.views.assumptions import assumptions
 from dashboard.views.case import case_in_words
 from dashboard.views.check_tab import check_charts
 from dashboard.views.evidence import claims_table
+from dashboard.views.headline import assumptions
 from dashboard.views.scene import Scene
+from dashboard.widgets import in_words
 from ltacore.errors import InputError, quote
 
 _UNFINISHED = "A quick first fit. Auto had not finished, so these settings were not learned from the data."
@@ -24,7 +25,8 @@ def sections(scene: Scene, tables: dict[str, pd.DataFrame]) -> list[Section]:
     charts = (scene.family.report_charts or scene.family.model_charts)(scene).values()
     legend = (f"This model ({scene.mode})", "Auto, for comparison") if scene.behind else None
     bands = ["Bands and whiskers are 90% intervals."] * bool(scene.model.has_intervals_ or scene.behind)
-    model = Section("The model", [*assumptions(scene), *bands], charts, tables, legend)
+    pins = [f"Set by hand: {pin}." for pin in scene.model.pins_]
+    model = Section("The model", [*assumptions(scene), *pins, *bands], charts, tables, legend)
     return [model, *_case(scene), _check(scene), _settings(scene), *_data(scene)]
 
 
@@ -49,23 +51,27 @@ def _check(scene: Scene) -> Section:
 def _settings(scene: Scene) -> Section:
     controls = scene.family.controls(scene.dataset) if scene.dataset else []
     labels = {control.parameter: control.label for control in controls}
-    rows = [(labels.get(name, ""), name, _setting(value)) for name, value in scene.model.settings_.items()]
+    rows = [
+        (labels.get(name, ""), name, value if isinstance(value, float) else in_words(value) or "none")
+        for name, value in scene.model.settings_.items()
+    ]
     table = pd.DataFrame(rows, columns=["control", "argument", "value"], dtype=object)
     mode = _UNFINISHED if scene.is_interim and scene.mode == "Auto" else _MODES[scene.mode]
     return Section("Settings", [f"Mode: {mode}"], tables={"settings": table})
-
-
-def _setting(value: object) -> object:
-    if isinstance(value, dict):
-        return ", ".join(f"{name}: {entry}" for name, entry in value.items())
-    return "none" if value is None else value
 
 
 def _data(scene: Scene) -> list[Section]:
     source, dataset = scene.source, scene.dataset
     if dataset is None:
         return []
-    sentences = [*([source.example.description] if source.example else []), *dataset.describe(), *dataset.notes]
+    said = said_back(source, dataset)
+    sentences = [
+        *([source.example.description] if source.example else []),
+        said.outcome,
+        said.row,
+        *dataset.describe(),
+        *dataset.notes,
+    ]
     if (
         source.settings.properties
         and scene.mode != "Paper"

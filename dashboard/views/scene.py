@@ -94,6 +94,11 @@ class Scene:
         return self.model.draft_ and self.dataset is not None
 
     @property
+    def auto(self) -> Any:
+        """Auto's fit in any mode, once it is finished."""
+        return self.model if self.mode == "Auto" and not self.is_interim else self.behind
+
+    @property
     def lower_is_better(self) -> bool:
         return bool(self.model.lower_is_better)
 
@@ -146,6 +151,9 @@ class Scene:
 
     def known_comparison(self) -> Comparison | None:
         return jobs.results(self._check_slot).get(self.key)
+
+    def warnings(self) -> list[str]:
+        return self.once("warnings", self.model, lambda: self.model.warnings_)
 
     def verdict(self) -> Verdict:
         """With the comparison, if that is known by now."""

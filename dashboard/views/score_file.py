@@ -10,8 +10,9 @@ import streamlit as st
 from dashboard import jobs
 from dashboard.source import File
 from dashboard.views.corrections import Corrections
+from dashboard.views.door import further_file
 from dashboard.views.match_roles import side_controls
-from dashboard.views.picker import further_file
+from dashboard.views.offers import ask
 from dashboard.views.scene import Scene
 from dashboard.widgets import show_error, show_table, show_warnings
 from ltacore.errors import InputError, listing
@@ -22,7 +23,7 @@ from ltacore.workflow.scoring import NewRows, predict_table, read_new
 
 def show(scene: Scene) -> None:
     source, model, slot = scene.source, scene.model, f"{scene.family.name}.new_rows"
-    if (file := further_file(source, "new-rows", "New rows, with the same columns. They need no target.")) is None:
+    if (file := further_file(source, "new-rows", "New rows, with the same columns. They need no outcome.")) is None:
         return
     if "new_gaps" in model.get_params():
         help = "Otherwise a row gets no prediction if it lacks a measure that had no gaps in training."
@@ -41,10 +42,14 @@ def show(scene: Scene) -> None:
     except InputError as error:
         with messages:
             show_error(error)
+            if error.doubts:
+                ask(file, error.doubts[0])
     else:
         with messages:
             st.text(_account(new, roles, scored))
-            show_warnings(warnings)
+            if new.doubts:
+                ask(file, new.doubts[0])
+            show_warnings(warning for warning in warnings if warning not in [doubt.question for doubt in new.doubts])
         show_table(scored, "predictions", first=("prediction", "label", "low", "high", "note"))
     with controls:
         _controls(file, model, table, roles)

@@ -247,7 +247,7 @@ def test_finishing_the_label_order_stays_on_the_data_tab(page):
     page.get_by_text("Give their order").wait_for()
     for label in ("tin", "copper", "brass"):
         settled(page)
-        page.get_by_role("combobox", name="The target's labels").fill(label)
+        page.get_by_role("combobox", name="The outcome's labels").fill(label)
         page.get_by_role("option", name=label, exact=True).click()
     expect(page.get_by_role("tab", name="Data")).to_have_attribute("aria-selected", "true", timeout=30_000)
     assert settled(page) == "[]" and page.get_by_text("The table as read").is_visible()

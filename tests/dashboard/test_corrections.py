@@ -15,8 +15,8 @@ def test_no_other_role_takes_the_target_or_changes_it():
     visit = Visit("measures").upload(MEASURES).run(tab="Data")
     for label in ("Sample weight", "Group"):
         assert "grade" not in visit.widget("selectbox", label).options
-    assert visit.set("selectbox", "Sample weight", "errors").widget("selectbox", "Target").value == "grade"
-    assert visit.set("selectbox", "Target", "errors").widget("selectbox", "Sample weight").value == ""
+    assert visit.set("selectbox", "Sample weight", "errors").widget("selectbox", "Outcome").value == "grade"
+    assert visit.set("selectbox", "Outcome", "errors").widget("selectbox", "Sample weight").value == ""
     assert not visit.app.error
 
 

@@ -61,7 +61,7 @@ def test_a_kept_fit_shows_the_price_of_a_change_and_comes_back_even_after_a_relo
 def test_a_kept_fit_outlasts_a_change_of_measures():
     visit = Visit("measures").upload(MEASURES).keep("both").run(tab="Data").set("multiselect", "Measures", ["errors"])
     assert "higher than that of “both”" in visit.run(tab="Compare").finish().words("markdown")
-    assert "another target" in visit.run(tab="Data").set("selectbox", "Target", "speed").run(tab="Compare").words(
+    assert "another target" in visit.run(tab="Data").set("selectbox", "Outcome", "speed").run(tab="Compare").words(
         "error"
     )
 

@@ -28,7 +28,7 @@ def test_every_example_shows_in_every_mode_and_can_be_used(key):
     assert len(visit.run(use="Download").app.get("download_button")) >= 4
     visit.run(tab="Data")
     if EXAMPLES[key].family != "matches":
-        assert visit.widget("selectbox", "Target").value == EXAMPLES[key].roles["target"]
+        assert visit.widget("selectbox", "Outcome").value == EXAMPLES[key].roles["target"]
     assert not visit.app.error
 
 
@@ -112,7 +112,7 @@ def test_a_wrong_guess_and_unordered_labels_can_be_mended():
     grades = pd.cut(MEASURES["grade"], 3, labels=["tin", "copper", "brass"])
     visit = Visit("measures").upload(MEASURES.assign(grade=grades))
     assert "Give their order" in visit.words("error")
-    visit.set("multiselect", "The target's labels", ["tin", "copper", "brass"])
+    visit.set("multiselect", "The outcome's labels", ["tin", "copper", "brass"])
     assert visit.source.chosen("tab") == "Data" and set(visit.run(tab="Model").charts()) == {
         "Weights",
         "speed",
@@ -121,7 +121,7 @@ def test_a_wrong_guess_and_unordered_labels_can_be_mended():
     assert any(label in visit.run(tab="Use").app.metric[0].value for label in grades.cat.categories)
     assert "Undo" in visit.run(tab="Data").set("selectbox", "Decimal mark", ",").widget("button", "Undo my").label
     visit.set("selectbox", "Decimal mark", ".")
-    visit.run(tab="Data").set("selectbox", "Target", "speed")
+    visit.run(tab="Data").set("selectbox", "Outcome", "speed")
     assert "speed" not in visit.run(tab="Model").charts()
 
 

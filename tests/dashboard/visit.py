@@ -1,4 +1,4 @@
-"""Driving Bags and Measures without a browser, and two small simulated tables to upload."""
+"""Driving the fitting pages without a browser, and two small simulated tables to upload."""
 
 import json
 from concurrent.futures import Future
@@ -6,9 +6,12 @@ from functools import partial
 
 import pandas as pd
 from streamlit.testing.v1 import AppTest
+from streamlit.util import calc_hash
 
 from dashboard import jobs
+from dashboard.navigation import FAMILIES
 from dashboard.source import Source
+from ltacore.paths import APP_ROOT
 from tests.bags.tables import simulate
 
 # At this seed the fit needs no response curve, and its chains settle ten times sooner than with one.
@@ -35,17 +38,24 @@ class OnRequest(list):
 
 
 class Visit:
-    """One session on one page. Settings that AppTest cannot click are put in the session, and again for each run."""
+    """One session. Settings that AppTest cannot click are put in the session, and again for each run."""
 
     def __init__(self, family, address=None, after=None):
         """With `after`, it is a new session of that visit's browser."""
-        self.family, self.state, self._has_run = family, {}, False
-        self._app = AppTest.from_string(f"from dashboard.views import {family}; {family}.show()", default_timeout=120)
+        self.state, self._has_run = {}, False
+        self._app = AppTest.from_file(APP_ROOT / "dashboard" / "app.py", default_timeout=120)
+        self._app._page_hash = calc_hash(family)
         self._app.query_params.update(address or {})
         if after:
             self._app.session_state["browser"] = after.app.session_state["browser"]
         if after or address:
             self.run()
+
+    @property
+    def family(self):
+        """The page on screen."""
+        shown = self._app._page_hash or self._app._finished_page_script_hash
+        return next(family for family in FAMILIES if calc_hash(family) == shown)
 
     @property
     def app(self):
@@ -111,8 +121,8 @@ class Visit:
         if self._has_run:
             self.app.file_uploader[box].upload(name, data, "text/plain")
         else:  # which spares the fit of the opening example
-            source = Source(name, data, family=self.family, slot="model" if name.endswith(".json") else "upload")
-            self._app.session_state["desks"] = {self.family: {source.slot: source}}
+            source = Source(name, data, family=self.family, slot="new")
+            self._app.session_state["desks"] = {self.family: {"new": source}}
         return self.run()
 
     def charts(self):

@@ -1,0 +1,113 @@
+"""The front door: choosing an example, or bringing a table or a model, which opens on the page that suits it."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, NoReturn
+
+import streamlit as st
+
+from dashboard import jobs, memory
+from dashboard.navigation import FAMILIES, page
+from dashboard.source import WHOLE_TABLE, File, Settings, Source
+from dashboard.steering import steer
+from dashboard.widgets import as_text, on_upload
+from ltacore.errors import InputError, quote
+from ltacore.reading.guessing.offers import offers_criteria
+from ltacore.reading.guessing.roles import guess_roles
+from ltacore.reading.reader import suited_family
+from ltacore.reading.tables import SUFFIXES, Table
+from ltacore.studies.examples import EXAMPLES
+
+# Agreeing to lose some rows of one table says nothing of the next.
+_NOT_CARRIED = ("allow_drops", "drop_wild")
+
+
+def pick_source(source: Source) -> None:
+    family, desk = source.family, memory.desk(source.family)
+    own: memory.Desk = {slot: desk[slot] for slot in ("new", "upload", "model") if slot in desk}
+    titles = {slot: each.name for slot, each in own.items()}
+    titles |= {key: example.title for key, example in EXAMPLES.items() if example.family == family}
+
+    def choose(slot: str) -> None:
+        memory.show(desk.get(slot) or Source.of_example(slot))
+
+    def take(name: str, content: bytes) -> None:
+        memory.show(Source(name, content, family=family, slot="new"))
+
+    def take_pasted() -> None:
+        st.session_state["paste"] = False
+        if (text := st.session_state["pasted"]).strip():
+            take("pasted rows", text.encode())
+
+    draw = partial(st.selectbox, "Data", titles, list(titles).index(source.slot), titles.__getitem__)
+    steer(f"{family}.choice.{[each.identity for each in own.values()]}", source.slot, draw, choose)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xxsmall", wrap=False):
+        help = "CSV, Excel or Parquet of up to 200 MB, or a model file. It opens on the page that suits it."
+        on_upload("Or your own", [*SUFFIXES, "json"], f"{family}.file", take, help=help)
+        pasting = st.container(key="pasting", width="content").popover("Paste", key="paste", on_change="rerun")
+    if pasting.open:
+        with pasting, st.form("pasting", border=False, width=480):
+            st.text_area("Rows copied from a spreadsheet, with the row of headers", key="pasted", height=180)
+            st.form_submit_button("Use these rows", on_click=take_pasted, type="primary")
+
+
+def admit(source: Source) -> NoReturn:
+    """Give a new file its page and its slot. Until it can be opened, it displaces nothing."""
+    if source.is_model:
+        move(source, source.model().family, "model")
+    earlier = _corrected_alike(source)
+    if earlier:
+        roles = {name: value for name, value in earlier.settings.roles.items() if name not in _NOT_CARRIED}
+        family, source.settings = earlier.family, Settings(earlier.settings.file_options, roles)
+        source.usual_roles, source.corrected_like = earlier.usual_roles, earlier.name
+    else:
+        work = partial(_page_for, source.table(), source.family)
+        family, source.usual_roles = jobs.once("door", source.version, work, "Finding what the table holds")
+        source.change(roles=source.usual_roles)
+    move(source, family, "upload")
+
+
+def move(source: Source, family: str, slot: str) -> NoReturn:
+    """The page that it leaves goes back to what it showed before."""
+    memory.remove(source)
+    memory.show(replace(source, family=family, slot=slot))
+    if family == source.family:
+        st.rerun()
+    st.session_state["notice"] = as_text(f"{quote(source.name)} is read as {family}, so it opened on this page.")
+    st.switch_page(page(family))
+
+
+def further_file(source: Source, name: str, label: str) -> File | None:
+    """A box for a file that the model is applied to. The file stays with the source until it is removed."""
+    on_upload(label, SUFFIXES, f"{source.family}.{name}", lambda *upload: source.look_at(name, File(*upload)))
+    if file := source.chosen(name):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(file.name)
+            st.button("Remove this file", f"remove.{name}", on_click=source.look_at, args=(name, None), type="tertiary")
+    return file
+
+
+def _corrected_alike(source: Source) -> Source | None:
+    """An upload with corrections whose columns the new file has, if it is opened in the same way."""
+    for family in dict.fromkeys([source.family, *FAMILIES]):
+        if (upload := memory.desk(family).get("upload")) and upload.is_corrected:
+            with suppress(InputError):
+                if (
+                    set(replace(source, settings=Settings(upload.settings.file_options)).table().names)
+                    == upload.columns
+                ):
+                    return upload
+    return None
+
+
+def _page_for(table: Table, here: str) -> tuple[str, dict[str, Any]]:
+    """The page, and the keywords that keep the table on it. The visitor's own page wins where it will do."""
+    if (family := suited_family(table)) != here:
+        roles = guess_roles(table, **WHOLE_TABLE)
+        if here == roles.family or (here == "criteria" and offers_criteria(table, roles, fewest=2)):
+            family = here
+        elif family != "matches" and not (roles.target and roles.columns):  # no page has a use for it
+            return here, {"family": here}
+    # No table is read as criteria unless it is told to be.
+    return family, {"family": family} if family == "criteria" else {}

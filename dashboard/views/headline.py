@@ -1,0 +1,74 @@
+"""The top of a fitting page: the verdict, and under it how the table was read and what the model takes for granted."""
+
+from functools import partial
+
+import streamlit as st
+
+from dashboard import jobs
+from dashboard.internals import Place
+from dashboard.source import Source
+from dashboard.views.corrections import Corrections
+from dashboard.views.scene import Scene
+from dashboard.widgets import as_text
+from ltacore.errors import quote
+from ltacore.reading.dataset import Dataset
+from ltacore.reading.read_back import ReadBack, read_back
+
+_KINDS = {"binary": "The outcome is taken as yes or no.", "ordered": "The outcome is taken as ordered labels."}
+
+
+def show_read_back(source: Source, dataset: Dataset) -> Place:
+    """It needs no fit, so it also stands while one runs. Returns the place under it."""
+    said = said_back(source, dataset)
+    if source.example:
+        parts = [source.example.description, said.row]
+    else:
+        parts = [said.row, said.left_out, "The Data tab has notes on the reading." * bool(dataset.notes)]
+    if source.corrected_like and source.is_corrected:
+        parts.append(f"Your corrections to {quote(source.corrected_like)} were carried over. The Data tab undoes them.")
+    with st.container(horizontal=True):
+        place = st.container(gap="xxsmall")
+        place.caption(as_text(" ".join(filter(None, parts))))
+        if dataset.kind != "matches":
+            help = "As for a time or a cost. It turns the ranking and the verdict."
+            Corrections(source).toggle("Lower is better", "lower_is_better", dataset.roles, help)
+    return place
+
+
+def show_verdict(scene: Scene, box: Place) -> None:
+    """The verdict goes into `box`. The small print, or the progress of the check, goes where this is called."""
+    checking = scene.comparison() if scene.model is scene.auto else None
+    pending = checking is not None and not checking.done
+    found = scene.verdict()
+    outcome = said_back(scene.source, scene.dataset).outcome if scene.dataset else ""
+    # A fit that is still running is no cause for alarm.
+    alert = box.warning if found.doubtful and not scene.is_interim else box.info
+    alert(as_text(f"{found} {outcome}"))
+    if checking and pending:
+        checking.follow("Checking on held-out rows")
+    elif not scene.is_interim and (words := _small_print(scene)):
+        st.caption(as_text(words))
+
+
+def said_back(source: Source, dataset: Dataset) -> ReadBack:
+    return jobs.once(f"{source.family}.read-back", source.version, partial(read_back, dataset))
+
+
+def assumptions(scene: Scene) -> list[str]:
+    model = scene.model
+    sentences = [kind] if model.kind != "matches" and (kind := _KINDS.get(model.outcome_)) else []
+    if scene.dataset is None and model.kind != "matches":
+        way = "lower" if model.lower_is_better else "higher"
+        sentences.append(f"It predicts {quote(scene.target_name)}, and {way} counts as better.")
+    return sentences
+
+
+def _small_print(scene: Scene) -> str:
+    parts = assumptions(scene)
+    if scene.dataset is None:
+        parts.insert(0, f"The saved model {quote(scene.source.name)}, shown without its data.")
+    elif scene.mode != "Auto":
+        parts += ["Open Check to test these settings."] if scene.known_comparison() is None else []
+    elif count := len(scene.warnings()):
+        parts.append(f"The Check tab has {count} {'warning' if count == 1 else 'warnings'}.")
+    return " ".join(parts)
