@@ -15,6 +15,7 @@ from dashboard.widgets import download, show_warnings
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.export.sql import DIALECTS
 from ltacore.reading.dataset import Dataset
+from ltacore.workflow.exports import export_caveats
 
 _PURPOSES = {
     "Model file": "Opens here, in Python and with `lta predict`. It holds no training rows.",
@@ -41,14 +42,17 @@ def show(scene: Scene) -> None:
 
     if scene.is_interim:
         show_warnings(["These are drafts until the bar above has run out. The final fit may differ."])
-    live = model.has_sql
     offer("Model file", "model.json", model.file_bytes)
-    offer("Excel workbook" if live else "Excel summary", "model.xlsx", model.workbook)
-    if live:
+    offer("Excel workbook" if model.has_sql else "Excel summary", "model.xlsx", model.workbook)
+    if model.has_sql:
+        work = partial(export_caveats, model, dataset.table if dataset else None)
+        caveats = scene.once("caveats", model, work, "Trying the formulas on your rows")
+        show_warnings(caveats.workbook)
         place = st.container()
         query = _query(scene)
         with place:
             offer("SQL query", "model.sql", query)
+            show_warnings(caveats.sql)
     if model.kind == "measures" and dataset:
         offer("Calibrated data", "calibrated.csv", partial(_calibrated, model, dataset))
     offer("Report", "report.html", make_report)

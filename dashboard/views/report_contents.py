@@ -6,7 +6,7 @@ from dashboard.report import Section
 from dashboard.views.case import case_in_words
 from dashboard.views.check_tab import check_charts
 from dashboard.views.evidence import claims_table
-from dashboard.views.headline import assumptions
+from dashboard.views.headline import assumptions, said_back
 from dashboard.views.scene import Scene
 from dashboard.widgets import in_words
 from ltacore.errors import InputError, quote
@@ -65,22 +65,11 @@ def _data(scene: Scene) -> list[Section]:
     if dataset is None:
         return []
     said = said_back(source, dataset)
-    sentences = [
-        *([source.example.description] if source.example else []),
-        said.outcome,
-        said.row,
-        *dataset.describe(),
-        *dataset.notes,
-    ]
-    if (
-        source.settings.properties
-        and scene.mode != "Paper"
-        and (properties := source.properties_table(dataset)) is not None
-    ):
-        sentences += [
-            f"The members' properties come from {quote(source.settings.properties.name)}.",
-            *properties.attrs["notes"],
-        ]
+    sentences = [source.example.description] if source.example else []
+    sentences += [said.outcome, said.row, *dataset.describe(), *dataset.notes]
+    file = source.settings.properties
+    if file and scene.mode != "Paper" and (properties := source.properties_table(dataset)) is not None:
+        sentences += [f"The members' properties come from {quote(file.name)}.", *properties.attrs["notes"]]
     if dataset.left_out.empty:
         return [Section("The data", [*sentences, "Nothing was left out."])]
     return [Section("The data", sentences, tables={"left out": dataset.left_out})]

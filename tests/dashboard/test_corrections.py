@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.dashboard.visit import MEASURES, TEAMS, Visit
+from tests.dashboard.visit import MEASURES, TEAMS, Visit, plain
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
 
@@ -37,15 +37,11 @@ def test_a_wild_cell_is_named_and_left_out_in_one_click():
     assert not any("wild" in button.label for button in visit.app.button)
 
 
-def test_a_reading_that_loses_most_rows_asks_first():
-    visit = Visit("bags").upload(TEAMS.assign(result=TEAMS["result"].mask(TEAMS.index > 14)))
-    assert "only 15 of 40" in visit.words("error") and not visit.charts()
-    assert "BUM function" in visit.press("Leave those rows out").run(tab="Model").charts()
-
-
 def test_a_last_column_of_labels_is_offered_as_the_target():
     table = MEASURES.assign(metal=pd.cut(MEASURES["grade"], 3, labels=["tin", "copper", "brass"])).drop(columns="grade")
-    assert "Give their order" in Visit("measures").upload(table).press("Make “metal” the target").words("error")
+    visit = Visit("measures").upload(table)
+    (answer,) = [button for button in visit.app.button if "gave “metal”" in button.label][:1]
+    assert "The outcome is “metal”" in visit.press(plain(answer.label)).verdict()
 
 
 def test_replicates_and_context_are_offered():

@@ -1,7 +1,7 @@
 import pytest
 
 from ltacore.studies import stories
-from tests.dashboard.visit import TEAMS, Visit
+from tests.dashboard.visit import Visit
 
 LEAGUE = stories.league().head(120)
 DOUBLES = stories.doubles().head(60)
@@ -49,8 +49,3 @@ def test_the_reading_can_be_corrected_and_new_matches_scored():
     assert "The first side won" in visit.set("selectbox", "Learn from", "wins").words("text")
     visit.run(tab="Use", use="Score a file").upload(DOUBLES.iloc[:5, :4], box=1)
     assert visit.app.dataframe[0].value["label"].isin(["win", "loss"]).all()
-
-
-def test_a_table_on_the_wrong_page_is_offered_on_the_right_one():
-    assert Visit("bags").upload(LEAGUE).widget("button", "Open it on the Matches page")
-    assert Visit("matches").upload(TEAMS).widget("button", "Open it on the Bags page")

@@ -31,7 +31,7 @@ def test_a_bound_holds_in_auto_and_manual_is_reported_and_is_undone_in_one_click
 
 def test_a_curve_passes_through_its_pins_and_a_contradiction_leaves_them_on_screen():
     visit = pinning().edit(["At", "Value"], added_rows=[{"At": 0.4, "Value": 3.0}, {"At": 0.5}])
-    assert "“speed” at 0.4 is 3" in visit.finish().words("caption") and not visit.app.error
+    assert "“speed” at 0.4 is 3" in visit.finish().verdict() and not visit.app.error
     visit.set("selectbox", "Shape", "rising")
     visit.edit(["At", "Value"], added_rows=[{"At": 0.4, "Value": 3.0}, {"At": 0.5, "Value": 2.0}])
     assert "“speed” at 0.5 = 2" in visit.words("error") and "Weights" in visit.charts()

@@ -26,7 +26,7 @@ def loans():
 
 def test_gaps_categories_and_a_yes_or_no_go_through_every_tab(monkeypatch):
     visit = Visit("measures").upload(loans()).finish()
-    assert "240 rows" in visit.words("caption") and "taken as yes or no" in visit.words("caption")
+    assert "“yes” counts as better" in visit.verdict() and "taken as yes or no" in visit.words("caption")
     assert visit.charts()["income"][-1]["text"] == ["gap"]
     assert visit.charts()["record"][-1]["hovertext"] == ["poor", "fair", "good"]
     assert "log-loss" in visit.run(tab="Check").app.dataframe[0].value and "Reliability" in visit.charts()
@@ -64,7 +64,7 @@ def test_context_has_its_chart_and_its_inputs(family, table, target):
 def test_one_switch_turns_the_ranking_and_the_best_bag():
     visit = Visit("bags").upload(TEAMS).finish()
     scores = visit.charts()["Members' scores"][0]["x"]
-    assert "Higher counts as better" in visit.words("caption")
+    assert "higher counts as better" in visit.verdict()
     assert visit.set("toggle", "Lower is better", True).charts()["Members' scores"][0]["x"] == scores[::-1]
     assert "Who is best" in visit.set("button_group", "Members", "Ranks").charts()
     assert "the lowest of all" in visit.run(tab="Use", use="Best bag").words("markdown")

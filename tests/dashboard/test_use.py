@@ -96,3 +96,10 @@ def test_a_slip_in_a_case_made_by_hand_does_not_cost_the_report(monkeypatch):
     visit = Visit("bags", {"example": "reviews"}).run(tab="Use").set("button_group", "Case", "Compose one")
     assert visit.set("text_input", "Scores", "3 four").app.error
     assert "Mode: Auto" in report_of(visit, monkeypatch)
+
+
+def test_the_download_view_says_where_a_format_cannot_follow():
+    plain = Visit("measures").upload(MEASURES).run(tab="Use", use="Download")
+    assert "spreadsheet" not in plain.words("warning")
+    banded = MEASURES.assign(band=["1-2", "3-4"] * 20)[["speed", "band", "errors", "grade"]]
+    assert "may turn “1-2”" in Visit("measures").upload(banded).run(tab="Use", use="Download").words("warning")

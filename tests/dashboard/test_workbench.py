@@ -103,9 +103,10 @@ def test_a_slow_auto_gives_way_to_a_quick_fit_and_a_newer_fit_cancels_an_older_o
 )
 def test_a_table_that_cannot_be_fitted_gets_its_cause_and_stays(table, cause):
     visit = Visit("bags").upload(table).run()
-    assert cause in visit.words("error") and visit.widget("selectbox", "Data").value == "upload"
+    slot = visit.widget("selectbox", "Data").value
+    assert cause in visit.words("error") and visit.source.name == "table.csv"
     assert not visit.set("selectbox", "Data", "teams").app.error
-    assert cause in visit.set("selectbox", "Data", "upload").words("error")
+    assert cause in visit.set("selectbox", "Data", slot).words("error")
 
 
 def test_a_wrong_guess_and_unordered_labels_can_be_mended():

@@ -20,6 +20,10 @@ TEAMS = pd.DataFrame({"team": map("|".join, BAGS), "result": Y.clip(0, 1).round(
 MEASURES = pd.DataFrame({"speed": Y.round(3), "errors": range(40, 0, -1)}).eval("grade = speed * 9 - errors / 20")
 
 
+def plain(markdown):
+    return markdown.replace("\\", "").replace("\u2060", "")
+
+
 class OnRequest(list):
     """Stands in for the threads that check a model in the background, so that a test pays only for checks it reads."""
 
@@ -91,7 +95,7 @@ class Visit:
         return self
 
     def widget(self, kind, label):
-        return next(widget for widget in self.app.get(kind) if widget.label.startswith(label))
+        return next(widget for widget in self.app.get(kind) if plain(widget.label).startswith(label))
 
     def set(self, kind, label, value):
         self.widget(kind, label).set_value(value)
@@ -107,11 +111,15 @@ class Visit:
         self.app.session_state[key] = {"edited_rows": {}, "added_rows": [], "deleted_rows": []} | state
         return self.run()
 
+    def submit(self, popover, kind, label, value, button):
+        """Fill in and send the form in a popover."""
+        self.app.session_state[popover] = True
+        self.run().widget(kind, label).set_value(value)
+        self.app.session_state[popover] = True
+        return self.press(button)
+
     def keep(self, name):
-        self.app.session_state[f"keep.{self.family}"] = True
-        self.run().widget("text_input", "Name of this fit").set_value(name)
-        self.app.session_state[f"keep.{self.family}"] = True
-        return self.press("Keep this fit")
+        return self.submit(f"keep.{self.family}", "text_input", "Name of this fit", name, "Keep this fit")
 
     def press(self, label):
         return self.set("button", label, True)
@@ -130,7 +138,11 @@ class Visit:
         return {spec["layout"]["title"]["text"]: spec["data"] for spec in specs}
 
     def words(self, kind):
-        return " ".join(element.value for element in self.app.get(kind)).replace("\\", "").replace("\u2060", "")
+        return plain(" ".join(element.value for element in self.app.get(kind)))
+
+    def verdict(self):
+        alerts = (*self.app.info, *self.app.warning)
+        return plain(" ".join(alert.value for alert in alerts if not alert.icon))
 
     @property
     def source(self):
