@@ -12,6 +12,7 @@ from dashboard import jobs
 from dashboard.steering import mirrored
 from ltacore.model import Model
 from ltacore.reading.dataset import Dataset
+from ltacore.reading.guessing.offers import offered_context
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.properties import read_properties
 from ltacore.reading.reader import read_dataset
@@ -145,6 +146,10 @@ class Source(File):
         """These exist also where the dataset is refused."""
         work = partial(guess_roles, self.table(), **self._keywords)
         return jobs.once(f"{self.family}.roles", self.version, work, "Finding the columns' roles")
+
+    def possible_context(self, roles: Roles) -> list[str]:
+        """The unused columns that may be context. The outcome and its parts are never among them."""
+        return jobs.once(f"{self.family}.context", self.version, partial(offered_context, self.table(), roles))
 
     @property
     def _keywords(self) -> dict[str, Any]:

@@ -10,7 +10,6 @@ import streamlit as st
 from dashboard.source import File
 from dashboard.steering import steer
 from ltacore.reading.delimited import SEPARATORS
-from ltacore.reading.guessing.offers import offered_context
 from ltacore.reading.tables import Table
 from ltacore.roles import LAYOUTS, Roles
 
@@ -83,13 +82,6 @@ class Corrections:
 
     def toggle(self, label: str, role: str, roles: Roles, help: str | None = None) -> None:
         self.control(role, getattr(roles, role), partial(st.toggle, label, getattr(roles, role), help=help))
-
-    def context(self, table: Table, roles: Roles, help: str) -> None:
-        """The outcome and its parts are never among the options."""
-        names = [*offered_context(table, roles), *(roles.columns if roles.by_column else ())]
-        self.several(
-            "Context", "context", names, roles.context, self.holding_target(roles), help=help, placeholder="None"
-        )
 
     def missing_codes(self, names: Sequence[str], now: Sequence[Sequence[str]]) -> None:
         """`now` holds pairs of a column, or "" for all, and a code. One column's codes are edited at a time."""

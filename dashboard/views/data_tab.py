@@ -120,7 +120,7 @@ def _role_controls(source: Source, correct: Corrections, table: Table, roles: Ro
         held = correct.holding_target(roles)
         help = "Columns such as batch or season, which move the outcome but are no part of the score."
         names = [name for name in others if roles.by_column or name not in roles.columns]
-        correct.context(table, roles, help)
+        _context_control(source, roles, help)
         help = "Replicate columns, such as rep1, rep2 and rep3. Each cell becomes a row of its own."
         repeats = [name for name in roles.repeats if name != roles.target]
         correct.several("Repeats of the outcome", "repeats", names, repeats, held, help=help, placeholder="None")
@@ -135,9 +135,15 @@ def _match_controls(source: Source, correct: Corrections, table: Table, roles: R
     side_controls(correct, table, roles)
     with st.container(horizontal=True):
         if not roles.winners_first:
-            correct.context(table, roles, "Columns such as the venue, which shift the first side's advantage.")
+            _context_control(source, roles, "Columns such as the venue, which shift the first side's advantage.")
         correct.column("Sample weight", "sample_weight", table, roles, "How much each match counts. 0 leaves it out.")
         correct.decimal_mark(roles.decimal)
+
+
+def _context_control(source: Source, roles: Roles, help: str) -> None:
+    correct, names = Corrections(source), [*source.possible_context(roles), *(roles.columns if roles.by_column else ())]
+    held = correct.holding_target(roles)
+    correct.several("Context", "context", names, roles.context, held, help=help, placeholder="None")
 
 
 def _properties_control(source: Source) -> None:

@@ -12,7 +12,7 @@ from dashboard.views.scene import Scene
 from dashboard.widgets import as_text
 from ltacore.errors import Doubt, listing, quote
 from ltacore.reading.dataset import Dataset
-from ltacore.reading.guessing.offers import offered_context, offered_repeats, offers_criteria
+from ltacore.reading.guessing.offers import offered_repeats, offers_criteria
 from ltacore.workflow.leftover import explaining_column
 
 _MOST_CONTEXT_BUTTONS = 3  # the Data tab's control has the others
@@ -49,7 +49,7 @@ def offer_readings(source: Source, dataset: Dataset) -> None:
 
 def offer_context(source: Source, dataset: Dataset) -> None:
     """Most tables have some unused column, so these stand on the Data tab alone."""
-    context, names = dataset.roles.context, offered_context(dataset.table, dataset.roles)[:_MOST_CONTEXT_BUTTONS]
+    context, names = dataset.roles.context, source.possible_context(dataset.roles)[:_MOST_CONTEXT_BUTTONS]
     with st.container(horizontal=True):
         _buttons(source, {f"Use {quote(name, 30)} as context": {"context": [*context, name]} for name in names}, "data")
 

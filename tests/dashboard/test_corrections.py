@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.dashboard.visit import MEASURES, TEAMS, Visit, plain
+from tests.dashboard.visit import MEASURES, TEAMS, Visit
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
 
@@ -37,11 +37,10 @@ def test_a_wild_cell_is_named_and_left_out_in_one_click():
     assert not any("wild" in button.label for button in visit.app.button)
 
 
-def test_a_last_column_of_labels_is_offered_as_the_target():
+def test_a_last_column_of_labels_can_be_made_the_outcome_under_a_question():
     table = MEASURES.assign(metal=pd.cut(MEASURES["grade"], 3, labels=["tin", "copper", "brass"])).drop(columns="grade")
-    visit = Visit("measures").upload(table)
-    (answer,) = [button for button in visit.app.button if "gave “metal”" in button.label][:1]
-    assert "The outcome is “metal”" in visit.press(plain(answer.label)).verdict()
+    visit = Visit("measures").upload(table).set("selectbox", "Outcome", "metal")
+    assert "The outcome is “metal”" in visit.press("“").verdict()
 
 
 def test_replicates_and_context_are_offered():
