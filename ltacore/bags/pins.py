@@ -1,6 +1,5 @@
 """What an expert fixes by hand: members' scores, or the operator."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,8 @@ import pandas as pd
 
 from ltacore import checks
 from ltacore.bags.container import name_texts
+from ltacore.core.pins import Pin, by_name, shares
 from ltacore.errors import InputError, quote
-from ltacore.formatting import number
 
 OPERATORS = {"min": "minimum", "mean": "mean", "max": "maximum"}
 _MOST_WEIGHTS = 499
@@ -17,15 +16,9 @@ _MOST_WEIGHTS = 499
 
 def checked_scores(pinned: Any) -> pd.Series | None:
     """By name, in text."""
-    if pinned is not None and not isinstance(pinned, Mapping | pd.Series):
-        raise InputError("pinned_scores must be a mapping from name to score.")
-    if pinned is None or not len(pinned):
-        return None
-    values = [checks.real_number(value, f"The pin of {quote(name)}") for name, value in pinned.items()]
-    scores = pd.Series(values, name_texts(pd.Index(list(pinned.keys()), dtype=object)))
-    if scores.index.has_duplicates:
-        raise InputError(f"{quote(scores.index[scores.index.duplicated()][0])} is pinned twice.")
-    return scores
+    scores = by_name(pinned, "pinned_scores", lambda name: name_texts(pd.Index([name], dtype=object))[0])
+    values = {name: checks.real_number(value, f"The pin of {quote(name)}") for name, value in scores.items()}
+    return pd.Series(values) if values else None
 
 
 def checked_weights(pinned: Any) -> np.ndarray | str | None:
@@ -34,17 +27,12 @@ def checked_weights(pinned: Any) -> np.ndarray | str | None:
         return pinned
     if np.ndim(pinned) != 1 or not 0 < len(pinned) <= _MOST_WEIGHTS:
         raise InputError(f'pinned_weights must be "min", "mean", "max" or up to {_MOST_WEIGHTS} weights.')
-    weights = np.array([checks.real_number(weight, "A pinned weight", 0) for weight in pinned])
-    if not weights.any():
-        raise InputError("At least one of the pinned weights must be positive.")
-    return weights / weights.sum()
+    return shares(pinned, "pinned")
 
 
 def phrases(scores: Any, weights: Any) -> list[str]:
     scores, weights = checked_scores(scores), checked_weights(weights)
-    found = [] if scores is None else [f"the score of {quote(name)} is {number(pin)}" for name, pin in scores.items()]
-    if weights is None:
-        return found
-    if isinstance(weights, str):
-        return [*found, f"the operator is the {OPERATORS[weights]}"]
-    return [*found, f"the weights from the lowest score up are {', '.join(number(each, 2) for each in weights)}"]
+    pins = [] if scores is None else [Pin("score", name, score) for name, score in scores.items()]
+    if weights is not None:
+        pins.append(Pin("operator", None, OPERATORS[weights] if isinstance(weights, str) else weights))
+    return list(map(str, pins))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ltacore import limits
+from ltacore import checks, limits
 from ltacore.core.covariates import level_name
 from ltacore.errors import InputError, listing, quote
 
@@ -93,6 +93,18 @@ def position(column: object, names: Sequence[Name]) -> int:
     if isinstance(column, Integral) and 0 <= int(column) < len(names):
         return int(column)
     raise InputError(f"There is no measure {quote(column)}. The measures are {listing(names)}.")
+
+
+def missing_codes(given: Any, names: Sequence[Name]) -> list[list[float | str]]:
+    """For each measure, the values that stand for a gap. They are given for all, or by column."""
+    by_column = given if isinstance(given, Mapping) else dict.fromkeys(names, [] if given is None else given)
+    codes: list[list[float | str]] = [[] for _ in names]
+    for column, values in by_column.items():
+        codes[position(column, names)] = [
+            code if isinstance(code, str) else checks.real_number(code, "A code for a missing value")
+            for code in ([values] if np.ndim(values) == 0 else values)
+        ]
+    return codes
 
 
 def has_names(table: Any) -> bool:

@@ -3,8 +3,8 @@
 It consists of parts that stand side by side. A part is a plain array, a `Lookup` or a `Computed`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations, pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, combinations, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,7 +45,7 @@ class DesignMatrix:
         self.parts: list[Part] = []
         for part in parts:
             self.parts += part.parts if isinstance(part, DesignMatrix) else [part]
-        ends = np.cumsum([0, *(part.shape[1] for part in self.parts)]).tolist()
+        ends = [0, *accumulate(part.shape[1] for part in self.parts)]
         self.shape = rows, ends[-1]
         self._places = [slice(*pair) for pair in pairwise(ends)]
         self._wide: list[tuple[slice, Lookup]] = []
@@ -65,7 +65,7 @@ class DesignMatrix:
     def __getitem__(self, key: tuple[Any, Any]) -> "DesignMatrix":
         """Some rows, and the columns of some whole parts."""
         rows, columns = key
-        starts = np.arange(self.shape[1])[columns]
+        starts = set(np.arange(self.shape[1])[columns].tolist())
         parts = [part for place, part in zip(self._places, self.parts, strict=True) if place.start in starts]
         places = np.arange(len(self))[rows]
         return DesignMatrix(len(places), [_taken(part, rows, places) for part in parts])
@@ -130,17 +130,20 @@ class DesignMatrix:
         inner = middle[np.ix_(narrow, narrow)]
         mixed = [2 * middle[narrow, place] @ part.table.T for place, part in self._wide]
         for rows, chunk in self._chunks(np.ones(len(self))):
-            beside = sum(own[:, part.codes[rows]] for own, (_, part) in zip(mixed, self._wide, strict=True))
-            forms[rows] = np.einsum("ij,ij->j", chunk, inner @ chunk + beside)
+            product = inner @ chunk
+            for own, (_, part) in zip(mixed, self._wide, strict=True):
+                product += own[:, part.codes[rows]]
+            forms[rows] = np.einsum("ij,ij->j", chunk, product)
         for place, (codes, table) in self._wide:
             forms += np.einsum("ij,ij->i", table @ middle[place, place], table)[codes]
         for (place, one), (other_place, other) in combinations(self._wide, 2):
             forms += 2 * (one.table @ middle[place, other_place] @ other.table.T)[one.codes, other.codes]
         return forms
 
-    def _slices(self) -> Iterator[slice]:
+    def _slices(self) -> Iterable[slice]:
         length = min(max(_CHUNK_CELLS // max(len(self._narrow_columns), 1), _SHORTEST_CHUNK), _LONGEST_CHUNK)
-        return iter(progress.steps([slice(start, start + length) for start in range(0, len(self), length)]))
+        slices = [slice(start, start + length) for start in range(0, len(self), length)]
+        return progress.steps(slices) if len(slices) > 1 else slices
 
     def _chunks(self, factors: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Runs of rows, each with its narrow columns, transposed and multiplied by the rows' factors."""

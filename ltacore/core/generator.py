@@ -1,12 +1,19 @@
-"""The generator g of a quasi-arithmetic mean, g⁻¹(Σ w_i g(φ_i))."""
+"""The generator g of a quasi-arithmetic mean, g⁻¹(Σ w_i g(φ_i)). Its inverse is a response curve.
+
+So the fit has the likelihood of any number, in units of the distance between the generator's anchors.
+"""
 
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from scipy.special import boxcox, inv_boxcox
 
 from ltacore.core.curve import Polyline
+from ltacore.core.new_rows import over_groups
+from ltacore.core.number import NumberLikelihood, Response
+from ltacore.core.terms import Values
 
 POWERS = {"arithmetic": 1.0, "geometric": 0.0, "harmonic": -1.0}
 LARGEST_POWER = 6.0
@@ -15,19 +22,8 @@ _SPLINE_PIECES = 10
 _BEND_SD, _LOG_SLOPE_SD, _POWER_SD = 0.3, 3.0, 2.0
 # Where g is flatter than this the linearisation holds for tiny steps only, and one row would rule the step.
 _FLATTEST = 1e-3
+_LEVEL = 1e-6  # the slope that is left beyond a floor or a ceiling
 Limits = tuple[float, float]
-
-
-class Linearised(NamedTuple):
-    """Near the present fit the loss is Σ weights × (pooled + stepᵀ columns − target)² + stepᵀ extra step.
-
-    The step is that of the generator's learned shape.
-    """
-
-    weights: np.ndarray
-    columns: np.ndarray
-    target: np.ndarray
-    extra: np.ndarray | float = 0.0
 
 
 @dataclass(frozen=True)
@@ -37,6 +33,8 @@ class Generator:
     A mean does not change when its generator is shifted or stretched, so g is fixed at 0 and 1 at the two `anchors`.
     """
 
+    block: ClassVar[str] = "curve"  # that holds its learned shape
+    fixes_noise: ClassVar[bool] = False
     kind: Literal["linear", "power", "spline"]
     anchors: tuple[float, float]
     # Nothing for a line, the exponent of a power, or the log-slopes of a spline's pieces.
@@ -46,11 +44,11 @@ class Generator:
     learned: bool = False
 
     def __call__(self, y: np.ndarray) -> np.ndarray:
-        start, end = self.plain(np.array(self.anchors))
+        start, end = self._plain_anchors
         return (self.plain(y) - start) / (end - start)
 
     def inverse(self, pooled: np.ndarray) -> np.ndarray:
-        start, end = self.plain(np.array(self.anchors))
+        start, end = self._plain_anchors
         plain = start + pooled * (end - start)
         if self.kind == "linear":
             return plain
@@ -75,7 +73,7 @@ class Generator:
             plain = Polyline(self.knots, self.shape).slope(y)
         else:
             plain = ((y - self.knots[0]) / self.unit) ** (self.shape[0] - 1) / self.unit
-        return plain / np.diff(self.plain(np.array(self.anchors)))[0]
+        return plain / np.diff(self._plain_anchors)[0]
 
     def sensitivity(self, y: np.ndarray) -> np.ndarray:
         """The derivatives of g(y) by each learned part of the shape: of shape (n_learned, len(y))."""
@@ -95,27 +93,31 @@ class Generator:
         """The change on the pooling scale that moves the outcome as a step in each part of the shape does."""
         return -self.sensitivity(self.inverse(pooled))
 
-    def loss(self, pooled: np.ndarray, y: np.ndarray, weights: np.ndarray, limits: Limits) -> float:
-        """The squared error, in units of the distance between the anchors."""
-        near = self.inverse(pooled)
-        return float(weights @ np.where(_censored(near, y, limits), 0.0, (near - y) / self.width) ** 2)
+    def likelihood(self, y: np.ndarray, weights: np.ndarray, limits: Limits) -> NumberLikelihood:
+        """The squared error. A prediction beyond a floor or a ceiling is exact for the rows that lie on it."""
+        if self.kind == "linear":
+            return NumberLikelihood(self(y), weights, Response())
+        ends = np.where(y <= limits[0], y, -np.inf), np.where(y >= limits[1], y, np.inf)
+        return NumberLikelihood((y - self.anchors[0]) / self.width, weights, _Inverted(generator=self, ends=ends))
 
-    def linearised(self, pooled: np.ndarray, y: np.ndarray, weights: np.ndarray, limits: Limits) -> Linearised:
-        near = self.inverse(pooled)
-        slope = np.maximum(self.slope(near) * self.width, _FLATTEST)
-        weights = np.where(_censored(near, y, limits), 0.0, weights / slope**2)
-        return Linearised(weights, -self.sensitivity(near), self(near) + slope * ((y - near) / self.width))
+    def over_groups(self, pooled: np.ndarray, spread: float) -> tuple["Generator", float, float]:
+        """A generator, a shift and a factor that come closest to averaging these predictions over a random effect."""
+        if self.kind == "linear" or not np.ptp(pooled):
+            return self, 0.0, 1.0
+        averaged = self(over_groups(self.inverse, pooled, {"group spread": np.array([spread])}))
+        factor, shift = np.polyfit(pooled - pooled.mean(), averaged, 1)
+        return self, float(shift - factor * pooled.mean()), float(factor)
 
     def moved(self, step: np.ndarray) -> "Generator":
         """The generator with a step added to its learned shape."""
         return replace(self, shape=np.clip(self.shape + step, -LARGEST_POWER, LARGEST_POWER)) if self.learned else self
 
     def prior(self) -> tuple[np.ndarray, np.ndarray]:
-        """A weak pull of the learned shape to the arithmetic mean: its precision, and the present distance from it."""
+        """A weak pull of the learned shape to the arithmetic mean: its precision, and its centre."""
         if self.kind == "spline":
             bends = np.diff(np.eye(self.n_learned), axis=0)
-            return bends.T @ bends / _BEND_SD**2 + np.eye(self.n_learned) / _LOG_SLOPE_SD**2, self.shape
-        return np.eye(self.n_learned) / _POWER_SD**2, self.shape[: self.n_learned] - 1
+            return bends.T @ bends / _BEND_SD**2 + np.eye(self.n_learned) / _LOG_SLOPE_SD**2, np.zeros(self.n_learned)
+        return np.eye(self.n_learned) / _POWER_SD**2, np.ones(self.n_learned)
 
     @property
     def n_learned(self) -> int:
@@ -125,7 +127,11 @@ class Generator:
     def width(self) -> float:
         return self.anchors[1] - self.anchors[0]
 
-    @property
+    @cached_property
+    def _plain_anchors(self) -> np.ndarray:
+        return self.plain(np.array(self.anchors))
+
+    @cached_property
     def domain(self) -> np.ndarray:
         """A power's floor and ceiling. A high power gets a higher floor, below which g would run out of digits."""
         lowest = self.knots[0] + self.unit * 1e-7 ** (1 / max(abs(self.shape[0]), 0.1))
@@ -135,6 +141,50 @@ class Generator:
     def unit(self) -> float:
         """What a power divides by, to keep its argument near 1."""
         return self.anchors[1] - self.knots[0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Inverted(Response):
+    """The response whose curve is the inverse of a generator. `ends` hold each row's prediction."""
+
+    generator: Generator
+    ends: tuple[np.ndarray, np.ndarray]
+
+    @property
+    def curved(self) -> bool:
+        return True
+
+    def curve(self, values: Values) -> Any:
+        g = self.generator
+        return _Inverse(g.moved(values["curve"] - g.shape[: g.n_learned]), self.ends)
+
+
+class _Inverse:
+    """It has the methods of `ResponseCurve`, of which the call comes first and the others are for the same η."""
+
+    def __init__(self, generator: Generator, ends: tuple[np.ndarray, np.ndarray]) -> None:
+        self.g, self.ends = generator, ends
+
+    def __call__(self, eta: np.ndarray) -> np.ndarray:
+        self.free = self.g.inverse(eta)
+        held = np.clip(self.free, *self.ends)
+        self.slopes = np.where(held == self.free, 1 / np.maximum(self.g.slope(held) * self.g.width, _FLATTEST), _LEVEL)
+        return (held - self.g.anchors[0]) / self.g.width
+
+    def slope(self, eta: np.ndarray) -> np.ndarray:
+        return self.slopes
+
+    def jacobian(self, eta: np.ndarray) -> np.ndarray:
+        return -(self.g.sensitivity(self.free) * self.slopes).T
+
+    def gradient(self, eta: np.ndarray, by_row: np.ndarray) -> np.ndarray:
+        g, pulls = self.g, -by_row * self.slopes
+        if g.kind != "spline":
+            return g.sensitivity(self.free) @ pulls
+        # The same without the Jacobian, since a line search needs no more.
+        line, on_anchors = Polyline(g.knots, g.shape), [pulls @ (eta - 1), -pulls @ eta]
+        gradient = line.gradient(np.r_[self.free, g.anchors], np.r_[pulls, on_anchors])
+        return gradient / np.diff(g._plain_anchors)
 
 
 def starting_generator(choice: str | float, y: np.ndarray, weights: np.ndarray, ends: np.ndarray | None) -> Generator:
@@ -158,8 +208,3 @@ def starting_generator(choice: str | float, y: np.ndarray, weights: np.ndarray, 
     anchors = float(start), float(max(end, start + spread / 2))
     knots = np.array([zero, floor, zero + 4 * (max(most, end) - zero)])
     return Generator("power", anchors, np.array([1.0 if power is None else power]), knots, learned=power is None)
-
-
-def _censored(predicted: np.ndarray, y: np.ndarray, limits: Limits) -> np.ndarray:
-    """The outcomes at a floor or a ceiling whose prediction lies beyond it. They are predicted exactly."""
-    return ((y <= limits[0]) & (predicted < y)) | ((y >= limits[1]) & (predicted > y))

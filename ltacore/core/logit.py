@@ -8,13 +8,12 @@ import numpy as np
 from scipy.special import expit
 
 from ltacore.core import ordered
-from ltacore.core.generator import Limits, Linearised
+from ltacore.core.generator import Limits
 from ltacore.core.outcomes import Outcome
 from ltacore.core.terms import Values
 
 _LOG_GAP_SD = 2.0  # the prior's, which keeps a label that no row has from closing its gap
 FARTHEST = 40.0  # in log-odds, a chance that rounds to 0 or 1
-_LONGEST_STEP = 1e3  # a row that is wrong against all odds would otherwise get an infinite working target
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,8 @@ class Logit:
     """It has the methods of `Generator`. Its inverse is the expected outcome under the cumulative logit."""
 
     kind: ClassVar[str] = "logit"
+    block: ClassVar[str] = "gaps"
+    fixes_noise: ClassVar[bool] = True
     # Log-odds are on no outcome's scale, so they are shown as they are.
     anchors: ClassVar[tuple[float, float]] = (0.0, 1.0)
     width: ClassVar[float] = 1.0
@@ -50,29 +51,18 @@ class Logit:
         after = self._densities(pooled)[:, ::-1].cumsum(axis=1)[:, ::-1]
         return -(after[:, 1:] / after[:, :1] * np.exp(self.shape)).T
 
-    def loss(self, pooled: np.ndarray, y: np.ndarray, weights: np.ndarray, limits: Limits) -> float:
-        """The deviance."""
-        return 2 * float(self._likelihood(y, weights).loss(pooled, self._values).total)
+    def likelihood(self, y: np.ndarray, weights: np.ndarray, limits: Limits | None = None) -> ordered.OrderedLikelihood:
+        return ordered.OrderedLikelihood(self.outcome.codes(y), weights, len(self.outcome.classes))
 
-    def linearised(self, pooled: np.ndarray, y: np.ndarray, weights: np.ndarray, limits: Limits) -> Linearised:
-        """The gaps' own gradient is not that of any rows' squares. `pull` gives the rest of it."""
-        likelihood = self._likelihood(y, weights)
-        working, gradient = likelihood.working(pooled, self._values), likelihood.loss(pooled, self._values).by_eta
-        curvature = np.maximum(working.weights, np.abs(gradient) / _LONGEST_STEP)
-        columns = working.columns["gaps"].T if self.learned else np.empty((0, len(y)))
-        return Linearised(curvature, columns, pooled - gradient / curvature, working.extra.get("gaps", 0.0))
-
-    def pull(self, pooled: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """What the gaps' products with the target lack of minus the loss's gradient."""
-        likelihood = self._likelihood(y, weights)
-        loss = likelihood.loss(pooled, self._values)
-        return loss.by_eta @ likelihood.working(pooled, self._values).columns["gaps"] - loss.by_block["gaps"]
+    def over_groups(self, pooled: np.ndarray, spread: float) -> tuple["Logit", float, float]:
+        factor = ordered.attenuation(spread)
+        return replace(self, shape=self.shape + np.log(factor)), 0.0, factor
 
     def moved(self, step: np.ndarray) -> "Logit":
         return replace(self, shape=np.clip(self.shape + step, -3 * _LOG_GAP_SD, 2 * _LOG_GAP_SD))
 
     def prior(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.eye(self.n_learned) / _LOG_GAP_SD**2, self.shape
+        return np.eye(self.n_learned) / _LOG_GAP_SD**2, np.zeros(self.n_learned)
 
     @property
     def learned(self) -> bool:
@@ -102,12 +92,3 @@ class Logit:
     def _densities(self, pooled: np.ndarray) -> np.ndarray:
         distances = np.asarray(pooled)[..., None] - self.cutpoints
         return np.maximum(expit(distances) * expit(-distances), 1e-300) * np.diff(self.outcome.levels)
-
-    def _likelihood(self, y: np.ndarray, weights: np.ndarray) -> ordered.OrderedLikelihood:
-        return ordered.OrderedLikelihood(self.outcome.codes(y), weights, len(self.outcome.classes))
-
-
-def starting_logit(outcome: Outcome, y: np.ndarray, weights: np.ndarray) -> tuple[Logit, float]:
-    """The generator and the pooled value that give every row the labels' overall shares."""
-    pooled, gaps = ordered.OrderedLikelihood(outcome.codes(y), weights, len(outcome.classes)).start()
-    return Logit(outcome, gaps), pooled

@@ -15,6 +15,8 @@ from ltacore.core.likelihood import Loss, Working
 from ltacore.core.number import Response
 from ltacore.core.terms import Values
 
+_LOGIT_VARIANCE = 2.89  # of the normal distribution that is closest to the logistic
+
 
 def cutpoints(values: Values) -> np.ndarray:
     return np.concatenate([[0.0], np.exp(values["gaps"]).cumsum()]) if "gaps" in values else np.zeros(1)
@@ -28,6 +30,11 @@ def chances(eta: np.ndarray, values: Values) -> np.ndarray:
 def expected(eta: np.ndarray, values: Values, levels: list[float]) -> np.ndarray:
     """The mean outcome, where each label counts as its level."""
     return levels[0] + expit(np.asarray(eta)[..., None] - cutpoints(values)) @ np.diff(levels)
+
+
+def attenuation(group_spread: float) -> float:
+    """Averaged over a new group's effect, a logit is flatter by about this factor (Zeger, Liang and Albert, 1988)."""
+    return float((1 + group_spread**2 / _LOGIT_VARIANCE) ** -0.5)
 
 
 @dataclass(frozen=True)

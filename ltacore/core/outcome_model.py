@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ltacore.core import covariates, repeats
+from ltacore.core import covariates, repeats, scale
 from ltacore.core.effects import Effects
 from ltacore.core.likelihood import Likelihood
 from ltacore.core.number import NumberLikelihood, Response
@@ -32,6 +32,8 @@ class Conventions:
     # Repeats are weighed down once they share so much of their noise, and that by so many standard errors.
     least_correlation: float = 0.0
     clear_correlation: float = 0.0
+    fewest_sets: int = 0  # of repeats. Fewer are the cells of a small grid
+    pile_share: float = scale.SMALLEST_PILE  # of the rows, from which an end of the outcomes is a floor or a ceiling
 
 
 class OutcomeModel:
@@ -62,6 +64,12 @@ class OutcomeModel:
         few = 2 <= len(levels) <= min(self.conventions.most_steps, len(self.rows.y) / _ROWS_A_STEP)
         return Outcome("ordered", levels, levels) if few else None
 
+    @cached_property
+    def limits(self) -> tuple[float, float]:
+        """The ends where the outcomes pile up, and else a floor of 0 if none is negative."""
+        floor, ceiling = scale.piles(self.rows.y, self.conventions.pile_share)
+        return max(floor, 0.0) if self.rows.y.min() >= 0 else floor, ceiling
+
     def as_numbers(self, response: Response) -> NumberLikelihood:
         return NumberLikelihood((self.rows.y - response.centre) / response.unit, self.rows.weights, response)
 
@@ -84,11 +92,15 @@ class OutcomeModel:
 
     def repeat_weights(self, sets: np.ndarray, residuals: np.ndarray, freedom: float) -> tuple[np.ndarray, float]:
         """Each row's weight in view of its repeats, and the share of their noise that they have in common."""
-        weights, correlation = repeats.repeat_weights(sets, residuals, freedom)
-        standard_errors, rule = correlation * np.sqrt(len(sets) - sets.max() - 1), self.conventions
-        if correlation < rule.least_correlation or standard_errors <= rule.clear_correlation:
-            return np.ones(len(sets)), 0.0
-        return weights, correlation
+        rule, (weights, correlation) = self.conventions, repeats.repeat_weights(sets, residuals, freedom)
+        clear = correlation * np.sqrt(len(sets) - sets.max() - 1) > rule.clear_correlation
+        if clear and rule.least_correlation:
+            # Rows that recur may just be quieter than the others, so they are also judged among themselves.
+            recur = np.bincount(sets)[sets] > 1
+            own_sets = np.unique(sets[recur], return_inverse=True)[1]
+            among = repeats.repeat_weights(own_sets, residuals[recur], freedom * recur.mean())[1]
+            clear = min(correlation, among) >= rule.least_correlation
+        return (weights, correlation) if clear and sets.max() + 1 >= rule.fewest_sets else (np.ones(len(sets)), 0.0)
 
     def stored(self, posterior: Posterior) -> dict[str, np.ndarray]:
         """The blocks of the context and of the likelihood that predictions need."""

@@ -4,9 +4,21 @@ Repeats share a random effect of their own, which is integrated out. If it makes
 m repeats tell as much as m / (1 + (m − 1) ρ) independent rows would, and each row is weighted to match.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
+import pandas as pd
 
 _CLIP = 3.0  # residuals count up to so many standard deviations, so that a few odd rows do not decide
+
+
+def repeat_sets(columns: Sequence[np.ndarray], context: pd.DataFrame) -> np.ndarray:
+    """A number for each row, which it shares with those that are equal to it in all columns and in their context."""
+    first = pd.factorize(columns[0], use_na_sentinel=False)[0]
+    if first.max() == len(first) - 1:
+        return first
+    table = pd.DataFrame(dict(enumerate([first, *columns[1:], *(cells for _, cells in context.items())])), copy=False)
+    return pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
 
 
 def repeat_weights(sets: np.ndarray, residuals: np.ndarray, freedom: float) -> tuple[np.ndarray, float]:

@@ -10,7 +10,7 @@ from ltacore.core.rounded import RoundedLikelihood
 from ltacore.core.terms import Values
 
 _FENCE = 3.0  # widths of the central 90% beyond which a value counts for no more in the unit
-_FEWEST_IN_A_PILE, _SMALLEST_PILE = 5, 0.01  # rows, and their share
+_FEWEST_IN_A_PILE, SMALLEST_PILE = 5, 0.01  # rows, and their share
 _MOST_RATINGS = 11  # a scale from 0 to 10
 _NARROWEST = 0.15  # of the outcome's standard deviation: the least spread of η that a curve is laid out for
 _CHANCE_SKEW = 1.5  # standard errors. One odd row alone gives a mean residual of one standard error
@@ -36,19 +36,25 @@ def laid_out(response: Response, eta: np.ndarray) -> Response:
     return replace(response, middle=float(eta.mean()), spread=float(max(eta.std(), _NARROWEST)))
 
 
+def piles(y: np.ndarray, share: float) -> tuple[float, float]:
+    """The lowest and the highest outcome where this share of the rows lie exactly on them, and else an open end."""
+    ends, fewest = np.array([y.min(), y.max()]), max(_FEWEST_IN_A_PILE, share * len(y))
+    floor, ceiling = np.where([np.count_nonzero(y == end) >= fewest for end in ends], ends, [-np.inf, np.inf]).tolist()
+    return floor, ceiling
+
+
 def with_piles(likelihood: NumberLikelihood) -> NumberLikelihood:
     """Where outcomes pile up at an end, that end is a floor or a ceiling, and the rows on it are censored."""
-    values, counts = np.unique(likelihood.y, return_counts=True)
+    values = np.unique(likelihood.y)
     # On a coarse scale every value recurs, so a pile must be high beside the others too.
-    piled = counts[[0, -1]] >= max(_FEWEST_IN_A_PILE, _SMALLEST_PILE * counts.sum(), counts.mean() / 2)
-    if len(values) < 3 or not piled.any():
+    floor, ceiling = piles(likelihood.y, max(SMALLEST_PILE, 0.5 / len(values)))
+    if len(values) < 3 or np.isinf([floor, ceiling]).all():
         return likelihood
     if len(values) <= _MOST_RATINGS:
         # Ratings can be all but free of noise, and some must be left for the likelihood to be smooth.
         least = likelihood.response.least_noise / 2
         response = replace(likelihood.response, floor=float(values[0]), ceiling=float(values[-1]), least_noise=least)
         return RoundedLikelihood.of(replace(likelihood, response=response), step(likelihood.y))
-    floor, ceiling = np.where(piled, values[[0, -1]], [-np.inf, np.inf]).tolist()
     sides = (likelihood.y == ceiling) * 1.0 - (likelihood.y == floor)
     censored = np.flatnonzero(sides)
     # A value is reached from half a step before it.

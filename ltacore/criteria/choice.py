@@ -10,9 +10,8 @@ import numpy as np
 
 from ltacore import progress
 from ltacore.core import ordered
-from ltacore.criteria.design import Candidate, Design
+from ltacore.criteria.candidates import Candidate, Candidates
 from ltacore.criteria.operators import Name
-from ltacore.criteria.programme import Programme
 
 _FOLDS = 10
 STANDARD_ERRORS = 1.0  # by which a simpler candidate must trail to be passed over, as in Breiman's rule
@@ -31,16 +30,16 @@ class Standing:
     passed_over: bool  # whether it is clearly worse than the best
 
 
-def choose(design: Design, operators: list[Name], wanted: Name | None) -> tuple[Candidate, list[Standing], float]:
+def choose(table: Candidates, operators: list[Name], wanted: Name | None) -> tuple[Candidate, list[Standing], float]:
     """The candidate, every operator's standing, and the candidate's held-out loss. A `wanted` operator is kept."""
-    rows, response = design.rows, design.settings.response
+    rows, response = table.rows, table.settings.response
     bends = [True] if rows.outcome.levels or response else [False] if response is False else [False, True]
-    units = rows.units()
+    units = table.units
     fold_of = np.random.default_rng(0).permutation(units.max() + 1)[units] % _FOLDS
     folds = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
     candidates = [Candidate(operator, bent) for operator in operators for bent in bends]
-    losses = {each: rows.weights * _held_out_losses(design, each, folds) for each in progress.steps(candidates)}
-    exact = _EXACT * (1.0 if rows.outcome.levels else design.response.unit**2)
+    losses = {each: rows.weights * _held_out_losses(table, each, folds) for each in progress.steps(candidates)}
+    exact = _EXACT * (1.0 if rows.outcome.levels else table.response.unit**2)
 
     def trails(one: Candidate, best: Candidate) -> tuple[float, bool]:
         differences = np.bincount(units, losses[one] - losses[best])
@@ -54,7 +53,7 @@ def choose(design: Design, operators: list[Name], wanted: Name | None) -> tuple[
     best, standings = best_of(*operators), []
     for operator in operators:
         behind, passed_over = trails(best_of(operator), best)
-        passed_over &= not _sorts_the_outcomes(design, best_of(operator))
+        passed_over &= not _sorts_the_outcomes(table, best_of(operator))
         loss = float(losses[best_of(operator)].mean())
         standings.append(Standing(operator, loss if rows.outcome.levels else loss**0.5, behind, passed_over))
     operator = wanted or next(each.operator for each in standings if not each.passed_over)
@@ -62,23 +61,23 @@ def choose(design: Design, operators: list[Name], wanted: Name | None) -> tuple[
     return chosen, standings, float(losses[chosen].mean())
 
 
-def _sorts_the_outcomes(design: Design, candidate: Candidate) -> bool:
+def _sorts_the_outcomes(table: Candidates, candidate: Candidate) -> bool:
     """Whether a rating or labels rise with η without exception. Another operator could then only be bolder."""
-    if design.steps is None or design.rows.groups is not None:
+    if table.outcome.steps is None or table.outcome.groups is not None:
         return False
-    eta, y = design.fit(candidate).at.local.value, design.rows.y
+    eta, y = table.fit(candidate).mode.at.local.value, table.rows.y
     return bool((np.diff(y[np.lexsort((-y, eta))]) >= 0).all())
 
 
-def _held_out_losses(design: Design, candidate: Candidate, folds: list[np.ndarray]) -> np.ndarray:
+def _held_out_losses(table: Candidates, candidate: Candidate, folds: list[np.ndarray]) -> np.ndarray:
     """Each row's squared error, or the log-loss of its label, under the fit without its fold."""
-    solution, rows = design.fit(candidate), design.rows
-    programme, losses = Programme.at(solution), np.empty(len(rows.y))
+    fitted, rows = table.fit(candidate), table.rows
+    losses = np.empty(len(rows.y))
     for fold in folds:
-        eta, values = programme.held_out(fold)
+        eta, values = fitted.mode.held_out(fold)
         if rows.outcome.levels:
             chances = ordered.chances(eta, values)[np.arange(len(fold)), rows.outcome.codes(rows.y[fold])]
             losses[fold] = -np.log(np.maximum(chances, _LEAST_CHANCE))
         else:
-            losses[fold] = (design.expected(solution, eta, values) - rows.y[fold]) ** 2
+            losses[fold] = (fitted.expected(eta, values) - rows.y[fold]) ** 2
     return losses

@@ -12,7 +12,6 @@ from sklearn.base import clone
 from sklearn.utils import Tags
 
 from ltacore import checks, limits
-from ltacore.bags import owa
 from ltacore.core import effects
 from ltacore.core.columns import Name, has_names, position
 from ltacore.core.new_rows import outcomes_at
@@ -23,7 +22,7 @@ from ltacore.criteria.fit import CriteriaFit
 from ltacore.criteria.learning import learn
 from ltacore.criteria.new_rows import NewMarks
 from ltacore.criteria.operators import TITLES, Operator
-from ltacore.criteria.training import Settings, training_rows
+from ltacore.criteria.training import CriteriaSettings, training_rows
 from ltacore.errors import InputError, NoIntervals, listing
 from ltacore.export.formulas import Formulas
 from ltacore.export.score_sheet import default_rows, formulas_workbook
@@ -100,31 +99,31 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
     @property
     def operator_(self) -> str:
-        return self._fitted.operator
+        return self.state.operator
 
     @property
     def operators_(self) -> pd.DataFrame:
         """Each operator that competed: its held-out `error`, which is the RMSE or the log-loss of labels, the standard
         errors by which it is `behind` the best, and whether it was `passed_over` as clearly worse.
         """
-        return pd.DataFrame(map(asdict, self._fitted.standings)).set_index("operator")
+        return pd.DataFrame(map(asdict, self.state.standings)).set_index("operator")
 
     @property
     def importance_(self) -> pd.Series:
         """The Shapley values, which add up to 1. Under a weighted mean they are its weights."""
-        return pd.Series(self._operator.importance(), self._names, name="importance")
+        return pd.Series(self._operator.importance(), self.state.names, name="importance")
 
     @property
     def shares_(self) -> pd.Series:
         """The part of the BUM function's axis that each criterion covers. A Choquet integral has none."""
         if not isinstance(self._operator, operators.WeightedOWA):
             raise AttributeError("A Choquet integral has no shares. See importance_ and mobius().")
-        return pd.Series(self._operator.shares, self._names, name="share")
+        return pd.Series(self._operator.shares, self.state.names, name="share")
 
     @property
     def interactions_(self) -> pd.DataFrame:
         """Each pair's index from −1 to 1: above 0 the lower of its marks counts for more, and below 0 the higher."""
-        return pd.DataFrame(self._operator.interactions(), self._names, self._names)
+        return pd.DataFrame(self._operator.interactions(), self.state.names, self.state.names)
 
     @property
     def rank_weights_(self) -> np.ndarray:
@@ -134,12 +133,12 @@ class CriteriaRegressor(Model[CriteriaFit]):
     @property
     def orness_(self) -> float:
         """0 if the lowest mark decides, 0.5 for a mean, and 1 if the highest decides."""
-        return float(owa.orness(self.rank_weights_))
+        return operators.orness(self._operator, len(self.state.names))
 
     @property
     def scale_(self) -> tuple[float, float]:
         """The offset and the slope that take the operator's value to the `x` of `response_curve`."""
-        fit = self._fitted
+        fit = self.state
         slope = fit.response.unit * fit.point["weights"].sum() / fit.step
         return float(fit.response.centre + fit.response.unit * fit.point["intercept"][0] - slope * fit.origin), float(
             slope
@@ -147,41 +146,41 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
     @property
     def mark_range_(self) -> tuple[float, float]:
-        return self._fitted.mark_range
+        return self.state.mark_range
 
     @property
     def typical_marks_(self) -> pd.Series:
-        return pd.Series(self._fitted.typical_marks, self._names, name="median")
+        return pd.Series(self.state.typical_marks, self.state.names, name="median")
 
     @property
     def settings_(self) -> dict[str, Any]:
         """The settings in force, as arguments for a manual fit."""
-        return self._fitted.settings | {"outcome": self.outcome_, "lower_is_better": self.lower_is_better}
+        return self.state.settings | {"outcome": self.outcome_, "lower_is_better": self.lower_is_better}
 
     @property
     def warnings_(self) -> list[str]:
-        return list(self._fitted.warnings)
+        return list(self.state.warnings)
 
     @property
     def diagnostics_(self) -> dict[str, Any]:
-        draws = self._fitted.draws
-        return {"draws": len(draws) if draws else 0, "learned_steps": self._fitted.outcome != self._outcome}
+        draws = self.state.draws
+        return {"draws": len(draws) if draws else 0, "learned_steps": self.state.outcome != self._outcome}
 
     @property
     def converged_(self) -> bool:
-        return self._fitted.converged
+        return self.state.converged
 
     @property
     def has_intervals_(self) -> bool:
-        return self._fitted.draws is not None
+        return self.state.draws is not None
 
     @property
     def feature_names_in_(self) -> np.ndarray:
-        return np.array(self._names, dtype=object)
+        return np.array(self.state.names, dtype=object)
 
     @property
     def n_features_in_(self) -> int:
-        return len(self._names)
+        return len(self.state.names)
 
     def bum(self, x: ArrayLike) -> np.ndarray:
         """q(x): the weight that goes to the lowest share x of the marks."""
@@ -192,22 +191,22 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
         A set that is not listed has the coefficient 0.
         """
-        count = len(self._names)
+        count = len(self.state.names)
         if not self.lists_capacity:
             limits.refuse_above(count, limits.MOBIUS_CRITERIA, "criteria to list every set of them")
         found = operators.mobius(self._operator, count)
         members = np.array([np.isin(np.arange(count), chosen) for chosen in found], dtype=float)
-        table = pd.DataFrame({"criteria": [tuple(self._names[i] for i in chosen) for chosen in found]})
+        table = pd.DataFrame({"criteria": [tuple(self.state.names[i] for i in chosen) for chosen in found]})
         return table.assign(
             size=list(map(len, found)), coefficient=list(found.values()), capacity=self._operator.capacity(members)
         )
 
     def importance_intervals(self, level: float = 0.9) -> pd.DataFrame:
-        return self._intervals(lambda each: each.importance(), level).set_axis(self._names)
+        return self._intervals(lambda each: each.importance(), level).set_axis(self.state.names)
 
     def interaction_intervals(self, level: float = 0.9) -> pd.DataFrame:
         """Each pair's `interaction` with its `low` and `high`, indexed by its `first` and `second` criterion."""
-        pairs = np.triu_indices(len(self._names), 1)
+        pairs = np.triu_indices(len(self.state.names), 1)
         table = self._intervals(lambda each: each.interactions()[pairs], level)
         table.insert(0, "interaction", self._operator.interactions()[pairs])
         return table.set_axis(
@@ -221,7 +220,9 @@ class CriteriaRegressor(Model[CriteriaFit]):
         return self._intervals(lambda each: each.bum(np.ravel(x)), level)
 
     def orness_interval(self, level: float = 0.9) -> tuple[float, float]:
-        low, high = self._intervals(lambda each: owa.orness(self._rank_weights(each))[None], level).iloc[0]
+        low, high = self._intervals(lambda each: np.array([operators.orness(each, len(self.state.names))]), level).iloc[
+            0
+        ]
         return float(low), float(high)
 
     def contour(self, first: Name, second: Name) -> pd.DataFrame:
@@ -229,17 +230,19 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
         The columns are the marks of `first`, and the index those of `second`.
         """
-        fit, across, up = self._fitted, position(first, self._names), position(second, self._names)
+        fit, across, up = self.state, position(first, self.state.names), position(second, self.state.names)
         if across == up:
             raise InputError("A contour needs two different criteria.")
         grid, marks = np.linspace(*fit.mark_range, _CONTOUR_POINTS), np.tile(fit.typical_marks, (_CONTOUR_POINTS**2, 1))
         marks[:, [across, up]] = np.transpose([each.ravel() for each in np.meshgrid(grid, grid)])
         predicted = NewMarks(fit, marks).predictions().reshape(len(grid), -1)
-        return pd.DataFrame(predicted, pd.Index(grid, name=self._names[up]), pd.Index(grid, name=self._names[across]))
+        return pd.DataFrame(
+            predicted, pd.Index(grid, name=self.state.names[up]), pd.Index(grid, name=self.state.names[across])
+        )
 
     def response_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The expected outcome, `value`, against `x`: what a straight response would give, or the log-odds."""
-        fit, eta = self._fitted, np.linspace(*self._fitted.eta_range, _CURVE_POINTS)
+        fit, eta = self.state, np.linspace(*self.state.eta_range, _CURVE_POINTS)
         table = pd.DataFrame({"x": fit.response.centre + fit.response.unit * eta, "value": fit.predicted(eta)})
         if fit.draws is None:
             return table
@@ -247,7 +250,7 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
     def context_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
         """For each column of the context, how far each `value` moves the outcome of average marks."""
-        fit = self._fitted
+        fit = self.state
         if not fit.context:
             return {}
 
@@ -272,7 +275,7 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
         Behind a curve the parts are multiplied by the slope of the chord from the baseline to the prediction.
         """
-        fit, rows = self._fitted, self._rows_with_warnings(X, context)
+        fit, rows = self.state, self._rows_with_warnings(X, context)
         weights, start = self._operator.row_weights(rows.marks), fit.point["intercept"]
         parts = self._table(fit.point["weights"].sum() * weights * np.nan_to_num(rows.standardised), X)
         if fit.context:
@@ -291,12 +294,12 @@ class CriteriaRegressor(Model[CriteriaFit]):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _settings(self) -> Settings:
+    def _settings(self) -> CriteriaSettings:
         if not isinstance(self.operator, str) or self.operator not in ("auto", *TITLES):
             raise InputError(f"operator must be one of {listing(['auto', *TITLES])}, not {self.operator!r}.")
         checks.true_or_false(self.lower_is_better, "lower_is_better")
         gamma, intervals = checks.strength(self.gamma, "gamma"), checks.switch(self.intervals, "intervals")
-        return Settings(
+        return CriteriaSettings(
             operator=None if self.operator == "auto" else cast(operators.Name, self.operator),
             gamma=gamma,
             n_knots=None if self.n_knots == "auto" else checks.whole_number(self.n_knots, "n_knots", 2, MOST_KNOTS),
@@ -305,38 +308,34 @@ class CriteriaRegressor(Model[CriteriaFit]):
         )
 
     @property
-    def _names(self) -> list[Name]:
-        return self._fitted.names
-
-    @property
     def _outcome(self) -> Outcome:
-        return self._fitted.outcome if self._fitted.labelled else Outcome()
+        return self.state.outcome if self.state.labelled else Outcome()
 
     @property
     def _operator(self) -> Operator:
-        return self._fitted.operator_at(self._fitted.point)
+        return self.state.operator_at(self.state.point)
 
     @property
     def _draws(self) -> Posterior:
-        if (draws := self._fitted.draws) is None:
+        if (draws := self.state.draws) is None:
             raise NoIntervals
         return draws
 
     def _drawn(self, function: Callable[[Operator], np.ndarray]) -> np.ndarray:
         """A function of the operator under each draw: one row a draw."""
-        return self._draws.map(lambda values: function(self._fitted.operator_at(values)))
+        return self._draws.map(lambda values: function(self.state.operator_at(values)))
 
     def _intervals(self, function: Callable[[Operator], np.ndarray], level: float) -> pd.DataFrame:
         return _ends(self._drawn(function), level)
 
     def _rank_weights(self, operator: Operator) -> np.ndarray:
-        return operators.rank_weights(operator, len(self._names))
+        return operators.rank_weights(operator, len(self.state.names))
 
     def _table(self, values: np.ndarray, X: Any) -> pd.DataFrame:
-        return pd.DataFrame(values, X.index if isinstance(X, pd.DataFrame) else None, self._names)
+        return pd.DataFrame(values, X.index if isinstance(X, pd.DataFrame) else None, self.state.names)
 
     def new_rows(self, X: Any, context: Any = None) -> NewMarks:
-        return NewMarks.read(self._fitted, X, context)
+        return NewMarks.read(self.state, X, context)
 
     def for_folds(self) -> Self:
         return clone(self).set_params(intervals=False)
@@ -348,12 +347,12 @@ class CriteriaRegressor(Model[CriteriaFit]):
         summaries = {"Importance": self.importance_.rename_axis("criterion").reset_index().astype({"criterion": str})}
         if self.lists_capacity:
             summaries["Möbius"] = self.mobius_sheet()
-        n_rows = n_rows or default_rows(len(self._names))
+        n_rows = n_rows or default_rows(len(self.state.names))
         return formulas_workbook(self.formulas(), n_rows, formulas.GUIDE, partial(write_tables, summaries))
 
     @property
     def lists_capacity(self) -> bool:
-        return self.operator_ in ("mean", "choquet") or len(self._names) <= limits.MOBIUS_CRITERIA
+        return self.operator_ in ("mean", "choquet") or len(self.state.names) <= limits.MOBIUS_CRITERIA
 
     def mobius_sheet(self) -> pd.DataFrame:
         """With each set as text, for a file."""
@@ -362,7 +361,7 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
     def _saved_params(self) -> dict[str, Any]:
         # JSON has no numbers as keys, so the codes are saved as pairs.
-        codes = [pair for pair in zip(self._names, self._fitted.missing_codes, strict=True) if pair[1]]
+        codes = [pair for pair in zip(self.state.names, self.state.missing_codes, strict=True) if pair[1]]
         return self.get_params() | {"missing_codes": codes}
 
     @classmethod

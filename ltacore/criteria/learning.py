@@ -1,56 +1,57 @@
 """From training rows to a `CriteriaFit`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ltacore import limits, progress
-from ltacore.core.number import LEAST_TAIL, Noise, NumberLikelihood, Response
-from ltacore.core.penalised import Solution
+from ltacore.core import ordered
+from ltacore.core.design_matrix import DesignMatrix
+from ltacore.core.number import LEAST_TAIL, Noise
 from ltacore.core.posterior import Posterior
 from ltacore.core.terms import Values
+from ltacore.criteria.candidates import Candidate, Candidates, Fitted
 from ltacore.criteria.choice import choose
-from ltacore.criteria.design import Design
 from ltacore.criteria.fit import CriteriaFit
 from ltacore.criteria.operators import TITLES, Name, competing, filled
-from ltacore.criteria.programme import Programme
-from ltacore.criteria.training import Settings, Training
+from ltacore.criteria.training import CriteriaSettings, MarkedRows
 from ltacore.errors import InputError, listing
 
 _DRAWS = 400  # the ends of a 90% interval then move by a few hundredths of its width from seed to seed
 _MANY_UNKNOWNS = 150  # beyond which a draw takes milliseconds, and a quarter as many are made
 _PILOT_ROWS = 10_000  # that choose the operator and the response. What so many rows cannot tell apart is of no use
 _OF_HELD_OUT_NOISE = 0.5  # the least noise variance. With few rows, a fit leaves much less than the true one
-_LOGIT_VARIANCE = 2.89  # of the normal distribution that is closest to the logistic
 _CLEARLY_AGAINST = -3.0  # standard errors
 _MOST_FREEDOM = 1000
 _ROWS_A_WEIGHT = 5
 
 
-def learn(rows: Training, settings: Settings, by_name: bool, rng: np.random.Generator) -> CriteriaFit:
-    design = pilot = Design(rows, settings)
+def learn(rows: MarkedRows, settings: CriteriaSettings, by_name: bool, rng: np.random.Generator) -> CriteriaFit:
+    table = pilot = Candidates(rows, settings)
     operators, notes = _operators(rows, settings.operator)
     if len(rows.y) > _PILOT_ROWS:
         some = np.sort(np.random.default_rng(0).choice(len(rows.y), _PILOT_ROWS, replace=False))
-        pilot = Design(rows.take(some), settings, like=design)
+        pilot = Candidates(rows.take(some), settings, like=table)
     with progress.part(0.0, 0.6):
         chosen, standings, loss = choose(pilot, operators, settings.operator)
     with progress.part(0.6, 0.7):
-        best = design.refit(chosen, pilot.fit(chosen), (_OF_HELD_OUT_NOISE * loss) ** 0.5 / design.response.unit)
-    draws, unknowns = None, len(best.at.values["weights"])
+        best = _whole_fit(table, chosen, pilot.fit(chosen), loss)
+    draws, unknowns = None, len(best.values["weights"])
     if settings.intervals:
         with progress.part(0.7, 1.0):
-            drawn = Programme.at(best).draws(rows.units(), _DRAWS // (4 if unknowns > _MANY_UNKNOWNS else 1), rng)
-        draws = _stored(design, best, drawn)
-    point, likelihood = _stored(design, best, [best.at.values]), best.problem.likelihood
-    eta = best.at.local.value * _attenuation(best)
+            # Few groups would be poor folds, but their scatter still says something.
+            units = table.units if table.outcome.groups is None else table.outcome.groups
+            drawn = best.mode.draws(units, _DRAWS // (4 if unknowns > _MANY_UNKNOWNS else 1), rng)
+        draws = _stored(table, best, drawn)
+    point, eta = _stored(table, best, [best.values]), best.mode.at.local.value * _attenuation(best)
     in_force = {
         "operator": chosen.operator,
         "gamma": settings.gamma,
         "response": chosen.bent and not rows.outcome.levels,
     }
     if settings.gamma is None:
-        in_force["gamma"] = design.gamma(best)
+        in_force["gamma"] = table.gamma(best)
     if chosen.operator in ("owa", "wowa"):
         in_force["n_knots"] = unknowns + 1
     return CriteriaFit(
@@ -58,25 +59,25 @@ def learn(rows: Training, settings: Settings, by_name: bool, rng: np.random.Gene
         names=rows.names,
         by_name=by_name,
         missing_codes=rows.missing_codes,
-        origin=design.origin,
-        step=design.step,
+        origin=table.origin,
+        step=table.step,
         mark_range=(float(np.nanmin(rows.marks)), float(np.nanmax(rows.marks))),
         typical_marks=np.median(filled(pilot.rows.marks), axis=0),
         point=next(iter(point)),
         draws=draws,
-        outcome=design.outcome(chosen),
+        outcome=best.outcome,
         labelled=bool(rows.outcome.levels),
-        response=likelihood.response if isinstance(likelihood, NumberLikelihood) else Response(),
-        context=design.context.covariates,
+        response=best.response,
+        context=table.outcome.covariates,
         eta_range=(float(eta.min()), float(eta.max())),
         standings=standings,
         settings=in_force,  # type: ignore[arg-type]
-        warnings=[*rows.notes, *notes, *_warnings(pilot, chosen.operator, unknowns)],
-        converged=best.converged,
+        warnings=[*rows.notes, *notes, *table.outcome.notes(), *_warnings(pilot, chosen.operator, unknowns)],
+        converged=best.mode.converged,
     )
 
 
-def _operators(rows: Training, wanted: Name | None) -> tuple[list[Name], list[str]]:
+def _operators(rows: MarkedRows, wanted: Name | None) -> tuple[list[Name], list[str]]:
     """Those that compete, and a note on any that cannot. A wanted one must still beat the mean to be believed."""
     allowed = competing(*rows.marks.shape)
     limit = (
@@ -90,58 +91,69 @@ def _operators(rows: Training, wanted: Name | None) -> tuple[list[Name], list[st
     return [name for name in allowed if name in ("mean", wanted)], []
 
 
-def _attenuation(best: Solution) -> float:
-    """Averaged over a new group's effect, a logit is close to a flatter one (Zeger, Liang and Albert, 1988)."""
-    if isinstance(best.problem.likelihood, NumberLikelihood) or "group" not in best.at.values:
-        return 1.0
-    return float((1 + 1 / (best.penalties.precisions["group"] * _LOGIT_VARIANCE)) ** -0.5)
+def _whole_fit(table: Candidates, chosen: Candidate, pilot: Fitted, loss: float) -> Fitted:
+    """The chosen candidate on all rows, of which repeats weigh less. `loss` is its held-out one."""
+    least_noise = (_OF_HELD_OUT_NOISE * loss) ** 0.5 / table.response.unit
+    best = table.refit(chosen, pilot, least_noise)
+    if table.outcome.groups is not None or table.repeats.max() + 1 == len(table.y):
+        return best
+    residuals = best.mode.problem.likelihood.residuals(best.mode.at.local.value, best.values)
+    weights, correlation = table.outcome.repeat_weights(table.repeats, residuals, len(best.values["weights"]))
+    if not correlation:
+        return best
+    weighted = Candidates(replace(table.rows, weights=table.rows.weights * weights), table.settings, like=table)
+    return weighted.refit(chosen, best, least_noise)
 
 
-def _stored(design: Design, best: Solution, drawn: list[Values]) -> Posterior:
+def _group_spread(best: Fitted) -> float:
+    return float(np.sqrt(best.mode.dispersion / best.mode.ridges.get("group", np.inf)))
+
+
+def _attenuation(best: Fitted) -> float:
+    return ordered.attenuation(_group_spread(best)) if best.outcome.levels else 1.0
+
+
+def _stored(table: Candidates, best: Fitted, drawn: list[Values]) -> Posterior:
     """The blocks that predictions need."""
-    found, factor = (
-        Posterior.of([{k: v for k, v in each.items() if k != "group"} for each in drawn]),
-        _attenuation(best),
-    )
-    blocks = {name: factor * found[name] for name in ("weights", "intercept")}
-    blocks |= {name: found[name] for name in ("shares", "curve") if name in found}
-    if design.context.covariates:
-        blocks["context"] = factor * design.context.joined(found)
-        blocks["context spread"] = design.context.spreads(blocks["context"])
+    found = Posterior.of([{name: value for name, value in each.items() if name != "group"} for each in drawn])
+    blocks = {name: found[name] for name in ("weights", "intercept", "shares", "curve") if name in found}
+    blocks |= table.outcome.stored(found)
+    factor = _attenuation(best)
+    for name in blocks.keys() & {"weights", "intercept", "context", "context spread"}:
+        blocks[name] = factor * blocks[name]
     if "gaps" in found:
         blocks["gaps"] = found["gaps"] + np.log(factor)
     if "noise" in found:
         # The scale is estimated, so a new outcome follows Student's t.
-        spare = np.clip(len(design.y) - np.count_nonzero(best.at.values["weights"]) - LEAST_TAIL - 1, 1, _MOST_FREEDOM)
-        blocks["noise"] = np.array([Noise(best.at.values["noise"][0], log_tail=np.log(spare))])
-        if "group" in best.at.values:
-            blocks["group spread"] = np.array([[best.penalties.precisions["group"] ** -0.5]])
+        spare = np.clip(len(table.y) - np.count_nonzero(best.values["weights"]) - LEAST_TAIL - 1, 1, _MOST_FREEDOM)
+        blocks["noise"] = np.array([Noise(best.values["noise"][0], log_tail=np.log(spare))])
+        if "group" in best.values:
+            blocks["group spread"] = np.array([[_group_spread(best)]])
     return Posterior({name: np.array(each) for name, each in blocks.items() if each.size})
 
 
-def _warnings(design: Design, operator: Name, unknowns: int) -> Iterator[str]:
-    rows, used = design.rows, {each.name for each in design.context.covariates}
+def _warnings(table: Candidates, operator: Name, unknowns: int) -> Iterator[str]:
+    rows = table.rows
     if len(rows.y) < _ROWS_A_WEIGHT * unknowns:
         yield f"{len(rows.y):,} rows are few for the {unknowns} weights of this {TITLES[operator]}."
-    if design.step < 0:
+    if table.step < 0:
         yield "The outcome falls as the marks rise."
-    if against := _against(design):
+    if against := _against(table):
         yield (
             f"The outcome moves against {listing(against)}, given the other marks, and no operator can follow that. "
             "Reverse such marks, or fit them as measures."
         )
     if operator == "choquet" and np.isnan(rows.marks).any():
         yield "The Choquet integral needs every mark, so a missing one counts as the mean of the others in its row."
-    if unused := [name for name in rows.context if name not in used]:
-        yield f"Left out of the context, as constant or different in each row: {listing(unused)}."
 
 
-def _against(design: Design) -> list[object]:
+def _against(table: Candidates) -> list[object]:
     """The criteria with a clearly negative coefficient in a linear regression."""
-    columns = np.column_stack([filled(design.marks), design.context.columns, np.ones(len(design.y))])
-    inverse = np.linalg.pinv(columns.T @ columns, hermitian=True)
-    slopes = inverse @ (design.y @ columns)
-    if (spare := len(design.y) - len(slopes)) < len(slopes):
+    ones = np.ones(len(table.y))
+    columns = DesignMatrix(len(ones), [filled(table.marks), table.outcome.context.columns, ones[:, None]])
+    inverse = np.linalg.pinv(columns.gram(ones), hermitian=True)
+    slopes = inverse @ (table.y @ columns)
+    if (spare := len(table.y) - len(slopes)) < len(slopes):
         return []
-    errors = np.sqrt(inverse.diagonal() * np.sum((design.y - columns @ slopes) ** 2) / spare) + 1e-6
-    return [name for name, t in zip(design.rows.names, slopes / errors, strict=False) if t < _CLEARLY_AGAINST]
+    errors = np.sqrt(inverse.diagonal() * np.sum((table.y - columns.dot(slopes)) ** 2) / spare) + 1e-6
+    return [name for name, t in zip(table.rows.names, slopes / errors, strict=False) if t < _CLEARLY_AGAINST]

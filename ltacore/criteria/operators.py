@@ -154,6 +154,10 @@ def rank_weights(operator: Operator, count: int) -> np.ndarray:
     return np.maximum(np.diff(operator.bum(np.linspace(0, 1, count + 1))), 0.0)
 
 
+def orness(operator: Operator, count: int) -> float:
+    return float(rank_weights(operator, count) @ np.linspace(0, 1, count))
+
+
 def mobius(operator: Operator, count: int) -> dict[tuple[int, ...], float]:
     """The Möbius coefficients m, for which v(A) is the sum of m(B) over all B within A. Smaller sets come first."""
     if isinstance(operator, Choquet):

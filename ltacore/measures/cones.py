@@ -16,7 +16,7 @@ from scipy import sparse
 
 from ltacore.core.splines import control_points
 from ltacore.measures.mean import Layout, Mean
-from ltacore.measures.settings import Settings
+from ltacore.measures.settings import MeasureSettings
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Cone:
     """
 
     matrix: sparse.csc_array
-    # For each unknown, the position of its measure, or −1.
+    # For each unknown, its number among the `Layout.parts`, or −1.
     owners: np.ndarray
     first: int  # where z starts
 
@@ -40,7 +40,7 @@ class Cone:
         return transposed @ (transposed @ gram).T
 
     def keeping(self, signs: np.ndarray) -> "Cone":
-        """Without the measures whose sign is 0, and with the curves of those turned over whose sign is −1."""
+        """Without the parts whose sign is 0, and with the curves of those turned over whose sign is −1."""
         factors = np.append(signs, 1.0)[self.owners]
         factors[: self.first] = np.abs(factors[: self.first])
         kept = np.flatnonzero(factors)
@@ -57,13 +57,13 @@ class _Effects(NamedTuple):
     offsets: np.ndarray
 
 
-def cone_of(guide: Mean, settings: Settings) -> Cone:
+def cone_of(guide: Mean, settings: MeasureSettings) -> Cone:
     """`guide` is a fit without constraints on the weights, from which layers take what they keep."""
     layout, shift = guide.layout, 1 + guide.generator.n_learned
     free = np.arange(layout.context.start if settings.by_weights else layout.n_rises, layout.size)
     places = np.r_[np.arange(shift), shift + free]
     columns = [(np.array([place]), np.ones((1, 1))) for place in places]
-    owners = [*[-1] * shift, *layout.owners[free]]
+    owners = [*[-1] * shift, *layout.parts[free]]
     for index, (rises, offsets) in enumerate(zip(layout.rises, layout.offsets, strict=True)):
         effects = (_layers if settings.by_weights else _steps)(guide, settings, index)
         columns.append((np.r_[0, shift + np.r_[rises, offsets]], np.vstack(effects)))
@@ -77,7 +77,7 @@ def cone_of(guide: Mean, settings: Settings) -> Cone:
     return Cone(matrix, np.array([*owners, -1]), len(places))
 
 
-def rise_signs(layout: Layout, settings: Settings) -> np.ndarray:
+def rise_signs(layout: Layout, settings: MeasureSettings) -> np.ndarray:
     """1 for each rise, and −1 for those past a peak."""
     signs = np.ones(layout.n_rises)
     for index, top in settings.tops.items():
@@ -85,7 +85,7 @@ def rise_signs(layout: Layout, settings: Settings) -> np.ndarray:
     return signs
 
 
-def _steps(guide: Mean, settings: Settings, index: int) -> _Effects:
+def _steps(guide: Mean, settings: MeasureSettings, index: int) -> _Effects:
     """The effects that a curve is mixed from, while its offsets are free."""
     measure, shape = guide.measures[index], settings.shapes.get(index)
     if measure.category:
@@ -100,7 +100,7 @@ def _steps(guide: Mean, settings: Settings, index: int) -> _Effects:
     return _Effects(np.zeros(rises.shape[1]), rises, np.zeros((measure.n_offsets, rises.shape[1])))
 
 
-def _layers(guide: Mean, settings: Settings, index: int) -> _Effects:
+def _layers(guide: Mean, settings: MeasureSettings, index: int) -> _Effects:
     measure, falling = guide.measures[index], guide.falling[index]
     if measure.category:
         return _level_layers(guide, settings, index)
@@ -125,7 +125,7 @@ def _peak_heights(rises: np.ndarray, top: int) -> np.ndarray:
     return np.array([(start <= knots) & (knots <= end) for start in starts for end in ends], float).T
 
 
-def _level_layers(guide: Mean, settings: Settings, index: int) -> _Effects:
+def _level_layers(guide: Mean, settings: MeasureSettings, index: int) -> _Effects:
     measure, (shift, factor) = guide.measures[index], guide.stretching(index)
     values = shift + factor * guide.corners(index)
     for pin in settings.pins:

@@ -12,7 +12,7 @@ from ltacore.measures.cones import rise_signs
 from ltacore.measures.inclusion import linked_groups
 from ltacore.measures.mean import Mean
 from ltacore.measures.penalties import roughness
-from ltacore.measures.settings import DIRECTIONS, TURNING, opinions
+from ltacore.measures.settings import DIRECTIONS, TURNING
 from ltacore.measures.state import State
 
 DUPLICATE = 0.97
@@ -26,12 +26,16 @@ def training_warnings(state: State, turning: dict[int, str]) -> list[str]:
     """What the training data cannot show, or show to be wrong with the model."""
     mean, names = state.mean, np.array([measure.name for measure in state.mean.measures], dtype=object)
     related = state.evidence.correlations
-    constant = np.array([np.count_nonzero(measure.counts) == 1 and not measure.gaps for measure in mean.measures])
-    found = list(_about_the_rows(state))
+    constant = np.array([np.count_nonzero(measure.counts) <= 1 and not measure.gaps for measure in mean.measures])
+    empty, found = np.array([measure.empty for measure in mean.measures]), list(_about_the_rows(state))
     if not state.converged:
         found.insert(0, "The solver stopped before it converged, so the fit may not be the best one.")
-    if constant.any():
-        found.append(f"Nothing can be learned about {listing(names[constant])}: every row has the same value.")
+    if empty.any():
+        found.append(f"The fit and its predictions ignore {listing(names[empty])}: no training row has a value.")
+    if (constant & ~empty).any():
+        found.append(f"Nothing can be learned about {listing(names[constant & ~empty])}: every row has the same value.")
+    if ids := [each.name for each in mean.measures if each.category and each.counts.max() == 1 < len(each.levels)]:
+        found.append(f"Each row has its own level of {listing(ids)}, so its effect cannot be told from the noise.")
     if mean.spans.sum() < 1e-9:
         found.append("No measure helps to predict the target: the prediction is its average, and the weights are moot.")
     elif (idle := (mean.weights == 0) & ~constant).any():
@@ -93,31 +97,17 @@ def figures(state: State, turning: dict[int, str]) -> dict[str, Any]:
         for cells in record.wild
         for place, value in zip(cells.positions, cells.values, strict=True)
     ]
+    group_size = record.rows / record.groups if record.groups else 1.0
     return {
         "converged": state.converged,
         "rows": record.rows,
-        "effective_rows": state.count,
+        "effective_rows": state.count / (1 + (group_size - 1) * record.shared),
         "groups": record.groups,
         "shared_noise": record.shared,
         "duplicates": record.duplicates,
         "wild_cells": wild,
         "suggested_shapes": {measures[i].name: shape for i, shape in turning.items()},
     }
-
-
-def pins(state: State) -> list[str]:
-    """A phrase for each shape, bound and pin."""
-    given = {name: value or {} for name, value in opinions(state.settings, state.mean.measures).items()}
-    found = [
-        f"{quote(name)} has {f'one {shape}' if shape in TURNING else f'{shape} returns'}"
-        for name, shape in given["shapes"].items()
-    ]
-    for name, ends in given["weight_bounds"].items():
-        span = " to ".join(dict.fromkeys(f"{number(100 * end)}%" for end in ends))
-        found.append(f"The weight of {quote(name)} is {span}")
-    for name, points in given["curve_pins"].items():
-        found += [f"{quote(name)} at {quote(x) if isinstance(x, str) else number(x)} is {number(v)}" for x, v in points]
-    return found
 
 
 def identifiability(state: State) -> list[str]:
@@ -168,6 +158,7 @@ def turning_shapes(state: State) -> dict[int, str]:
 
 def _about_the_rows(state: State) -> Iterator[str]:
     record = state.record
+    yield from record.notes
     for cells in state.record.wild:
         named = [
             f"{number(value, 6)} at position {place}"

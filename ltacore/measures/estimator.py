@@ -14,25 +14,32 @@ from sklearn.base import TransformerMixin, clone
 from sklearn.utils import Tags, TransformerTags
 
 from ltacore import checks
-from ltacore.core.columns import Column, Name, as_frame, has_names, position, training_columns, training_names
-from ltacore.core.covariates import checked_context
-from ltacore.core.outcomes import Outcome
+from ltacore.core.columns import (
+    Column,
+    Name,
+    as_frame,
+    has_names,
+    missing_codes,
+    position,
+    training_columns,
+    training_names,
+)
+from ltacore.core.outcomes import Observed, Outcome
 from ltacore.errors import DataWarning, InputError, NoIntervals, listing
 from ltacore.export.formulas import Formulas
 from ltacore.export.score_sheet import default_rows, formulas_workbook
 from ltacore.export.sql import query
 from ltacore.measures import diagnostics, fitting, formulas, preparing, schema, tables
-from ltacore.measures.gram import Design, Rows
 from ltacore.measures.intervals import Uncertainty, band
 from ltacore.measures.mean import Mean
-from ltacore.measures.new_rows import IGNORED, NewRows
+from ltacore.measures.new_rows import NewMeasures
 from ltacore.measures.noise import effect_spreads
-from ltacore.measures.settings import DIRECTIONS, Settings, checked_settings, missing_codes, opinions
+from ltacore.measures.settings import DIRECTIONS, MeasureSettings, checked_settings, opinions, pins_of
 from ltacore.measures.state import State
 from ltacore.measures.threshold import Classifier, best_threshold
 from ltacore.model import Model
 from ltacore.progress import part
-from ltacore.targets import Target, as_numbers, training_target
+from ltacore.targets import Target, as_numbers, observed, training_target
 from ltacore.threads import one_thread
 
 CONTEXT = "(context)"
@@ -136,19 +143,20 @@ class CalibratedMean(TransformerMixin, Model[State]):
     ) -> Self:
         """Learn the weights and the curves. Sample weights are relative, and 0 leaves a row out.
 
-        `context` has columns that move the outcome but are no part of the score. Rows of one of the `groups` are not
-        taken as independent.
+        `context` has columns that move the outcome but are no part of the score. Rows of one of the `groups` share a
+        random effect.
         """
         frame = as_frame(X)
         names, target = training_names(frame), self._target(y, sample_weight, len(frame))
         columns = training_columns(frame, target.kept, missing_codes(self.missing_codes, names))
         settings = checked_settings(self.get_params(), names, columns, target.outcome)
-        context, groups = checked_context(context, len(frame)), preparing.checked_groups(groups, len(frame))
+        rows = observed(target, len(frame), context, groups)
         split = 0.6 if settings.generator in ("auto", "arithmetic") and settings.convex else 0.1
         with part(0, split), one_thread():
-            prepared = self._prepare(names, columns, target, context, groups, settings)
+            prepared = self._prepare(names, columns, rows, settings)
         with part(split, 1), one_thread():
             self._state = fitting.fit(prepared, settings, has_names(X))
+        self._doubts = Uncertainty(self._state)
         if not self.converged_:
             warnings.warn("The solver stopped before it converged.", DataWarning, stacklevel=2)
         return self
@@ -159,10 +167,12 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The columns of `transform`, which keep the measures' names."""
-        if input_features is None or list(input_features) == self._names:
+        if input_features is None or list(input_features) == self.state.names:
             return self.feature_names_in_
-        if self._fitted.by_name or len(input_features) != len(self._names):
-            raise InputError(f"input_features is not equal to feature_names_in_, which are {listing(self._names)}.")
+        if self.state.by_name or len(input_features) != len(self.state.names):
+            raise InputError(
+                f"input_features is not equal to feature_names_in_, which are {listing(self.state.names)}."
+            )
         return np.asarray(input_features, dtype=object)
 
     def contributions(self, X: Any, *, context: Any = None) -> pd.DataFrame:
@@ -172,7 +182,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
         """
         rows = self._rows_with_warnings(X, context)
         parts = self._table(rows.mean.contributions(rows.inputs.columns), X)
-        if self._fitted.context:
+        if self.state.context:
             parts[CONTEXT] = rows.predictions() - parts.to_numpy().sum(axis=1)
         return parts
 
@@ -181,14 +191,8 @@ class CalibratedMean(TransformerMixin, Model[State]):
         return self._table(self._mean.row_weights(self._measures_only(X).inputs.columns), X)
 
     def predict_intervals(self, X: Any, level: float = 0.9, noise: bool = True, *, context: Any = None) -> pd.DataFrame:
-        """`low` and `high` for a new outcome of each row, or without `noise` for its expected outcome.
-
-        For yes or no they are always for the chance.
-        """
-        rows = self.new_rows(X, context)
-        unknown = rows.unknown_context(self._fitted.spreads)
-        low, high = self._drawn().prediction_band(rows.mean, rows.inputs, unknown, level, noise)
-        return pd.DataFrame({"low": low, "high": high}, index=_index(X))
+        table = super().predict_intervals(X, level, noise, context=context)
+        return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
 
     def ranking(self, X: Any, names: ArrayLike | None = None, level: float = 0.9) -> pd.DataFrame:
         """The rows by `score` in the average context, best first, with their `rank`, under `names` or X's index.
@@ -196,15 +200,15 @@ class CalibratedMean(TransformerMixin, Model[State]):
         With intervals come the `low` and `high` ends of each rank, and the `chance_best`.
         """
         rows = self._measures_only(X)
-        pooled, lower = rows.mean.pooled(rows.inputs), self._fitted.settings.lower_is_better
+        pooled, lower = rows.pooled, self.state.settings.lower_is_better
         if names is not None and np.shape(names) != pooled.shape:
             raise InputError(f"There must be one name for each of the {len(pooled):,} rows.")
         # Rows beyond a ceiling have one score, but are still in order.
         ranks = pd.Series(pooled).rank(method="min", ascending=lower).astype("Int64")
         table = pd.DataFrame({"score": rows.mean.expected(pooled), "rank": ranks})
-        if self.has_intervals_ and (scored := np.flatnonzero(~np.isnan(pooled))).size:
-            ends = self._drawn().rank_band(rows.inputs.take(scored), level).set_axis(scored)
-            ends = ends.assign(low=np.minimum(ends["low"], ranks[scored]), high=np.maximum(ends["high"], ranks[scored]))
+        if self.has_intervals_ and ranks.notna().any():
+            ends, own = rows.rank_band(level), ranks.dropna()
+            ends = ends.assign(low=np.minimum(ends["low"], own), high=np.maximum(ends["high"], own))
             table = table.join(ends.astype({"low": "Int64", "high": "Int64"}))
         index = _index(X) if names is None else pd.Index(names)
         return (table if index is None else table.set_axis(index)).sort_values("rank", kind="stable")
@@ -212,10 +216,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
     def influence(self, X: Any) -> pd.Series:
         """Each measure's share in how the scores of these rows differ: its effect's part of all standard deviations."""
         rows = self._measures_only(X)
-        ones = np.ones(len(rows.context))
-        return self._shares(
-            effect_spreads(Rows(Design(rows.mean.layout, rows.inputs), ones, ones, len(ones)), rows.mean)
-        )
+        return self._shares(effect_spreads(rows.term, np.ones(len(rows)), rows.mean))
 
     def classifier(self, X: Any, y: ArrayLike, cutoff: float) -> Classifier:
         """The paper's classifier for "y ≥ cutoff", with the threshold that has the best F-measure on these rows."""
@@ -225,7 +226,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     def curve(self, column: Name, level: float = 0.9) -> pd.DataFrame:
         """One curve over its trained range or levels: `x`, `value` and, with intervals, `low` and `high`."""
-        return self._tables(level).curve(position(column, self._names))
+        return self._tables(level).curve(position(column, self.state.names))
 
     def knots(self, column: Name) -> pd.DataFrame:
         """The points `x`, `value` of a curve at its knots, both ends included."""
@@ -237,30 +238,30 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     def distribution(self, column: Name) -> pd.DataFrame:
         """A histogram of a measure in the training rows: each bin's `left`, `right` and `count`."""
-        return tables.distribution(self._fitted.mean.measures[position(column, self._names)])
+        return tables.distribution(self.state.mean.measures[position(column, self.state.names)])
 
     def weight_intervals(self, level: float = 0.9) -> pd.DataFrame:
         """`low` and `high` for each measure's weight."""
-        return pd.DataFrame(band(self._drawn().weights, self._fitted.mean.weights, level), index=self._names)
+        return pd.DataFrame(band(self._drawn().weights, self.state.mean.weights, level), index=self.state.names)
 
     def generator_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The generator over the calibrated range, scaled from 0 to 1, with the columns of `curve`."""
-        return self._tables(level, self._fitted.mean.generator.learned).generator()
+        return self._tables(level, self.state.mean.generator.learned).generator()
 
     def response_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The expected outcome `value` at each `x`: what a straight response would predict, or the log-odds."""
-        return self._tables(level, self._fitted.mean.generator.learned).response()
+        return self._tables(level, self.state.mean.generator.learned).response()
 
     def context_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
         """For each context column, the `effect` of each `value` on a typical row, in the outcome's units."""
-        return self._tables(level).context_effects() if self._fitted.context else {}
+        return self._tables(level).context_effects() if self.state.context else {}
 
     def power_interval(self, level: float = 0.9) -> tuple[float, float]:
         """The interval of a learned power."""
-        if self._fitted.settings.generator != "power":
+        if self.state.settings.generator != "power":
             raise InputError('Only a learned power has an interval. Fit with generator="power".')
         drawn = [draw.generator.shape for draw in self._drawn().means]
-        limits = band(drawn, self._fitted.mean.generator.shape, level)
+        limits = band(drawn, self.state.mean.generator.shape, level)
         return float(limits["low"][0]), float(limits["high"][0])
 
     def to_sql(self, dialect: str | None = None, table: str = "data", keys: str | Sequence[str] = ()) -> str:
@@ -269,91 +270,97 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     @property
     def weights_(self) -> pd.Series:
-        return pd.Series(self._fitted.mean.weights, index=self._names, name="weight")
+        return pd.Series(self.state.mean.weights, index=self.state.names, name="weight")
 
     @property
     def influence_(self) -> pd.Series:
         """`influence` on the training rows."""
-        return self._shares(self._fitted.spreads)
+        return self._shares(self.state.spreads)
 
     @property
     def directions_(self) -> pd.Series:
-        return pd.Series(tables.directions(self._fitted), self._names, name="direction")
+        return pd.Series(tables.directions(self.state), self.state.names, name="direction")
 
     @property
     def inclusion_(self) -> pd.DataFrame:
-        """For each measure, the chance that it `matters` at all, and that its `direction` is right if it does."""
+        """For each measure, the chance that its value `matters`, and that its `direction` is right if it does."""
         found = self._uncertainty.inclusion
-        return pd.DataFrame({"matters": found.chances, "direction": found.direction_chances}, self._names)
+        return pd.DataFrame(
+            {"matters": found.chances[: self.n_features_in_], "direction": found.direction_chances}, self.state.names
+        )
 
     @property
     def levels_(self) -> dict[Name, list[str]]:
         """The levels of each category, and those of ordered words from the lowest."""
-        return {measure.name: list(measure.levels) for measure in self._fitted.mean.measures if measure.levels}
+        return {measure.name: list(measure.levels) for measure in self.state.mean.measures if measure.levels}
 
     @property
     def pins_(self) -> list[str]:
-        """A phrase for each shape, bound and pin that was set by hand."""
-        return diagnostics.pins(self._fitted)
+        """A phrase for each direction, shape, weight and point of a curve that was set by hand."""
+        return list(map(str, pins_of(self.state.settings, self.state.mean.measures)))
 
     @property
     def power_(self) -> float | None:
         """The mean's power: 1 is arithmetic, 0 geometric and −1 harmonic. None for a spline and for labels."""
-        g = self._fitted.mean.generator
+        g = self.state.mean.generator
         return float(g.shape[0]) if g.kind == "power" else 1.0 if g.kind == "linear" else None
 
     @property
     def compensation_(self) -> str:
         """A sentence on whether a low measure can be made up for by a high one."""
-        g = self._fitted.mean.generator
+        g = self.state.mean.generator
         drawn = self.has_intervals_ and g.learned and g.kind != "logit"
-        return diagnostics.compensation(self._fitted, self._drawn().means if drawn else None)
+        return diagnostics.compensation(self.state, self._drawn().means if drawn else None)
 
     @property
     def identifiability_(self) -> list[str]:
         """Sentences on what the model fixes by convention, because no data could tell it."""
-        return diagnostics.identifiability(self._fitted)
+        return diagnostics.identifiability(self.state)
 
     @property
     def warnings_(self) -> list[str]:
-        return diagnostics.training_warnings(self._fitted, self._uncertainty.turning)
+        return diagnostics.training_warnings(self.state, self._uncertainty.turning)
 
     @property
     def diagnostics_(self) -> dict[str, Any]:
         """Figures on the training rows and the fit, and the shapes that the data ask for."""
-        stand_ins = [[self._names[index] for index in group] for group in self._uncertainty.inclusion.stand_ins]
-        draws = self._uncertainty.count * self.has_intervals_
-        return diagnostics.figures(self._fitted, self._uncertainty.turning) | {"stand_ins": stand_ins, "draws": draws}
+        names, doubts = self.state.names, self._uncertainty
+        absences = zip(self.state.mean.layout.gappy, doubts.inclusion.chances[len(names) :].tolist(), strict=True)
+        return diagnostics.figures(self.state, doubts.turning) | {
+            "stand_ins": [[names[index] for index in group] for group in doubts.inclusion.stand_ins],
+            "gaps_matter": {names[index]: chance for index, chance in absences},
+            "draws": doubts.count * self.has_intervals_,
+        }
 
     @property
     def settings_(self) -> dict[str, Any]:
         """The values in force. As arguments of the constructor they give the same fit."""
-        settings = self._fitted.settings
+        settings = self.state.settings
         same = ["degree", "n_knots", "smoothness", "lambda_w", "lambda_c", "free_ends", "generator", "rescale"]
         same += ["min_slope", "fixed_weights", "response", "robust", "lower_is_better"]
         return {name: getattr(settings, name) for name in same} | {
             "directions": {name: way for name, way in self.directions_.items() if way in DIRECTIONS},
             "knot_placement": "even" if settings.even_knots else "data",
             "outcome": self.outcome_,
-            "outcome_range": tuple(end if np.isfinite(end) else None for end in self._fitted.mean.limits),
-            **opinions(settings, self._fitted.mean.measures),
+            "outcome_range": tuple(end if np.isfinite(end) else None for end in self.state.mean.limits),
+            **opinions(settings, self.state.mean.measures),
         }
 
     @property
     def feature_names_in_(self) -> np.ndarray:
-        return np.array(self._names, dtype=object)
+        return np.array(self.state.names, dtype=object)
 
     @property
     def n_features_in_(self) -> int:
-        return len(self._names)
+        return len(self.state.names)
 
     @property
     def converged_(self) -> bool:
-        return self._fitted.converged
+        return self.state.converged
 
     @property
     def has_intervals_(self) -> bool:
-        return self._fitted.settings.intervals
+        return self.state.settings.intervals
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -362,18 +369,14 @@ class CalibratedMean(TransformerMixin, Model[State]):
         return tags
 
     @property
-    def _names(self) -> list[Name]:
-        return [measure.name for measure in self._fitted.mean.measures]
-
-    @property
     def _mean(self) -> Mean:
         """The mean that scores new rows. `new_gaps` needs no refit, so it is read here."""
-        return replace(self._fitted.mean, fills_gaps=True) if self.new_gaps == "typical" else self._fitted.mean
+        return replace(self.state.mean, fills_gaps=True) if self.new_gaps == "typical" else self.state.mean
 
     @property
     def _uncertainty(self) -> Uncertainty:
-        if self._doubts is None or self._doubts.state is not self._fitted:
-            self._doubts = Uncertainty(self._fitted)
+        if self._doubts is None or self._doubts.state is not self.state:
+            self._doubts = Uncertainty(self.state)
         return self._doubts
 
     def _drawn(self) -> Uncertainty:
@@ -383,8 +386,8 @@ class CalibratedMean(TransformerMixin, Model[State]):
         return self._uncertainty
 
     def _tables(self, level: float, varies: bool = True) -> tables.Tables:
-        draws = [] if not self.has_intervals_ else self._drawn().means if varies else [self._fitted.mean]
-        return tables.Tables(self._fitted, draws, level)
+        draws = [] if not self.has_intervals_ else self._drawn().means if varies else [self.state.mean]
+        return tables.Tables(self.state, draws, level)
 
     def _target(self, y: Any, sample_weight: ArrayLike | None, count: int) -> Target:
         """A named generator, and ends that are pinned, are on the outcome's own scale, so it then stays a number."""
@@ -394,17 +397,12 @@ class CalibratedMean(TransformerMixin, Model[State]):
         return target
 
     def _prepare(
-        self,
-        names: list[Name],
-        columns: list[Column],
-        target: Target,
-        context: pd.DataFrame,
-        groups: np.ndarray | None,
-        settings: Settings,
+        self, names: list[Name], columns: list[Column], target: Observed, settings: MeasureSettings
     ) -> preparing.Prepared:
         """The pass over the rows. A warm start skips it while the data and the bases stay the same."""
         if not self.warm_start:
-            return preparing.prepare(names, columns, target, context, groups, settings)
+            return preparing.prepare(names, columns, target, settings)
+        context, groups = target.context, target.groups
         digest, hashed = hashlib.sha256(), pd.util.hash_pandas_object(context, index=context.columns.empty)
         arrays = [column.values for column in columns] + [target.kept, target.y, target.weights, hashed.to_numpy()]
         for values in arrays if groups is None else [*arrays, groups]:
@@ -415,15 +413,15 @@ class CalibratedMean(TransformerMixin, Model[State]):
         if self._prepared is None or self._prepared[0] != key:
             # The rows are kept, so they must not be views of a table that its owner may change.
             columns = [column._replace(values=column.values.copy()) for column in columns]
-            self._prepared = key, preparing.prepare(names, columns, target, context, groups, settings)
+            self._prepared = key, preparing.prepare(names, columns, target, settings)
         return self._prepared[1]
 
-    def new_rows(self, X: Any, context: Any = None) -> NewRows:  # type: ignore[override]
-        return NewRows.read(self._mean, self._fitted.by_name, X, context)
+    def new_rows(self, X: Any, context: Any = None, in_context: bool = True) -> NewMeasures:
+        return NewMeasures.read(self._uncertainty, self._mean, X, context, in_context)
 
-    def _measures_only(self, X: Any) -> NewRows:
+    def _measures_only(self, X: Any) -> NewMeasures:
         """Rows in the average context, which is then no cause for a warning."""
-        return self._rows_with_warnings(X, IGNORED)
+        return self._rows_with_warnings(X, in_context=False)
 
     def for_folds(self) -> Self:
         return clone(self).set_params(intervals=False, warm_start=False, new_gaps="typical")
@@ -434,23 +432,25 @@ class CalibratedMean(TransformerMixin, Model[State]):
     def workbook(self, n_rows: int | None = None) -> bytes:
         guide = [*formulas.GUIDE, *(f"Set by hand: {phrase}." for phrase in self.pins_)]
         curves = partial(formulas.write_curves, self._tables(0.9))
-        return formulas_workbook(self.formulas(), n_rows or default_rows(len(self._names)), guide, curves)
+        return formulas_workbook(self.formulas(), n_rows or default_rows(len(self.state.names)), guide, curves)
 
     def _table(self, values: np.ndarray, X: Any) -> pd.DataFrame:
-        return pd.DataFrame(values, _index(X), self._names)
+        return pd.DataFrame(values, _index(X), self.state.names)
 
     def _shares(self, spreads: np.ndarray) -> pd.Series:
-        spreads = spreads[: len(self._names)]
-        return pd.Series(spreads / max(spreads.sum(), 1e-300), self._names, name="influence")
+        spreads = spreads[: len(self.state.names)]
+        return pd.Series(spreads / max(spreads.sum(), 1e-300), self.state.names, name="influence")
 
     def _saved_params(self) -> dict[str, Any]:
         # JSON has neither NumPy's types nor numbers as keys, so values by column are saved as lists of pairs.
-        given = self.get_params() | opinions(self._fitted.settings, self._fitted.mean.measures)
-        given["fixed_weights"] = self._fitted.settings.fixed_weights
+        given = self.get_params() | opinions(self.state.settings, self.state.mean.measures)
+        given["fixed_weights"] = self.state.settings.fixed_weights
         if not isinstance(self.directions, str):
-            given["directions"] = {self._names[position(k, self._names)]: v for k, v in self.directions.items()}
+            given["directions"] = {
+                self.state.names[position(k, self.state.names)]: v for k, v in self.directions.items()
+            }
         if self.shapes is not None:
-            given["shapes"] = {self._names[position(k, self._names)]: v for k, v in self.shapes.items()}
+            given["shapes"] = {self.state.names[position(k, self.state.names)]: v for k, v in self.shapes.items()}
         return {
             name: list(value.items()) if isinstance(value, dict) else np.asarray(value, object).tolist()
             for name, value in given.items()

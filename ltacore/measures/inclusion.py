@@ -2,7 +2,8 @@
 
 Curves that may only rise fit noise upwards, so every refit would give a useless measure some weight. Here each measure
 is in the model or out of it, at even odds or less, and Gibbs sampling over those choices gives its chance of being in.
-Of two twins either may be out, but never both.
+Of two twins either may be out, but never both. That a measure is missing may matter though its value does not, so the
+two are in or out apart.
 
 For this a curve is a straight line of either sign, plus bends under the prior that its smoothness stands for. So a
 measure gains nothing from having been fitted to the noise, and when one drops out, the others bend to fill its place.
@@ -12,12 +13,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.linalg.blas import dgemm
 from scipy.special import expit, ndtr
 
-from ltacore.measures.gram import centred
+from ltacore.core.subsets import Subsets
 from ltacore.measures.penalties import random_effects
 from ltacore.measures.state import State
+from ltacore.measures.terms import centred
 
 SURE = 0.95  # the chance from which a measure is said to matter, or to have a direction
 _RELATED = 0.7  # a correlation from which one measure can stand in for another
@@ -35,39 +36,41 @@ _CERTAIN = 15.0  # log-odds from which a measure is not sampled
 
 @dataclass(frozen=True)
 class Inclusion:
-    """`signs` has a row for each draw: 0 for a measure that is out, 1 if it is in as fitted, and −1 if it is turned."""
+    """`signs` has a row for each draw: 0 for a part that is out, 1 if it is in as fitted, and −1 if it is turned."""
 
     signs: np.ndarray
-    # Each measure's chance of being in, and of having its fitted direction if it is.
+    # The chance of each of the `Layout.parts` being in, and of each measure having its fitted direction if it is.
     chances: np.ndarray
     direction_chances: np.ndarray
     stand_ins: list[list[int]]
 
 
 def include(state: State, sweeps: int) -> Inclusion:
-    measures, rng = state.mean.measures, np.random.default_rng(state.settings.seed)
+    layout, measures, rng = state.mean.layout, state.mean.measures, np.random.default_rng(state.settings.seed)
     chain, evidence = _starting_chain(state), state.evidence
-    usable = np.array([not each.constant for each in measures])
-    log_odds, z = np.transpose([chain.weigh([index]) for index in range(len(measures))])
+    count, usable = len(measures), np.array([not each.constant for each in measures] + [True] * len(layout.gappy))
+    log_odds, z = np.transpose([chain.weigh([index]) for index in range(len(usable))])
     doubtful = np.flatnonzero(usable & (log_odds < _CERTAIN)).tolist()
     chances, signs = np.tile(1.0 * usable, (2, sweeps, 1))
-    z = np.tile(z, (sweeps, 1))
+    z, is_gap = np.tile(z, (sweeps, 1)), np.arange(len(usable)) >= count
     for sweep in range(sweeps):
         for index in doubtful:
-            others = chain.present[usable].sum() - chain.present[index]
+            alike = usable & (is_gap == is_gap[index])
+            others = chain.present[alike].sum() - chain.present[index]
             # Where few measures matter, each is less likely to, or some of many would be taken in by chance.
-            prior_odds = min((others + 1) / (usable.sum() - others), 1.0)
+            prior_odds = min((others + 1) / (alike.sum() - others), 1.0)
             log_factor, z[sweep, index] = chain.weigh([index])
             chances[sweep, index] = expit(log_factor + np.log(prior_odds))
             chain.set(index, rng.random() < chances[sweep, index])
         signs[sweep] = chain.present & usable
     # A curve's first column is its line, whose z is positive in the fitted direction.
-    agreeing = np.where([each.category for each in measures], 1.0, ndtr(z))
-    direction_chances = np.average(agreeing, axis=0, weights=signs + 1e-9)
-    turned = (rng.random(signs.shape) > agreeing) & np.array(state.turnable or False) & ~evidence.twins
+    agreeing = np.where([each.category for each in measures], 1.0, ndtr(z[:, :count]))
+    direction_chances = np.average(agreeing, axis=0, weights=signs[:, :count] + 1e-9)
+    turned = (rng.random(agreeing.shape) > agreeing) & np.array(state.turnable or False) & ~evidence.twins
+    signs[:, :count][turned] *= -1
     chances = chances.mean(axis=0)
-    stand_ins = _stand_ins(chain, evidence.correlations[:-1, :-1], usable & (chances < SURE))
-    return Inclusion(np.where(turned, -signs, signs), chances, direction_chances, stand_ins)
+    stand_ins = _stand_ins(chain, evidence.correlations[:-1, :-1], (usable & (chances < SURE))[:count])
+    return Inclusion(signs, chances, direction_chances, stand_ins)
 
 
 def linked_groups(linked: np.ndarray) -> list[list[int]]:
@@ -78,7 +81,7 @@ def linked_groups(linked: np.ndarray) -> list[list[int]]:
     return [np.flatnonzero(labels == label).tolist() for label in np.flatnonzero(np.bincount(labels) > 1)]
 
 
-def _stand_ins(chain: "_Chain", correlations: np.ndarray, doubtful: np.ndarray) -> list[list[int]]:
+def _stand_ins(chain: Subsets, correlations: np.ndarray, doubtful: np.ndarray) -> list[list[int]]:
     """The sets of related measures that clearly matter together, though each could be spared."""
     found = []
     for group in linked_groups((np.abs(correlations) > _RELATED) & np.outer(doubtful, doubtful)):
@@ -91,13 +94,13 @@ def _stand_ins(chain: "_Chain", correlations: np.ndarray, doubtful: np.ndarray) 
     return found
 
 
-def _starting_chain(state: State) -> "_Chain":
+def _starting_chain(state: State) -> Subsets:
     """With every measure in."""
     layout, variance = state.mean.layout, max(state.variance, 1e-10)
     products = centred(state.gram, layout)
     mix, owners, precision = _columns(state, products, variance)
     gram, moment = mix.T @ products[:-1, :-1] @ mix / variance, mix.T @ products[:-1, -1] / variance
-    blocks = [np.flatnonzero(owners == index) for index in range(len(layout.measures))]
+    blocks = [np.flatnonzero(owners == index) for index in range(len(layout.measures) + len(layout.gappy))]
     covariance = np.linalg.inv(gram + np.diag(precision))
     standardising = covariance / np.sqrt(covariance.diagonal())
     inflation = _design_effects(state, mix @ standardising, moment @ standardising, blocks)
@@ -105,49 +108,8 @@ def _starting_chain(state: State) -> "_Chain":
     lines = slice(len(curves))
     slab = _SLAB * inflation[curves] * covariance.diagonal()[lines] + (covariance @ moment)[lines] ** 2
     precision[lines] = np.maximum(1 / slab, precision[lines])
-    return _Chain(gram, moment, precision, blocks, inflation)
-
-
-class _Chain:
-    """A normal posterior, kept by Goodnight's sweep operator as measures come in and go out.
-
-    The matrix starts as the posterior precision, bordered by the products with the target. For a measure that is out
-    it holds these given all that are in. For one that is in, it holds minus its covariance, and its estimate.
-    """
-
-    def __init__(
-        self, gram: np.ndarray, moment: np.ndarray, prior: np.ndarray, blocks: list[np.ndarray], inflation: np.ndarray
-    ) -> None:
-        """It starts with all in. `blocks` are each measure's columns, and `inflation` multiplies its variance."""
-        covariance = np.linalg.inv(gram + np.diag(prior))
-        self.swept = np.block([[-covariance, covariance @ moment[:, None]], [moment @ covariance, 0.0]])
-        self.swept = (self.swept + self.swept.T) / 2
-        self.prior, self.blocks, self.inflation = prior, blocks, inflation
-        self.present = np.ones(len(blocks), bool)
-
-    def weigh(self, measures: list[int]) -> tuple[float, float]:
-        """The log Bayes factor for these measures being in, given the others, and the z of their first column."""
-        block, inflation = np.concatenate([self.blocks[index] for index in measures]), self.inflation[measures].max()
-        precision, score, prior = self.swept[block[:, None], block], self.swept[block, -1], self.prior[block]
-        if self.present[measures[0]]:
-            precision = np.linalg.inv(-precision)
-            score = precision @ score
-        precision, score = (precision - np.diag(prior)) / inflation + np.diag(prior), score / inflation
-        covariance, occam = np.linalg.inv(precision), np.linalg.slogdet(precision / prior)[1]
-        return (score @ covariance @ score - occam) / 2, covariance[0] @ score / np.sqrt(abs(covariance[0, 0]))
-
-    def set(self, measure: int, present: bool) -> None:
-        if self.present[measure] == present:
-            return
-        block, sign = self.blocks[measure], 1.0 if present else -1.0
-        values, vectors = np.linalg.eigh(self.swept[block[:, None], block])
-        root = vectors / np.sqrt(np.abs(values))
-        rows = root.T @ self.swept[block]
-        # An update that is not exactly symmetric would let rounding errors grow with each step.
-        self.swept = dgemm(-sign, rows, rows, 1.0, self.swept.T, trans_a=True, overwrite_c=True).T
-        self.swept[block], self.swept[:, block] = root @ rows, (root @ rows).T
-        self.swept[block[:, None], block] = -sign * (root @ root.T)
-        self.present[measure] = present
+    rows = None if state.mean.generator.fixes_noise else state.count
+    return Subsets(gram, moment, precision, blocks, inflation, products[-1, -1] / variance, rows)
 
 
 def _columns(state: State, products: np.ndarray, variance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -167,7 +129,7 @@ def _columns(state: State, products: np.ndarray, variance: float) -> tuple[np.nd
     # No single measure's effect spreads much more than the target does.
     vague = np.full(len(curves), weight / max(products[-1, -1], 1e-12) / 4)
     shrinkage = np.asarray(state.settings.shrinkage)[random_effects(layout)]
-    owners = np.r_[curves, bend_owners, layout.owners[layout.n_rises :]].astype(int)
+    owners = np.r_[curves, bend_owners, layout.parts[layout.n_rises :]].astype(int)
     return mix, owners, np.r_[vague, np.ones(len(bend_owners)) / variance, shrinkage / variance]
 
 

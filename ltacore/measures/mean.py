@@ -9,7 +9,7 @@ The effects hold both the weights and the curves. w_i is the share that the span
 and its curve is e_i stretched to that total.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -17,24 +17,26 @@ from typing import NamedTuple
 import numpy as np
 
 from ltacore.core.covariates import Covariate
+from ltacore.core.design_matrix import DesignMatrix
 from ltacore.core.generator import Generator, Limits
 from ltacore.core.logit import Logit
 from ltacore.core.splines import control_points
+from ltacore.core.terms import Values
 from ltacore.measures.scaling import Measure
 
-# Rows are handled in blocks that stay in the processor's cache.
-BLOCK = 8192
+_CHUNK = 16_384  # rows, which stay in the processor's cache
+VANISHING = 1e-12  # the curves' span where no measure helps, which keeps the weights defined
 NO_LIMITS = (-np.inf, np.inf)
 
 
 class Inputs(NamedTuple):
-    """Rows as the model reads them: a column for each measure, and the context's design with one row a row."""
+    """Rows as the model reads them: a column for each measure, and the context's design."""
 
     columns: list[np.ndarray]
-    context: np.ndarray
+    context: DesignMatrix
 
     def take(self, rows: slice | np.ndarray) -> "Inputs":
-        return Inputs([column[rows] for column in self.columns], self.context[rows])
+        return Inputs([column[rows] for column in self.columns], self.context[rows, :])
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,19 @@ class Layout:
             owners[rises] = owners[offsets] = index
         return owners
 
+    @cached_property
+    def gappy(self) -> list[int]:
+        """The measures whose absence may matter apart from their values. A tick has no other value."""
+        return [index for index, measure in enumerate(self.measures) if measure.gaps and measure.low < measure.high]
+
+    @cached_property
+    def parts(self) -> np.ndarray:
+        """As `owners`, but the gaps of the `gappy` measures have numbers of their own, after those of the measures."""
+        parts = self.owners.copy()
+        for number, index in enumerate(self.gappy, len(self.measures)):
+            parts[self.offsets[index].stop - 1] = number
+        return parts
+
     @property
     def n_rises(self) -> int:
         return self.rises[-1].stop
@@ -96,6 +111,33 @@ class Mean:
     @property
     def measures(self) -> list[Measure]:
         return self.layout.measures
+
+    @property
+    def values(self) -> Values:
+        """Its parameters as the solver's blocks."""
+        g = self.generator
+        return {"base": np.array([self.base]), g.block: g.shape[: g.n_learned], "coefficients": self.coefficients}
+
+    def at(self, values: Values) -> "Mean":
+        g = self.generator.moved(values[self.generator.block] - self.values[self.generator.block])
+        return replace(self, generator=g, base=float(values["base"][0]), coefficients=values["coefficients"])
+
+    def unknowns(self, near: "Mean | None" = None) -> np.ndarray:
+        """The same for the Gram matrix that is linearised at a mean `near` it, and that has the directions of that."""
+        near, coefficients = near or self, self.coefficients.copy()
+        turned = self.layout.turned(np.not_equal(self.falling, near.falling).tolist())
+        coefficients[turned] *= -1
+        step = (self.generator.shape - near.generator.shape)[: self.generator.n_learned]
+        return np.concatenate([[self.base - coefficients[turned].sum()], step, coefficients])
+
+    def inside_domain(self) -> "Mean":
+        """With the curves' common ends cut to a power generator's floor and ceiling."""
+        if not isinstance(self.generator, Generator) or self.generator.kind != "power":
+            return self
+        bottom, top = np.clip(self.pooled_ends, *self.generator(self.generator.domain))
+        factor, coefficients = max(top - bottom, VANISHING) / max(self.spans.sum(), 1e-300), self.coefficients.copy()
+        coefficients[: self.layout.context.start] *= factor
+        return replace(self, base=float(bottom - factor * self.extremes[0].sum()), coefficients=coefficients)
 
     @cached_property
     def extremes(self) -> np.ndarray:
@@ -150,7 +192,7 @@ class Mean:
     def gap_effect(self, index: int) -> float:
         if self.measures[index].gaps:
             return self.typical_effect(index) + self.coefficients[self.layout.offsets[index].stop - 1]
-        return self.typical_effect(index) if self.fills_gaps else np.nan
+        return self.typical_effect(index) if self.fills_gaps or self.measures[index].empty else np.nan
 
     def effect(self, index: int, x: np.ndarray) -> np.ndarray:
         """One measure's term on the pooling scale, flat beyond the trained range."""
@@ -192,8 +234,8 @@ class Mean:
 
     def pooled(self, inputs: Inputs) -> np.ndarray:
         """Each row's prediction on the pooling scale."""
-        pooled = self.base + inputs.context @ self.coefficients[self.layout.context]
-        for rows in blocks(len(pooled), 2 * BLOCK):
+        pooled = self.base + inputs.context.dot(self.coefficients[self.layout.context])
+        for rows in (slice(start, start + _CHUNK) for start in range(0, len(pooled), _CHUNK)):
             for index, column in enumerate(inputs.columns):
                 pooled[rows] += self.effect(index, column[rows])
         return pooled
@@ -231,10 +273,6 @@ class Mean:
 
     def _oriented(self, index: int, climbed: np.ndarray) -> np.ndarray:
         return self.rises(index).sum() - climbed if self.falling[index] else climbed
-
-
-def blocks(count: int, size: int = BLOCK) -> Iterator[slice]:
-    return (slice(start, start + size) for start in range(0, count, size))
 
 
 def _slices(start: int, sizes: list[int]) -> list[slice]:

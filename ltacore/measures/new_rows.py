@@ -2,101 +2,136 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
-from ltacore.core import covariates, ordered
+from ltacore import checks, limits
+from ltacore.core import covariates
 from ltacore.core.columns import UNSEEN, new_cells, new_values
+from ltacore.core.new_rows import NewRows, Oddity, OfEta
+from ltacore.core.posterior import Posterior, interval
+from ltacore.core.terms import Values
 from ltacore.errors import listing, quote
 from ltacore.formatting import number
+from ltacore.measures.intervals import Uncertainty
 from ltacore.measures.mean import Inputs, Mean
+from ltacore.measures.noise import unknown_variance
+from ltacore.measures.terms import Additive
 
 _CLAMPED = "Values outside the trained range were clamped to it"
 _BLANK = "A missing value leaves no prediction"
 _FILLED = "A missing value counts as typical"
 _UNSEEN = "A level that training did not show counts as typical"
-_NO_CONTEXT = "Context that is missing or new counts as the average"
-_FAR_CONTEXT = "Context lies outside the trained range"
-
-# In place of a context: the average one is meant, and its lack is no cause for a warning.
-IGNORED = object()
-
-
-class _Finding(NamedTuple):
-    rows: np.ndarray  # True for each row that has it
-    name: Any
-    note: str
-    warning: str  # empty where the model was trained for the case
+_DRAWS_A_PASS = 25  # over the rows
+_MOST_RANKED = 200_000
 
 
 @dataclass(frozen=True)
-class NewRows:
+class NewMeasures(NewRows):
+    fit: Uncertainty
     mean: Mean
     inputs: Inputs
-    context: pd.DataFrame
-    minds_context: bool = True
+    context: pd.DataFrame | None
 
     @classmethod
-    def read(cls, mean: Mean, by_name: bool, X: Any, context: Any) -> "NewRows":
-        cells = new_cells(X, [measure.name for measure in mean.measures], by_name)
-        columns = [new_values(c, m.name, m.levels, m.missing_codes) for c, m in zip(cells, mean.measures, strict=True)]
-        needed, minds = mean.layout.covariates, context is not IGNORED
-        context = covariates.checked_context(context if needed and minds else None, len(columns[0]), needed)
-        return cls(mean, Inputs(columns, covariates.design(needed, context)), context, minds)
+    def read(cls, fit: Uncertainty, mean: Mean, X: Any, context: Any, in_context: bool = True) -> "NewMeasures":
+        cells = new_cells(X, fit.state.names, fit.state.by_name)
+        columns = [
+            np.full(len(own), np.nan) if each.empty else new_values(own, each.name, each.levels, each.missing_codes)
+            for own, each in zip(cells, mean.measures, strict=True)
+        ]
+        table = covariates.checked_context(context if fit.context else None, len(columns[0]), fit.context)
+        inputs = Inputs(columns, covariates.design_matrix(fit.context, table))
+        return cls(fit, mean, inputs, table if in_context else None)
 
-    def flags(self) -> list[str]:
-        """For each row, what makes its prediction less certain."""
-        flags = np.full(len(self.context), "", dtype=object)
-        for finding in self._findings():
-            flags[finding.rows] += f"; {quote(finding.name)} {finding.note}"
-        return [flag[2:] for flag in flags]
+    def __len__(self) -> int:
+        return len(self.inputs.context)
 
-    def predictions(self) -> np.ndarray:
-        return self.mean.predict(self.inputs)
+    @cached_property
+    def pooled(self) -> np.ndarray:
+        return self.mean.pooled(self.inputs)
 
-    def chances(self) -> np.ndarray:
-        return ordered.chances(self.mean.pooled(self.inputs), {"gaps": self.mean.generator.shape})
+    @cached_property
+    def term(self) -> Additive:
+        return Additive(self.mean.layout, self.inputs)
 
-    def caveats(self) -> Iterator[str]:
-        """One sentence for each kind of flag that the rows have."""
-        kinds = _CLAMPED, _BLANK, _FILLED, _UNSEEN, _NO_CONTEXT, _FAR_CONTEXT
-        marked = {kind: np.zeros(len(self.context), bool) for kind in kinds}
-        names: dict[str, dict[Any, None]] = {kind: {} for kind in kinds}
-        for finding in self._findings():
-            if finding.warning and finding.rows.any():
-                marked[finding.warning] |= finding.rows
-                names[finding.warning][finding.name] = None
-        for kind, rows in marked.items():
-            if names[kind]:
-                yield f"{kind} in {rows.sum():,} of {len(rows):,} rows: see {listing(names[kind])}."
+    def averaged(self, function: OfEta) -> np.ndarray:
+        return function(self.pooled, self.mean.values)
 
-    def unknown_context(self, spreads: np.ndarray) -> np.ndarray:
-        """For each row, the variance on the pooling scale of the effects of the context that it lacks."""
-        pairs = zip(self.mean.layout.covariates, spreads[len(self.mean.measures) :], strict=True)
-        variances = (spread**2 * each.unknown(self.context[each.name]) for each, spread in pairs)
-        return sum(variances, np.zeros(len(self.context)))
+    def expected(self, eta: np.ndarray, values: Values) -> np.ndarray:
+        return self.mean.at(values).expected(eta)
 
-    def _findings(self) -> Iterator[_Finding]:
+    def etas(self, draws: Posterior, guess: bool = False) -> Iterator[tuple[np.ndarray, Values]]:
+        """A row without a prediction has NaN."""
+        matrix, stream, blank = self.term.matrix(self.mean.falling), iter(draws), 0 * self.pooled
+        guesses = iter(np.random.default_rng(0).permutation(ndtri(np.arange(1, len(draws) + 1) / (len(draws) + 1))))
+        while batch := list(islice(stream, _DRAWS_A_PASS)):
+            effects = matrix.dot(np.transpose([values["coefficients"] for values in batch]))
+            for values, own in zip(batch, effects.T, strict=True):
+                yield values["base"] + own + blank + guess * next(guesses) * self._unknown_spread, values
+
+    def rank_band(self, level: float) -> pd.DataFrame:
+        """For the rows that have a score: the ends of each rank, where 1 is the best, and the chance of being best."""
+        scored, settings = np.flatnonzero(~np.isnan(self.pooled)), self.fit.state.settings
+        limits.refuse_above(len(scored), _MOST_RANKED, "rows for rank intervals")
+        drawn, best = np.empty((len(self._draws), len(scored)), np.float32), np.zeros(len(scored))
+        rng = np.random.default_rng(settings.seed)
+        for ranks, (eta, _) in zip(drawn, self.etas(self._draws), strict=True):
+            scores = pd.Series((eta + self._unknown_spread * rng.standard_normal(len(eta)))[scored])
+            ranks[:] = scores.rank(method="min", ascending=settings.lower_is_better)
+            best += (ranks == 1) / np.count_nonzero(ranks == 1)
+        low, high = interval(drawn, level, independent=True)
+        return pd.DataFrame({"low": np.floor(low), "high": np.ceil(high), "chance_best": best / len(drawn)}, scored)
+
+    def oddities(self) -> Iterator[Oddity]:
+        """A flag names one measure, and a warning all that share its kind."""
+        found: dict[str, list[tuple[np.ndarray, Any]]] = {_CLAMPED: [], _BLANK: [], _FILLED: [], _UNSEEN: [], "": []}
+        for rows, name, note, kind in self._findings():
+            if rows.any():
+                found[kind].append((rows, name))
+                yield rows, f"{quote(name)} {note}", ""
+        for kind, each in found.items():
+            if kind and each:
+                marks, names = zip(*each, strict=True)
+                warning = f"{kind} in # of {len(self):,} rows: see {listing(dict.fromkeys(names))}."
+                yield np.any(marks, axis=0), "", warning
+        yield from super().oddities()
+
+    def _outcome_interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
+        """The noise need not be normal, so its own quantiles are added in quadrature."""
+        (low, centre, high), noise = self._quantiles_and_mean(self.expected, level), self.fit.state.noise
+        lowest, highest = np.quantile(noise.quantiles, checks.tails(level))
+        below, above = np.outer([min(lowest, 0.0), max(highest, 0.0)], noise.level(centre))
+        return centre - np.hypot(centre - low, below), centre + np.hypot(high - centre, above)
+
+    @cached_property
+    def _unknown_spread(self) -> np.ndarray:
+        """For each row, the standard deviation of the effects of the measures and the context that it lacks."""
+        state = self.fit.state
+        of_context = self.unknown_context @ state.spreads[len(state.names) :] ** 2
+        return np.sqrt(state.noise.gap_factor * unknown_variance(self.mean, self.inputs, state.spreads) + of_context)
+
+    def _findings(self) -> Iterator[tuple[np.ndarray, Any, str, str]]:
+        """The rows, the measure, a note, and the kind of warning, which is empty if the model was trained for it."""
         for measure, column in zip(self.mean.measures, self.inputs.columns, strict=True):
             name, gaps, below = measure.name, np.isnan(column), column < measure.low
             if measure.gaps:
-                yield _Finding(gaps, name, "is missing, and counts as gaps did in training", "")
-            elif self.mean.fills_gaps:
-                yield _Finding(gaps, name, "is missing, and counts as typical", _FILLED)
-            else:
-                yield _Finding(gaps, name, "is missing", _BLANK)
+                yield gaps, name, "is missing, and counts as gaps did in training", ""
+            elif self.mean.fills_gaps and not measure.empty:
+                yield gaps, name, "is missing, and counts as typical", _FILLED
+            elif not measure.empty:
+                yield gaps, name, "is missing", _BLANK
             if measure.levels:
-                yield _Finding(column == UNSEEN, name, "has a level that training did not show", _UNSEEN)
+                yield column == UNSEEN, name, "has a level that training did not show", _UNSEEN
                 below &= column != UNSEEN
             ends = [
                 measure.levels[int(end)] if measure.levels else number(end, 6) for end in (measure.low, measure.high)
             ]
             trained = f"the trained range ({ends[0]} to {ends[1]})"
-            yield _Finding(below, name, f"is below {trained}", _CLAMPED)
-            yield _Finding(column > measure.high, name, f"is above {trained}", _CLAMPED)
-        for each in self.mean.layout.covariates if self.minds_context else ():
-            cells = self.context[each.name]
-            yield _Finding(each.unknown(cells), each.name, "is missing or new, and counts as the average", _NO_CONTEXT)
-            yield _Finding(each.outside(cells), each.name, "is outside the trained range", _FAR_CONTEXT)
+            yield below, name, f"is below {trained}", _CLAMPED
+            yield column > measure.high, name, f"is above {trained}", _CLAMPED

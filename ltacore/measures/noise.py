@@ -1,4 +1,4 @@
-"""How far outcomes stray from their predictions, row by row, and how much rows that belong together share.
+"""How far outcomes stray from their predictions, row by row.
 
 variance of a row = level(its prediction)² + gap_factor × what its unknown measures could add
 """
@@ -6,25 +6,23 @@ variance of a row = level(its prediction)² + gap_factor × what its unknown mea
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import ndtri
 
 from ltacore.core.selection import passes_bic
-from ltacore.measures.gram import Rows, as_rising
 from ltacore.measures.mean import Inputs, Mean
+from ltacore.measures.solving import Rows
+from ltacore.measures.terms import Additive
 
 _QUANTILES, _LEVEL_POINTS = 201, 9
 _FEWEST_FOR_LEVELS = 50  # rows
 _LEAST_LEVEL = 0.01  # of the mean variance. Outcomes at a ceiling can be predicted without any error
 # An unknown measure adds the variance of its effect if it is unrelated to the others, and less if it is related.
 _GAP_FACTORS = (0.05, 3.0)
-# Rows with equal measures are taken for repeats if they share this much of their noise, and are no mere small grid.
-_REPEATS_SHARE, _FEWEST_DISTINCT = 0.5, 20
 
 
 @dataclass(frozen=True)
-class Noise:
+class NoiseLevels:
     # Evenly spaced quantiles of a new row's noise, in units of its level.
     quantiles: np.ndarray
     # The noise's level at a few predictions, which rise.
@@ -47,14 +45,14 @@ class Residuals:
 
     @classmethod
     def of(cls, rows: Rows, mean: Mean, spreads: np.ndarray) -> "Residuals":
-        pooled = rows.design.pooled(mean)
-        unknown = unknown_variance(mean, rows.design.inputs, spreads) * mean.generator.stretch(pooled) ** 2
+        pooled = rows.term.pooled(mean)
+        unknown = unknown_variance(mean, rows.term.inputs, spreads) * mean.generator.stretch(pooled) ** 2
         return cls(rows.y - mean.expected(pooled), mean.expected(pooled), unknown, rows.weights)
 
-    def variances(self, noise: Noise) -> np.ndarray:
+    def variances(self, noise: NoiseLevels) -> np.ndarray:
         return noise.level(self.predicted) ** 2 + noise.gap_factor * self.unknown
 
-    def noise(self, follows_prediction: bool) -> Noise:
+    def noise(self, follows_prediction: bool) -> NoiseLevels:
         """The levels and the gap factor that make these residuals most probable, and the quantiles that are left."""
         size = max(np.abs(self.values).max(), 1e-12 * np.abs(self.predicted).max(), 1e-150)
         squares, unknown = (self.values / size) ** 2 + 1e-12, self.unknown / size**2
@@ -65,65 +63,29 @@ class Residuals:
         scale = np.average(squares / relative, weights=self.weights)
         if unknown.any():
             scale, factor = _with_gaps(squares, scale * relative, unknown, self.weights) * np.array([scale, 1])
-        noise = Noise(np.empty(0), points, size * np.sqrt(scale) * shape, float(factor))
+        noise = NoiseLevels(np.empty(0), points, size * np.sqrt(scale) * shape, float(factor))
         return replace(noise, quantiles=_quantiles(self.values / np.sqrt(self.variances(noise)), self.weights))
 
 
-def effect_spreads(rows: Rows, mean: Mean) -> np.ndarray:
+def effect_spreads(term: Additive, weights: np.ndarray, mean: Mean) -> np.ndarray:
     """The standard deviation over these rows of each measure's effect, and then of each context column's."""
-    layout, coefficients = mean.layout, as_rising(mean)[1]
+    layout, coefficients = mean.layout, mean.coefficients
     owners = layout.owners.copy()
     for index, span in enumerate(layout.effects, len(layout.measures)):
         owners[span] = index
     mix = coefficients * (owners == np.arange(len(layout.measures) + len(layout.effects))[:, None])
-    effects = np.hstack([np.empty((len(mix), 0)), *(mix @ design for _, design in rows.design)])
-    shares = rows.weights / rows.weights.sum()
-    return np.sqrt((effects - (effects @ shares)[:, None]) ** 2 @ shares)
+    effects, shares = term.matrix(mean.falling).dot(mix.T), weights / weights.sum()
+    return np.sqrt(shares @ (effects - shares @ effects) ** 2)
 
 
 def unknown_variance(mean: Mean, inputs: Inputs, spreads: np.ndarray) -> np.ndarray:
     """For each row, the variance on the pooling scale of the effects of the measures that it lacks."""
     total = np.zeros(len(inputs.context))
     for measure, column, spread in zip(mean.measures, inputs.columns, spreads, strict=False):
-        if (unknown := measure.unknown(column)).any():
+        if not measure.empty and (unknown := measure.unknown(column)).any():
             # The rows with gaps sat at one value, and added nothing to the spread.
             total[unknown] += spread**2 * (1 + measure.gaps / measure.counts.sum())
     return total
-
-
-def repeats(inputs: Inputs) -> np.ndarray | None:
-    """A number for each row that rows with equal measures and context share, or None if all rows differ."""
-    first = pd.factorize(inputs.columns[0], use_na_sentinel=False)[0]
-    if first.max() == len(first) - 1:
-        return None
-    table = pd.DataFrame(dict(enumerate([first, *inputs.columns[1:], *inputs.context.T])), copy=False)
-    codes = pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
-    return codes if codes.max() < len(codes) - 1 else None
-
-
-def discounts(residuals: np.ndarray, predicted: np.ndarray, groups: np.ndarray, given: bool) -> np.ndarray | None:
-    """How much of an independent row each row is worth, or None if groups share too little to matter.
-
-    With a random effect for each group, m rows tell as much as m / (1 + (m − 1) ρ κ) independent ones, where ρ and κ
-    are the shares that lie between groups of the noise and of the signal (Moulton, 1986). For repeats κ is 1.
-    """
-    shared = shared_variance(residuals, groups)
-    if not given and (shared < _REPEATS_SHARE or groups.max() < _FEWEST_DISTINCT):
-        return None
-    return 1 / (1 + (np.bincount(groups)[groups] - 1) * shared * shared_variance(predicted, groups))
-
-
-def shared_variance(values: np.ndarray, groups: np.ndarray) -> float:
-    """The share of the variance that lies between groups, or 0 if chance could explain it."""
-    sizes, values = np.bincount(groups), (values - values.mean()) / max(np.ptp(values), 1e-300)
-    spare = len(values) - len(sizes)
-    if not spare or not values.any():
-        return 0.0
-    within = np.sum((values - (np.bincount(groups, values) / sizes)[groups]) ** 2) / spare
-    share = 1 - within / values.var(ddof=1)
-    # Without any effect of groups, `share` has about this standard deviation. Few repeats must agree almost exactly.
-    chance = np.sqrt(2 * (1 / spare - 1 / (len(values) - 1)))
-    return float(share) if share > min(2 * chance, 1 - 1e-9) else 0.0
 
 
 def _levels(predicted: np.ndarray, squares: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from ltacore.core.covariates import prior_groups
+from ltacore.core.problem import slices
+from ltacore.core.programme import with_penalties
 from ltacore.measures.mean import Layout, Mean
-from ltacore.measures.settings import Settings
+from ltacore.measures.settings import MeasureSettings
 
 # Where labels can be parted without error, the log-odds would grow for ever. This is a prior sd of 10 on each span.
 _LEAST_LOGIT_LAMBDA_W = 0.01
@@ -52,20 +53,24 @@ def shrinkage(layout: Layout, strengths: Sequence[float]) -> np.ndarray:
     return penalty
 
 
-def whole_penalty(mean: Mean, settings: Settings) -> np.ndarray:
+def whole_penalty(mean: Mean, settings: MeasureSettings) -> np.ndarray:
     """On all the coefficients."""
-    layout, least = mean.layout, _LEAST_LOGIT_LAMBDA_W if mean.generator.kind == "logit" else 0.0
-    curves = (settings.smoothness or 0.0) * roughness(layout)
-    curves += max(settings.lambda_w or 0.0, least) * concentration(layout)
-    return block_diag(curves, shrinkage(layout, settings.shrinkage))
+    layout, least = mean.layout, _LEAST_LOGIT_LAMBDA_W if mean.generator.fixes_noise else 0.0
+    penalty, curves, others = np.zeros((layout.size,) * 2), slice(layout.n_rises), slice(layout.n_rises, None)
+    penalty[curves, curves] = (settings.smoothness or 0.0) * roughness(layout)
+    penalty[curves, curves] += max(settings.lambda_w or 0.0, least) * concentration(layout)
+    if layout.size > layout.n_rises:
+        penalty[others, others] = shrinkage(layout, settings.shrinkage)
+    return penalty
 
 
-def penalised(gram: np.ndarray, mean: Mean, penalty: np.ndarray, variance: float) -> np.ndarray:
-    """The Gram matrix with the `whole_penalty` added, and the generator's prior, which the noise variance scales."""
-    precision, distance = mean.generator.prior()
-    shape, coefficients = slice(1, 1 + len(distance)), slice(1 + len(distance), -1)
-    gram = gram.copy()
-    gram[coefficients, coefficients] += penalty
-    gram[shape, shape] += variance * precision
-    gram[shape, -1] = gram[-1, shape] = gram[shape, -1] - variance * precision @ distance
-    return gram
+def ridges(mean: Mean, settings: MeasureSettings, variance: float) -> dict[str, np.ndarray]:
+    """By block. The generator's is a prior, which the noise variance scales."""
+    return {mean.generator.block: variance * mean.generator.prior()[0], "coefficients": whole_penalty(mean, settings)}
+
+
+def penalised(gram: np.ndarray, mean: Mean, settings: MeasureSettings, variance: float) -> np.ndarray:
+    """A Gram matrix that is linearised at this mean, with the `ridges` added."""
+    g, places = mean.generator, slices({name: len(value) for name, value in mean.values.items()})
+    centres = {g.block: g.prior()[1] - mean.values[g.block]}
+    return with_penalties(gram, places, ridges(mean, settings, variance), centres)

@@ -14,9 +14,9 @@ from scipy.optimize import nnls
 from ltacore.errors import InputError, listing, quote
 from ltacore.formatting import number
 from ltacore.measures.cones import Cone
-from ltacore.measures.gram import Design
 from ltacore.measures.mean import Mean
-from ltacore.measures.settings import DIRECTIONS, TURNING, Pin, Settings
+from ltacore.measures.settings import DIRECTIONS, TURNING, CurvePoint, MeasureSettings
+from ltacore.measures.terms import gram_rows
 
 # A curve without weight is undetermined, so a pinned one keeps at least this much, unless a bound says less.
 LEAST_WEIGHT = 0.01
@@ -29,15 +29,15 @@ _VISIBLE = 1e-3  # of the curves' span. A fit that misses a pin by more has not 
 Solve = Callable[[np.ndarray], np.ndarray]
 
 
-def holds(pin: Pin, mean: Mean) -> bool:
+def holds(pin: CurvePoint, mean: Mean) -> bool:
     miss = mean.pooled_curve(pin.measure, np.array([pin.x])) - mean.generator(np.array([pin.value]))
     return bool(abs(miss[0]) <= _VISIBLE * max(mean.spans.sum(), 1.0))
 
 
 @dataclass(frozen=True)
-class Pins:
+class PinConstraints:
     mean: Mean
-    settings: Settings
+    settings: MeasureSettings
     cone: Cone
 
     def solve(self, gram: np.ndarray, solve: Solve) -> np.ndarray:
@@ -131,7 +131,7 @@ class Pins:
             rows, targets = rows[:, 3:], targets - rows[:, 2]
         return nnls(rows, targets)[1] < _TOLERANCE
 
-    def _name(self, pin: Pin) -> str:
+    def _name(self, pin: CurvePoint) -> str:
         measure = self.mean.measures[pin.measure]
         point = quote(measure.levels[int(pin.x)]) if measure.levels else number(pin.x)
         return f"{quote(measure.name)} at {point} = {number(pin.value)}"
@@ -143,10 +143,8 @@ class Pins:
     @cached_property
     def _heights(self) -> np.ndarray:
         """For each pin, the height of each of its measure's layers at its point."""
-        layout, pins = self.mean.layout, self.settings.pins
-        points = np.array([pin.x for pin in pins])
-        design = Design.without_context(layout, [points] * len(layout.measures)).oriented(self.mean.falling)
-        rows = np.c_[np.ones(len(pins)), np.zeros((len(pins), self.mean.generator.n_learned)), design.T, 0 * points]
+        pins = self.settings.pins
+        rows = gram_rows(self.mean, [np.array([pin.x for pin in pins])] * len(self.mean.measures), self._targets)
         return (rows @ self.cone.matrix) * (self.cone.owners == np.array([[pin.measure] for pin in pins]))
 
     def _present_heights(self) -> np.ndarray:
@@ -193,6 +191,6 @@ class Pins:
         gram = np.insert(np.insert(gram, [size] * len(above), 0.0, axis=0), [size] * len(above), 0.0, axis=1)
         shifted = rows.copy()
         for _ in range(rounds):
-            unknowns = solve(gram + _STIFFNESS * gram[0, 0] * shifted.T @ shifted)
+            unknowns = solve(gram + _STIFFNESS * max(gram[0, 0], gram[-1, -1]) * shifted.T @ shifted)
             shifted[:, -1] -= rows @ unknowns
         return np.append(unknowns[:size], -1.0)

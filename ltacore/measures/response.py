@@ -4,28 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from ltacore.core.generator import Generator, Limits, starting_generator
+from ltacore.core.generator import Generator, starting_generator
 from ltacore.core.selection import passes_bic
-from ltacore.measures.gram import Rows, around
 from ltacore.measures.mean import Mean
-from ltacore.measures.penalties import whole_penalty
-from ltacore.measures.programme import Programme, inside_domain
-from ltacore.measures.solving import ROUGH, Fit, descended
+from ltacore.measures.penalties import shrinkage, whole_penalty
+from ltacore.measures.solving import ROUGH, Fit, Rows, descended
+from ltacore.measures.terms import around
 
-# An end of the outcomes is a floor or a ceiling if so large a share of them, and so many, lie exactly on it.
-_PILE_SHARE, _PILE_ROWS = 0.05, 5
 _FEWEST_ROWS = 40  # on fewer, the curves' own freedom leaves nothing to tell a response by
 # With fewer, the predictions hold so much of the outcomes' own noise that a curve between the two seems to pay.
 _ROWS_A_MEASURE = 10
 _SPLINE_PARAMETERS = 3  # about what its prior leaves of its ten slopes
 _LOG_ROOM = 1e9  # a geometric response may reach so many times above and below the outcomes
-
-
-def outcome_limits(y: np.ndarray) -> Limits:
-    """An end where outcomes pile up, and else a floor of 0 if none is negative."""
-    least, most, pile = y.min(), y.max(), max(_PILE_ROWS, _PILE_SHARE * len(y))
-    floor = least if np.count_nonzero(y == least) >= pile else 0.0 if least >= 0 else -np.inf
-    return float(floor), float(most if np.count_nonzero(y == most) >= pile else np.inf)
 
 
 def response_generator(choice: str | float, rows: Rows, ends: np.ndarray | None, response: bool) -> Generator:
@@ -37,13 +27,13 @@ def response_generator(choice: str | float, rows: Rows, ends: np.ndarray | None,
 
 
 def restarted(straight: Fit, g: Generator) -> Fit:
-    """The straight fit's weights and curves under another generator, where it is tame."""
+    """The straight fit's weights and curves under another generator, away from its steep ends. Not yet linearised."""
     mean = straight.mean
     if g.kind == "spline" and straight.settings.free_ends:
-        return replace(straight, mean=_carried_over(mean, g)).on(straight.rows)
+        return replace(straight, mean=_carried_over(mean, g), programme=None)
     coefficients = mean.coefficients / mean.spans.sum()
     mean = replace(mean, generator=g, base=-mean.extremes[0].sum() / mean.spans.sum(), coefficients=coefficients)
-    return replace(straight, mean=inside_domain(mean)).on(straight.rows)
+    return replace(straight, mean=mean.inside_domain(), programme=None, group_effects=None)
 
 
 def curved(straight: Fit, forced: bool) -> Fit | None:
@@ -51,20 +41,19 @@ def curved(straight: Fit, forced: bool) -> Fit | None:
     rows = straight.rows
     if not forced and rows.count < max(_FEWEST_ROWS, _ROWS_A_MEASURE * len(straight.mean.measures)):
         return None
-    spline = restarted(straight, response_generator("spline", rows, None, True))
+    spline = restarted(straight, response_generator("spline", rows, None, True)).on(rows)
     tilt, bends = _score_test(spline)
     if not (forced or passes_bic(2 * tilt**2, 1, rows.count) or passes_bic(2 * bends, _SPLINE_PARAMETERS, rows.count)):
         return None
-    best, parameters = None if forced else straight, 0
+    best, parameters = None if forced else spline, 0
     candidates = {"geometric": 1} if tilt < 0 and rows.y.min() >= 0 else {}
     for choice, count in (candidates | {"spline": _SPLINE_PARAMETERS}).items():
         start = spline if choice == "spline" else restarted(straight, response_generator(choice, rows, None, True))
-        fit = descended(replace(start, settings=replace(start.settings, generator=choice, response=True)), ROUGH)
-        if best is None or passes_bic(
-            rows.count * np.log(_misfit(best) / _misfit(fit)), count - parameters, rows.count
-        ):
+        start = replace(start, settings=replace(start.settings, generator=choice, response=True))
+        fit = descended(start, ROUGH, spline.variance)
+        if best is None or passes_bic(_deviance(best) - _deviance(fit), count - parameters, rows.count):
             best, parameters = fit, count
-    return None if best is straight else best
+    return None if best is spline else best
 
 
 def _carried_over(mean: Mean, g: Generator) -> Mean:
@@ -79,22 +68,30 @@ def _score_test(fit: Fit) -> tuple[float, float]:
 
     The z is negative where effects multiply. Both allow for what the measures' own curves could do in its place.
     """
-    g, variance = fit.mean.generator, fit.variance(fit.rows.loss(fit.mean))
-    size = g.n_learned
-    gram = fit.gram.copy()
-    gram[1 + size : -1, 1 + size : -1] += whole_penalty(fit.mean, fit.settings)
-    products, coefficients = around(gram), fit.mean.coefficients
+    g, variance, coefficients = fit.mean.generator, fit.variance, fit.mean.coefficients
+    size, products = g.n_learned, around(fit.gram)
     used = size + np.flatnonzero(np.abs(coefficients) > 2 * fit.settings.min_slope * np.abs(coefficients).sum())
-    follow = np.linalg.solve(products[np.ix_(used, used)], products[used, :size])
-    information = products[:size, :size] - products[:size, used] @ follow
-    score = products[:size, -1] - follow.T @ products[used, -1]
+    # Shrunken effects leave residuals that a steeper curve would take up without any bend. So the sum of the effects
+    # joins them as one more column, which has no penalty.
+    stretch = products[:, size:-1] @ coefficients
+    products[size:-1, size:-1] += whole_penalty(fit.mean, fit.settings)
+    rivals = np.c_[products[:, used], stretch]
+    among = np.vstack([rivals[used], np.r_[stretch[used], (1 + 1e-6) * stretch[size:-1] @ coefficients]])
+    follow = np.linalg.solve(among, rivals[:size].T)
+    information, score = products[:size, :size] - rivals[:size] @ follow, products[:size, -1] - rivals[-1] @ follow
     even = np.linspace(-1, 1, size)
     tilt = even @ score / np.sqrt(variance * max(even @ information @ even, 1e-12))
     return float(tilt), float(score @ np.linalg.solve(information + variance * g.prior()[0], score) / variance)
 
 
-def _misfit(fit: Fit) -> float:
-    """The penalised squared error in the outcome's units, which fits under different generators have in common."""
-    loss, g = fit.rows.loss(fit.mean), fit.mean.generator
-    cost = Programme.of(fit.mean, fit.settings).cost(fit.mean, fit.variance(loss))
-    return max(loss + cost, 1e-10 * fit.rows.count) * (g.width / np.ptp(fit.rows.y)) ** 2
+def _deviance(fit: Fit) -> float:
+    """In the outcome's units, which fits under different generators have in common.
+
+    The levels' effects are integrated out, or a steeper curve would be paid for letting them shrink.
+    """
+    mean, (precision, centre) = fit.mean, fit.mean.generator.prior()
+    bend, levels = mean.values["curve"] - centre, slice(-1 - mean.layout.size + mean.layout.n_rises, -1)
+    cost = mean.coefficients @ whole_penalty(mean, fit.settings) @ mean.coefficients
+    misfit = max(fit.error + cost + fit.variance * bend @ precision @ bend, 1e-10 * fit.rows.count)
+    complexity = np.linalg.slogdet(around(fit.gram)[levels, levels] + shrinkage(mean.layout, fit.settings.shrinkage))[1]
+    return float(fit.rows.count * np.log(misfit * (mean.generator.width / np.ptp(fit.rows.y)) ** 2) + complexity)

@@ -47,6 +47,11 @@ class Measure:
         return self.low == self.high and not self.gaps
 
     @property
+    def empty(self) -> bool:
+        """Whether training showed no value at all. It is then ignored, whatever new rows hold."""
+        return not self.counts.any()
+
+    @property
     def n_rises(self) -> int:
         return 0 if self.category else self.basis.size
 
@@ -95,7 +100,7 @@ def describe(name: Name, column: Column, gaps: int, degree: int, n_knots: int, *
     """Find a column's range and place up to `n_knots` internal knots in it. Of its NaNs, `gaps` are true gaps."""
     values, levels = np.sort(column.values), column.levels
     values = values[: np.searchsorted(values, np.nan)]
-    if not len(values):
+    if empty := not len(values):
         values, gaps = np.zeros(1), 0
     if not rescale and not levels:
         require_unit_range(values[[0, -1]], quote(name))
@@ -114,6 +119,7 @@ def describe(name: Name, column: Column, gaps: int, degree: int, n_knots: int, *
         basis, eased = _basis(unit, degree, n_knots if even or not levels else len(levels), even)
         picked = min(len(unit), _TYPICAL_ROWS)
         typical = basis.rising(unit[((np.arange(picked) + 0.5) * len(unit) / picked).astype(np.intp)]).mean(axis=0)
+    counts = 0 * counts if empty else counts
     return Measure(name, low, high, basis, eased, counts, typical, levels, category, gaps, column.missing_codes)
 
 

@@ -15,12 +15,12 @@ from ltacore.core.logit import Logit
 from ltacore.core.outcomes import Outcome
 from ltacore.core.splines import Basis
 from ltacore.export.schema import SavedBasis, SavedCovariate, copied, decoded
-from ltacore.measures.gram import centred, oriented
 from ltacore.measures.mean import Layout, Mean
-from ltacore.measures.noise import Noise
+from ltacore.measures.noise import NoiseLevels
 from ltacore.measures.scaling import Measure
-from ltacore.measures.settings import Pin, Settings
+from ltacore.measures.settings import CurvePoint, MeasureSettings
 from ltacore.measures.state import Record, State, WildCells
+from ltacore.measures.terms import centred, oriented
 
 
 class MeasureV1(Struct):
@@ -110,6 +110,7 @@ class SettingsV2(SettingsV1):
     weight_bounds: dict[int, tuple[float, float]] = {}
     pins: list[tuple[int, float, float]] = []
     shrinkage: list[float] = []
+    given_directions: list[int] = []
 
 
 class NoiseV2(Struct):
@@ -132,6 +133,7 @@ class RecordV2(Struct):
     shared: float = 0.0
     duplicates: int = 0
     wild: list[WildCellsV2] = []
+    notes: list[str] = []
 
 
 class SavedState(Struct):
@@ -183,12 +185,12 @@ def _from_v1(old: StateV1) -> State:
     in_sample = max(float(unknowns @ old.gram @ unknowns), 0.0) / max(old.count - len(layout.measures) - 1, 1)
     return State(
         mean=mean,
-        settings=copied(Settings, old.settings),
+        settings=copied(MeasureSettings, old.settings),
         outcome=Outcome(),
         gram=old.gram,
         count=old.count,
         variance=old.variance if old.settings.intervals else in_sample,
-        noise=Noise(old.residuals),
+        noise=NoiseLevels(old.residuals),
         spreads=np.sqrt(np.maximum(variances, 0.0)),
         reach=mean.pooled_ends,
         turnable=None,
@@ -211,10 +213,13 @@ def _state(saved: SavedState) -> State:
         saved,
         mean=Mean(layout, saved.falling, generator, blocks.base, coefficients, limits),
         settings=copied(
-            Settings, saved.settings, pins=[Pin(*pin) for pin in saved.settings.pins], outcome_range=limits
+            MeasureSettings,
+            saved.settings,
+            pins=[CurvePoint(*pin) for pin in saved.settings.pins],
+            outcome_range=limits,
         ),
         outcome=outcome,
-        noise=copied(Noise, saved.noise),
+        noise=copied(NoiseLevels, saved.noise),
         scatter=saved.scatter if saved.scatter.size else None,
         record=copied(Record, saved.record, wild=[copied(WildCells, each) for each in saved.record.wild]),
     )

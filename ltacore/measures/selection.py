@@ -9,15 +9,16 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
-from scipy.linalg.lapack import dposv, dpotrf
+from scipy.linalg.lapack import dpotrf
 
+from ltacore.core.laplace import PRIOR_EFFECT, learned_ridges
 from ltacore.core.pivoting import solve_pivoting
 from ltacore.core.splines import control_points
 from ltacore.measures.cones import rise_signs
-from ltacore.measures.gram import centred
 from ltacore.measures.mean import Layout
 from ltacore.measures.penalties import concentration, random_effects, roughness, shrinkage
-from ltacore.measures.settings import Settings
+from ltacore.measures.settings import MeasureSettings
+from ltacore.measures.terms import centred
 
 SMOOTHNESS = (1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0, 100.0)
 LAMBDA_W = (0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
@@ -31,8 +32,7 @@ _IDLE, _ENOUGH_T = 0.02, 2.0
 # A twin is turned only if it explains so many times the variance that is left beside it, and thus halves the error.
 _TWIN_GAIN = 3.0
 _WIDE = 300  # rises; above this, trials for single measures would take longer than all the rest
-# A random effect's variance is learned with one made-up effect of this size, in sd of the noise, among the real ones.
-_PRIOR_EFFECT, _VARIANCE_STEPS = 0.2, 8
+_VARIANCE_STEPS = 8
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Evidence:
 
     @classmethod
     def of(
-        cls, gram: np.ndarray, layout: Layout, settings: Settings, count: float, variance: float | None
+        cls, gram: np.ndarray, layout: Layout, settings: MeasureSettings, count: float, variance: float | None
     ) -> "Evidence":
         products, free = centred(gram, layout), slice(layout.n_rises, layout.size)
         if layout.n_rises == layout.size:
@@ -124,26 +124,20 @@ class Evidence:
 
 
 def choose_shrinkage(gram: np.ndarray, layout: Layout, count: float, variance: float | None) -> list[float]:
-    """The pull on each of the `random_effects`, by Fellner and Schall's updates beside curves of any shape."""
-    shared, n_rises = random_effects(layout), layout.n_rises
-    if not len(shared):
+    """The pull on each of the `random_effects`, beside curves of any shape."""
+    sets, curves = np.r_[np.full(layout.n_rises, -1), random_effects(layout)], slice(layout.n_rises)
+    if sets.max() < 0:
         return []
-    products = centred(gram, layout)
-    if n_rises:
-        usual = _USUAL_SMOOTHNESS * roughness(layout) + _VAGUE * concentration(layout)
-        border = products[:n_rises, n_rises:]
-        products = products[n_rises:, n_rises:] - border.T @ dposv(products[:n_rises, :n_rises] + usual, border)[1]
-    own, moment, strengths = products[:-1, :-1], products[:-1, -1], np.ones(shared.max() + 1)
-    for _ in range(_VARIANCE_STEPS):
-        inverse = np.linalg.inv(own + np.diag(strengths[shared]))
-        effects, freedom = inverse @ moment, np.bincount(shared, 1 - strengths[shared] * inverse.diagonal())
-        noise = variance or max(products[-1, -1] - effects @ moment, 1e-12 * count) / max(count - 1, 1)
-        strengths = (freedom + 1) / (np.bincount(shared, effects**2) / noise + _PRIOR_EFFECT**2)
-        strengths = np.maximum(strengths, 1e-8 * count)  # without noise, the pull would fall below the rounding error
-    return strengths.tolist()
+    products, start = centred(gram, layout), np.ones(sets.max() + 1)
+    products[curves, curves] += _USUAL_SMOOTHNESS * roughness(layout) + _VAGUE * concentration(layout)
+    for measure, offsets in zip(layout.measures, layout.offsets, strict=True):
+        if measure.category:
+            # A level with one row cannot be told from its noise. The updates then stay put, so start at the prior.
+            start[sets[offsets.start]] = PRIOR_EFFECT ** (-2 * np.sum(measure.counts == 1) / measure.counts.sum())
+    return learned_ridges(products, sets, start, count, variance, _VARIANCE_STEPS)[0].tolist()
 
 
-def choose_directions(evidence: Evidence, settings: Settings) -> Settings:
+def choose_directions(evidence: Evidence, settings: MeasureSettings) -> MeasureSettings:
     """Whether each measure falls: as given, or by its own trend unless beside the others it clearly goes against it.
 
     Each peak gets a first top too.
@@ -185,7 +179,7 @@ def choose_directions(evidence: Evidence, settings: Settings) -> Settings:
     return replace(settings, falling=falling.tolist())
 
 
-def choose_penalties(evidence: Evidence, settings: Settings) -> Settings:
+def choose_penalties(evidence: Evidence, settings: MeasureSettings) -> MeasureSettings:
     """The settings with an open smoothness or lambda_w filled in, and each peak's top, as makes the data most probable.
 
     The evidence must have the directions applied.
@@ -214,7 +208,7 @@ def choose_penalties(evidence: Evidence, settings: Settings) -> Settings:
     return settings
 
 
-def _with_best_top(evidence: Evidence, settings: Settings, index: int) -> Settings:
+def _with_best_top(evidence: Evidence, settings: MeasureSettings, index: int) -> MeasureSettings:
     """The top of one peak that leaves the least penalised error, among those that its pins allow."""
     measure, penalty = (
         evidence.layout.measures[index],
@@ -226,7 +220,7 @@ def _with_best_top(evidence: Evidence, settings: Settings, index: int) -> Settin
     allowed = (knots > x[:-1][climbs > 0].max(initial=-np.inf)) & (knots < x[1:][climbs < 0].min(initial=np.inf))
     tops = np.flatnonzero(allowed).tolist() or [settings.tops[index]]
 
-    def misfit(option: Settings) -> float:
+    def misfit(option: MeasureSettings) -> float:
         trial = evidence.trial(penalty, rise_signs(evidence.layout, option))
         return trial.error + trial.rises[trial.rises > 0] @ trial.penalty @ trial.rises[trial.rises > 0]
 

@@ -1,6 +1,6 @@
 """The estimator's arguments, checked and put in the form that the solvers take."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from ltacore.core.columns import Column, Name, position
 from ltacore.core.covariates import level_name
 from ltacore.core.generator import LARGEST_POWER, POWERS
 from ltacore.core.outcomes import Outcome
+from ltacore.core.pins import Pin, by_name, shares
 from ltacore.errors import InputError, listing, quote
 from ltacore.measures.scaling import Measure
 
@@ -24,7 +25,7 @@ TURNING = ("peak", "valley")
 SHAPES = (*DIRECTIONS, "diminishing", "growing", *TURNING)
 
 
-class Pin(NamedTuple):
+class CurvePoint(NamedTuple):
     """The curve of the measure at this position has `value` at `x`, which for a word is its level's position."""
 
     measure: int
@@ -33,7 +34,7 @@ class Pin(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Settings:
+class MeasureSettings:
     """None stands for a value that is still to be learned."""
 
     degree: int
@@ -60,9 +61,10 @@ class Settings:
     shapes: dict[int, str] = field(default_factory=dict)
     tops: dict[int, int] = field(default_factory=dict)
     weight_bounds: dict[int, tuple[float, float]] = field(default_factory=dict)
-    pins: list[Pin] = field(default_factory=list)
+    pins: list[CurvePoint] = field(default_factory=list)
     # The strength of the pull on each of the `random_effects`, which is always learned.
     shrinkage: list[float] = field(default_factory=list)
+    given_directions: list[int] = field(default_factory=list)  # the measures whose direction is a pin
 
     @property
     def convex(self) -> bool:
@@ -78,10 +80,10 @@ class Settings:
         searched = not self.convex or self.solver == "cma"
         return self.pinned or searched or self.fixed_weights is not None or not self.free_ends
 
-    def unpinned(self) -> "Settings":
+    def unpinned(self) -> "MeasureSettings":
         return replace(self, weight_bounds={}, pins=[])
 
-    def plain(self) -> "Settings":
+    def plain(self) -> "MeasureSettings":
         """The nearest settings that need only one quick solve."""
         convex = replace(self.unpinned(), lambda_c=0.0, lambda_w=max(self.lambda_w or 0.0, 0.0))
         return replace(convex, solver="nnls", fixed_weights=None, free_ends=True)
@@ -89,7 +91,7 @@ class Settings:
 
 def checked_settings(
     params: Mapping[str, Any], names: Sequence[Name], columns: Sequence[Column], outcome: Outcome
-) -> Settings:
+) -> MeasureSettings:
     """Check the constructor's arguments against a table with these columns."""
     automatic = {name for name in ("n_knots", "smoothness", "lambda_w") if _is_auto(params[name])}
     degree = checks.whole_number(params["degree"], "degree", 1, HIGHEST_DEGREE)
@@ -102,7 +104,7 @@ def checked_settings(
     _one_of(params["new_gaps"], "new_gaps", ("blank", "typical"))
     pins, seed = _pins(params["curve_pins"], names, columns), params["random_state"]
     falling, shapes = _shapes(params["directions"], params["shapes"], names, columns)
-    settings = Settings(
+    settings = MeasureSettings(
         degree=degree,
         n_knots=n_knots,
         smoothness=None if "smoothness" in automatic else checks.real_number(params["smoothness"], "smoothness", 0),
@@ -127,6 +129,7 @@ def checked_settings(
         shapes=shapes,
         weight_bounds=_weight_bounds(params["weight_bounds"], names),
         pins=pins,
+        given_directions=_given_directions(params, names, columns),
     )
     if settings.solver == "convex" and not settings.convex:
         raise InputError('A negative lambda_w or a positive lambda_c is not convex. Use solver="cma" or "nnls".')
@@ -139,37 +142,34 @@ def checked_settings(
     return _with_response(settings)
 
 
-def opinions(settings: Settings, measures: Sequence[Measure]) -> dict[str, Any]:
-    """The shapes, bounds, pins and codes in force, as the constructor takes them."""
-    shapes = {
-        measures[index].name: TURNING[bool(settings.falling[index])] if shape == "peak" else shape
-        for index, shape in settings.shapes.items()
-    }
-    pins: dict[Name, list[tuple[float | str, float]]] = {}
+def pins_of(settings: MeasureSettings, measures: Sequence[Measure]) -> Iterator[Pin]:
+    """All that was set by hand."""
+    names, falling = [measure.name for measure in measures], [bool(each) for each in settings.falling]
+    for index in settings.given_directions:
+        yield Pin("shape", names[index], DIRECTIONS[falling[index]])
+    for index, shape in settings.shapes.items():
+        yield Pin("shape", names[index], TURNING[falling[index]] if shape == "peak" else shape)
+    fixed = {index: (weight, weight) for index, weight in enumerate(settings.fixed_weights or ())}
+    for index, ends in (fixed | settings.weight_bounds).items():
+        yield Pin("weight", names[index], ends)
     for index, x, value in settings.pins:
-        levels = measures[index].levels
-        pins.setdefault(measures[index].name, []).append((levels[int(x)] if levels else x, value))
+        yield Pin("curve", names[index], value, measures[index].levels[int(x)] if measures[index].levels else x)
+
+
+def opinions(settings: MeasureSettings, measures: Sequence[Measure]) -> dict[str, Any]:
+    """The shapes, bounds, pins and codes in force, as the constructor takes them."""
+    found: dict[str, dict[Name, Any]] = {"shape": {}, "weight": {}, "curve": {}}
+    for kind, name, value, at in pins_of(replace(settings, fixed_weights=None, given_directions=[]), measures):
+        found[kind][name] = [*found[kind].get(name, []), (at, value)] if kind == "curve" else value
     return {
-        "shapes": shapes or None,
-        "weight_bounds": {measures[index].name: ends for index, ends in settings.weight_bounds.items()} or None,
-        "curve_pins": pins or None,
+        "shapes": found["shape"] or None,
+        "weight_bounds": found["weight"] or None,
+        "curve_pins": found["curve"] or None,
         "missing_codes": {each.name: each.missing_codes for each in measures if each.missing_codes} or None,
     }
 
 
-def missing_codes(given: Any, names: Sequence[Name]) -> list[list[float | str]]:
-    """For each measure, the values that stand for a gap. They are given for all, or by column."""
-    by_column = given if isinstance(given, Mapping) else dict.fromkeys(names, [] if given is None else given)
-    codes: list[list[float | str]] = [[] for _ in names]
-    for column, values in by_column.items():
-        codes[position(column, names)] = [
-            code if isinstance(code, str) else checks.real_number(code, "A code for a missing value")
-            for code in ([values] if np.ndim(values) == 0 else values)
-        ]
-    return codes
-
-
-def _with_response(settings: Settings) -> Settings:
+def _with_response(settings: MeasureSettings) -> MeasureSettings:
     """Only a fit whose smoothness and ends are left to the data looks for a response curve or for limits."""
     by_hand = settings.smoothness is not None or settings.fixed_weights is not None or not settings.free_ends
     by_hand = by_hand or not settings.convex or settings.generator != "auto"
@@ -202,9 +202,7 @@ def _flag(params: Mapping[str, Any], name: str) -> bool:
 
 
 def _by_position(given: Any, name: str, names: Sequence[Name]) -> dict[int, Any]:
-    if given is not None and not isinstance(given, Mapping | pd.Series):
-        raise InputError(f"{name} must be a mapping from the measures' names, not {given!r}.")
-    return {} if given is None else {position(column, names): value for column, value in given.items()}
+    return by_name(given, name, lambda column: position(column, names))
 
 
 def _pair(given: Any, name: str, low: float, high: float) -> tuple[float, float]:
@@ -253,6 +251,14 @@ def _shapes(
     return [False if category else way for category, way in zip(categories, falling, strict=True)], shapes
 
 
+def _given_directions(params: Mapping[str, Any], names: Sequence[Name], columns: Sequence[Column]) -> list[int]:
+    """Beside a given smoothness, `directions` are part of a manual fit's settings, as in `paper()`, and no pins."""
+    directions = params["directions"] if _is_auto(params["smoothness"]) else "auto"
+    falling, shapes = _shapes(directions, params["shapes"], names, columns)
+    curves = (index for index, column in enumerate(columns) if column.ordered or not column.levels)
+    return [index for index in curves if falling[index] is not None and shapes.get(index) != "peak"]
+
+
 def _fixed_weights(given: Any, names: Sequence[Name]) -> list[float] | None:
     if given is None:
         return None
@@ -260,12 +266,8 @@ def _fixed_weights(given: Any, names: Sequence[Name]) -> list[float] | None:
         if np.shape(given) != (len(names),):
             raise InputError(f"fixed_weights must give a weight to each of the {len(names)} measures, or name them.")
         given = dict(zip(names, given, strict=True))
-    weights = np.zeros(len(names))
-    for column, weight in given.items():
-        weights[position(column, names)] = checks.real_number(weight, "A fixed weight", 0)
-    if not weights.any():
-        raise InputError("At least one of the fixed weights must be positive.")
-    return (weights / weights.sum()).tolist()
+    weights = _by_position(given, "fixed_weights", names)
+    return shares((weights.get(index, 0.0) for index in range(len(names))), "fixed").tolist()
 
 
 def _weight_bounds(given: Any, names: Sequence[Name]) -> dict[int, tuple[float, float]]:
@@ -275,7 +277,7 @@ def _weight_bounds(given: Any, names: Sequence[Name]) -> dict[int, tuple[float, 
     }
 
 
-def _pins(given: Any, names: Sequence[Name], columns: Sequence[Column]) -> list[Pin]:
+def _pins(given: Any, names: Sequence[Name], columns: Sequence[Column]) -> list[CurvePoint]:
     pins = []
     for index, points in _by_position(given, "curve_pins", names).items():
         name, levels = quote(names[index]), columns[index].levels
@@ -286,11 +288,11 @@ def _pins(given: Any, names: Sequence[Name], columns: Sequence[Column]) -> list[
             if levels and level_name(x) not in levels:
                 raise InputError(f"{name} has no level {quote(x)} to pin. Its levels are {listing(levels)}.")
             place = levels.index(level_name(x)) if levels else checks.real_number(x, f"A pinned point of {name}")
-            pins.append(Pin(index, float(place), checks.real_number(value, f"A pinned value of {name}")))
+            pins.append(CurvePoint(index, float(place), checks.real_number(value, f"A pinned value of {name}")))
     return sorted(pins)
 
 
-def _pinned_direction(pins: list[Pin], index: int) -> bool | None:
+def _pinned_direction(pins: list[CurvePoint], index: int) -> bool | None:
     """Whether a curve falls, if its pins say so."""
     values = [pin.value for pin in pins if pin.measure == index]
     return values[-1] < values[0] if values and values[-1] != values[0] else None

@@ -10,9 +10,9 @@ from ltacore.core.columns import Name
 from ltacore.core.covariates import Covariate
 from ltacore.core.outcomes import Outcome
 from ltacore.measures.mean import Mean
-from ltacore.measures.noise import Noise
+from ltacore.measures.noise import NoiseLevels
 from ltacore.measures.selection import Evidence
-from ltacore.measures.settings import Settings
+from ltacore.measures.settings import MeasureSettings
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,13 @@ class Record:
     # Rows that repeat an earlier one in every cell.
     duplicates: int = 0
     wild: list[WildCells] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class State:
     mean: Mean
-    settings: Settings
+    settings: MeasureSettings
     outcome: Outcome
     # The Gram matrix at the fit, with the directions applied and without penalties.
     gram: np.ndarray
@@ -49,7 +50,7 @@ class State:
     count: float
     # The noise variance on the pooling scale.
     variance: float
-    noise: Noise
+    noise: NoiseLevels
     # The standard deviation over the training rows of each measure's effect, and then of each context column's.
     spreads: np.ndarray
     # The lowest and the highest prediction for those rows, on the pooling scale.
@@ -98,5 +99,5 @@ class State:
 
     @cached_property
     def evidence(self) -> Evidence:
-        known = self.variance if self.mean.generator.kind == "logit" else None
+        known = self.variance if self.mean.generator.fixes_noise else None
         return Evidence.of(self.gram, self.mean.layout, self.settings, self.count, known)

@@ -9,7 +9,6 @@ from scipy.interpolate import BSpline
 from scipy.optimize import minimize
 
 from ltacore import CalibratedMean, InputError
-from ltacore.measures.gram import Design, Rows, accumulate
 from ltacore.studies.simulate import simulate_plagiarism
 from tests.measures.tables import curved
 
@@ -102,22 +101,22 @@ def test_strong_penalties_reach_their_limits():
 
 def test_the_gram_matrix_is_that_of_the_weighted_splines():
     table, weights = curved(9000, 0.05, 0), np.random.default_rng(0).random(9000)
-    mean, columns = CalibratedMean().fit(table.X, table.y).state.mean, list(table.X.to_numpy().T)
+    state, columns = CalibratedMean(response=False).fit(table.X, table.y, weights).state, list(table.X.to_numpy().T)
+    mean, weights = state.mean, weights / weights.mean()
     parts = [m.basis.rising(m.unit(x)) for m, x in zip(mean.measures, columns, strict=True)]
     design = np.c_[np.ones(9000), parts[0], 1 - parts[1], parts[2], parts[3], mean.generator(table.y)]
-    gram = accumulate(Rows(Design.without_context(mean.layout, columns), table.y, weights, 9000), mean)
-    np.testing.assert_allclose(gram, design.T * weights @ design, atol=1e-7)
+    np.testing.assert_allclose(state.gram, design.T * weights @ design, atol=1e-7)
 
 
 @pytest.mark.parametrize("generator", ["geometric", "harmonic", 2.5, "power"])
 def test_a_curved_generator_minimises_the_true_squared_error(generator):
     table = curved(300, 0.05, 1, power=0.0)
     model = CalibratedMean(n_knots=1, smoothness=0.0, lambda_w=0.0, generator=generator).fit(table.X, table.y)
-    mean, columns = model.state.mean, list(table.X.to_numpy().T)
+    mean, inputs = model.state.mean, model.new_rows(table.X).inputs
 
     def error(v):
         moved = replace(mean, generator=mean.generator.moved(v[:1]), base=v[1], coefficients=v[2:])
-        return np.sum((moved.predict(Design.without_context(mean.layout, columns).inputs) - table.y) ** 2)
+        return np.sum((moved.predict(inputs) - table.y) ** 2)
 
     start = np.r_[0.0, mean.base, mean.coefficients]
     bounds = [(None, None), (mean.base if generator == 2.5 else None, None), *[(0, None)] * len(mean.coefficients)]

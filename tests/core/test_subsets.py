@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from ltacore.measures.inclusion import _Chain
+from ltacore.core.subsets import Subsets
 
 
 def test_bayes_factors_are_still_exact_after_many_steps():
     rng = np.random.default_rng(0)
     design, y, prior = rng.standard_normal((12, 30)), rng.standard_normal(12), 10 ** rng.uniform(-3, 1, 30)
-    chain = _Chain(design.T @ design, design.T @ y, prior, np.split(np.arange(30), 10), np.ones(10))
+    chain = Subsets(design.T @ design, design.T @ y, prior, np.split(np.arange(30), 10), np.ones(10))
     for _ in range(3000):
         chain.set(rng.integers(10), rng.random() < 0.5)
 

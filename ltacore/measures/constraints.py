@@ -1,4 +1,4 @@
-"""The penalised fit on a Gram matrix.
+"""What a calibrated mean may be, and the best one that a Gram matrix with its penalties allows.
 
     minimise  SSE + smoothness · roughness + lambda_w Σ_i (Σ_j u_ij)² + lambda_c Σ (Δc)² + shrinkage   over the cone
 
@@ -12,48 +12,49 @@ import numpy as np
 from scipy import sparse
 
 from ltacore.core.generator import Generator
+from ltacore.core.laplace import Constraints
 from ltacore.core.pivoting import solve_pivoting
+from ltacore.core.programme import Programme
 from ltacore.core.quadratic import solve_convex, solve_nnls, solve_partly_free
+from ltacore.core.terms import Values
 from ltacore.measures.bilevel import Bilevel
 from ltacore.measures.cones import Cone, cone_of
-from ltacore.measures.gram import Design, around
-from ltacore.measures.mean import Mean
-from ltacore.measures.penalties import penalised, whole_penalty
-from ltacore.measures.pins import Pins
-from ltacore.measures.settings import Settings
-
-_VANISHING = 1e-12
+from ltacore.measures.mean import VANISHING, Mean
+from ltacore.measures.pins import PinConstraints
+from ltacore.measures.settings import MeasureSettings
+from ltacore.measures.terms import around, gram_rows
 
 
 @dataclass(frozen=True)
-class Programme:
-    """One set of penalties and shapes, ready for any Gram matrix that was linearised at `mean`."""
+class MeanConstraints(Constraints):
+    """One set of shapes and pins, ready for any Gram matrix that was linearised at `mean`."""
 
     mean: Mean
-    settings: Settings
-    penalty: np.ndarray
+    settings: MeasureSettings
     cone: Cone
 
     @classmethod
-    def of(cls, mean: Mean, settings: Settings) -> "Programme":
-        return cls(mean, settings, whole_penalty(mean, settings), cone_of(mean, settings))
+    def of(cls, mean: Mean, settings: MeasureSettings) -> "MeanConstraints":
+        return cls(mean, settings, cone_of(mean, settings))
 
-    def keeping(self, signs: np.ndarray) -> "Programme":
-        """Without the measures whose sign is 0, and with those turned whose sign is −1."""
+    def keeping(self, signs: np.ndarray) -> "MeanConstraints":
+        """Without the `Layout.parts` whose sign is 0, and with those turned whose sign is −1."""
         return self if (signs == 1).all() else replace(self, cone=self.cone.keeping(signs))
 
-    def penalised(self, gram: np.ndarray, variance: float) -> np.ndarray:
-        return penalised(gram, self.mean, self.penalty, variance)
+    def minimum(self, programme: Programme, gram: np.ndarray) -> np.ndarray:
+        near = self.mean.at(programme.at.values)
+        return replace(self, mean=near).solve(gram)[0].unknowns(near)
 
-    def cost(self, mean: Mean, variance: float) -> float:
-        """What all the penalties add to a mean's squared error."""
-        precision, distance = mean.generator.prior()
-        cost = mean.coefficients @ self.penalty @ mean.coefficients + variance * distance @ precision @ distance
-        if not self.settings.convex:
-            curves = [index for index, measure in enumerate(mean.measures) if not measure.category]
-            cost += self.settings.lambda_c * sum(np.sum(mean.increments(index) ** 2) for index in curves)
-            cost += min(self.settings.lambda_w or 0.0, 0.0) * np.sum(mean.weights**2)
-        return float(cost)
+    def inside(self, values: Values) -> Values:
+        return values | self.mean.at(values).inside_domain().values
+
+    def cost(self, values: Values) -> float:
+        if self.settings.convex:
+            return 0.0
+        mean = self.mean.at(values)
+        curves = [index for index, measure in enumerate(mean.measures) if not measure.category]
+        steps = sum(np.sum(mean.increments(index) ** 2) for index in curves)
+        return float(self.settings.lambda_c * steps + min(self.settings.lambda_w or 0, 0) * np.sum(mean.weights**2))
 
     def solve(self, gram: np.ndarray) -> tuple[Mean, bool]:
         """The best mean for a penalised Gram matrix, and whether the solver converged."""
@@ -65,18 +66,17 @@ class Programme:
             (bottom, top), (lowest, highest) = mean.generator(mean.generator.domain), mean.pooled_ends
             if self.settings.free_ends and (lowest < bottom or highest > top):
                 mean = self._solved(gram, self._corner(mean, g, at_top=bool(lowest >= bottom)), endings)
-        return inside_domain(mean) if self.settings.free_ends else mean, all(endings[-1:])
+        return mean.inside_domain() if self.settings.free_ends else mean, all(endings[-1:])
 
     @cached_property
-    def pins(self) -> Pins:
-        return Pins(self.mean, self.settings, self.cone)
+    def pins(self) -> PinConstraints:
+        return PinConstraints(self.mean, self.settings, self.cone)
 
     def _corner(self, mean: Mean, g: Generator, at_top: bool) -> np.ndarray:
         """The row in which every measure is at its highest or its lowest, with the domain's edge as its target."""
-        edge = g.domain[[int(at_top)]]
         columns = [np.array([self._extreme(mean, index, at_top)]) for index in range(len(mean.measures))]
-        row = Design.without_context(mean.layout, columns).oriented(mean.falling)[:, 0]
-        return (np.r_[1.0, -g.sensitivity(edge)[:, 0], row, g(edge)] @ self.cone.matrix)[1:]
+        row = gram_rows(replace(mean, generator=g), columns, g(g.domain[[int(at_top)]]))[0]
+        return (row @ self.cone.matrix)[1:]
 
     def _extreme(self, mean: Mean, index: int, at_top: bool) -> float:
         """The value at which a measure's effect is highest or lowest."""
@@ -143,7 +143,7 @@ class Programme:
     def _tidied(self, unknowns: np.ndarray) -> np.ndarray:
         z, owner = unknowns[self.cone.z], self.cone.owners[self.cone.z]
         sums = np.bincount(owner, z, len(self._usable))
-        if sums.sum() >= _VANISHING:
+        if sums.sum() >= VANISHING:
             # Iterative solvers leave dust where the exact weight is 0.
             tidy = np.where(sums[owner] > 1e-7 * sums.sum(), z, 0.0)
             return tidy * sums.sum() / tidy.sum()
@@ -152,8 +152,8 @@ class Programme:
             return 0 * z
         weights = self.pins.allowed(self._usable / self._usable.sum())
         lines = np.concatenate([[], *(m.basis.diagonal for m in self.mean.measures if not m.category)])
-        shares = np.abs(lines @ self._rises) + _VANISHING
-        return _VANISHING * weights[owner] * shares / np.bincount(owner, shares)[owner]
+        shares = np.abs(lines @ self._rises) + VANISHING
+        return VANISHING * weights[owner] * shares / np.bincount(owner, shares)[owner]
 
     @cached_property
     def _usable(self) -> np.ndarray:
@@ -164,13 +164,3 @@ class Programme:
         """The sparse map from z to the rises."""
         shift = 1 + self.mean.generator.n_learned
         return self.cone.matrix[shift : shift + self.mean.layout.n_rises, self.cone.z]
-
-
-def inside_domain(mean: Mean) -> Mean:
-    """The mean with its curves' common ends cut to a power generator's floor and ceiling."""
-    if not isinstance(mean.generator, Generator) or mean.generator.kind != "power":
-        return mean
-    bottom, top = np.clip(mean.pooled_ends, *mean.generator(mean.generator.domain))
-    factor, coefficients = max(top - bottom, _VANISHING) / max(mean.spans.sum(), 1e-300), mean.coefficients.copy()
-    coefficients[: mean.layout.context.start] *= factor
-    return replace(mean, base=float(bottom - factor * mean.extremes[0].sum()), coefficients=coefficients)
