@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ltacore import progress
 from ltacore.core import newton
 from ltacore.core.gauss_newton import Path, descend
 from ltacore.core.likelihood import Likelihood, Loss
 from ltacore.core.newton import Penalties
-from ltacore.core.posterior import perturbed_refits
 from ltacore.core.problem import Evaluated, Linearised, Problem, slices
 from ltacore.core.terms import Values
 
@@ -136,6 +136,7 @@ def _freedom(
 def refits(best: Solution, count: int, inflation: np.ndarray, rng: np.random.Generator) -> list[Values]:
     """The fit repeated with fresh noise on the rows, and on the centres of the learned penalties.
 
+    For a linear model that draws exactly from the posterior, and the constraints keep every draw a valid model.
     `inflation` multiplies each row's noise variance, for rows that tell less than independent ones would.
     """
     problem, at = best.problem, best.at
@@ -155,7 +156,7 @@ def refits(best: Solution, count: int, inflation: np.ndarray, rng: np.random.Gen
         request = Request(ridges, centres={**best.penalties.centres, **centres}, tolerance=_REFIT_TOLERANCE)
         return solve(replace(problem, likelihood=tilted), request, at.values).at.values
 
-    return perturbed_refits(refit, rng.integers(2**32, size=(count, 1)))
+    return [refit(seed) for seed in progress.steps(rng.integers(2**32, size=(count, 1)))]
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
-from ltacore import checks, progress
+from ltacore import checks
 from ltacore.core.terms import Values
 
-T = TypeVar("T")
 _BATCH = 16  # draws that are sorted in at once
 _MOST_ALIKE = 0.9  # a higher autocorrelation cannot be estimated from a few hundred draws
 
@@ -53,15 +52,6 @@ class Posterior:
             return self
         rows = np.linspace(0, len(self) - 1, most).round().astype(int)
         return Posterior({name: drawn[rows] if len(drawn) > 1 else drawn for name, drawn in self.blocks.items()})
-
-
-def perturbed_refits(refit: Callable[[np.ndarray], T], noise: Sequence[np.ndarray] | np.ndarray) -> list[T]:
-    """One refit for each row of noise.
-
-    Penalties are a normal prior. Adding noise to both the data and that prior, and solving again, draws exactly from
-    the posterior of a linear model. Solving under the constraints keeps every draw a valid model.
-    """
-    return [refit(row) for row in progress.steps(noise)]
 
 
 def interval(drawn: np.ndarray, level: float, *, independent: bool = False) -> tuple[np.ndarray, np.ndarray]:

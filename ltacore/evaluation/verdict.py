@@ -34,7 +34,7 @@ def verdict(model: Model, comparison: Comparison | None = None) -> Verdict:
     found = FAMILIES[model.kind].findings(model)
     sentences, doubtful = list(found.sentences), model.draft_ or not model.converged_
     if model.pins_:
-        pins = listing(model.pins_, _MOST_PINS, quoted=False)
+        pins = listing([pin[0].lower() + pin[1:] for pin in model.pins_], _MOST_PINS, quoted=False)
         sentences.insert(0, f"Set by hand, and not learned: {pins}. What follows takes that as given.")
     if model.draft_:
         sentences.insert(0, DRAFT)
