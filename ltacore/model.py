@@ -107,8 +107,6 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
             check_is_fitted(self)
         return self._state
 
-    _fitted = state
-
     @property
     def outcome_(self) -> str:
         """The kind of outcome: "number", "binary" or "ordered"."""

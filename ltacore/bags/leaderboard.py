@@ -12,6 +12,7 @@ from ltacore.bags.container import name_texts
 from ltacore.bags.model import BagModel
 from ltacore.core.new_rows import outcomes_at
 from ltacore.core.posterior import Posterior, interval_frame
+from ltacore.core.summaries import effect_tables, summary
 from ltacore.errors import InputError
 
 
@@ -62,9 +63,8 @@ class LeaderboardModel(BagModel):
     @property
     def role_importance_(self) -> pd.Series:
         """Each role's share of a bag that has one member in each. Empty without roles."""
-        return pd.Series(
-            self.state.role_importance(self.state.estimate).mean(axis=0), self.state.role_names, name="importance"
-        )
+        fit = self.state
+        return pd.Series(fit.role_importance(fit.estimate).mean(axis=0), fit.role_names, name="importance")
 
     def role_intervals(self, level: float = 0.9) -> pd.DataFrame:
         return interval_frame(self.state.role_importance(self.state.posterior), level, self.state.role_names)
@@ -86,12 +86,11 @@ class LeaderboardModel(BagModel):
             return self._drawn_scores(seated) - self._drawn_scores(alone)
 
         table = pd.DataFrame({"name": self.state.index[members], "role": self.state.role_names[roles]})
-        table["effect"] = moves(fit.estimate).mean(axis=0)
-        return table.join(interval_frame(moves(fit.draws), level)) if fit.draws else table
+        return table.join(summary(fit, "effect", moves, level))
 
     def property_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
         """For each property, how far each `value` moves a score from the average: `effect`, and `low` and `high`."""
-        return self._effects(self.state.properties, "effects", level)
+        return effect_tables(self.state, self.state.properties, "effects", level)
 
     def _drawn_scores(self, draws: Posterior) -> np.ndarray:
         return outcomes_at(self.state, draws, draws["scores"])

@@ -15,14 +15,12 @@ from ltacore.bags.design import Design
 from ltacore.bags.fit import BagFit
 from ltacore.bags.prediction import NewBags
 from ltacore.bags.training import Settings
-from ltacore.core import effects
-from ltacore.core.covariates import Covariate, checked_context
-from ltacore.core.new_rows import outcomes_at
-from ltacore.core.posterior import Posterior, interval_frame
+from ltacore.core.covariates import checked_context
+from ltacore.core.posterior import interval, interval_frame
+from ltacore.core.summaries import effect_tables, response_table
 from ltacore.export.workbook import tables_workbook
 from ltacore.model import DRAFT, Model
 
-_CURVE_POINTS = 61
 _MOST_SIZES = 60
 _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     **dict.fromkeys(["gamma", "shrinkage"], checks.strength),
@@ -103,28 +101,17 @@ class BagModel(Model[BagFit]):
         return interval_frame(self._weights(self.state.posterior["increments"], n), level)
 
     def orness_interval(self, n: int, level: float = 0.9) -> tuple[float, float]:
-        low, high = interval_frame(
-            owa.orness(self._weights(self.state.posterior["increments"], n))[:, None], level
-        ).iloc[0]
+        drawn = owa.orness(self._weights(self.state.posterior["increments"], n))
+        low, high = interval(drawn, level)
         return float(low), float(high)
 
     def response_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The expected outcome, `value`, against `x`: what a straight response would give, or the log-odds."""
-        fit = self.state
-        low, high = fit.eta_range or self._plain_range()
-        eta = np.linspace(low, high, _CURVE_POINTS)
-
-        def curves(draws: Posterior) -> np.ndarray:
-            return outcomes_at(fit, draws, eta - draws["intercept"])
-
-        table = pd.DataFrame(
-            {"x": fit.response.centre + fit.response.unit * eta, "value": curves(fit.estimate).mean(0)}
-        )
-        return table.join(interval_frame(curves(fit.draws), level)) if fit.draws else table
+        return response_table(self.state, self.state.eta_range or self._plain_range(), level)
 
     def context_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
         """For each column of the context, how far each `value` moves a typical bag's outcome from the average."""
-        return self._effects(self.state.context, "context", level)
+        return effect_tables(self.state, self.state.context, "context", level)
 
     def contributions(self, bag: Any, *, context: Any = None) -> pd.DataFrame:
         """One bag's prediction in parts that add up to it: a baseline, the members from the lowest up, the pairs,
@@ -153,17 +140,6 @@ class BagModel(Model[BagFit]):
     def new_rows(self, X: Any, context: Any = None) -> NewBags:
         bags, fit = as_bags(X), self.state
         return NewBags(fit, bags, checked_context(context, len(bags), fit.context) if fit.context else None)
-
-    def _effects(self, described: list[Covariate], block: str, level: float) -> dict[str, pd.DataFrame]:
-        if not described:
-            return {}
-        fit, columns = self.state, effects.grid_columns(described)
-
-        def moves(draws: Posterior) -> np.ndarray:
-            moved = outcomes_at(fit, draws, draws["typical"] + draws[block] @ columns.T)
-            return moved - outcomes_at(fit, draws, draws["typical"])
-
-        return effects.effect_tables(described, moves(fit.estimate), moves(fit.draws) if fit.draws else None, level)
 
     def _plain_range(self) -> tuple[float, float]:
         """The range of η for a fit that has not kept it: that of bags whose members are all alike."""

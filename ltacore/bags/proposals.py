@@ -39,7 +39,7 @@ class GeneticSearch:
         members, amounts = zip(*proposals, strict=True)
         return as_new_bags(self._fit, members, np.concatenate(amounts))
 
-    def population(self, appeal: Callable[[NewBags], np.ndarray], seeds: list[Bag], least: int) -> list[Proposal]:
+    def population(self, utility: Callable[[NewBags], np.ndarray], seeds: list[Bag], least: int) -> list[Proposal]:
         """All that were met on the way. There are at least so many, if that many exist."""
         constraints, rng = self._constraints, self._rng
         if not self._fit.in_proportions and sum(map(constraints.count, constraints.sizes)) <= max(
@@ -55,7 +55,7 @@ class GeneticSearch:
         met: dict[Proposal, float] = {}
         for _ in range(_GENERATIONS):
             if fresh := [each for each in dict.fromkeys(born) if each not in met]:
-                met |= dict(zip(fresh, appeal(self.as_bags(fresh)), strict=True))
+                met |= dict(zip(fresh, utility(self.as_bags(fresh)), strict=True))
             parents = sorted(met, key=met.__getitem__, reverse=True)[:_PARENTS]
             born = [self._child(parents[parent]) for parent in rng.integers(len(parents), size=min(_CHILDREN, room))]
         return list(dict.fromkeys([*met, *born]))

@@ -1,7 +1,7 @@
 """Which bags to test next.
 
 A batch is chosen one bag at a time. After each, the draws are narrowed as if that bag had been tested: a Kalman update,
-which needs no outcome, since only the spread changes. A bag that would tell the same then loses its appeal.
+which needs no outcome, since only the spread changes. A bag that would tell the same then loses its utility.
 """
 
 from collections.abc import Iterable
@@ -46,23 +46,23 @@ class Acquisition:
     aim: str
     lowest: bool
 
-    def appeal(self, new: NewBags) -> np.ndarray:
+    def utility(self, new: NewBags) -> np.ndarray:
         """Of each bag, were it the only one to be tested."""
         predictive = self._predictive(new)
-        return self._appeal(predictive, self._unknowns().T @ predictive.deviations, np.ones(len(new)))
+        return self._utility(predictive, self._unknowns().T @ predictive.deviations, np.ones(len(new)))
 
     def batch(self, new: NewBags, count: int) -> list[int]:
         """The positions of the chosen bags, the most useful first."""
         predictive, unknowns, chosen = self._predictive(new), self._unknowns(), list[int]()
         deviations, amounts = predictive.deviations, new.bags.matrix()
-        told, novelty, lengths = unknowns.T @ deviations, np.ones(len(new)), amounts.power(2).sum(axis=1)
+        covariances, novelty, lengths = unknowns.T @ deviations, np.ones(len(new)), amounts.power(2).sum(axis=1)
         for _ in range(min(count, len(new))):
-            appeal = self._appeal(predictive, told, novelty)
-            appeal[chosen] = -np.inf
-            chosen.append(pick := int(appeal.argmax()))
+            utility = self._utility(predictive, covariances, novelty)
+            utility[chosen] = -np.inf
+            chosen.append(pick := int(utility.argmax()))
             own, noise = deviations[:, pick].copy(), predictive.noise[pick]
             shared, variance = own @ deviations, own @ own + noise
-            told -= np.outer(told[:, pick], shared / variance)
+            covariances -= np.outer(covariances[:, pick], shared / variance)
             deviations -= np.outer(own, shared / (variance + np.sqrt(variance * noise)))
             likeness = (amounts @ amounts[[pick]].toarray()[0]) ** 2 / (lengths * lengths[pick])
             novelty = np.minimum(novelty, 1 - likeness)
@@ -76,7 +76,7 @@ class Acquisition:
         )
         seeds = Search(self.fit, self.lowest).promising(constraints, _SEEDED_SIZES) if self.aim == "best" else []
         spare = min(sum(map(len, tested)), MOST_SUGGESTIONS)
-        return genetic.as_bags(genetic.population(rough.appeal, seeds, count + spare)).bags
+        return genetic.as_bags(genetic.population(rough.utility, seeds, count + spare)).bags
 
     def untested_batch(self, pool: Bags, allowed: np.ndarray, count: int, tested: list[Bags]) -> np.ndarray:
         """The positions in the pool of a batch of `allowed` bags that differ from each other and from the `tested`."""
@@ -88,13 +88,15 @@ class Acquisition:
         draws = self.draws.thinned(max(_MOST_DRAWN_OUTCOMES // len(fresh), _FEWEST_DRAWS))
         return fresh[replace(self, draws=draws).batch(NewBags(self.fit, pool.take(fresh)), count)]
 
-    def _appeal(self, predictive: Predictive, told: np.ndarray, novelty: np.ndarray) -> np.ndarray:
-        """`told` holds the covariances of the unknowns with each bag's outcome."""
-        doubt = (predictive.deviations**2).sum(axis=0)
+    def _utility(self, predictive: Predictive, covariances: np.ndarray, novelty: np.ndarray) -> np.ndarray:
+        """`covariances` holds the covariances of the unknowns with each bag's outcome."""
+        variance = (predictive.deviations**2).sum(axis=0)
         if self.aim == "learn":
-            return (told**2).sum(axis=0) / (doubt + predictive.noise)  # the fall in the unknowns' summed variance
-        hope = _OPTIMISM * np.sqrt(doubt) + _NOVELTY * np.sqrt(np.median(predictive.noise)) * novelty
-        return hope + (-predictive.mean if self.lowest else predictive.mean)
+            return (covariances**2).sum(axis=0) / (
+                variance + predictive.noise
+            )  # the fall in the unknowns' summed variance
+        bonus = _OPTIMISM * np.sqrt(variance) + _NOVELTY * np.sqrt(np.median(predictive.noise)) * novelty
+        return bonus + (-predictive.mean if self.lowest else predictive.mean)
 
     def _predictive(self, new: NewBags) -> Predictive:
         fit, drawn = self.fit, drawn_outcomes(new, self.draws, guess=True)

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.linalg import block_diag
 
 from ltacore.core import covariates
 from ltacore.core.covariates import Covariate
 from ltacore.core.design_matrix import DesignMatrix
-from ltacore.core.posterior import Posterior, interval_frame
+from ltacore.core.posterior import Posterior
 from ltacore.core.priors import RandomEffects
 from ltacore.core.problem import Block
 from ltacore.core.terms import Linear, Values
@@ -57,21 +55,3 @@ class Effects:
             levels = len(each.categories)
             found.append(np.sqrt(np.abs(variance) * ((levels + 1) / max(levels - 1, 1))))
         return np.transpose(found)
-
-
-def effect_tables(
-    described: list[Covariate], estimate: np.ndarray, drawn: np.ndarray | None, level: float
-) -> dict[str, pd.DataFrame]:
-    """By covariate, each `value` with its `effect`, and `low` and `high`. The arrays have one column a grid point."""
-    tables, first = {}, 0
-    for each in described:
-        grid = each.grid()
-        own, first = slice(first, first + len(grid)), first + len(grid)
-        table = pd.DataFrame({"value": grid, "effect": estimate[:, own].mean(axis=0)})
-        tables[each.name] = table if drawn is None else table.join(interval_frame(drawn[:, own], level))
-    return tables
-
-
-def grid_columns(described: list[Covariate]) -> np.ndarray:
-    """The design of the grid points that `effect_tables` lists, with the other covariates at their average."""
-    return block_diag(*(each.columns(each.grid()) for each in described))

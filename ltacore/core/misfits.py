@@ -20,7 +20,7 @@ from ltacore.formatting import number, percent
 _FALSE_ALARM = 0.002  # that any row is named, where the noise is normal
 _BULK = 0.9  # the share of the rows that sets the scatter
 _SLIGHT = 0.5  # of the outcomes' standard deviation. Beside a near-perfect fit, any miss would stand out
-_WITNESSES = 6
+_SEVERAL = 6  # rows
 _NAMED = 3
 
 Drawn = Sequence[tuple[np.ndarray, Values]]
@@ -44,7 +44,7 @@ def _far_numbers(rows: Observed, response: Response, drawn: Drawn, log_size: np.
     expected = np.mean([response.expected(eta, values, log_size) for eta, values in drawn], axis=0)
     scales = np.mean([response.scale(eta, Noise(*values["noise"]), log_size) for eta, values in drawn], axis=0)
     # One far row can teach the fit that rows like it are noisy, so none gets more noise than several others have.
-    scales = np.minimum(scales, np.sort(scales, axis=None)[-_WITNESSES:][0])
+    scales = np.minimum(scales, np.sort(scales, axis=None)[-_SEVERAL:][0])
     misses, standard = np.abs(rows.y - expected), (rows.y - response.centre) / response.unit
     # A row on a floor or a ceiling shows less than its whole miss.
     inside = ~(np.isclose(standard, response.floor) | np.isclose(standard, response.ceiling))

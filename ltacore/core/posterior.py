@@ -63,8 +63,8 @@ def interval(drawn: np.ndarray, level: float, *, independent: bool = False) -> t
     if independent:
         low, high = np.quantile(drawn, checks.tails(level), axis=0, method="weibull")
     else:
-        worth = _worth(drawn)
-        low, high = np.quantile(drawn, ndtr(stdtrit(worth, checks.tails(level)) * np.sqrt(1 + 2 / worth)), axis=0)
+        count = _effective_count(drawn)
+        low, high = np.quantile(drawn, ndtr(stdtrit(count, checks.tails(level)) * np.sqrt(1 + 2 / count)), axis=0)
     return low, high
 
 
@@ -90,7 +90,7 @@ def interval_frame(drawn: np.ndarray, level: float, index: pd.Index | None = Non
     return pd.DataFrame({"low": low, "high": high}, index=index)
 
 
-def _worth(drawn: np.ndarray) -> float:
+def _effective_count(drawn: np.ndarray) -> float:
     """How many independent draws these rows are worth, judged by how alike neighbouring ones are."""
     centred = drawn - drawn.mean(axis=0)
     alike = np.clip(np.vdot(centred[1:], centred[:-1]) / max(np.vdot(centred, centred), 1e-300), 0.0, _MOST_ALIKE)

@@ -12,11 +12,10 @@ from sklearn.base import clone
 from sklearn.utils import Tags
 
 from ltacore import checks, limits
-from ltacore.core import effects
 from ltacore.core.columns import Name, has_names, position
-from ltacore.core.new_rows import outcomes_at
 from ltacore.core.outcomes import Outcome
 from ltacore.core.posterior import Posterior, interval
+from ltacore.core.summaries import effect_tables, response_table
 from ltacore.criteria import formulas, operators, schema
 from ltacore.criteria.fit import CriteriaFit
 from ltacore.criteria.learning import learn
@@ -32,7 +31,7 @@ from ltacore.model import Model
 from ltacore.threads import one_thread
 
 BASELINE, CONTEXT = "(baseline)", "(context)"
-_CURVE_POINTS, _CONTOUR_POINTS = 61, 41
+_CONTOUR_POINTS = 41
 MOST_KNOTS = 41
 _SHORTEST_CHORD = 1e-6
 
@@ -167,10 +166,6 @@ class CriteriaRegressor(Model[CriteriaFit]):
         return {"draws": len(draws) if draws else 0, "learned_steps": self.state.outcome != self._outcome}
 
     @property
-    def converged_(self) -> bool:
-        return self.state.converged
-
-    @property
     def has_intervals_(self) -> bool:
         return self.state.draws is not None
 
@@ -242,23 +237,11 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
     def response_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The expected outcome, `value`, against `x`: what a straight response would give, or the log-odds."""
-        fit, eta = self.state, np.linspace(*self.state.eta_range, _CURVE_POINTS)
-        table = pd.DataFrame({"x": fit.response.centre + fit.response.unit * eta, "value": fit.predicted(eta)})
-        if fit.draws is None:
-            return table
-        return table.join(_ends(outcomes_at(fit, fit.draws, eta - fit.draws["intercept"]), level))
+        return response_table(self.state, self.state.eta_range, level)
 
     def context_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
         """For each column of the context, how far each `value` moves the outcome of average marks."""
-        fit = self.state
-        if not fit.context:
-            return {}
-
-        def moves(draws: Posterior) -> np.ndarray:
-            shifts = draws["context"] @ effects.grid_columns(fit.context).T
-            return outcomes_at(fit, draws, shifts) - outcomes_at(fit, draws, 0 * shifts[:, :1])
-
-        return effects.effect_tables(fit.context, moves(fit.estimate), fit.draws and moves(fit.draws), level)
+        return effect_tables(self.state, self.state.context, "context", level)
 
     def predict_intervals(self, X: Any, level: float = 0.9, noise: bool = True, *, context: Any = None) -> pd.DataFrame:
         """Where each row's next outcome should fall, or with `noise=False` its expected outcome."""

@@ -14,7 +14,8 @@ from ltacore import checks
 from ltacore.bags.container import name_texts
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.core.covariates import checked_context
-from ltacore.core.posterior import Posterior, interval_frame
+from ltacore.core.posterior import Posterior
+from ltacore.core.summaries import summary
 from ltacore.errors import InputError, listing
 from ltacore.matches import lineups, schema
 from ltacore.matches.breakdown import breakdown
@@ -123,11 +124,10 @@ class MatchOWA(LeaderboardModel):
         drift: as `drift_`. newcomer: the score that is expected of one.
         """
         fit = self.state
-        estimates = fit.effects(fit.estimate)
-        table = pd.DataFrame({"value": estimates.mean()}).rename_axis("effect")
-        if fit.draws is None or table.empty:
-            return table
-        return table.join(interval_frame(fit.effects(fit.draws).to_numpy(), level, table.index))
+        names = fit.effects(fit.estimate).columns.rename("effect")
+        if names.empty:
+            return pd.DataFrame({"value": []}, names)
+        return summary(fit, "value", lambda draws: fit.effects(draws).to_numpy(), level).set_axis(names)
 
     def score_history(self, names: Any = None, level: float = 0.9) -> pd.DataFrame:
         """Scores over time, from each member's first period to the last one in which the member played.

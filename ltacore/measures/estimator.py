@@ -355,10 +355,6 @@ class CalibratedMean(TransformerMixin, Model[State]):
         return len(self.state.names)
 
     @property
-    def converged_(self) -> bool:
-        return self.state.converged
-
-    @property
     def has_intervals_(self) -> bool:
         return self.state.settings.intervals
 
