@@ -97,8 +97,9 @@ class Source(File):
     def of_example(cls, key: str) -> "Source":
         example = EXAMPLES[key]
         properties = File(example.properties.name, example.properties.read_bytes()) if example.properties else None
-        settings = Settings(roles=example.roles, properties=properties)
-        return cls(f"{key}.csv", example.content(), settings, example.roles, family=example.family, slot=key)
+        roles = {"family": example.family} | example.roles
+        settings = Settings(roles=roles, properties=properties)
+        return cls(f"{key}.csv", example.content(), settings, roles, family=example.family, slot=key)
 
     @property
     def example(self) -> Example | None:
@@ -139,23 +140,17 @@ class Source(File):
         return table
 
     def dataset(self) -> Dataset:
-        work = partial(read_dataset, self.table(), **self._keywords)
+        work = partial(read_dataset, self.table(), **WHOLE_TABLE | self.settings.roles)
         return jobs.once(f"{self.family}.dataset", self.version, work, "Reading the rows")
 
     def guessed_roles(self) -> Roles:
         """These exist also where the dataset is refused."""
-        work = partial(guess_roles, self.table(), **self._keywords)
+        work = partial(guess_roles, self.table(), **WHOLE_TABLE | self.settings.roles)
         return jobs.once(f"{self.family}.roles", self.version, work, "Finding the columns' roles")
 
     def possible_context(self, roles: Roles) -> list[str]:
         """The unused columns that may be context. The outcome and its parts are never among them."""
         return jobs.once(f"{self.family}.context", self.version, partial(offered_context, self.table(), roles))
-
-    @property
-    def _keywords(self) -> dict[str, Any]:
-        """Until the visitor has said anything, the reader may doubt the family."""
-        is_settled = self.settings.roles or self.example
-        return WHOLE_TABLE | ({"family": self.family} if is_settled else {}) | self.settings.roles
 
     def properties_table(self, dataset: Dataset) -> pd.DataFrame | None:
         if (file := self.settings.properties) is None or dataset.kind != "bags":

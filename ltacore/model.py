@@ -180,6 +180,9 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
         """Where each row's next outcome should fall, or with `noise=False` its expected outcome."""
         return self.new_rows(X, context).intervals(level, noise)
 
+    def context_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
+        raise NotImplementedError
+
     def flags(self, X: Any, *, context: pd.DataFrame | None = None) -> list[str]:
         """For each row, what makes its prediction less certain, or ""."""
         return self.new_rows(X, context).flags()

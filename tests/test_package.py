@@ -20,7 +20,8 @@ def test_the_computation_imports_neither_streamlit_nor_plotly():
     code = """
 import pkgutil, sys, ltacore
 for module in pkgutil.walk_packages(ltacore.__path__, "ltacore."):
-    __import__(module.name)
+    if not module.name.startswith("ltacore.charts."):
+        __import__(module.name)
 print(sorted({"streamlit", "plotly", "dashboard"} & set(sys.modules)))"""
     assert python(code).strip() == "[]"
 

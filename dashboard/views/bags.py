@@ -1,6 +1,6 @@
 """The Bags page: its settings and its Model tab."""
 
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 import streamlit as st
@@ -8,18 +8,18 @@ import streamlit as st
 from dashboard.source import Source
 from dashboard.views.bags_pins import PINS
 from dashboard.views.bags_use import chosen_bag, uses
-from dashboard.views.member_roles import role_charts, role_controls, role_settings, role_tables
-from dashboard.views.mixtures import pair_charts, synergies
-from dashboard.views.scene import Charts, Family, Scene
+from dashboard.views.member_roles import role_controls, role_settings
+from dashboard.views.members import member_tables, show_members
+from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
-from dashboard.widgets import show_chart, show_grid, show_warnings, stacked, switch
+from dashboard.widgets import show_chart, show_grid, show_warnings, stacked
 from ltacore.bags.latent import LatentOWA
+from ltacore.bags.leaderboard import LeaderboardModel
+from ltacore.bags.model import BagModel
 from ltacore.charts import bags as charts
-from ltacore.charts.effects import context_charts, effect_chart, response_chart
-from ltacore.charts.ranks import ranks_chart
-from ltacore.evaluation.bag_claims import usual_size
-from ltacore.evaluation.tables import score_table, weight_table
+from ltacore.charts.subject import Charts
+from ltacore.evaluation.tables import weight_table
 from ltacore.reading.dataset import Dataset
 
 OPERATOR = [
@@ -45,7 +45,6 @@ _RESPONSE = Control(
 _SYNERGY = Control(
     "synergy", "Pair effects", "Let two members be better or worse together than apart.", (False, True), False, False
 )
-_LARGEST_SHOWN = 100
 
 
 def _in_unit_range(dataset: Dataset) -> bool:
@@ -91,80 +90,40 @@ def _manual_settings(values: dict[str, Any], _: dict[str, Any]) -> dict[str, Any
     return settings
 
 
-def _bag_size(scene: Scene) -> int:
-    return scene.source.chosen("n", min(usual_size(scene.model), _LARGEST_SHOWN))
+def _model_charts(scene: Scene[BagModel]) -> Charts:
+    return charts.bag_charts(scene, scene.source.chosen("n"), scene.source.chosen("find", []))
 
 
-def _model_charts(scene: Scene) -> Charts:
-    model, other, n, lower = scene.model, scene.behind, _bag_size(scene), scene.lower_is_better
-    curve = other and scene.once("behind", other, lambda: charts.bum_table(other))
-    figures = {
-        "bum": charts.bum(model, lower, curve, scene.behind_name),
-        "weights": charts.weights(model, n, lower, other),
-    }
-    if model.kind == "bags":
-        found = scene.source.chosen("find", [])
-        earlier = other.scores_ if other and scene.behind_name != "Auto" else None
-        figures["scores"] = charts.scores(score_table(model), scene.target, lower, found, earlier)
-        if model.has_intervals_:
-            figures["ranks"] = ranks_chart(_ranks(scene), "members", found)
-        figures |= role_charts(scene) | pair_charts(scene)
-        if model.settings_.get("size_terms") and model.size_range_[0] < model.size_range_[1]:
-            effect = model.size_effect()
-            figures["size"] = charts.size_outcome(effect, scene.target)
-            if model.alpha_ >= 0.05:
-                figures["gain"] = charts.size_gain(effect, model.alpha_)
-        for number, (name, effect) in enumerate(model.property_effects().items(), start=1):
-            figures[f"property-{number}"] = effect_chart(name, effect, f"Change in score ({scene.target})")
-    if model.settings_.get("response"):
-        figures["response"] = response_chart(model.response_curve(), scene.target)
-    return figures | context_charts(model.context_effects(), scene.target)
-
-
-def _ranks(scene: Scene) -> pd.DataFrame:
-    return scene.once("ranks", scene.model, scene.model.rank_intervals)
-
-
-def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
+def _result_tables(scene: Scene[BagModel]) -> dict[str, pd.DataFrame]:
     model = scene.model
-    tables = {"weights": weight_table(model, _bag_size(scene)).reset_index()}
-    if model.kind == "bags":
-        tables["scores"] = score_table(model).reset_index()
-    if model.kind == "bags" and model.has_intervals_:
-        tables["ranks"] = _ranks(scene).reset_index()
-    tables |= role_tables(model)
-    if model.settings_.get("synergy"):
-        tables["pairs"] = synergies(scene)
-    if model.settings_.get("size_terms"):
+    tables = {"weights": weight_table(model, scene.source.chosen("n", charts.shown_size(model))).reset_index()}
+    if isinstance(model, LeaderboardModel):
+        tables |= member_tables(cast("Scene[LeaderboardModel]", scene))
+    if isinstance(model, LatentOWA) and model.settings_.get("synergy"):
+        tables["pairs"] = scene.once("synergies", model, model.synergies)
+    if isinstance(model, LatentOWA) and model.settings_.get("size_terms"):
         tables["sizes"] = model.size_effect()
-    if model.kind == "bags" and (effects := model.property_effects()):
+    if isinstance(model, LeaderboardModel) and (effects := model.property_effects()):
         tables["properties"] = stacked(effects, "property", "value")
-    if effects := model.context_effects():
-        tables["context"] = stacked(effects, "column", "value")
     if model.settings_.get("response"):
         tables["response"] = model.response_curve()
     return tables
 
 
-def _model_tab(scene: Scene) -> None:
+def _model_tab(scene: Scene[BagModel]) -> None:
     model, figures = scene.model, _model_charts(scene)
     columns = st.columns(3 if "scores" in figures else 2)
     with columns[0]:
         show_chart(figures.pop("bum"), "bum")
-        above, below = ("stronger", "weaker") if scene.lower_is_better else ("weaker", "stronger")
+        above, below = ("stronger", "weaker") if scene.model.lower_is_better else ("weaker", "stronger")
         st.caption(f"Above the diagonal, the {above} members decide. Below it, the {below} ones do.")
     with columns[1]:
         show_chart(figures.pop("weights"), "weights")
-        largest = min(max(2 * model.size_range_[1], 10), _LARGEST_SHOWN)
-        start = min(usual_size(model), _LARGEST_SHOWN)
-        st.slider("Bag size (n)", 1, largest, start, **scene.kept("n"))
-    if "scores" in figures:
+        largest = min(max(2 * model.size_range_[1], 10), charts.LARGEST_SHOWN)
+        st.slider("Bag size (n)", 1, largest, charts.shown_size(model), **scene.kept("n"))
+    if isinstance(model, LeaderboardModel):
         with columns[2]:
-            views = {name.capitalize(): figures.pop(name) for name in ("scores", "ranks") if name in figures}
-            place = st.container()
-            view = switch("Members", views, **scene.kept("members-view")) if len(views) > 1 else "Scores"
-            with place:
-                show_chart(views[view], view.lower())
+            show_members(scene, figures)
             if len(model.counts_) > charts.MOST_NAMED:
                 names = model.counts_.index.tolist()
                 st.multiselect("Find members", names, max_selections=8, **scene.kept("find"))

@@ -9,6 +9,7 @@ from dashboard.source import Source
 from dashboard.steering import steer_rows
 from dashboard.views.scene import Pins, Scene
 from dashboard.views.settings import choice_of, chosen_of
+from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.errors import InputError, quote
 from ltacore.reading.dataset import Dataset
 
@@ -38,7 +39,7 @@ def _arguments(source: Source, dataset: Dataset) -> dict[str, Any]:
     return _operator_arguments(source, dataset) | ({"pinned_scores": scores} if scores else {})
 
 
-def _operator_controls(scene: Scene) -> None:
+def _operator_controls(scene: Scene[LeaderboardModel]) -> None:
     source = scene.source
     if choice_of(source, "operator", "", _OPERATORS, "Operator") == "given":
         st.caption("The weights among as many members, from the lowest score down to the highest.")
@@ -47,7 +48,7 @@ def _operator_controls(scene: Scene) -> None:
         steer_rows(f"{source.family}.operator_weights", rows, {"Weight": float}, take, column_config=columns)
 
 
-def _controls(scene: Scene) -> None:
+def _controls(scene: Scene[LeaderboardModel]) -> None:
     source = scene.source
     left, right = st.columns(2, gap="medium")
     with left:

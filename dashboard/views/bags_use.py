@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from dashboard import jobs
 from dashboard.steering import steer_rows
 from dashboard.views import next_tests
 from dashboard.views.case import (
@@ -36,7 +35,7 @@ _MOST_BY_HAND = 100
 _FIRST_SCORES = "3 4 5"
 
 
-def uses(scene: Scene) -> dict[str, Callable[[Scene], None]]:
+def uses(scene: Scene[LatentOWA]) -> dict[str, Callable[[Scene[LatentOWA]], None]]:
     if scene.model.kind != "bags":
         return {"Try one bag": _try_one}
     if roles_of(scene.model):
@@ -50,7 +49,7 @@ def uses(scene: Scene) -> dict[str, Callable[[Scene], None]]:
     return tasks | ({"What to test next": next_tests.show} if isinstance(scene.model, LatentOWA) else {})
 
 
-def chosen_bag(scene: Scene) -> Case | None:
+def chosen_bag(scene: Scene[LatentOWA]) -> Case | None:
     position = chosen_position(scene)
     bag = scene.dataset.X[position] if scene.dataset and position is not None else _composed(scene)
     if not bag:
@@ -61,7 +60,7 @@ def chosen_bag(scene: Scene) -> Case | None:
     return Case([bag], position, chart, parts.astype({"name": "string"}), context)
 
 
-def _try_one(scene: Scene) -> None:
+def _try_one(scene: Scene[LatentOWA]) -> None:
     left, right = st.columns([1, 2], gap="medium")
     with left:
         if not choose_row(scene, "Compose one"):
@@ -75,11 +74,11 @@ def _try_one(scene: Scene) -> None:
         show_breakdown(case)
 
 
-def _first_members(model: Any) -> list[Any]:
+def _first_members(model: LatentOWA) -> list[Any]:
     return model.scores_.index[: min(usual_size(model), 8)].tolist()
 
 
-def _compose(scene: Scene) -> None:
+def _compose(scene: Scene[LatentOWA]) -> None:
     """The controls behind `_composed`."""
     model = scene.model
     if model.kind != "bags":
@@ -96,7 +95,7 @@ def _compose(scene: Scene) -> None:
                 st.number_input(as_text(str(name)), 0.0, value=1.0, step=1.0, format="%g", **options)
 
 
-def _composed(scene: Scene) -> Any:
+def _composed(scene: Scene[LatentOWA]) -> Any:
     chosen = scene.source.chosen
     if scene.model.kind != "bags":
         # A comma is a decimal mark only between digits, and only once in a number.
@@ -111,7 +110,7 @@ def _composed(scene: Scene) -> Any:
     return {name: amount for name in members if (amount := chosen(f"amount.{name}", 1.0))}
 
 
-def _best_bag(scene: Scene) -> None:
+def _best_bag(scene: Scene[LatentOWA]) -> None:
     model = scene.model
     names, (smallest, largest) = model.scores_.index.tolist(), model.size_range_
     left, right = st.columns([1, 2], gap="medium")
@@ -128,8 +127,8 @@ def _best_bag(scene: Scene) -> None:
         )
     possible = range(max(low, len(include)), min(high, len(names) - len(exclude)) + 1)
     sizes = possible[:: len(possible) // _MOST_SIZES + 1] or [low]
-    key, search = (model, repr((sizes, include, exclude, lowest, money))), partial(model.best_bags, **money)
-    best = jobs.once("bags.fit.best", key, lambda: search(sizes, include, exclude, lowest), "Searching")
+    search = partial(model.best_bags, sizes, include, exclude, lowest, **money)
+    best = scene.once("best", (model, repr((search.args, money))), search, "Searching")
     winner = int(best["prediction"].idxmin() if lowest else best["prediction"].idxmax())
     with right:
         where = " That is in the average context." * bool(model.context_levels_)
@@ -155,7 +154,7 @@ def _best_bag(scene: Scene) -> None:
     show_table(swaps, "swaps")
 
 
-def _best_assignment(scene: Scene) -> None:
+def _best_assignment(scene: Scene[LatentOWA]) -> None:
     model, names = scene.model, scene.model.scores_.index.tolist()
     left, right = st.columns([1, 2], gap="medium")
     with left:
@@ -173,7 +172,7 @@ def _best_assignment(scene: Scene) -> None:
         show_table(table.rename(columns={"in": "best newcomer", "gain": "gain by swapping"}), "best-bag")
 
 
-def _costs(scene: Scene, names: list[Any]) -> dict[str, Any]:
+def _costs(scene: Scene[LatentOWA], names: list[Any]) -> dict[str, Any]:
     """The arguments `costs` and `budget`, if they are asked for."""
     if not st.toggle("Costs and a budget", **scene.kept("costed")):
         return {}

@@ -8,6 +8,7 @@ import streamlit as st
 
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_chart, show_table, show_warnings, switch
+from ltacore.charts.subject import M
 from ltacore.errors import quote
 from ltacore.formatting import number, percent
 from ltacore.reading.times import clock
@@ -58,7 +59,7 @@ def context_inputs(scene: Scene) -> None:
                 st.number_input(label, value=None, step=1.0, format="%g", **options)
 
 
-def try_one_row(scene: Scene, by_hand: Callable[[Scene], None], chosen_row: Callable[[Scene], Case]) -> None:
+def try_one_row(scene: Scene[M], by_hand: Callable[[Scene[M]], None], chosen_row: Callable[[Scene[M]], Case]) -> None:
     """The view for a row of measures or marks. `by_hand` draws the controls that `chosen_row` reads."""
     left, right = st.columns([1, 2], gap="medium")
     with left:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard import jobs
 from dashboard.views import evidence
-from dashboard.views.scene import Charts, Scene, compare_on
+from dashboard.views.scene import Scene, compare_on
 from dashboard.widgets import show_chart, show_error, show_grid, show_table, show_warnings, switch
 from ltacore.charts import check as charts
 from ltacore.errors import InputError
@@ -15,6 +15,7 @@ from ltacore.evaluation.baselines import AVERAGE, MODEL
 from ltacore.evaluation.compare import LOG_LOSS, Comparison, validation_curve
 from ltacore.evaluation.families import FAMILIES
 from ltacore.formatting import number
+from ltacore.measures.estimator import CalibratedMean
 from ltacore.measures.threshold import confusion, threshold_curve
 from ltacore.reading.dataset import Dataset
 from ltacore.workflow.fitting import row_arguments
@@ -41,28 +42,12 @@ def show(scene: Scene) -> None:
     _warnings(scene)
 
 
-def check_charts(scene: Scene, comparison: Comparison) -> Charts:
-    held_out, target = comparison.held_out, scene.target
-    rivals = charts.baselines(comparison.summary(), comparison.metric, target)
-    reliability = charts.reliability(comparison.reliability(), target, is_chance=bool(scene.event))
-    if comparison.metric == LOG_LOSS:  # two values would make two stripes of any cloud of points
-        names = scene.model.labels if scene.model.kind == "matches" else scene.model.classes_
-        separation = charts.by_outcome(held_out, names, target)
-        return {"reliability": reliability, "baselines": rivals, "separation": separation}
-    return {
-        "held-out": charts.predicted_against_observed(held_out, comparison.peer, target),
-        "baselines": rivals,
-        "residuals": charts.residuals(held_out, target),
-        "reliability": reliability,
-    }
-
-
 def _warnings(scene: Scene) -> None:
     st.markdown("**What the data cannot show**")
     show_warnings(sentences := scene.warnings())
     if not sentences:
         st.write("Nothing in this table calls for a warning.")
-    for sentence in scene.model.identifiability_ if scene.model.kind == "measures" else ():
+    for sentence in scene.model.identifiability_ if isinstance(scene.model, CalibratedMean) else ():
         st.caption(sentence)
 
 
@@ -77,7 +62,7 @@ def _baselines(scene: Scene, data: Dataset) -> None:
     job = scene.comparison()
     if job.ready("Fitting the model and its baselines to each fold"):
         comparison = job.result()
-        show_grid(check_charts(scene, comparison), 2)
+        show_grid(charts.comparison_charts(scene, comparison), 2)
         _scores_table(comparison, "baselines")
         if st.toggle("Show the held-out predictions", **scene.kept("held-out")):
             held_out = comparison.held_out
@@ -87,6 +72,7 @@ def _baselines(scene: Scene, data: Dataset) -> None:
 def _validation(scene: Scene, data: Dataset) -> None:
     st.caption("The held-out error of the penalised fit along each slider, with the others held where they stand.")
     estimator = scene.manual
+    assert estimator is not None
     controls = [each for each in scene.family.controls(data) if each.main and not isinstance(each.start, str)]
     present = estimator.get_params()
     rows = row_arguments(data)
@@ -116,6 +102,7 @@ def _cutoff(scene: Scene, data: Dataset) -> float:
 
 def _classifier(scene: Scene, data: Dataset) -> None:
     model, cutoff = scene.model, _cutoff(scene, data)
+    assert isinstance(model, CalibratedMean)
     job = jobs.start(
         "measures.fit.classifier",
         (scene.key, cutoff),

@@ -1,5 +1,6 @@
 """The price of an opinion: a fit that was kept under a name, beside the one on screen."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -20,6 +21,7 @@ from ltacore.errors import InputError, quote
 from ltacore.evaluation.compare import Comparison
 from ltacore.evaluation.price import price
 from ltacore.evaluation.side_by_side import rank_moves
+from ltacore.model import Model
 from ltacore.reading.dataset import Dataset, build_dataset
 from ltacore.reading.tables import read_table
 
@@ -95,23 +97,25 @@ def _remove(source: Source, name: str) -> None:
     source.kept_fits.pop(name, None)
 
 
-def _fit_job(source: Source, kept: KeptFit, work: Any) -> jobs.Job[tuple[Dataset, Any]]:
+def _fit_job(
+    source: Source, kept: KeptFit, work: Callable[[], tuple[Dataset, Model]]
+) -> jobs.Job[tuple[Dataset, Model]]:
     return jobs.start(f"{source.family}.kept.fit", kept, work, _MOST_KEPT, "fit")
 
 
-def _check_job(source: Source, kept: KeptFit, work: Any) -> jobs.Job[Comparison]:
+def _check_job(source: Source, kept: KeptFit, work: Callable[[], Comparison]) -> jobs.Job[Comparison]:
     return jobs.start(f"{source.family}.kept.check", kept, work, _MOST_KEPT, "check")
 
 
-def _refit(source: Source, kept: KeptFit) -> tuple[Dataset, Any]:
+def _refit(source: Source, kept: KeptFit) -> tuple[Dataset, Model]:
     data = build_dataset(read_table(source.content, source.name, **kept.settings.file_options), kept.roles)
     return data, fit_for_page(data, clone(kept.estimator))
 
 
 def _differences(earlier: Scene, scene: Scene) -> pd.DataFrame:
     def described(each: Scene) -> dict[str, str]:
-        roles = {f"reading: {role}": value for role, value in asdict(each.model.roles).items() if role != "ignored"}
         assert each.dataset is not None
+        roles = {f"reading: {role}": value for role, value in asdict(each.dataset.roles).items() if role != "ignored"}
         values = each.model.get_params() | roles | {"reading: file": each.dataset.table.describe()}
         return {name: in_words(value) for name, value in values.items() if name not in ("warm_start", "solver")}
 
@@ -140,7 +144,7 @@ def _show_moves(earlier: Scene, scene: Scene, name: str) -> None:
     before, after = scene.family.ranked(earlier), scene.family.ranked(scene)
     if before is None or after is None:
         return
-    moves = rank_moves(before, after, scene.lower_is_better)
+    moves = rank_moves(before, after, scene.model.lower_is_better)
     if (moved := moves[moves["move"] != 0]).empty:
         st.write("No rank has moved.")
     else:

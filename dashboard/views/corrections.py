@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.source import File
+from dashboard.source import File, Source
 from dashboard.steering import steer
 from ltacore.reading.delimited import SEPARATORS
 from ltacore.reading.tables import Table
@@ -38,7 +38,10 @@ class Corrections:
     file: File
 
     def set_roles(self, **roles: Any) -> None:
-        given = dict(self.file.settings.roles)
+        # A correction to one role must not make the reader guess another family.
+        given: dict[str, Any] = (
+            {"family": self.file.family} if isinstance(self.file, Source) else {}
+        ) | self.file.settings.roles
         for name, value in roles.items():
             for outdated in _OUTDATES.get(name, ()):
                 given.pop(outdated, None)

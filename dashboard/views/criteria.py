@@ -1,7 +1,6 @@
 """The Criteria page: its settings, its Model tab, and one row broken down."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,14 +8,14 @@ import streamlit as st
 
 from dashboard.views.case import chosen_context, chosen_position, try_one_row
 from dashboard.views.measures_use import row_scores
-from dashboard.views.scene import Case, Charts, Family, Scene
+from dashboard.views.scene import Case, Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
-from dashboard.widgets import as_text, show_chart, show_grid, stacked
+from dashboard.widgets import as_text, show_chart, show_grid
 from ltacore.charts import criteria as charts
 from ltacore.charts.breakdown import breakdown
-from ltacore.charts.effects import context_charts, response_chart
-from ltacore.criteria.estimator import BASELINE, CONTEXT, MOST_KNOTS
+from ltacore.charts.subject import Charts
+from ltacore.criteria.estimator import BASELINE, CONTEXT, MOST_KNOTS, CriteriaRegressor
 from ltacore.criteria.operators import as_heading, competing
 from ltacore.evaluation.tables import importance_table, operator_table, rank_table
 from ltacore.formatting import number
@@ -42,39 +41,13 @@ def _controls(dataset: Dataset) -> list[Control]:
     ]
 
 
-def _pair(scene: Scene) -> tuple[Any, Any]:
-    """The criteria of the contours: at first those that interact most, or else those that count most."""
-    model = scene.behind if scene.behind and _same_criteria(scene) else scene.model
-    usual = model.importance_.nlargest(2).index.tolist()
-    if model.operator_ == "choquet" and (sizes := model.interactions_.abs().stack()).max() > 0:
-        usual = list(sizes.idxmax())
-    chosen = [name for name in scene.source.chosen("pair", []) if name in model.importance_.index]
-    first, second, *_ = dict.fromkeys([*chosen, *usual])
-    return first, second
+def _model_charts(scene: Scene[CriteriaRegressor]) -> Charts:
+    pair = scene.source.chosen("pair", [])
+    return dict(scene.once("charts", (scene.model, scene.behind, *pair), partial(charts.criteria_charts, scene, pair)))
 
 
-def _same_criteria(scene: Scene) -> bool:
-    return list(scene.behind.feature_names_in_) == list(scene.model.feature_names_in_)
-
-
-def _model_charts(scene: Scene, pair: tuple[Any, Any]) -> Charts:
-    model, other = scene.model, scene.behind
-    # A named operator has met only the weighted mean, and Auto's fit all four.
-    judged = other if other and scene.behind_name == "Auto" else model
-    figures = {"operators": charts.operators(judged, model.operator_), "importance": charts.importance(model, other)}
-    if model.operator_ != "mean":
-        figures |= {"interactions": charts.interactions(model), "ranks": charts.ranks(model, other)}
-    figures["contours"] = charts.contours(model.contour(*pair), scene.target)
-    if model.operator_ != "mean":
-        figures["bum"] = charts.bum(model, other)
-    if model.settings_["response"]:
-        figures["response"] = response_chart(model.response_curve(), scene.target, charts.HEIGHT)
-    return figures | context_charts(model.context_effects(), scene.target, charts.HEIGHT)
-
-
-def _model_tab(scene: Scene) -> None:
-    pair = _pair(scene)
-    figures = dict(scene.once("charts", (scene.model, scene.behind, pair), partial(_model_charts, scene, pair)))
+def _model_tab(scene: Scene[CriteriaRegressor]) -> None:
+    figures = _model_charts(scene)
     top = {key: figures.pop(key) for key in _FIRST_ROW if key in figures}
     columns = st.columns(max(len(top), 3))
     for column, (key, chart) in zip(columns, top.items(), strict=False):
@@ -88,16 +61,15 @@ def _model_tab(scene: Scene) -> None:
     with beside:
         names, placeholder = scene.model.importance_.index.tolist(), "Choose two criteria"
         st.multiselect("Contours of", names, max_selections=2, placeholder=placeholder, **scene.kept("pair"))
-        st.caption(
+        words = (
             "Straight contours trade one mark for the other. Where the lower mark of a pair counts for more, they turn "
             "a corner, and both marks must be high. Where the higher counts for more, one high mark is enough."
-            + " Orange dots and lines are Auto's fit."
-            * bool(scene.behind)
         )
+        st.caption(f"{words} Orange dots and lines are Auto's fit." if scene.behind else words)
     show_grid(figures, 3)
 
 
-def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
+def _result_tables(scene: Scene[CriteriaRegressor]) -> dict[str, pd.DataFrame]:
     model = scene.model
     tables = {
         "operators": operator_table(model).reset_index(),
@@ -108,14 +80,12 @@ def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
         tables["interactions"] = model.interaction_intervals().reset_index()
     if model.lists_capacity:
         tables["Möbius coefficients"] = model.mobius_sheet()
-    if effects := model.context_effects():
-        tables["context"] = stacked(effects, "column", "value")
     if model.settings_["response"]:
         tables["response"] = model.response_curve()
     return tables
 
 
-def _chosen_row(scene: Scene) -> Case:
+def _chosen_row(scene: Scene[CriteriaRegressor]) -> Case:
     model, position, chosen = scene.model, chosen_position(scene), scene.source.chosen
     if scene.dataset and position is not None:
         row = scene.dataset.X.iloc[[position]]
@@ -133,7 +103,7 @@ def _chosen_row(scene: Scene) -> Case:
     return Case(row, position, chart, parts.reset_index(names="criterion"), context)
 
 
-def _by_hand(scene: Scene) -> None:
+def _by_hand(scene: Scene[CriteriaRegressor]) -> None:
     typical, (low, high) = scene.model.typical_marks_, scene.model.mark_range_
     options = scene.kept("unknown", placeholder="All are marked", max_selections=len(typical) - 1)
     unknown, step = st.multiselect("Not marked", typical.index, **options), 10 ** np.floor(np.log10((high - low) / 20))
@@ -151,7 +121,7 @@ _CRITERIA = Family(
     paper_settings=lambda source, dataset: {"operator": "owa", "gamma": 0.0, "response": False, "outcome": "number"},
     manual_settings=lambda values, learned: values,
     model_tab=_model_tab,
-    model_charts=lambda scene: _model_charts(scene, _pair(scene)),
+    model_charts=_model_charts,
     chosen_case=_chosen_row,
     result_tables=_result_tables,
     uses=lambda scene: {"Try one row": partial(try_one_row, by_hand=_by_hand, chosen_row=_chosen_row)},

@@ -16,6 +16,7 @@ from dashboard.views.match_roles import result_controls, side_controls
 from dashboard.views.offers import offer_context
 from dashboard.views.scene import Scene
 from dashboard.widgets import as_text, download, in_words, on_upload, show_table, show_warnings
+from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.errors import InputError, quote
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.offers import offers_scores
@@ -27,7 +28,7 @@ from ltacore.roles import ALL_LAYOUTS, Roles
 
 def show(scene: Scene) -> None:
     if scene.dataset is not None:
-        members = scene.model.counts_.index.tolist() if scene.model.kind in ("bags", "matches") else []
+        members = scene.model.counts_.index.tolist() if isinstance(scene.model, LeaderboardModel) else []
         return show_reading(scene.source, scene.dataset, members)
     st.write("A model file holds no rows. This is how its table was read.")
     roles = asdict(scene.model.roles) if scene.model.roles else {"table": "none: it was fitted in Python"}

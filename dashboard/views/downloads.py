@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -12,8 +11,10 @@ from dashboard.report import report
 from dashboard.views.report_contents import sections
 from dashboard.views.scene import Scene
 from dashboard.widgets import download, show_warnings
+from ltacore.criteria.estimator import CriteriaRegressor
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.export.sql import DIALECTS
+from ltacore.measures.estimator import CalibratedMean
 from ltacore.reading.dataset import Dataset
 from ltacore.workflow.exports import export_caveats
 
@@ -29,7 +30,7 @@ _PURPOSES = {
 
 def show(scene: Scene) -> None:
     model, dataset, comparison = scene.model, scene.dataset, scene.known_comparison()
-    tables = scene.family.result_tables(scene)
+    tables = scene.tables()
     make_report = partial(report, scene.source.name, scene.verdict(), sections(scene, tables))
     if comparison:
         tables = tables | {"baselines": comparison.summary().reset_index()}
@@ -44,16 +45,16 @@ def show(scene: Scene) -> None:
         show_warnings(["These are drafts until the bar above has run out. The final fit may differ."])
     offer("Model file", "model.json", model.file_bytes)
     offer("Excel workbook" if model.has_sql else "Excel summary", "model.xlsx", model.workbook)
-    if model.has_sql:
+    if isinstance(model, CalibratedMean | CriteriaRegressor):
         work = partial(export_caveats, model, dataset.table if dataset else None)
         caveats = scene.once("caveats", model, work, "Trying the formulas on your rows")
         show_warnings(caveats.workbook)
         place = st.container()
-        query = _query(scene)
+        query = partial(model.to_sql, *_query_options(scene))
         with place:
             offer("SQL query", "model.sql", query)
             show_warnings(caveats.sql)
-    if model.kind == "measures" and dataset:
+    if isinstance(model, CalibratedMean) and dataset:
         offer("Calibrated data", "calibrated.csv", partial(_calibrated, model, dataset))
     offer("Report", "report.html", make_report)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -64,18 +65,17 @@ def show(scene: Scene) -> None:
     st.radio(label, ["PNG", "SVG"], key="image_format", horizontal=True, persist_state="session")
 
 
-def _query(scene: Scene) -> Callable[[], str]:
-    """Draws the options of the SQL query, and returns what writes it."""
+def _query_options(scene: Scene) -> tuple[str | None, str, list[str]]:
     with st.expander("Options of the SQL query"), st.container(horizontal=True):
         plain = "SQLite, DuckDB and PostgreSQL alike"
         dialect = st.selectbox("Dialect", DIALECTS, None, placeholder=plain, **scene.kept("dialect"))
         table = st.text_input("Table", "data", **scene.kept("sql-table")).strip() or "data"
         names = [name for name in scene.dataset.table.names if name.lower() != "prediction"] if scene.dataset else []
         keys = st.multiselect("Key columns to return", names, accept_new_options=True, **scene.kept("sql-keys"))
-    return partial(scene.model.to_sql, dialect, table, keys)
+    return dialect, table, keys
 
 
-def _calibrated(model: Any, data: Dataset) -> bytes:
+def _calibrated(model: CalibratedMean, data: Dataset) -> bytes:
     added = pd.DataFrame(
         {"line": data.lines, "observed": data.y, "prediction": model.predict(data.X, context=data.context)}
     )

@@ -15,6 +15,8 @@ from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import choice, choice_of, chosen_of, mode_control, place_controls, show_controls
 from dashboard.widgets import show_error
 from ltacore.errors import InputError
+from ltacore.measures.estimator import CalibratedMean
+from ltacore.model import Model
 from ltacore.reading.dataset import Dataset
 from ltacore.targets import MOST_CLASSES
 from ltacore.workflow.fitting import estimator_for, fit_dataset
@@ -67,8 +69,9 @@ def _scene(
     draw_settings()
     manual = family.manual_settings(source.sliders | common, learned)
     sliders = estimator_for(dataset)(**manual)
+    scene = partial(Scene, family=family, source=source, dataset=dataset, mode=mode, manual=sliders)
     if mode == "Auto" and finished:
-        return Scene(family, source, auto_job.result(), dataset, mode, auto_key, None, sliders)
+        return scene(auto_job.result(), key=auto_key)
 
     settings = family.manual_settings(common | paper, learned) if mode == "Paper" else manual
     key, job = start("manual", settings, remember=3)
@@ -86,7 +89,7 @@ def _scene(
             is_draft = True
     if is_draft:
         model = jobs.once(f"{family.name}.fit.draft", model, model.as_draft)
-    return Scene(family, source, model, dataset, mode, key, auto, sliders)
+    return scene(model, auto, key=key)
 
 
 def _own_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
@@ -130,7 +133,7 @@ def _show_settings(family: Family, source: Source, dataset: Dataset, side: Place
 
 def _start(
     source: Source, dataset: Dataset, prefix: str, kind: str, settings: dict[str, Any], remember: int
-) -> tuple[str, jobs.Job[Any]]:
+) -> tuple[str, jobs.Job[Model]]:
     key = repr([source.version, {name: value for name, value in settings.items() if name != "properties"}])
     slot, estimator = f"{source.family}.fit.{prefix}{kind}", estimator_for(dataset)
     model, rows = estimator(**settings), len(dataset.y)
@@ -140,9 +143,9 @@ def _start(
     return key, jobs.start(slot, key, lambda: fit_for_page(dataset, model), remember, lane)
 
 
-def fit_for_page(dataset: Dataset, model: Any) -> Any:
+def fit_for_page(dataset: Dataset, model: Model) -> Model:
     fit_dataset(dataset, model)
     # A calibrated mean works out its intervals when first asked, which must not happen while a page is drawn.
-    if model.has_intervals_ and model.kind == "measures":
+    if model.has_intervals_ and isinstance(model, CalibratedMean):
         model.weight_intervals()
     return model

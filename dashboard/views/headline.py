@@ -28,7 +28,7 @@ def show_read_back(source: Source, dataset: Dataset) -> Place:
         parts.append(f"Your corrections to {quote(source.corrected_like)} were carried over. The Data tab undoes them.")
     with st.container(horizontal=True):
         place = st.container(gap="xxsmall")
-        place.caption(as_text(" ".join(filter(None, parts))))
+        (place.caption if source.example else place.markdown)(as_text(" ".join(filter(None, parts))))
         if dataset.kind != "matches":
             help = "As for a time or a cost. It turns the ranking and the verdict."
             Corrections(source).toggle("Lower is better", "lower_is_better", dataset.roles, help)

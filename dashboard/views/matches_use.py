@@ -17,13 +17,14 @@ from ltacore.charts.breakdown import breakdown
 from ltacore.charts.matches import part_labels
 from ltacore.errors import listing
 from ltacore.formatting import number, percent
+from ltacore.matches.estimator import MatchOWA
 from ltacore.matches.splits import MOST_PLAYERS
 
 _MOST_SIZES = 12
 _SIDE_COLUMNS = ["members", "first", "second"]
 
 
-def chosen_match(scene: Scene) -> Case | None:
+def chosen_match(scene: Scene[MatchOWA]) -> Case | None:
     model, data, position = scene.model, scene.dataset, chosen_position(scene)
     match, time = _composed(scene), None
     if data and position is not None:
@@ -37,7 +38,7 @@ def chosen_match(scene: Scene) -> Case | None:
     return Case([match], position, chart, parts.astype({"name": "string"}), around["context"], words)
 
 
-def _sides(model: Any) -> tuple[str, str]:
+def _sides(model: MatchOWA) -> tuple[str, str]:
     """What the table calls them."""
     roles = model.roles
     if roles and not roles.winners_first and len(roles.sides) == 2:
@@ -45,7 +46,7 @@ def _sides(model: Any) -> tuple[str, str]:
     return "side 1", "side 2"
 
 
-def _in_words(scene: Scene, match: Any, around: dict[str, Any], position: int | None) -> list[str]:
+def _in_words(scene: Scene[MatchOWA], match: Any, around: dict[str, Any], position: int | None) -> list[str]:
     """The chances come first."""
     model, (first, second) = scene.model, _sides(scene.model)
     chances, expected = model.win_chances([match], **around).iloc[0], model.predict([match], **around)[0]
@@ -72,29 +73,29 @@ def _chances(chances: pd.Series, first: str, second: str) -> str:
     return f"{first[:1].upper()}{first[1:]} {percent(chances['win'])}{draw}, {second} {percent(chances['loss'])}."
 
 
-def _usual_side(model: Any) -> int:
+def _usual_side(model: MatchOWA) -> int:
     return max(min(round(model.typical_size_), len(model.counts_) // 2), 1)
 
 
-def _regulars(model: Any) -> list[Any]:
+def _regulars(model: MatchOWA) -> list[Any]:
     """Enough of those with most matches for two sides."""
     return model.counts_.nlargest(2 * _usual_side(model)).index.tolist()
 
 
-def _composed(scene: Scene) -> tuple[Any, Any]:
+def _composed(scene: Scene[MatchOWA]) -> tuple[Any, Any]:
     if roles := roles_of(scene.model):
         return chosen_cast(scene, "first"), chosen_cast(scene, "second", len(roles))
     regulars = _regulars(scene.model)
     return scene.source.chosen("first", regulars[::2]), scene.source.chosen("second", regulars[1::2])
 
 
-def _members(scene: Scene, label: str, key: str, start: list[Any], new: bool = True) -> list[Any]:
+def _members(scene: Scene[MatchOWA], label: str, key: str, start: list[Any], new: bool = True) -> list[Any]:
     """With `new`, a name may be typed for a newcomer."""
     options = scene.kept(key, max_selections=MOST_PLAYERS, accept_new_options=new, wrap=True)
     return st.multiselect(as_text(label), scene.model.counts_.index.tolist(), start, **options)
 
 
-def _try_one(scene: Scene) -> None:
+def _try_one(scene: Scene[MatchOWA]) -> None:
     left, right = st.columns([1, 2], gap="medium")
     with left:
         if not choose_row(scene, "Compose one"):
@@ -117,7 +118,7 @@ def _try_one(scene: Scene) -> None:
         show_breakdown(case)
 
 
-def _best_lineup(scene: Scene) -> None:
+def _best_lineup(scene: Scene[MatchOWA]) -> None:
     model, (left, right) = scene.model, st.columns([1, 2], gap="medium")
     with left:
         if roles := roles_of(model):
@@ -148,7 +149,7 @@ def _best_lineup(scene: Scene) -> None:
         _show_sides(found, best, "it", "the opponent", "line-ups")
 
 
-def _fair_sides(scene: Scene) -> None:
+def _fair_sides(scene: Scene[MatchOWA]) -> None:
     model, (left, right) = scene.model, st.columns([1, 2], gap="medium")
     with left:
         players = _members(scene, "Today's players", "players", _regulars(model))
@@ -165,7 +166,7 @@ def _fair_sides(scene: Scene) -> None:
         _show_sides(found, best, "the first side", "the second", "fair-sides")
 
 
-def _wishes(scene: Scene, label: str, players: list[Any], most: int | None) -> list[list[Any]]:
+def _wishes(scene: Scene[MatchOWA], label: str, players: list[Any], most: int | None) -> list[list[Any]]:
     """Groups of players. Each one that is filled in opens a box for another."""
     groups: list[list[Any]] = []
     for place in count():

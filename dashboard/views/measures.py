@@ -1,21 +1,19 @@
 """The Measures page: its settings and its Model tab."""
 
-from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from dashboard.source import Source
-from dashboard.views.measures_pins import PINS, pinned_points
+from dashboard.views.measures_pins import ON_LOG_ODDS, PINS
 from dashboard.views.measures_use import chosen_row, row_scores, uses
-from dashboard.views.scene import Charts, Family, Scene
+from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import Control, choice, choice_of, chosen_of, ladder
 from dashboard.views.workbench import show_workbench
 from dashboard.widgets import show_grid, stacked
 from ltacore.charts import measures as charts
-from ltacore.charts.effects import context_charts, response_chart
+from ltacore.charts.subject import Charts
 from ltacore.evaluation.tables import measure_table
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.measures.typical_row import TypicalRow
@@ -100,47 +98,11 @@ def _manual_settings(values: dict[str, Any], learned: dict[str, Any]) -> dict[st
     return settings
 
 
-def _by_influence(scene: Scene) -> list[str]:
-    """In Auto's order, so that charts keep their places while a slider moves the weights."""
-    own = scene.model.influence_
-    order = scene.behind.influence_.reindex(own.index) if scene.behind else own
-    return order.sort_values(ascending=False, kind="stable").index.tolist()
+def _model_charts(scene: Scene[CalibratedMean]) -> Charts:
+    return charts.measure_charts(scene, scene.source.chosen("curves") or charts.by_influence(scene)[:_MOST_CURVES])
 
 
-def _shown_measures(scene: Scene) -> list[str]:
-    names = _by_influence(scene)
-    chosen = scene.source.chosen("curves", []) or names[:_MOST_CURVES]
-    return [name for name in names if name in chosen]
-
-
-def _model_charts(scene: Scene, names: list[str]) -> Charts:
-    model, other = scene.model, scene.behind
-    table = measure_table(model).assign(influence=model.influence_).loc[_by_influence(scene)]
-    figures = {"weights": charts.weights(table, other and other.weights_)}
-    typical = model.outcome_ != "number"
-    # The other fit's bands take longer than the fit behind a slider, so they are worked out once.
-    work = partial(charts.curve_tables, other, names, typical)
-    behind = scene.once("behind", (other, typical, *names), work) if other else {}
-    labels, pins = {} if scene.event else scene.labels, {} if typical else pinned_points(scene)
-    curves = charts.curves(model, names, scene.target, behind, labels, pins, typical=typical)
-    figures |= {f"curve-{number}": chart for number, chart in enumerate(curves, start=1)}
-    if _has_response(model):
-        figures["response"] = response_chart(model.response_curve(), scene.target, charts.HEIGHT)
-    elif model.settings_["generator"] != "arithmetic":
-        figures["generator"] = charts.generator(model, scene.target)
-    return figures | context_charts(model.context_effects(), scene.target, charts.HEIGHT)
-
-
-def _has_response(model: Any) -> bool:
-    """Whether the data chose a curve, or a floor or ceiling that holds. A generator that was asked for is not one."""
-    settings = model.settings_
-    if settings["response"] or settings["generator"] != "arithmetic" or settings["outcome_range"] == (None, None):
-        return bool(settings["response"])
-    curve = model.response_curve()
-    return model.outcome_ == "number" and not np.allclose(curve["x"], curve["value"], atol=0)
-
-
-def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
+def _result_tables(scene: Scene[CalibratedMean]) -> dict[str, pd.DataFrame]:
     model = scene.model
     tables = {
         "weights": measure_table(model).assign(influence=model.influence_).reset_index(),
@@ -151,18 +113,18 @@ def _result_tables(scene: Scene) -> dict[str, pd.DataFrame]:
         tables["typical row"] = stacked(effects, "measure", "x")
     if len(gaps := model.gap_values()):
         tables["gaps"] = gaps.reset_index(names="measure")
-    if effects := model.context_effects():
-        tables["context"] = stacked(effects, "column", "value")
-    if _has_response(model):
+    if charts.has_response(model):
         tables["response"] = model.response_curve()
     return tables
 
 
-def _model_tab(scene: Scene) -> None:
-    figures = _model_charts(scene, _shown_measures(scene))
+def _model_tab(scene: Scene[CalibratedMean]) -> None:
+    figures = _model_charts(scene)
     show_grid(figures, 4 if len(figures) > 6 else 3)
     curves = "Each curve puts one measure in the target's units, above its histogram. The score is their weighted mean."
-    if scene.model.outcome_ != "number":
+    if charts.on_log_odds(scene.model):
+        curves = ON_LOG_ODDS
+    elif scene.model.outcome_ != "number":
         curves = "Each curve is the prediction as one measure varies and the others stay typical, above its histogram."
     weights = (
         "A weight is a measure's share over its whole range, and its influence its share in how these rows differ."
@@ -183,8 +145,8 @@ _MEASURES = Family(
     manual_settings=_manual_settings,
     manual_follows_auto=True,
     model_tab=_model_tab,
-    model_charts=lambda scene: _model_charts(scene, _shown_measures(scene)),
-    report_charts=lambda scene: _model_charts(scene, _by_influence(scene)),
+    model_charts=_model_charts,
+    report_charts=charts.measure_charts,
     chosen_case=chosen_row,
     result_tables=_result_tables,
     uses=uses,

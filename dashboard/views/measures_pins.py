@@ -1,5 +1,6 @@
 """Shapes, bounds on weights, and the values of curves at chosen points."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,7 @@ from dashboard.views.scene import Pins, Scene
 from dashboard.widgets import as_text, show_chart
 from ltacore.charts import measures as charts
 from ltacore.errors import quote
+from ltacore.measures.estimator import CalibratedMean
 from ltacore.reading.dataset import Dataset
 
 _SHAPES = {
@@ -24,11 +26,10 @@ _SHAPES = {
 }
 _OPEN = (0.0, 100.0)  # a weight's bounds, in percent
 _MOST_OFFERS = 3
-
-
-def pinned_points(scene: Scene) -> dict[Any, Any]:
-    """By measure, the pins that the model on screen keeps."""
-    return scene.model.settings_.get("curve_pins") or {}
+ON_LOG_ODDS = (
+    "A curve's value is what a row would get if all its measures were as good as this one. "
+    "The axis is even in the log-odds, on which shapes and pins hold."
+)
 
 
 def _arguments(source: Source, dataset: Dataset) -> dict[str, Any]:
@@ -61,7 +62,7 @@ def _set(source: Source, kind: str, name: str, unpinned: Any, value: Any) -> Non
     source.choose(kind, {name: value for name, value in pins.items() if value != unpinned})
 
 
-def _controls(scene: Scene) -> None:
+def _controls(scene: Scene[CalibratedMean]) -> None:
     assert scene.dataset is not None
     source, model = scene.source, scene.model
     left, middle, right = st.columns([1, 1, 1.3], gap="medium")
@@ -79,7 +80,7 @@ def _controls(scene: Scene) -> None:
     with middle:
         st.caption("Points that the curve must pass through. Add a row for each.")
         if model.outcome_ != "number":
-            st.caption("A calibrated value is what a row would get if all its measures were as good as this one.")
+            st.caption(ON_LOG_ODDS)
         levels = model.levels_.get(name)
         columns = {
             "At": st.column_config.SelectboxColumn(options=levels)
@@ -91,12 +92,11 @@ def _controls(scene: Scene) -> None:
         take = partial(_set, source, "curve_pins", name, [])
         steer_rows(f"measures.points.{source.version}.{name}", rows, types, take, column_config=columns)
     with right:
-        scale = scene.target if model.outcome_ == "number" else "Calibrated value"
-        (chart,) = charts.curves(model, [name], scale, {}, {}, pinned_points(scene), height=280)
+        (chart,) = charts.curves(replace(scene, behind=None), [name], 280, log_odds=True)
         show_chart(chart, "pinned-curve")
 
 
-def _offers(scene: Scene) -> None:
+def _offers(scene: Scene[CalibratedMean]) -> None:
     """A shape for each measure that Auto finds to be clearly not monotone."""
     if (auto := scene.auto) is None or scene.mode == "Paper":
         return

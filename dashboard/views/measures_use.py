@@ -14,17 +14,17 @@ from dashboard.widgets import as_text, show_chart, show_table
 from ltacore.charts.breakdown import breakdown
 from ltacore.charts.ranks import ranks_chart
 from ltacore.formatting import number
-from ltacore.measures.estimator import CONTEXT
+from ltacore.measures.estimator import CONTEXT, CalibratedMean
 from ltacore.measures.typical_row import TYPICAL, TypicalRow
 from ltacore.workflow.ranking import naming_columns, rank_rows, score_rows
 
 
-def uses(scene: Scene) -> dict[str, Callable[[Scene], None]]:
+def uses(scene: Scene[CalibratedMean]) -> dict[str, Callable[[Scene[CalibratedMean]], None]]:
     try_one = partial(try_one_row, by_hand=_by_hand, chosen_row=chosen_row)
     return {"Try one row": try_one} | ({"Ranking": _ranking} if scene.dataset else {})
 
 
-def chosen_row(scene: Scene) -> Case:
+def chosen_row(scene: Scene[CalibratedMean]) -> Case:
     model, position = scene.model, chosen_position(scene)
     row = scene.dataset.X.iloc[[position]] if scene.dataset and position is not None else _made_by_hand(scene)
     context = chosen_context(scene, position)
@@ -35,12 +35,12 @@ def chosen_row(scene: Scene) -> Case:
     return Case(row, position, chart, parts.reset_index(names="measure"), context)
 
 
-def row_scores(scene: Scene) -> pd.Series:
+def row_scores(scene: Scene[CalibratedMean]) -> pd.Series:
     assert scene.dataset is not None
     return score_rows(scene.model, scene.dataset, _naming_column(scene))
 
 
-def _parts(model: Any, row: pd.DataFrame, context: pd.DataFrame | None) -> pd.DataFrame:
+def _parts(model: CalibratedMean, row: pd.DataFrame, context: pd.DataFrame | None) -> pd.DataFrame:
     """For a number, each contribution is the calibrated value times the weight that stands just before it."""
     values = row.iloc[0].map(lambda cell: cell if isinstance(cell, str) else number(cell) or "a gap")
     if model.outcome_ != "number":
@@ -53,13 +53,13 @@ def _parts(model: Any, row: pd.DataFrame, context: pd.DataFrame | None) -> pd.Da
     return pd.DataFrame(columns).reindex(contributions.index).assign(contribution=contributions)
 
 
-def _made_by_hand(scene: Scene) -> pd.DataFrame:
+def _made_by_hand(scene: Scene[CalibratedMean]) -> pd.DataFrame:
     model, chosen = scene.model, scene.source.chosen
     values = {name: chosen(f"value.{name}", _usual(model, name)) for name in model.weights_.index}
     return pd.DataFrame([values | dict.fromkeys(chosen("unknown", []), np.nan)])
 
 
-def _by_hand(scene: Scene) -> None:
+def _by_hand(scene: Scene[CalibratedMean]) -> None:
     """The controls behind `_made_by_hand`."""
     model, levels = scene.model, scene.model.levels_
     gappy = model.gap_values().index.tolist()
@@ -77,7 +77,7 @@ def _by_hand(scene: Scene) -> None:
             st.number_input(label, value=usual, step=step, format="%g", help=help, **options)
 
 
-def _usual(model: Any, name: Any) -> Any:
+def _usual(model: CalibratedMean, name: Any) -> Any:
     """The commonest level; or the start of the bin that holds the median, rounded but within the trained range."""
     bins = model.distribution(name)
     if "level" in bins:
@@ -86,25 +86,25 @@ def _usual(model: Any, name: Any) -> Any:
     return float(min(max(float(f"{middle:.4g}"), bins["left"].min()), bins["right"].max()))
 
 
-def _naming_columns(scene: Scene) -> list[str]:
+def _naming_columns(scene: Scene[CalibratedMean]) -> list[str]:
     assert scene.dataset is not None
     return scene.once("names", scene.dataset, partial(naming_columns, scene.dataset))
 
 
-def _naming_column(scene: Scene) -> str | None:
+def _naming_column(scene: Scene[CalibratedMean]) -> str | None:
     columns = _naming_columns(scene)
     chosen = scene.source.chosen("naming", None)
     return chosen if chosen in columns else next(iter(columns), None)
 
 
-def _ranking(scene: Scene) -> None:
+def _ranking(scene: Scene[CalibratedMean]) -> None:
     model, data = scene.model, scene.dataset
     assert data is not None
     if len(columns := _naming_columns(scene)) > 1:
         st.selectbox("Name the rows by", columns, **scene.kept("naming", width=300))
     column = _naming_column(scene)
     table = scene.once("ranking", (model, column), partial(rank_rows, model, data, column), "Ranking the rows")
-    way = "lowest" if scene.lower_is_better else "highest"
+    way = "lowest" if scene.model.lower_is_better else "highest"
     words = f"The table's rows by their score{' in the average context' * bool(model.context_levels_)}, {way} first."
     if not model.has_intervals_:
         st.write(f"{words} For rank intervals, choose Auto or compute intervals under More settings.")

@@ -1,4 +1,4 @@
-"""Members in roles, for bags and matches: their charts and tables, and a bag with one member in each role."""
+"""Members in roles, for bags and matches: their settings and tables, and a bag with one member in each role."""
 
 from typing import Any
 
@@ -6,18 +6,18 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.source import Source
-from dashboard.views.scene import Charts, Scene
+from dashboard.views.scene import Scene
 from dashboard.views.settings import choice
 from dashboard.widgets import as_text
+from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.seats import RoleBag, Seat
-from ltacore.charts.effects import effect_chart
-from ltacore.charts.importance import importance_chart
 from ltacore.evaluation.tables import role_table
+from ltacore.model import Model
 from ltacore.reading.dataset import Dataset
 
 
-def roles_of(model: Any) -> list[str]:
-    return model.role_importance_.index.tolist() if model.kind in ("bags", "matches") else []
+def roles_of(model: Model) -> list[str]:
+    return model.role_importance_.index.tolist() if isinstance(model, LeaderboardModel) else []
 
 
 def role_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
@@ -30,29 +30,14 @@ def role_controls(source: Source, dataset: Dataset) -> None:
         choice(source, "role_effects", False, st.toggle, "Effects of members in roles", help=help)
 
 
-def role_charts(scene: Scene) -> Charts:
-    model, other = scene.model, scene.behind
-    if not roles_of(model):
-        return {}
-    behind = other.role_importance_ if other and roles_of(other) else None
-    figures = {
-        "roles": importance_chart(role_table(model), behind, "Roles' importance", "Share, with one member a role")
-    }
-    if model.settings_["role_effects"]:
-        table = scene.once("in roles", model, model.effects_in_roles)
-        table = table.assign(value=table["name"].astype(str) + " as " + table["role"]).sort_values("effect")
-        figures["in-roles"] = effect_chart("a member's role", table, "Change in score")
-    return figures
-
-
-def role_tables(model: Any) -> dict[str, pd.DataFrame]:
+def role_tables(model: LeaderboardModel) -> dict[str, pd.DataFrame]:
     if not roles_of(model):
         return {}
     in_roles = {"members in roles": model.effects_in_roles()} if model.settings_["role_effects"] else {}
     return {"roles": role_table(model).reset_index()} | in_roles
 
 
-def cast_inputs(scene: Scene, key: str = "cast", skip: int = 0, side: str = "") -> None:
+def cast_inputs(scene: Scene[LeaderboardModel], key: str = "cast", skip: int = 0, side: str = "") -> None:
     """The controls behind `chosen_cast`."""
     names, usual = scene.model.scores_.index.tolist(), _usual_cast(scene.model, skip)
     for role in roles_of(scene.model):
@@ -60,7 +45,7 @@ def cast_inputs(scene: Scene, key: str = "cast", skip: int = 0, side: str = "") 
         st.multiselect(label, names, usual[role], accept_new_options=True, **scene.kept(f"{key}.{role}"))
 
 
-def chosen_cast(scene: Scene, key: str = "cast", skip: int = 0) -> RoleBag:
+def chosen_cast(scene: Scene[LeaderboardModel], key: str = "cast", skip: int = 0) -> RoleBag:
     """At first each role has one member, counted from the `skip`-th."""
     usual = _usual_cast(scene.model, skip).items()
     return RoleBag(Seat(name, role) for role, first in usual for name in scene.source.chosen(f"{key}.{role}", first))
@@ -70,7 +55,7 @@ def cast_table(cast: RoleBag) -> pd.DataFrame:
     return pd.DataFrame([(seat.role, seat.name) for seat in cast.seats], columns=["role", "member"])
 
 
-def _usual_cast(model: Any, skip: int) -> dict[str, list[Any]]:
+def _usual_cast(model: LeaderboardModel, skip: int) -> dict[str, list[Any]]:
     names = model.scores_.index.tolist()
     return {role: [names[(skip + place) % len(names)]] for place, role in enumerate(roles_of(model))}
 

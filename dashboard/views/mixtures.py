@@ -1,4 +1,4 @@
-"""Pairs on the Model tab, and the best proportions on the Use tab."""
+"""The best proportions of a mixture."""
 
 from functools import partial
 from typing import Any
@@ -7,37 +7,22 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.steering import steer_rows
-from dashboard.views.scene import Charts, Scene
+from dashboard.views.scene import Scene
 from dashboard.widgets import as_text, show_chart, show_error, show_warnings
+from ltacore.bags.latent import LatentOWA
 from ltacore.charts import mixtures as charts
 from ltacore.errors import InputError, listing, quote
-from ltacore.evaluation.pair_claims import explained_shares
 from ltacore.formatting import number
 
 
-def synergies(scene: Scene) -> pd.DataFrame:
-    return scene.once("synergies", scene.model, scene.model.synergies)
-
-
-def pair_charts(scene: Scene) -> Charts:
-    if not scene.model.settings_.get("synergy"):
-        return {}
-    table = synergies(scene)
-    return {
-        "pair-map": charts.pair_map(table, scene.target, scene.lower_is_better),
-        "pairs": charts.clearest_pairs(table, scene.target),
-        "explained": charts.explained(explained_shares(scene.model)),
-    }
-
-
-def seeks_lowest(scene: Scene) -> bool:
+def seeks_lowest(scene: Scene[LatentOWA]) -> bool:
     """A saved model has no settings on the page, so it gets a switch here."""
     if scene.dataset is None:
-        return st.toggle("Lower is better", scene.lower_is_better, **scene.kept("lowest"))
-    return scene.lower_is_better
+        return st.toggle("Lower is better", scene.model.lower_is_better, **scene.kept("lowest"))
+    return scene.model.lower_is_better
 
 
-def best_proportions(scene: Scene) -> None:
+def best_proportions(scene: Scene[LatentOWA]) -> None:
     model, names = scene.model, scene.model.scores_.index.tolist()
     left, right = st.columns([1, 2.6], gap="medium")
     try:
@@ -64,7 +49,7 @@ def best_proportions(scene: Scene) -> None:
             _ternary(scene, mixture, offered)
 
 
-def _bounds(scene: Scene, members: list[Any]) -> dict[Any, tuple[float, float]]:
+def _bounds(scene: Scene[LatentOWA], members: list[Any]) -> dict[Any, tuple[float, float]]:
     every = st.slider("Each member's share (%)", 0, 100, (0, 100), **scene.kept("share-range"))
     st.caption("Other limits for single members. Add a row for each.")
     key, per_cent = scene.source.key("share-limits"), st.column_config.NumberColumn(min_value=0, max_value=100)
@@ -85,7 +70,7 @@ def _in_words(best: pd.Series, total: float) -> str:
     return f"The best mixture is {mixture}. Its expected outcome is {number(best['prediction'])}{span}."
 
 
-def _share_chart(scene: Scene, best: pd.Series, offered: list[Any]) -> None:
+def _share_chart(scene: Scene[LatentOWA], best: pd.Series, offered: list[Any]) -> None:
     place, mixture = st.container(), best["members"]
     # A pure member has no others to take the rest, so another is moved into it.
     movable = offered[1:] if len(mixture) == 1 else offered
@@ -97,7 +82,7 @@ def _share_chart(scene: Scene, best: pd.Series, offered: list[Any]) -> None:
         show_chart(charts.share_chart(table, member, marked, scene.target), "share")
 
 
-def _ternary(scene: Scene, mixture: dict[Any, float], offered: list[Any]) -> None:
+def _ternary(scene: Scene[LatentOWA], mixture: dict[Any, float], offered: list[Any]) -> None:
     place = st.container()
     options = scene.kept("corners", max_selections=3, placeholder="The first three of the best mixture")
     chosen = st.multiselect("The three corners", offered, **options)

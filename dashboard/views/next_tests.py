@@ -11,6 +11,7 @@ from dashboard.views.door import further_file
 from dashboard.views.scene import Scene
 from dashboard.widgets import download, show_error, show_warnings
 from ltacore.bags.container import Bags
+from ltacore.bags.latent import LatentOWA
 from ltacore.charts.figure import dusted
 from ltacore.errors import InputError
 from ltacore.formatting import number
@@ -24,7 +25,7 @@ _WHY = {
 _MOST = 200
 
 
-def show(scene: Scene) -> None:
+def show(scene: Scene[LatentOWA]) -> None:
     model, data = scene.model, scene.dataset
     if not model.has_intervals_:
         st.info("Suggestions rest on what is still uncertain, and this fit has no intervals. Use a fit made with Auto.")
@@ -53,7 +54,7 @@ def show(scene: Scene) -> None:
         st.caption("It has your table's layout. Fill in the outcomes, add its rows to your table, and upload that.")
 
 
-def _wishes(scene: Scene) -> tuple[int, dict[str, Any]]:
+def _wishes(scene: Scene[LatentOWA]) -> tuple[int, dict[str, Any]]:
     model, names = scene.model, scene.model.scores_.index.tolist()
     aim = st.radio("Aim", list(_AIMS), format_func=_AIMS.__getitem__, **scene.kept("aim"))
     count = st.number_input("Bags to test", 1, _MOST, 10, **scene.kept("batch"))
@@ -66,7 +67,7 @@ def _wishes(scene: Scene) -> tuple[int, dict[str, Any]]:
     return int(count), {"aim": aim, "sizes": sizes, "include": include, "exclude": exclude}
 
 
-def _bags_of(scene: Scene, name: str, label: str) -> Bags | None:
+def _bags_of(scene: Scene[LatentOWA], name: str, label: str) -> Bags | None:
     if (file := further_file(scene.source, name, label)) is None:
         return None
     table = file.read(f"bags.{name}.table")

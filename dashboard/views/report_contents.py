@@ -4,11 +4,11 @@ import pandas as pd
 
 from dashboard.report import Section
 from dashboard.views.case import case_in_words
-from dashboard.views.check_tab import check_charts
 from dashboard.views.evidence import claims_table
 from dashboard.views.headline import assumptions, said_back
 from dashboard.views.scene import Scene
 from dashboard.widgets import in_words
+from ltacore.charts.check import comparison_charts
 from ltacore.errors import InputError, quote
 
 _UNFINISHED = "A quick first fit. Auto had not finished, so these settings were not learned from the data."
@@ -44,7 +44,7 @@ def _check(scene: Scene) -> Section:
     claims = {"claims": table} if len(table := claims_table(scene)) else {}
     if (comparison := scene.known_comparison()) is None:
         return Section(title, ["This report holds no check on held-out rows.", *warnings], tables=claims)
-    charts, table = check_charts(scene, comparison).values(), comparison.summary().dropna(axis=1, how="all")
+    charts, table = comparison_charts(scene, comparison).values(), comparison.summary().dropna(axis=1, how="all")
     return Section(title, [f"By {comparison.design}.", *warnings], charts, {"baselines": table.reset_index()} | claims)
 
 

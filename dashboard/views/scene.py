@@ -11,14 +11,15 @@ import plotly.graph_objects as go
 from dashboard import jobs
 from dashboard.source import Source
 from dashboard.views.settings import Control
-from ltacore.charts.figure import plain
+from dashboard.widgets import stacked
+from ltacore.charts.subject import Charts, M, Subject
 from ltacore.evaluation.compare import Comparison, compare
 from ltacore.evaluation.verdict import Verdict, verdict
+from ltacore.model import Model
 from ltacore.reading.dataset import Dataset
 from ltacore.workflow.fitting import row_arguments
 
 T = TypeVar("T")
-Charts = dict[str, go.Figure]
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ class Pins:
     title: str
     choices: tuple[str, ...]  # the source's choices that hold them
     arguments: Callable[[Source, Dataset], dict[str, Any]]  # for the estimator; empty if nothing is pinned
-    controls: Callable[["Scene"], None]
-    offers: Callable[["Scene"], None] = lambda scene: None  # buttons under the verdict
+    controls: Callable[["Scene[Any]"], None]
+    offers: Callable[["Scene[Any]"], None] = lambda scene: None  # buttons under the verdict
 
     def are_set(self, source: Source) -> bool:
         return any(source.choice(name) for name in self.choices)
@@ -60,33 +61,28 @@ class Family:
     paper_settings: Callable[[Source, Dataset], dict[str, Any]] | None  # None where no paper has any
     # Turns the controls' values into arguments of the estimator, given Auto's settings so far.
     manual_settings: Callable[[dict[str, Any], dict[str, Any]], dict[str, Any]]
-    model_tab: Callable[["Scene"], None]
-    model_charts: Callable[["Scene"], Charts]  # those of the Model tab, with `Scene.behind` drawn behind
-    chosen_case: Callable[["Scene"], Case | None]
-    result_tables: Callable[["Scene"], dict[str, pd.DataFrame]]
-    uses: Callable[["Scene"], Mapping[str, Callable[["Scene"], None]]]
-    report_charts: Callable[["Scene"], Charts] | None = None  # if the Model tab leaves some out
+    model_tab: Callable[["Scene[Any]"], None]
+    model_charts: Callable[["Scene[Any]"], Charts]  # those of the Model tab, with `Scene.behind` drawn behind
+    chosen_case: Callable[["Scene[Any]"], Case | None]
+    result_tables: Callable[["Scene[Any]"], dict[str, pd.DataFrame]]
+    uses: Callable[["Scene[Any]"], Mapping[str, Callable[["Scene[Any]"], None]]]
+    report_charts: Callable[["Scene[Any]"], Charts] | None = None  # if the Model tab leaves some out
     manual_follows_auto: bool = False  # whether `manual_settings` takes anything from Auto's
     pins: Callable[[Dataset], Pins | None] = lambda dataset: None
     # By name, a score for each member or row that the model ranks. None if it ranks nothing.
-    ranked: Callable[["Scene"], pd.Series | None] = lambda scene: None
-    # Given a model: what it predicts, and what that is the chance of, if any. By default the target's name says so.
-    target: Callable[[Any], tuple[str, str | None]] | None = None
+    ranked: Callable[["Scene[Any]"], pd.Series | None] = lambda scene: None
 
 
-@dataclass(frozen=True)
-class Scene:
+@dataclass(frozen=True, kw_only=True)
+class Scene(Subject[M]):
     """A fitted model on screen. A saved model comes without `dataset`."""
 
     family: Family
     source: Source
-    model: Any
     dataset: Dataset | None = None
     mode: str = "Saved"  # one of `MODES`, or this for a model from a file
     key: Hashable = None  # identifies the model among this source's
-    behind: Any = None  # a model to draw behind this one
-    manual: Any = None  # an unfitted estimator with the sliders' values
-    behind_name: str = "Auto"
+    manual: Model | None = None  # an unfitted estimator with the sliders' values
 
     @property
     def is_interim(self) -> bool:
@@ -94,43 +90,9 @@ class Scene:
         return self.model.draft_ and self.dataset is not None
 
     @property
-    def auto(self) -> Any:
+    def auto(self) -> M | None:
         """Auto's fit in any mode, once it is finished."""
         return self.model if self.mode == "Auto" and not self.is_interim else self.behind
-
-    @property
-    def lower_is_better(self) -> bool:
-        return bool(self.model.lower_is_better)
-
-    @property
-    def target(self) -> str:
-        """What the model predicts, ready for a chart."""
-        is_time = bool(self.model.roles and self.target_name in self.model.roles.times)
-        return plain(f"chance of {self.event}" if self.event else self.target_name + " in seconds" * is_time)
-
-    @property
-    def target_name(self) -> str:
-        if self.family.target:
-            return self.family.target(self.model)[0]
-        return self.model.roles.target if self.model.roles else "outcome"
-
-    @property
-    def event(self) -> str | None:
-        """What a prediction is the chance of, if it is one."""
-        if self.family.target:
-            return self.family.target(self.model)[1]
-        if self.model.outcome_ != "binary":
-            return None
-        no, yes = self.model.classes_
-        if self.labels:
-            return str(yes)
-        return self.target_name if isinstance(yes, str) or (no, yes) == (0, 1) else None
-
-    @property
-    def labels(self) -> dict[float, str]:
-        """Where each label of a target in words stands on the outcome's scale."""
-        labels = self.model.roles.labels if self.model.roles else ()
-        return {rank / (len(labels) - 1): label for rank, label in enumerate(labels)}
 
     @property
     def pins(self) -> Pins | None:
@@ -152,6 +114,10 @@ class Scene:
     def known_comparison(self) -> Comparison | None:
         return jobs.results(self._check_slot).get(self.key)
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        effects = self.model.context_effects()
+        return self.family.result_tables(self) | ({"context": stacked(effects, "column", "value")} if effects else {})
+
     def warnings(self) -> list[str]:
         return self.once("warnings", self.model, lambda: self.model.warnings_)
 
@@ -165,5 +131,5 @@ class Scene:
         return f"{self.family.name}.fit.check.{self.mode == 'Auto'}"
 
 
-def compare_on(data: Dataset, model: Any, **options: Any) -> Comparison:
+def compare_on(data: Dataset, model: Model, **options: Any) -> Comparison:
     return compare(model, data.X, data.outcomes, **row_arguments(data), **options)

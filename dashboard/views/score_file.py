@@ -2,7 +2,6 @@
 
 from copy import copy
 from functools import partial
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -16,6 +15,7 @@ from dashboard.views.offers import ask
 from dashboard.views.scene import Scene
 from dashboard.widgets import show_error, show_table, show_warnings
 from ltacore.errors import InputError, listing
+from ltacore.model import Model
 from ltacore.reading.tables import Table
 from ltacore.roles import ALL_LAYOUTS, Roles
 from ltacore.workflow.scoring import NewRows, predict_table, read_new
@@ -72,7 +72,7 @@ def _count(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _controls(file: File, model: Any, table: Table | None, roles: Roles | None) -> None:
+def _controls(file: File, model: Model, table: Table | None, roles: Roles | None) -> None:
     """As far as the reading got. Without `roles`, they show what the visitor has said so far."""
     correct = Corrections(file)
     if table is not None and model.family == "matches":

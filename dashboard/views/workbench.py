@@ -67,7 +67,7 @@ def _show_headline(family: Family, source: Source, box: Place, settings: Place) 
     if source.slot == "new":
         door.admit(source)
     if source.is_model:
-        scene = Scene(family, source, source.model())
+        scene = Scene(source.model(), family=family, source=source)
         show_verdict(scene, box)
         return scene
     dataset = _dataset_on_its_page(source)
@@ -98,11 +98,10 @@ def _dataset_on_its_page(source: Source) -> Dataset:
 
 
 def _follow(source: Source, family: str) -> None:
-    if family == source.family:
-        return
-    if source.example:
+    if family != source.family and source.example:
         raise InputError(f"These corrections make the example a table of {family}. Undo them to go on.")
-    door.move(source, family, "upload")
+    if family != source.family:
+        door.move(source, family, "upload")
 
 
 def _clear_outdated_work(source: Source) -> bool:
@@ -143,6 +142,6 @@ def _model_tab(scene: Scene) -> None:
     numbers = st.expander("The numbers", **scene.kept("numbers", on_change="rerun"))
     if numbers.open:
         with numbers:
-            for name, table in scene.family.result_tables(scene).items():
+            for name, table in scene.tables().items():
                 st.markdown(f"**{name.capitalize()}**")
                 show_table(table, name)

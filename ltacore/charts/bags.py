@@ -1,12 +1,17 @@
-"""The charts of a bag model. `lower` says that a low outcome is better. Another fit may be drawn behind, in orange."""
+"""The charts of a bag model. Another fit may be drawn behind, in orange."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ltacore.bags.latent import LatentOWA
+from ltacore.bags.leaderboard import LeaderboardModel
+from ltacore.bags.model import BagModel
+from ltacore.charts.effects import context_charts, effect_chart, response_chart
 from ltacore.charts.figure import (
     BLUE,
     GREY,
@@ -24,38 +29,96 @@ from ltacore.charts.figure import (
     short,
     whiskers_of,
 )
-from ltacore.evaluation.tables import weight_table
+from ltacore.charts.importance import importance_chart
+from ltacore.charts.mixtures import pair_charts
+from ltacore.charts.ranks import ranks_chart
+from ltacore.charts.subject import Charts, Subject
+from ltacore.evaluation.bag_claims import usual_size
+from ltacore.evaluation.tables import role_table, score_table, weight_table
 from ltacore.formatting import number
 
 HEIGHT = 420
 MOST_NAMED = 26
+LARGEST_SHOWN = 100
 _MOST_DOTS = 300
 
 
-def bum_table(model: Any) -> pd.DataFrame:
+def bag_charts(subject: Subject[BagModel], n: int | None = None, found: Sequence[Any] = ()) -> Charts:
+    """`n` is the size of the bag whose weights are drawn. Members who are `found` are named even among many."""
+    model, target = subject.model, subject.target
+    figures = {"bum": bum(subject), "weights": weights(subject, n or shown_size(model))}
+    if isinstance(model, LeaderboardModel):
+        members = cast("Subject[LeaderboardModel]", subject)
+        figures |= member_charts(members, target, found) | role_charts(members) | pair_charts(subject)
+    if isinstance(model, LatentOWA):
+        if model.settings_.get("size_terms") and model.size_range_[0] < model.size_range_[1]:
+            effect = model.size_effect()
+            figures["size"] = size_outcome(effect, target)
+            if model.alpha_ >= 0.05:
+                figures["gain"] = size_gain(effect, model.alpha_)
+        for place, (name, effect) in enumerate(model.property_effects().items(), start=1):
+            figures[f"property-{place}"] = effect_chart(name, effect, f"Change in score ({target})")
+    if model.settings_.get("response"):
+        figures["response"] = response_chart(model.response_curve(), target)
+    return figures | context_charts(model.context_effects(), target)
+
+
+def shown_size(model: BagModel) -> int:
+    return min(usual_size(model), LARGEST_SHOWN)
+
+
+def member_charts(
+    subject: Subject[LeaderboardModel], unit: str, found: Sequence[Any], title: str = "Members' scores"
+) -> Charts:
+    model, other = subject.model, subject.behind
+    earlier = other.scores_ if other and subject.behind_name != "Auto" else None
+    figures = {"scores": scores(score_table(model), unit, model.lower_is_better, found, earlier, title)}
+    if model.has_intervals_:
+        figures["ranks"] = ranks_chart(subject.once("ranks", model, model.rank_intervals), "members", found)
+    return figures
+
+
+def role_charts(subject: Subject[LeaderboardModel]) -> Charts:
+    model, other = subject.model, subject.behind
+    if model.role_importance_.empty:
+        return {}
+    behind = other.role_importance_ if other and len(other.role_importance_) else None
+    axis = "Share, with one member a role"
+    figures = {"roles": importance_chart(role_table(model), behind, "Roles' importance", axis)}
+    if model.settings_["role_effects"]:
+        table = subject.once("in roles", model, model.effects_in_roles)
+        table = table.assign(value=table["name"].astype(str) + " as " + table["role"]).sort_values("effect")
+        figures["in-roles"] = effect_chart("a member's role", table, "Change in score")
+    return figures
+
+
+def _bum_table(model: BagModel) -> pd.DataFrame:
     x = np.union1d(np.linspace(0, 1, 121), model.knots_)
     table = pd.DataFrame({"x": x, "value": model.bum(x)})
     return table.join(model.bum_intervals(x)) if model.has_intervals_ else table
 
 
-def bum(
-    model: Any, lower: bool = False, behind: pd.DataFrame | None = None, name: str = "Auto", noun: str = "bag"
-) -> go.Figure:
+def bum(subject: Subject[BagModel], noun: str = "bag") -> go.Figure:
+    model, other, lower = subject.model, subject.behind, subject.model.lower_is_better
+    behind = subject.once("behind", other, partial(_bum_table, other)) if other else None
     traces = [
         line([0, 1], [0, 1], "", GREY, "dot", 1.5, hoverinfo="skip"),
         *(curve(behind, behind=True) if behind is not None else []),
-        *curve(bum_table(model)),
+        *curve(_bum_table(model)),
         dots(model.knots_, model.bum(model.knots_), size=6),
     ]
     share = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.25}
     note = "Dots: knots. Diagonal: a mean."
-    note += f" Orange: {short(name, 12)}." if behind is not None else " Band: 90%." * model.has_intervals_
+    note += (
+        f" Orange: {short(subject.behind_name, 12)}." if behind is not None else " Band: 90%." * model.has_intervals_
+    )
     x_axis = share | {"title": f"Share of the {noun}, {'best' if lower else 'weakest'} first"}
     y_axis = share | {"title": "Weight that it gets, q"}
     return figure(traces, "BUM function", x_axis, y_axis, HEIGHT, note, quick=True)
 
 
-def weights(model: Any, n: int, lower: bool = False, other: Any = None, noun: str = "bag") -> go.Figure:
+def weights(subject: Subject[BagModel], n: int, noun: str = "bag") -> go.Figure:
+    model, other, lower = subject.model, subject.behind, subject.model.lower_is_better
     table = weight_table(model, n)
     hover: dict[str, Any] = {"hovertemplate": "%{y:.3f}<extra></extra>"}
     traces = [

@@ -23,12 +23,28 @@ from ltacore.charts.figure import (
     whiskers,
     whiskers_of,
 )
+from ltacore.charts.subject import Charts, Subject
 from ltacore.evaluation.baselines import MODEL
-from ltacore.evaluation.compare import LOG_LOSS
+from ltacore.evaluation.compare import LOG_LOSS, Comparison
 from ltacore.evaluation.price import Price
 
 _MOST_POINTS = 1500
 _MOST_METHODS = 12
+
+
+def comparison_charts(subject: Subject, comparison: Comparison) -> Charts:
+    held_out, target = comparison.held_out, subject.target
+    rivals = baselines(comparison.summary(), comparison.metric, target)
+    reliable = reliability(comparison.reliability(), target, is_chance=bool(subject.event))
+    if comparison.metric == LOG_LOSS:  # two values would make two stripes of any cloud of points
+        separation = by_outcome(held_out, subject.model.labels, target)
+        return {"reliability": reliable, "baselines": rivals, "separation": separation}
+    return {
+        "held-out": predicted_against_observed(held_out, comparison.peer, target),
+        "baselines": rivals,
+        "residuals": residuals(held_out, target),
+        "reliability": reliable,
+    }
 
 
 def _sample(held_out: pd.DataFrame) -> tuple[pd.DataFrame, str]:

@@ -1,11 +1,13 @@
 """The charts of a model of criteria. Another fit may be drawn behind, in orange."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ltacore.charts.effects import context_charts, response_chart
 from ltacore.charts.figure import (
     BLUE,
     GREY,
@@ -22,6 +24,8 @@ from ltacore.charts.figure import (
     whiskers_of,
 )
 from ltacore.charts.importance import importance_chart
+from ltacore.charts.subject import Charts, Subject
+from ltacore.criteria.estimator import CriteriaRegressor
 from ltacore.evaluation.tables import importance_table, operator_table, rank_table
 from ltacore.formatting import number
 
@@ -30,7 +34,32 @@ _MOST_LABELLED = 7  # criteria whose interactions are written into the heat map
 _NAME = 14  # characters
 
 
-def operators(model: Any, fitted: str) -> go.Figure:
+def criteria_charts(subject: Subject[CriteriaRegressor], chosen: Sequence[Any] = ()) -> Charts:
+    """The contours are those of the `chosen` criteria."""
+    model, other = subject.model, subject.behind
+    # A named operator has met only the weighted mean, and Auto's fit all four.
+    judged = other if other and subject.behind_name == "Auto" else model
+    figures = {"operators": operators(judged, model.operator_), "importance": importance(model, other)}
+    if model.operator_ != "mean":
+        figures |= {"interactions": interactions(model), "ranks": ranks(model, other)}
+    figures["contours"] = contours(model.contour(*_pair(model, other, chosen)), subject.target)
+    if model.operator_ != "mean":
+        figures["bum"] = bum(model, other)
+    if model.settings_["response"]:
+        figures["response"] = response_chart(model.response_curve(), subject.target, HEIGHT)
+    return figures | context_charts(model.context_effects(), subject.target, HEIGHT)
+
+
+def _pair(model: CriteriaRegressor, other: CriteriaRegressor | None, chosen: Sequence[Any]) -> list[Any]:
+    """Unless two are chosen, those that interact most, or else those that count most."""
+    steady = other if other and list(other.feature_names_in_) == list(model.feature_names_in_) else model
+    usual = steady.importance_.nlargest(2).index.tolist()
+    if steady.operator_ == "choquet" and (sizes := steady.interactions_.abs().stack()).max() > 0:
+        usual = list(sizes.idxmax())
+    return [name for name in dict.fromkeys([*chosen, *usual]) if name in model.importance_.index][:2]
+
+
+def operators(model: CriteriaRegressor, fitted: str) -> go.Figure:
     """The held-out errors of the operators that competed for `model`. The `fitted` one is blue."""
     table, passed_over = operator_table(model), model.operators_["passed_over"]
     metric, errors = table.columns[0], table.iloc[:, 0]
@@ -44,13 +73,13 @@ def operators(model: Any, fitted: str) -> go.Figure:
     )
 
 
-def importance(model: Any, other: Any = None) -> go.Figure:
+def importance(model: CriteriaRegressor, other: CriteriaRegressor | None = None) -> go.Figure:
     return importance_chart(
-        importance_table(model), other and other.importance_, "Importance", "Shapley value", HEIGHT, _NAME
+        importance_table(model), other.importance_ if other else None, "Importance", "Shapley value", HEIGHT, _NAME
     )
 
 
-def ranks(model: Any, other: Any = None) -> go.Figure:
+def ranks(model: CriteriaRegressor, other: CriteriaRegressor | None = None) -> go.Figure:
     table = rank_table(model)
     n, places = len(table), np.arange(1, len(table) + 1)
     error, hover = whiskers_of(table, "weight", BLUE), "%{y:.3f}<extra></extra>"
@@ -64,13 +93,13 @@ def ranks(model: Any, other: Any = None) -> go.Figure:
     return figure(traces, "Rank weights", x_axis, {"title": "Weight", "rangemode": "tozero"}, HEIGHT, note, quick=True)
 
 
-def bum_table(model: Any) -> pd.DataFrame:
+def bum_table(model: CriteriaRegressor) -> pd.DataFrame:
     x = np.linspace(0, 1, model.settings_.get("n_knots", model.n_features_in_ + 1))
     table = pd.DataFrame({"x": x, "value": model.bum(x)})
     return table.join(model.bum_intervals(x)) if model.has_intervals_ else table
 
 
-def bum(model: Any, other: Any = None) -> go.Figure:
+def bum(model: CriteriaRegressor, other: CriteriaRegressor | None = None) -> go.Figure:
     traces = [
         line([0, 1], [0, 1], "", GREY, "dot", 1.5, hoverinfo="skip"),
         *(curve(bum_table(other), behind=True) if other else []),
@@ -82,7 +111,7 @@ def bum(model: Any, other: Any = None) -> go.Figure:
     return figure(traces, "BUM function", x_axis, y_axis, HEIGHT, note, quick=True)
 
 
-def interactions(model: Any) -> go.Figure:
+def interactions(model: CriteriaRegressor) -> go.Figure:
     """Each pair once, below the diagonal."""
     table = model.interactions_.iloc[1:, :-1]
     cells = [row[: i + 1] + [None] * (len(row) - i - 1) for i, row in enumerate((table.round(2) + 0.0).values.tolist())]

@@ -147,7 +147,11 @@ def figure(
                 "title": {"text": spec["title"]["text"]},
             }
         names = [len(html.unescape(label)) for label in style["yaxis"].get("ticktext", ())]
-        left, bottom = 12 + 5.9 * max(names) if names else 58, 46 if style["xaxis"]["title"]["text"] else 26
+        titled = bool(style["yaxis"]["title"]["text"])
+        left, bottom = (
+            12 + 5.9 * max(names) + 26 * titled if names else 58,
+            46 if style["xaxis"]["title"]["text"] else 26,
+        )
         bottom += 30 * bool(style["xaxis"]["tickangle"])
         style["margin"] |= {"l": left, "r": 16, "b": bottom, "autoexpand": False}
     return go.Figure({"data": list(traces), "layout": style | layout}, _validate=False)

@@ -1,13 +1,22 @@
-"""The charts that only a match model has. Its operator and its leaderboard are drawn as those of bags are."""
+"""The charts of a match model. Its operator and its leaderboard are drawn as those of bags are."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ltacore.charts.bags import HEIGHT
+from ltacore.charts.bags import HEIGHT, bum, member_charts, role_charts, weights
+from ltacore.charts.effects import context_charts
 from ltacore.charts.figure import GREY, PALETTE, band, dots, figure, line, named_rows, plain, short, whiskers_of
+from ltacore.charts.subject import Charts, Subject
+from ltacore.evaluation.bag_claims import usual_size
+from ltacore.matches.estimator import MatchOWA
 
 MOST_FOLLOWED = len(PALETTE)
+_FIRST_FOLLOWED = 3
 _MOST_BANDS = 4  # more would hide the lines
 _EFFECTS = {
     "advantage": "First side's advantage",
@@ -15,6 +24,30 @@ _EFFECTS = {
     "drift": "Change of form",
     "newcomer": "A newcomer's score",
 }
+
+
+def match_charts(subject: Subject[MatchOWA], found: Sequence[Any] = ()) -> Charts:
+    """Members who are `found` are named even among many, and followed over time."""
+    model = subject.model
+    unit = "margin" if model.outcome_ == "number" else "log-odds"
+    figures = member_charts(subject, unit, found, "Leaderboard")
+    if combines := model.size_range_[1] > 1:
+        figures["weights"] = weights(subject, usual_size(model), "side")
+    if model.drift_ > 0:
+        followed = found or subject.once("followed", model, partial(_worth_following, model))
+        figures["history"] = history(model.score_history(followed), unit, (model.roles and model.roles.time) or "Time")
+    if combines:
+        figures["bum"] = bum(subject, "side")
+    if len(table := model.match_effects()):
+        figures["effects"] = effects(table, unit)
+    return figures | role_charts(subject) | context_charts(model.context_effects(), subject.target)
+
+
+def _worth_following(model: MatchOWA) -> list[Any]:
+    """The leader, and those whose form has changed most."""
+    scores = model.score_history().groupby("name")["score"]
+    movers = (scores.max() - scores.min()).nlargest(_FIRST_FOLLOWED).index
+    return list(dict.fromkeys([model.scores_.idxmax(), *movers]))[:_FIRST_FOLLOWED]
 
 
 def history(table: pd.DataFrame, unit: str, time_name: str) -> go.Figure:

@@ -1,13 +1,15 @@
 """The charts of a calibrated mean."""
 
 import html
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ltacore.charts.effects import context_charts, response_chart
 from ltacore.charts.figure import (
     BLUE,
     GREEN,
@@ -29,15 +31,57 @@ from ltacore.charts.figure import (
     short,
     whiskers_of,
 )
+from ltacore.charts.subject import Charts, Subject
+from ltacore.evaluation.tables import measure_table
+from ltacore.formatting import number
+from ltacore.measures.estimator import CalibratedMean
 from ltacore.measures.inclusion import SURE
-from ltacore.measures.typical_row import TypicalRow
+from ltacore.measures.typical_row import LogOdds, TypicalRow
 
 HEIGHT = 245
 _MOST_BARS = 14
 _LEAST_WEIGHT = 0.002
 _MOST_NAMED_LEVELS = 12
 _LEVEL_LETTERS = 24  # that fit side by side under a chart. Longer names are slanted
-_PINNED = "Pinned at %{y:,.4~r}<extra></extra>"
+_PINNED = "Pinned at %{customdata:,.4~r}<extra></extra>"
+_NO_HOVER = {"hoverinfo": "skip", "hovertemplate": ""}
+
+
+def measure_charts(subject: Subject[CalibratedMean], names: Sequence[Any] | None = None) -> Charts:
+    """The weights, the curves of the measures that are named, or of all, and what else the model has."""
+    model, other, order = subject.model, subject.behind, by_influence(subject)
+    table = measure_table(model).assign(influence=model.influence_).loc[order]
+    figures = {"weights": weights(table, other.weights_ if other else None)}
+    shown = [name for name in order if names is None or name in names]
+    figures |= {f"curve-{place}": chart for place, chart in enumerate(curves(subject, shown), start=1)}
+    if has_response(model):
+        figures["response"] = response_chart(model.response_curve(), subject.target, HEIGHT)
+    elif model.settings_["generator"] != "arithmetic":
+        figures["generator"] = generator(model, subject.target)
+    return figures | context_charts(model.context_effects(), subject.target, HEIGHT)
+
+
+def by_influence(subject: Subject[CalibratedMean]) -> list[Any]:
+    """In the order of the fit behind, so that charts keep their places while a slider moves the weights."""
+    own = subject.model.influence_
+    order = subject.behind.influence_.reindex(own.index) if subject.behind else own
+    return order.sort_values(ascending=False, kind="stable").index.tolist()
+
+
+def has_response(model: CalibratedMean) -> bool:
+    """Whether the data chose a curve, or a floor or ceiling that holds. A generator that was asked for is not one."""
+    settings = model.settings_
+    if settings["response"] or settings["generator"] != "arithmetic" or settings["outcome_range"] == (None, None):
+        return bool(settings["response"])
+    table = model.response_curve()
+    return model.outcome_ == "number" and not np.allclose(table["x"], table["value"], atol=0)
+
+
+def on_log_odds(model: CalibratedMean) -> bool:
+    """Behind a logit, pins and returns that diminish or grow hold on the log-odds, and can be seen only there."""
+    shapes = (model.settings_.get("shapes") or {}).values()
+    is_shaped = model.settings_.get("curve_pins") or {"diminishing", "growing"} & set(shapes)
+    return model.outcome_ != "number" and bool(is_shaped)
 
 
 def weights(table: pd.DataFrame, other: pd.Series | None = None) -> go.Figure:
@@ -60,36 +104,38 @@ def weights(table: pd.DataFrame, other: pd.Series | None = None) -> go.Figure:
     return figure(traces, "Weights", x_axis, named_rows(shown.index, longest=22), HEIGHT, note, quick=True)
 
 
-def curve_tables(model: Any, names: Sequence[Any], typical: bool = False) -> dict[Any, pd.DataFrame]:
+def _view(model: CalibratedMean, log_odds: bool) -> CalibratedMean | LogOdds | TypicalRow:
+    if model.outcome_ == "number":
+        return model
+    return LogOdds(model) if log_odds else TypicalRow(model)
+
+
+def _curve_tables(model: CalibratedMean, names: Sequence[Any], log_odds: bool) -> dict[Any, pd.DataFrame]:
     """The curves of those measures that the model has, with any weight. The others' are undetermined."""
-    weights, view = model.weights_, TypicalRow(model) if typical else model
+    weights, view = model.weights_, _view(model, log_odds)
     return {name: view.curve(name) for name in names if weights.get(name, 0) >= _LEAST_WEIGHT}
 
 
 def curves(
-    model: Any,
-    names: Sequence[Any],
-    target: str,
-    behind: Mapping[Any, pd.DataFrame],
-    labels: Mapping[float, str],
-    pins: Mapping[Any, Sequence[tuple[Any, float]]],
-    height: int = HEIGHT,
-    typical: bool = False,
+    subject: Subject[CalibratedMean], names: Sequence[Any], height: int = HEIGHT, log_odds: bool = False
 ) -> Iterator[go.Figure]:
-    """One chart for each measure, all on the same vertical scale. `behind` holds another fit's curves, if any.
+    """One chart for each measure, all on the same vertical scale.
 
-    With `typical`, a curve is the prediction for a row whose other measures are typical.
+    For labels, a curve is the prediction for a row whose other measures are typical. With `log_odds`, or where shapes
+    or pins call for it, it is the calibrated value on an axis that is even in the log-odds.
     """
-    view = TypicalRow(model) if typical else model
-    tables, gaps = curve_tables(model, names, typical), view.gap_values()
+    model, other, log_odds = subject.model, subject.behind, log_odds or on_log_odds(subject.model)
+    view, pins = _view(model, log_odds), model.settings_.get("curve_pins") or {}
+    tables, gaps, behind = _curve_tables(model, names, log_odds), view.gap_values(), {}
+    # The other fit's bands take longer than the fit behind a slider. A fit to numbers has no log-odds.
+    if other and not (isinstance(view, LogOdds) and other.outcome_ == "number"):
+        behind = subject.once("behind", (other, log_odds, *names), partial(_curve_tables, other, names, log_odds))
     weights, directions = model.weights_, model.directions_
     ways = _ways(model)
     drawn = [table["value"] for table in (*tables.values(), *behind.values())]
-    values = np.concatenate([*drawn, gaps["value"][gaps.index.isin(list(tables))]]) if drawn else np.array([0.0, 1.0])
-    floor, top = np.array([values.min(), values.max()]) + np.array([-1, 1]) * (0.08 * np.ptp(values) + 1e-9)
-    y_axis: dict[str, Any] = {"title": short(html.unescape(target), 24), "range": [floor, top]}
-    if labels:
-        y_axis |= {"title": "", "tickvals": list(labels), "ticktext": [short(label, 20) for label in labels.values()]}
+    span = np.concatenate([*drawn, gaps["value"][gaps.index.isin(list(tables))]]) if drawn else np.array([0.0, 1.0])
+    floor, top = np.array([span.min(), span.max()]) + np.array([-1, 1]) * (0.08 * np.ptp(span) + 1e-9)
+    y_axis = _value_axis(subject, view, floor, top)
     for name in names:
         bins, note = model.distribution(name), "No weight, so no curve"
         edges, count = bins[["left", "right"]].to_numpy().ravel(), bins["count"].to_numpy().repeat(2)
@@ -108,12 +154,28 @@ def curves(
             traces += [_gap(gaps.loc[[name]], edges)] if name in gaps.index else []
         if points := pins.get(name):
             places = [levels.index(x) if levels else x for x, _ in points]
-            traces.append(diamonds(places, [value for _, value in points], RED, 10, hovertemplate=_PINNED))
+            values = [value for _, value in points]
+            heights = view.at(values) if isinstance(view, LogOdds) else values
+            traces.append(diamonds(places, heights, RED, 10, customdata=values, hovertemplate=_PINNED))
+        if isinstance(view, LogOdds):  # a pointer would show the log-odds, and not what the axis says
+            traces = [trace if "customdata" in trace else trace | _NO_HOVER for trace in traces]
         x_axis = _level_axis(name, levels) if levels else {"title": short(name, 32)}
         yield figure(traces, short(name, 28), x_axis, y_axis, height, note, quick=True)
 
 
-def _ways(model: Any) -> pd.Series:
+def _value_axis(subject: Subject, view: object, floor: float, top: float) -> dict[str, Any]:
+    axis: dict[str, Any] = {"title": short(html.unescape(subject.target), 24), "range": [floor, top]}
+    if isinstance(view, LogOdds):
+        ticks = view.ticks(floor, top)
+        words = [number(value, 3) for value in ticks.values()]
+        return axis | {"title": "Value, on a logit scale", "tickvals": list(ticks), "ticktext": words}
+    if subject.labels and not subject.event:
+        words = [short(label, 20) for label in subject.labels.values()]
+        return axis | {"title": "", "tickvals": list(subject.labels), "ticktext": words}
+    return axis
+
+
+def _ways(model: CalibratedMean) -> pd.Series:
     """Each measure's direction or shape, or the doubt that a fit with intervals has about it."""
     ways = model.directions_
     if not model.has_intervals_:
@@ -155,7 +217,7 @@ def _level_axis(name: Any, levels: list[str]) -> dict[str, Any]:
     return ticks | ({"title": short(name, 32)} if level else {"tickangle": -40, "tickfont": {"size": 10}})
 
 
-def generator(model: Any, target: str) -> go.Figure:
+def generator(model: CalibratedMean, target: str) -> go.Figure:
     table = model.generator_curve()
     traces = [line(table["x"].iloc[[0, -1]], [0, 1], "", GREY, "dot", 1.5), *curve(table)]
     note = "Dotted: arithmetic" if model.power_ is None else f"Power {model.power_:.2f}; dotted: arithmetic"

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ltacore.bags.latent import LatentOWA
 from ltacore.charts.figure import (
     BLUE,
     GREY,
@@ -24,10 +25,24 @@ from ltacore.charts.figure import (
     whiskers_of,
 )
 from ltacore.charts.pair_grid import pair_grid
+from ltacore.charts.subject import Charts, Subject
+from ltacore.evaluation.pair_claims import explained_shares
 from ltacore.formatting import number, percent
 
 _HEIGHT = 420
 _MOST_MEMBERS, _MOST_PAIRS = 22, 16
+
+
+def pair_charts(subject: Subject) -> Charts:
+    model = subject.model
+    if not (isinstance(model, LatentOWA) and model.settings_.get("synergy")):
+        return {}
+    table = subject.once("synergies", model, model.synergies)
+    return {
+        "pair-map": pair_map(table, subject.target, model.lower_is_better),
+        "pairs": clearest_pairs(table, subject.target),
+        "explained": explained(explained_shares(model)),
+    }
 
 
 def pair_map(synergies: pd.DataFrame, target: str, lower_is_better: bool) -> go.Figure:

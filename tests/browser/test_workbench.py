@@ -10,7 +10,8 @@ import pytest
 from openpyxl import load_workbook
 
 from ltacore import load_model
-from tests.browser.driver import after, download, option, settled, tab, teams, upload, visit
+from tests.browser.driver import after, download, option, send_file, settled, tab, teams, upload, visit
+from tests.dashboard.test_door import TREES, singles
 
 pytestmark = pytest.mark.browser
 
@@ -63,9 +64,11 @@ def test_names_like_markup_stay_text(page, tmp_path):
 
 def test_measures_go_from_the_wrong_page_to_a_query_and_a_model_file(page):
     rows = pd.DataFrame(np.random.default_rng(0).random((80, 2)).round(3), columns=["speed", "cost"])
-    visit(page, "/")
-    upload(page, "mine.csv", rows.assign(grade=rows["speed"] ** 2 - rows["cost"]).to_csv(index=False, sep=";"))
-    after(page, page.get_by_role("button", name="Open it on the Measures page").click)
+    page.goto("/")
+    send_file(page, "mine.csv", rows.assign(grade=rows["speed"] ** 2 - rows["cost"]).to_csv(index=False, sep=";"))
+    page.get_by_text("falls as “cost”").wait_for()
+    settled(page)
+    assert page.url.endswith("/measures")
     assert "falls as “cost”" in page.get_by_test_id("stAlert").first.inner_text()
     tab(page, "Use")
     option(page, "Download").click()
@@ -75,6 +78,27 @@ def test_measures_go_from_the_wrong_page_to_a_query_and_a_model_file(page):
         scored = pd.read_sql(download(page, "SQL query").read_text("utf-8"), database)["prediction"]
     np.testing.assert_allclose(scored, load_model(saved).predict(rows), atol=1e-6)
     assert "Score" in load_workbook(io.BytesIO(download(page, "Excel workbook").read_bytes())).sheetnames
+
+
+def test_a_misreadable_sheet_gets_a_question_and_its_answer_the_right_leaderboard(page):
+    table = singles()
+    page.goto("/")
+    send_file(page, "ladder.csv", table.to_csv(index=False))
+    page.get_by_text("The table as read").wait_for()
+    assert page.url.endswith("/matches") and settled(page) == "[]" and not page.get_by_test_id("stAlert").count()
+    winner, loser = table.iloc[0, [table["winner"][0], 1 - table["winner"][0]]]
+    after(page, page.get_by_role("button", name=f"Line 2: {winner} beat {loser}").click)
+    leaders = [tick.partition(" (")[0] for tick in page.locator(".st-key-scores .ytick").all_text_contents()]
+    assert leaders == TREES and page.get_by_text(f"Line 2: {winner} beat {loser}").is_visible()
+
+
+def test_pasted_rows_open_on_their_page(page):
+    page.goto("/measures")
+    page.get_by_role("button", name="Paste").first.click()
+    page.get_by_label("Rows copied").fill(teams().replace(",", "\t"))
+    page.get_by_role("button", name="Use these rows").click()
+    page.get_by_text("m001 (").wait_for()
+    assert "measures" not in page.url and not page.get_by_label("Rows copied").is_visible()
 
 
 def test_a_pin_typed_into_its_table_shows_its_price_and_is_undone(page):

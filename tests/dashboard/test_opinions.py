@@ -1,8 +1,12 @@
 """Shapes and pins, what they cost, and taking them back."""
 
+import json
+from base64 import b64decode
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 
 from tests.dashboard.test_use import report_of
 from tests.dashboard.visit import MEASURES, TEAMS, Visit
@@ -77,3 +81,26 @@ def test_a_score_and_the_operator_can_be_pinned():
 def test_pins_go_into_an_examples_address():
     visit = Visit("measures").run(pins=True).set("slider", "Weight between", (30.0, 40.0))
     assert weights(Visit("measures", visit.address)) == weights(visit)
+
+
+@pytest.mark.parametrize(("shape", "bend"), [("diminishing", -1), ("growing", 1)])
+def test_behind_a_logit_a_shape_and_a_pin_can_be_seen_to_hold(shape, bend):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((300, 2)).round(3), columns=["dose", "age"])
+    odds = 6 * table["dose"] ** 2.0**bend + 2 * table["age"] - 4
+    table["cured"] = np.where(rng.logistic(size=300) < odds, "yes", "no")
+    visit = Visit("measures").upload(table).run(pins=True).set("selectbox", "Shape", shape)
+    visit.set("select_slider", "Smoothness", 1e-6)  # on so few rows, Auto draws a straight line
+    visit.edit(["At", "Value"], added_rows=[{"At": 0.5, "Value": 0.6}])
+    charts = [json.loads(chart.proto.spec) for chart in visit.app.get("plotly_chart")]
+    drawn = [chart for chart in charts if chart["layout"]["title"]["text"] == "dose"]
+    assert len(drawn) == 2
+    for chart in drawn:
+        *_, line, _, pin = chart["data"]
+        x, y = (np.frombuffer(b64decode(line[axis]["bdata"])) for axis in "xy")
+        slopes = np.diff(y) / np.diff(x)
+        assert (bend * np.diff(slopes) > -1e-4 * slopes.max()).all() and np.ptp(slopes) > 0.3 * slopes.max()
+        assert np.interp(0.5, x, y) == pytest.approx(pin["y"][0], abs=0.01)
+        axis = chart["layout"]["yaxis"]
+        offsets = np.array(axis["tickvals"]) - logit(np.array(axis["ticktext"], float))
+        assert offsets == pytest.approx(pin["y"][0] - logit(0.6), abs=1e-6)
