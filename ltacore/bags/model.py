@@ -66,7 +66,10 @@ class BagModel(Model[BagFit]):
 
     @property
     def warnings_(self) -> list[str]:
-        return list(self.state.warnings)
+        if not self.draft_:
+            return list(self.state.warnings)
+        # A draft's chains are short on purpose.
+        return [DRAFT, *(each for each in self.state.warnings if not each.startswith("The chains"))]
 
     @property
     def diagnostics_(self) -> dict[str, Any]:

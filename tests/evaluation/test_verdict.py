@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from ltacore import CalibratedMean, DataWarning, LatentOWA, compare, load_model, verdict
+from ltacore.bags import diagnostics
 from ltacore.evaluation.baselines import GUESS, LINEAR, MODEL
 from ltacore.evaluation.compare import Comparison
 from tests.bags.tables import simulate, spoiled
@@ -77,10 +80,13 @@ def test_a_pinned_score_is_no_finding():
 def test_a_draft_says_so_until_it_is_fitted_again(tmp_path):
     bags = np.random.default_rng(0).integers(6, size=(60, 3))
     model = LatentOWA(draws=10).fit(bags, bags.min(axis=1))
+    report = model.diagnostics_
+    model._state = replace(model.state, converged=False, warnings=[*diagnostics.convergence(False, report)])
     model.as_draft().save(tmp_path / "draft.json")
     with pytest.warns(DataWarning, match="Still working"):
         draft = load_model(tmp_path / "draft.json")
     found = verdict(draft)
     assert draft.draft_ and not model.draft_ and found.doubtful
     assert found.sentences[0].startswith("Still working") and "did not converge" not in str(found)
+    assert draft.warnings_[0].startswith("Still working") and "converge" not in " ".join(draft.warnings_)
     assert not draft.set_params(gamma=0.1).fit(bags, bags.min(axis=1)).draft_
