@@ -32,7 +32,7 @@ Step = Callable[[Problem, Evaluated, Linearised, Penalties], Values]
 class Request:
     """Penalties by block. `ridges` are added to the sum of squared errors, and `precisions` to the deviance."""
 
-    ridges: Mapping[str, float] = field(default_factory=dict)
+    ridges: Mapping[str, Any] = field(default_factory=dict)
     precisions: Mapping[str, Any] = field(default_factory=dict)
     centres: Mapping[str, Any] = field(default_factory=dict)
     # Converged once the last steps together lowered the deviance by less than this much a row. By default that is about

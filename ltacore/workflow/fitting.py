@@ -1,10 +1,13 @@
 """Fitting the right estimator to a dataset."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import ltacore
 from ltacore.errors import InputError
 from ltacore.reading.dataset import Dataset
+
+if TYPE_CHECKING:
+    from ltacore.model import Model
 
 ESTIMATORS = {
     "bags": "LatentOWA",
@@ -28,7 +31,7 @@ def row_arguments(dataset: Dataset) -> dict[str, Any]:
     return shared | {"time": dataset.time} if dataset.kind == "matches" else shared
 
 
-def fit_dataset(dataset: Dataset, model: Any = None) -> Any:
+def fit_dataset(dataset: Dataset, model: "Model | None" = None) -> Any:
     """Fit `model`, or the default estimator, and let it remember how the table was read."""
     model = estimator_for(dataset)() if model is None else model
     # The reader has made gaps of the codes already, but the model's query and workbook will meet them again.

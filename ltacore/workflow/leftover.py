@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from ltacore.errors import Doubt, quote
+from ltacore.model import Model
 from ltacore.reading.associations import ranks
 from ltacore.reading.columns import Column
 from ltacore.reading.dataset import Dataset
@@ -17,7 +18,7 @@ _FALSE_ALARMS = 0.001  # the chance of naming any column, if none matters
 _LEAST_SHARE = 0.05  # of the variance that is left
 
 
-def explaining_column(model: Any, dataset: Dataset) -> Doubt | None:
+def explaining_column(model: Model, dataset: Dataset) -> Doubt | None:
     """The unused column that most clearly does, with the keywords that put it to use."""
     table, roles = dataset.table, dataset.roles
     if not (names := offered_context(table, roles)):
@@ -46,7 +47,7 @@ def _distinct_entries(dataset: Dataset) -> np.ndarray:
     return firsts[:: len(firsts) // _MOST_ROWS + 1]
 
 
-def _residuals(model: Any, dataset: Dataset, entries: np.ndarray) -> np.ndarray:
+def _residuals(model: Model, dataset: Dataset, entries: np.ndarray) -> np.ndarray:
     X = [dataset.X[entry] for entry in entries] if dataset.kind == "matches" else dataset.X.take(entries)
     around = {} if dataset.context is None else {"context": dataset.context.take(entries).reset_index(drop=True)}
     around |= {} if dataset.time is None else {"time": dataset.time[entries]}

@@ -1,10 +1,10 @@
 """A table's own rows in the order of their scores, under the names that the table gives them."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
+from ltacore.measures.estimator import CalibratedMean
+from ltacore.model import Model
 from ltacore.reading.columns import Column
 from ltacore.reading.dataset import Dataset
 
@@ -18,13 +18,13 @@ def naming_columns(dataset: Dataset) -> list[str]:
     return list(dict.fromkeys(each.name for each in (*names, *(each for each in columns if each.is_id))))
 
 
-def score_rows(model: Any, dataset: Dataset, column: str | None = None) -> pd.Series:
+def score_rows(model: Model, dataset: Dataset, column: str | None = None) -> pd.Series:
     """Each row's score in the average context, by its name."""
     X, names = _named_rows(dataset, column)
     return pd.Series(model.new_rows(X).predictions(), names, name="score")
 
 
-def rank_rows(model: Any, dataset: Dataset, column: str | None = None) -> pd.DataFrame:
+def rank_rows(model: CalibratedMean, dataset: Dataset, column: str | None = None) -> pd.DataFrame:
     """The model's `ranking` of the rows, by their names."""
     return model.ranking(*_named_rows(dataset, column))
 

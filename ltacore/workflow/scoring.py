@@ -6,7 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ltacore.bags.leaderboard import LeaderboardModel
+from ltacore.criteria.estimator import CriteriaRegressor
 from ltacore.errors import Doubt, listing, quote
+from ltacore.measures.estimator import CalibratedMean
+from ltacore.model import Model
 from ltacore.progress import part
 from ltacore.reading.faults import Faults
 from ltacore.reading.guessing.given import checked_roles
@@ -34,13 +38,13 @@ class NewRows:
     doubts: list[Doubt] = field(default_factory=list)  # whether an unseen name means a member that the model knows
 
 
-def read_new(model: Any, table: Table, **overrides: Any) -> NewRows:
+def read_new(model: Model, table: Table, **overrides: Any) -> NewRows:
     """The table as the model takes it. `overrides` are fields of `Roles`; measures use `decimal` and `missing`."""
     with table.naming_the_sheet():
         return _read_new(model, table, {name: value for name, value in overrides.items() if value is not None})
 
 
-def _read_new(model: Any, table: Table, overrides: dict[str, Any]) -> NewRows:
+def _read_new(model: Model, table: Table, overrides: dict[str, Any]) -> NewRows:
     trained: Roles = model.roles or Roles("measures", None, (), decimal=None)
     messages = []
     decimal = overrides.pop("decimal", None) or table.decimal
@@ -65,21 +69,21 @@ def _read_new(model: Any, table: Table, overrides: dict[str, Any]) -> NewRows:
         overrides = {"slot_roles": True} | overrides
     if trained.role and (role := table.find(trained.role)):
         overrides = {"role": role} | overrides
-    if model.kind in ("measures", "criteria"):
-        columns = measure_columns(model, table)
+    known = set(model.scores_.index) if isinstance(model, LeaderboardModel) else set()
+    if isinstance(model, CalibratedMean | CriteriaRegressor):
+        columns = measure_columns(list(model.feature_names_in_), table)
         roles, faults = Roles(model.kind, None, tuple(columns.values()), decimal=decimal, **shared), Faults(table)  # type: ignore[arg-type]
         faults.add_totals(exempt=[level for each in _levels(model).values() for level in each])
         X, owners = _read_measures(model, columns, roles, faults), np.arange(len(table))
     elif model.kind == "matches":
-        table, roles = match_roles(model, table, decimal, overrides, context.values())
+        table, roles = match_roles(model.roles, known, table, decimal, overrides, context.values())
         faults = Faults(table)
         shared["times"] += roles.times
         roles = replace(roles, **shared)
-        faults.add_totals(exempt=model.scores_.index)
-        X, owners, _ = read_matches(table, roles, faults, set(model.scores_.index))
+        faults.add_totals(exempt=known)
+        X, owners, _ = read_matches(table, roles, faults, known)
     else:
-        known = set(model.scores_.index) if model.kind == "bags" else set()
-        table, roles = bag_roles(model, table, decimal, overrides, context.values())
+        table, roles = bag_roles(model.roles, known, table, decimal, overrides, context.values())
         roles, faults = replace(roles, **shared), Faults(table)
         faults.add_totals(exempt=known)
         X, owners = read_bags(table, roles, faults, known)
@@ -106,8 +110,8 @@ def _same(table: Table, overrides: dict[str, Any]) -> tuple[tuple[str, str], ...
     return checked_roles(table, None, {"same": overrides.get("same", ())})["same"]
 
 
-def _did_you_mean(model: Any, X: Any, roles: Roles) -> list[Doubt]:
-    if model.kind not in ("bags", "matches"):
+def _did_you_mean(model: Model, X: Any, roles: Roles) -> list[Doubt]:
+    if not isinstance(model, LeaderboardModel):
         return []
     settled, known = dict(roles.same), model.scores_.index
     names = pd.Index(members_of(X) if model.kind == "matches" else X.names).difference([*known, *settled])
@@ -121,17 +125,17 @@ def _did_you_mean(model: Any, X: Any, roles: Roles) -> list[Doubt]:
     return [Doubt(f"The model has not seen {listing(meant)}. Did you mean {listing(meant.values())}?", answers)]
 
 
-def _levels(model: Any) -> dict[Any, list[str]]:
-    return model.levels_ if model.kind == "measures" else {}
+def _levels(model: Model) -> dict[Any, list[str]]:
+    return model.levels_ if isinstance(model, CalibratedMean) else {}
 
 
-def _read_measures(model: Any, columns: dict[Any, str], roles: Roles, faults: Faults) -> pd.DataFrame:
+def _read_measures(model: Model, columns: dict[Any, str], roles: Roles, faults: Faults) -> pd.DataFrame:
     """Gaps are passed on, as the model knows in which measures it can fill them."""
     measures, levels = {}, _levels(model)
     for name, column in columns.items():
         if name in levels:
             measures[name] = read_levels(faults, roles, column, gaps=True, trained=levels[name])
-        elif model.kind == "criteria":
+        elif not isinstance(model, CalibratedMean):
             measures[name] = read_numbers(faults, roles, column, gaps=True)
         else:
             knots = model.knots(name)["x"]
@@ -153,7 +157,7 @@ def _layout_warnings(roles: Roles, trained: Roles | None) -> list[str]:
 
 
 def predict_table(
-    model: Any, table: Table, *, details: bool = True, level: float = 0.9, **overrides: Any
+    model: Model, table: Table, *, details: bool = True, level: float = 0.9, **overrides: Any
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table as typed plus `prediction`, and the warnings.
 
@@ -178,7 +182,9 @@ def predict_table(
     return frame, messages
 
 
-def _predictions(model: Any, new: NewRows, details: bool, level: float) -> tuple[dict[str, Any], list[str], list[str]]:
+def _predictions(
+    model: Model, new: NewRows, details: bool, level: float
+) -> tuple[dict[str, Any], list[str], list[str]]:
     """The numbers for each entry of `new.X` by column, each entry's note, and the model's warnings."""
     has_bands = details and model.has_intervals_
     results: dict[str, Any] = dict.fromkeys(["prediction", *["low", "high"] * has_bands, *_chance_names(model)], ())
@@ -196,11 +202,11 @@ def _predictions(model: Any, new: NewRows, details: bool, level: float) -> tuple
     return results, rows.flags() if details else [], list(rows.caveats())
 
 
-def _chance_names(model: Any) -> list[str]:
+def _chance_names(model: Model) -> list[str]:
     return [f"{CHANCE_OF}{label}" for label in model.labels]
 
 
-def _labels(model: Any, chances: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def _labels(model: Model, chances: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """The most probable label. Of two labels, the prediction already gives the chances."""
     table = np.column_stack(list(chances.values()))
     labels = np.array(model.labels, object)[table.argmax(axis=1)]

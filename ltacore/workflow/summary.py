@@ -1,11 +1,15 @@
 """A fitted model as plain text for the terminal."""
 
 from itertools import combinations
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
+from ltacore.bags.latent import LatentOWA
+from ltacore.bags.leaderboard import LeaderboardModel
+from ltacore.bags.model import BagModel
+from ltacore.criteria.estimator import CriteriaRegressor
 from ltacore.errors import listing, quote
 from ltacore.evaluation.bag_claims import usual_size
 from ltacore.evaluation.tables import (
@@ -18,6 +22,9 @@ from ltacore.evaluation.tables import (
     weight_table,
 )
 from ltacore.formatting import number
+from ltacore.matches.estimator import MatchOWA
+from ltacore.measures.estimator import CalibratedMean
+from ltacore.model import Model
 from ltacore.reading.times import clock
 
 _MOST_SCORES = 30
@@ -33,11 +40,13 @@ _MOVES = {
 }
 
 
-def fit_summary(model: Any, in_full: bool = False) -> list[str]:
+def fit_summary(model: Model, in_full: bool = False) -> list[str]:
     """What the model has learned, as lines. Intervals are at 90%."""
-    by_column = {"measures": _measures, "criteria": _criteria}
-    lines = by_column[model.kind](model) if model.kind in by_column else _bags(model, in_full)
-    for name, effects in model.context_effects().items() if model.context_levels_ else ():
+    if isinstance(model, BagModel):
+        lines = _bags(model, in_full)
+    else:
+        lines = _measures(model) if isinstance(model, CalibratedMean) else _criteria(cast(CriteriaRegressor, model))
+    for name, effects in model.context_effects().items():
         lines += [
             "",
             f"Effect of {quote(name)}, from the average:",
@@ -50,7 +59,7 @@ def fit_summary(model: Any, in_full: bool = False) -> list[str]:
     return [*lines, "", f"Settings: {', '.join(shown)}"]
 
 
-def _measures(model: Any) -> list[str]:
+def _measures(model: CalibratedMean) -> list[str]:
     table = measure_table(model)
     table["influence"] = model.influence_.map("{:.0%}".format)
     moves = table.pop("direction").map(_MOVES)
@@ -58,7 +67,7 @@ def _measures(model: Any) -> list[str]:
     return ["Weights:", *_aligned(table), *(f"Pinned: {pin}" for pin in model.pins_)]
 
 
-def _criteria(model: Any) -> list[str]:
+def _criteria(model: CriteriaRegressor) -> list[str]:
     lines = ["Operators on held-out rows:", *_aligned(operator_table(model)), ""]
     lines += ["Importance (Shapley values):", *_aligned(importance_table(model))]
     if model.operator_ != "mean":
@@ -86,7 +95,7 @@ def _effects(effects: pd.DataFrame, levels: list[str] | None, in_full: bool) -> 
     return _aligned(shown.set_index("value").filter(["effect", "low", "high"]), None if in_full else _MOST_WEIGHTS)
 
 
-def _scores(model: Any, in_full: bool) -> list[str]:
+def _scores(model: LeaderboardModel, in_full: bool) -> list[str]:
     table = score_table(model)
     if model.roles and model.roles.target in model.roles.times:
         table["as a time"] = table["score"].map(clock)
@@ -98,7 +107,7 @@ def _scores(model: Any, in_full: bool) -> list[str]:
     return [f"Scores, best first: {way} counts as better.", *_aligned(table, None if in_full else _MOST_SCORES), ""]
 
 
-def _pairs(model: Any, in_full: bool) -> list[str]:
+def _pairs(model: LatentOWA, in_full: bool) -> list[str]:
     if not model.settings_.get("synergy"):
         return []
     table = model.synergies().drop(columns="chance", errors="ignore")
@@ -114,12 +123,13 @@ def _rank_span(ranks: pd.Series) -> str:
     return f"{ranks['low']:.0f}" + f" to {ranks['high']:.0f}" * int(ranks["high"] > ranks["low"])
 
 
-def _bags(model: Any, in_full: bool) -> list[str]:
+def _bags(model: BagModel, in_full: bool) -> list[str]:
     lines, size = [], usual_size(model)
-    if model.kind != "scores":
-        lines += [*_scores(model, in_full), *_pairs(model, in_full)]
+    if isinstance(model, LeaderboardModel):
+        lines += _scores(model, in_full)
+        lines += _pairs(model, in_full) if isinstance(model, LatentOWA) else []
         lines += ["Roles:", *_aligned(role_table(model)), ""] if len(model.role_importance_) else []
-    if model.kind == "matches" and len(effects := model.match_effects()):
+    if isinstance(model, MatchOWA) and len(effects := model.match_effects()):
         unit = "points of margin" if model.outcome_ == "number" else "log-odds"
         lines += [f"Effects, in {unit} like the scores:", *_aligned(effects), ""]
     if model.kind == "matches" and model.size_range_[1] == 1:

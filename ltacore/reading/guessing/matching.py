@@ -21,9 +21,8 @@ CHANCE_OF = "chance of "  # how the columns start in which it gave each label's 
 _SURE_MARKS = ("|", ";", "\n", ",")
 
 
-def measure_columns(model: Any, table: Table) -> dict[Any, str]:
+def measure_columns(names: list[Any], table: Table) -> dict[Any, str]:
     """The table's column for each of the model's measures."""
-    names = list(model.feature_names_in_)
     found = {name: table.find(str(name)) for name in names}
     unnamed = not table.header_line and table.format != "Parquet"
     unnamed |= names in ([f"x{i}" for i in range(len(names))], list(range(len(names))))
@@ -37,14 +36,18 @@ def measure_columns(model: Any, table: Table) -> dict[Any, str]:
 
 
 def bag_roles(
-    model: Any, table: Table, decimal: str | None, overrides: dict[str, Any], context: Iterable[str]
+    trained: Roles | None,
+    known: set[Any],
+    table: Table,
+    decimal: str | None,
+    overrides: dict[str, Any],
+    context: Iterable[str],
 ) -> tuple[Table, Roles]:
     """The roles for new bags in any layout, found by the training table's columns and by the names the model knows.
 
     The table comes back in the model's spelling. Once the columns are found, no row's reading depends on another row.
     """
-    trained: Roles = model.roles or Roles("list", None, ())
-    known = set(model.scores_.index) if model.kind == "bags" else set()
+    trained = trained or Roles("list", None, ())
     given: dict[str, Any] = {"decimal": decimal, "given_scores": not known}
     given |= {role: table.find(getattr(trained, role) or "") or "" for role in ("target", "sample_weight")}
     aside = set(map(fold, filter(None, (*trained.targets, *trained.context, trained.sample_weight, trained.group))))

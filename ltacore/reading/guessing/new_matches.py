@@ -17,13 +17,18 @@ _OF_SIDES = {"layout", "columns", "opponents", "side", "bag_id"}
 
 
 def match_roles(
-    model: Any, table: Table, decimal: str | None, overrides: dict[str, Any], context: Iterable[str]
+    trained: Roles | None,
+    known: set[Any],
+    table: Table,
+    decimal: str | None,
+    overrides: dict[str, Any],
+    context: Iterable[str],
 ) -> tuple[Table, Roles]:
     """The roles for new matches: those of the training table where its columns are here, and otherwise a guess.
 
     The table comes back in the model's spelling.
     """
-    trained: Roles = model.roles or Roles("match-lists", None, ())
+    trained = trained or Roles("match-lists", None, ())
     aside = [name for name in map(table.find, (*trained.targets, *context)) if name]
     given: dict[str, Any] = {"family": "matches", "decimal": decimal, "target": "", "ignored": aside}
     given |= {"time": table.find(trained.time or "")} if trained.time or not trained.columns else {"time": ""}
@@ -36,7 +41,7 @@ def match_roles(
     if guess.time and "day_first" not in overrides and shows_day_first(Column(table, guess.time, ".")) is None:
         guess = replace(guess, day_first=trained.day_first)
     guess = replace(guess, byes=(*trained.byes, *guess.byes))
-    return in_trained_spelling(table, guess, trained, set(model.scores_.index), overrides)
+    return in_trained_spelling(table, guess, trained, known, overrides)
 
 
 def _as_trained(table: Table, trained: Roles, guess: Roles) -> dict[str, Any]:
