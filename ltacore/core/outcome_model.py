@@ -95,11 +95,7 @@ class OutcomeModel:
         rule, (weights, correlation) = self.conventions, repeats.repeat_weights(sets, residuals, freedom)
         clear = correlation * np.sqrt(len(sets) - sets.max() - 1) > rule.clear_correlation
         if clear and rule.least_correlation:
-            # Rows that recur may just be quieter than the others, so they are also judged among themselves.
-            recur = np.bincount(sets)[sets] > 1
-            own_sets = np.unique(sets[recur], return_inverse=True)[1]
-            among = repeats.repeat_weights(own_sets, residuals[recur], freedom * recur.mean())[1]
-            clear = min(correlation, among) >= rule.least_correlation
+            clear = min(correlation, repeats.typical_correlation(sets, residuals)) >= rule.least_correlation
         return (weights, correlation) if clear and sets.max() + 1 >= rule.fewest_sets else (np.ones(len(sets)), 0.0)
 
     def stored(self, posterior: Posterior) -> dict[str, np.ndarray]:

@@ -35,3 +35,14 @@ def repeat_weights(sets: np.ndarray, residuals: np.ndarray, freedom: float) -> t
     shared = max(between - within, 0.0) / counts.mean()
     correlation = float(shared / (shared + within)) if shared else 0.0
     return 1 / (1 + (counts[sets] - 1) * correlation), correlation
+
+
+def typical_correlation(sets: np.ndarray, residuals: np.ndarray) -> float:
+    """ρ from two rows of each set that has two.
+
+    It is not raised by a few large sets that the model misses, nor by repeated rows being quieter than the others.
+    """
+    order, counts = np.argsort(sets, kind="stable"), np.bincount(sets)
+    starts = (counts.cumsum() - counts)[counts > 1]
+    first, second = residuals[order[starts]], residuals[order[starts + 1]]
+    return float(2 * first @ second / (first @ first + second @ second + 1e-300))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ltacore.core import laplace, ordered, scale
+from ltacore.core.design_matrix import DesignMatrix
 from ltacore.core.laplace import NOT_NEGATIVE, Mode
 from ltacore.core.likelihood import Likelihood
 from ltacore.core.number import Noise, Response
@@ -21,7 +22,7 @@ from ltacore.core.problem import Block, Problem
 from ltacore.core.repeats import repeat_sets
 from ltacore.core.response_curve import curve_shapes
 from ltacore.core.terms import Linear, Sum, Term, Values
-from ltacore.criteria.operators import Name, filled
+from ltacore.criteria.operators import Name, filled, with_gap_marks
 from ltacore.criteria.terms import operator_term, plain_weights
 from ltacore.criteria.training import CriteriaSettings, MarkedRows
 
@@ -122,6 +123,20 @@ class Candidates:
         """The γ that a fit's penalty on the weights amounts to."""
         slope = max(fitted.values["weights"].sum(), _LEAST_SLOPE)
         return float(fitted.mode.ridges["weights"] * slope**2 / self._ridge_of_gamma(fitted.outcome))
+
+    def regression(self, columns: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The slopes of these columns beside the context, and their t statistics, which are 0 on too few rows."""
+        ones = np.ones(len(y))
+        matrix = DesignMatrix(len(y), [columns, self.outcome.context.columns, ones[:, None]])
+        inverse = np.linalg.pinv(matrix.gram(ones), hermitian=True)
+        slopes = inverse @ (y @ matrix)
+        own, spare = slice(columns.shape[1]), len(y) - len(slopes)
+        errors = np.sqrt(inverse.diagonal() * np.sum((y - matrix.dot(slopes)) ** 2) / max(spare, 1)) + 1e-6
+        return slopes[own], (slopes / errors)[own] * (spare >= len(slopes))
+
+    def with_marks(self, gap_marks: dict[int, float]) -> "Candidates":
+        """The same rows, with some criteria's gaps filled."""
+        return Candidates(replace(self.rows, marks=with_gap_marks(self.rows.marks, gap_marks)), self.settings, self)
 
     def _ridge_of_gamma(self, outcome: Outcome) -> float:
         """The objective is in the outcome's variance. On the scale of the log-odds, the noise has that place."""

@@ -5,6 +5,7 @@ up for by ranks or interactions that are not there.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,8 +31,14 @@ class Standing:
     passed_over: bool  # whether it is clearly worse than the best
 
 
-def choose(table: Candidates, operators: list[Name], wanted: Name | None) -> tuple[Candidate, list[Standing], float]:
-    """The candidate, every operator's standing, and the candidate's held-out loss. A `wanted` operator is kept."""
+class Choice(NamedTuple):
+    candidate: Candidate
+    standings: list[Standing]
+    loss: float  # the candidate's, on held-out rows
+
+
+def choose(table: Candidates, operators: list[Name]) -> Choice:
+    """An operator that the settings name is kept."""
     rows, response = table.rows, table.settings.response
     bends = [True] if rows.outcome.levels or response else [False] if response is False else [False, True]
     units = table.units
@@ -56,9 +63,9 @@ def choose(table: Candidates, operators: list[Name], wanted: Name | None) -> tup
         passed_over &= not _sorts_the_outcomes(table, best_of(operator))
         loss = float(losses[best_of(operator)].mean())
         standings.append(Standing(operator, loss if rows.outcome.levels else loss**0.5, behind, passed_over))
-    operator = wanted or next(each.operator for each in standings if not each.passed_over)
+    operator = table.settings.operator or next(each.operator for each in standings if not each.passed_over)
     chosen = next(each for each in candidates if each.operator == operator and not trails(each, best_of(operator))[1])
-    return chosen, standings, float(losses[chosen].mean())
+    return Choice(chosen, standings, max(float(losses[chosen].mean()), 1e-300))
 
 
 def _sorts_the_outcomes(table: Candidates, candidate: Candidate) -> bool:

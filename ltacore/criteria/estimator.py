@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from ltacore import checks, limits
 from ltacore.core.columns import Name, has_names, position
 from ltacore.core.outcomes import Outcome
-from ltacore.core.posterior import Posterior, interval
+from ltacore.core.posterior import interval
 from ltacore.core.summaries import effect_tables, response_table
 from ltacore.criteria import formulas, operators, schema
 from ltacore.criteria.fit import CriteriaFit
@@ -22,7 +22,7 @@ from ltacore.criteria.learning import learn
 from ltacore.criteria.new_rows import NewMarks
 from ltacore.criteria.operators import TITLES, Operator
 from ltacore.criteria.training import CriteriaSettings, training_rows
-from ltacore.errors import InputError, NoIntervals, listing
+from ltacore.errors import InputError, listing
 from ltacore.export.formulas import Formulas
 from ltacore.export.score_sheet import default_rows, formulas_workbook
 from ltacore.export.sql import query
@@ -250,7 +250,7 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
     def row_weights(self, X: Any) -> pd.DataFrame:
         """The weights under which the operator's value for each row is the arithmetic mean of its marks."""
-        return self._table(self._operator.row_weights(self.new_rows(X).marks), X)
+        return self._table(self._operator.row_weights(self.new_rows(X).counted), X)
 
     def contributions(self, X: Any, *, context: Any = None) -> pd.DataFrame:
         """Each prediction in parts that add up to it: the "(baseline)", where every mark is the average one; each
@@ -259,7 +259,7 @@ class CriteriaRegressor(Model[CriteriaFit]):
         Behind a curve the parts are multiplied by the slope of the chord from the baseline to the prediction.
         """
         fit, rows = self.state, self._rows_with_warnings(X, context)
-        weights, start = self._operator.row_weights(rows.marks), fit.point["intercept"]
+        weights, start = self._operator.row_weights(rows.counted), fit.point["intercept"]
         parts = self._table(fit.point["weights"].sum() * weights * np.nan_to_num(rows.standardised), X)
         if fit.context:
             parts[CONTEXT] = rows.eta - start - parts.to_numpy().sum(axis=1)
@@ -298,18 +298,8 @@ class CriteriaRegressor(Model[CriteriaFit]):
     def _operator(self) -> Operator:
         return self.state.operator_at(self.state.point)
 
-    @property
-    def _draws(self) -> Posterior:
-        if (draws := self.state.draws) is None:
-            raise NoIntervals
-        return draws
-
-    def _drawn(self, function: Callable[[Operator], np.ndarray]) -> np.ndarray:
-        """A function of the operator under each draw: one row a draw."""
-        return self._draws.map(lambda values: function(self.state.operator_at(values)))
-
     def _intervals(self, function: Callable[[Operator], np.ndarray], level: float) -> pd.DataFrame:
-        return _ends(self._drawn(function), level)
+        return _ends(self.state.drawn(function), level)
 
     def _rank_weights(self, operator: Operator) -> np.ndarray:
         return operators.rank_weights(operator, len(self.state.names))

@@ -1,6 +1,7 @@
 """All that a model of criteria has learned."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +16,7 @@ from ltacore.core.posterior import Posterior
 from ltacore.core.terms import Values
 from ltacore.criteria.choice import Standing
 from ltacore.criteria.operators import Name, Operator, operator_of
+from ltacore.errors import NoIntervals
 
 _LINK_PIECES = 48
 _LINK_MARGIN = 0.25  # of the trained range of η, on each side
@@ -45,6 +47,7 @@ class CriteriaFit:
     settings: dict[str, bool | int | float | str]
     warnings: list[str]
     converged: bool
+    gap_marks: dict[int, float] = field(default_factory=dict)  # by position, the mark that a gap stands for
 
     def __post_init__(self) -> None:
         count = len(self.names)
@@ -66,6 +69,12 @@ class CriteriaFit:
         """On the marks as they were given, whose order a negative step reverses."""
         operator = operator_of(self.operator, values, len(self.names))
         return operator if self.step > 0 else operator.dual()
+
+    def drawn(self, function: Callable[[Operator], np.ndarray]) -> np.ndarray:
+        """A function of the operator under each draw: one row a draw."""
+        if self.draws is None:
+            raise NoIntervals
+        return self.draws.map(lambda values: function(self.operator_at(values)))
 
     @cached_property
     def link(self) -> Logit | tuple[np.ndarray, np.ndarray]:

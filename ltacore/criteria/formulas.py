@@ -11,7 +11,7 @@ from ltacore.core.logit import Logit
 from ltacore.criteria.fit import CriteriaFit
 from ltacore.criteria.new_rows import MARGIN
 from ltacore.criteria.operators import LEAST_SHARE, TITLES, Choquet, WeightedOWA
-from ltacore.export.cells import Cell, read
+from ltacore.export.cells import read
 from ltacore.export.formulas import Input, Pieces, Writer
 from ltacore.export.outcome import expected_label, write_label, write_score
 
@@ -23,6 +23,8 @@ GUIDE = [
 
 def about(fit: CriteriaFit) -> list[str]:
     gap = "counts as the mean of the others" if fit.operator == "choquet" else "is left out of its row"
+    if fit.gap_marks:
+        gap = f"counts as the mark that such gaps acted like in training, and otherwise {gap}"
     return [
         f"Scores each row by the {TITLES[fit.operator]} of its marks. A missing mark {gap}.",
         "Text that is no number leaves no prediction, and so does a row without marks.",
@@ -39,11 +41,14 @@ def describe(fit: CriteriaFit, write: Writer) -> None:
     given = [
         write.part("given", write.when(cell.is_gap, "0", "1"), name) for name, cell in zip(names, cells, strict=True)
     ]
-    operator = fit.operator_at(fit.point)
+    operator, marks = fit.operator_at(fit.point), [cell.value for cell in cells]
+    for i, mark in fit.gap_marks.items():
+        filled = write.when(cells[i].is_gap, _parameter(write, f"a gap in {names[i]}", mark), marks[i])
+        marks[i], given[i] = write.part("counted", filled, names[i]), "1"
     if isinstance(operator, Choquet):
-        parts = _choquet_parts(write, operator, names, cells, given)
+        parts = _choquet_parts(write, operator, names, marks, given)
     else:
-        parts = _ranked_parts(write, operator, names, [cell.value for cell in cells], given)
+        parts = _ranked_parts(write, operator, names, marks, given)
     value = " + ".join(write.part("part", part, name) for name, part in zip(names, parts, strict=True))
     slope = fit.point["weights"].sum() / fit.step
     offset = fit.point["intercept"][0] - slope * fit.origin
@@ -92,13 +97,13 @@ def _ranked_parts(
 
 
 def _choquet_parts(
-    write: Writer, operator: Choquet, names: list[str], cells: list[Cell], given: list[str]
+    write: Writer, operator: Choquet, names: list[str], values: list[str], given: list[str]
 ) -> list[str]:
-    total = " + ".join(f"{there} * {cell.value}" for there, cell in zip(given, cells, strict=True))
+    total = " + ".join(f"{there} * {value}" for there, value in zip(given, values, strict=True))
     mean = write.step("mean", f"({total}) / {_not_zero(write, ' + '.join(given))}")
     marks = [
-        write.part("filled", write.when(cell.is_gap, mean, cell.value), name)
-        for name, cell in zip(names, cells, strict=True)
+        write.part("filled", write.when(f"{there} = 0", mean, value), name)
+        for name, there, value in zip(names, given, values, strict=True)
     ]
     parts = []
     for i, (name, mark) in enumerate(zip(names, marks, strict=True)):

@@ -7,16 +7,17 @@ import numpy as np
 
 from ltacore import limits, progress
 from ltacore.core import ordered
-from ltacore.core.design_matrix import DesignMatrix
 from ltacore.core.number import LEAST_TAIL, Noise
 from ltacore.core.posterior import Posterior
 from ltacore.core.terms import Values
 from ltacore.criteria.candidates import Candidate, Candidates, Fitted
-from ltacore.criteria.choice import choose
+from ltacore.criteria.choice import Choice, choose
 from ltacore.criteria.fit import CriteriaFit
+from ltacore.criteria.gaps import gap_marks, with_doubtful_gaps
 from ltacore.criteria.operators import TITLES, Name, competing, filled
 from ltacore.criteria.training import CriteriaSettings, MarkedRows
-from ltacore.errors import InputError, listing
+from ltacore.errors import InputError, listing, quote
+from ltacore.formatting import number
 
 _DRAWS = 400  # the ends of a 90% interval then move by a few hundredths of its width from seed to seed
 _MANY_UNKNOWNS = 150  # beyond which a draw takes milliseconds, and a quarter as many are made
@@ -34,7 +35,8 @@ def learn(rows: MarkedRows, settings: CriteriaSettings, by_name: bool, rng: np.r
         some = np.sort(np.random.default_rng(0).choice(len(rows.y), _PILOT_ROWS, replace=False))
         pilot = Candidates(rows.take(some), settings, like=table)
     with progress.part(0.0, 0.6):
-        chosen, standings, loss = choose(pilot, operators, settings.operator)
+        filling, pilot, (chosen, standings, loss) = _choice(pilot, operators)
+        table = pilot if len(pilot.y) == len(table.y) else table.with_marks(filling)
     with progress.part(0.6, 0.7):
         best = _whole_fit(table, chosen, pilot.fit(chosen), loss)
     draws, unknowns = None, len(best.values["weights"])
@@ -42,7 +44,8 @@ def learn(rows: MarkedRows, settings: CriteriaSettings, by_name: bool, rng: np.r
         with progress.part(0.7, 1.0):
             # Few groups would be poor folds, but their scatter still says something.
             units = table.units if table.outcome.groups is None else table.outcome.groups
-            drawn = best.mode.draws(units, _DRAWS // (4 if unknowns > _MANY_UNKNOWNS else 1), rng)
+            mode = with_doubtful_gaps(best.mode, np.isnan(rows.marks[:, list(filling)])) if filling else best.mode
+            drawn = mode.draws(units, _DRAWS // (4 if unknowns > _MANY_UNKNOWNS else 1), rng)
         draws = _stored(table, best, drawn)
     point, eta = _stored(table, best, [best.values]), best.mode.at.local.value * _attenuation(best)
     in_force = {
@@ -72,8 +75,9 @@ def learn(rows: MarkedRows, settings: CriteriaSettings, by_name: bool, rng: np.r
         eta_range=(float(eta.min()), float(eta.max())),
         standings=standings,
         settings=in_force,  # type: ignore[arg-type]
-        warnings=[*rows.notes, *notes, *table.outcome.notes(), *_warnings(pilot, chosen.operator, unknowns)],
+        warnings=[*rows.notes, *notes, *table.outcome.notes(), *_warnings(pilot, chosen.operator, unknowns, filling)],
         converged=best.mode.converged,
+        gap_marks=filling,
     )
 
 
@@ -89,6 +93,16 @@ def _operators(rows: MarkedRows, wanted: Name | None) -> tuple[list[Name], list[
     if wanted not in allowed:
         raise InputError(f"The table is too large for the Choquet integral. {limit}")
     return [name for name in allowed if name in ("mean", wanted)], []
+
+
+def _choice(table: Candidates, operators: list[Name]) -> tuple[dict[int, float], Candidates, Choice]:
+    """Gaps stand for marks of their own if held-out rows gain more by that than those marks could by chance."""
+    if not (filling := gap_marks(table)):
+        return {}, table, choose(table, operators)
+    tables = table, table.with_marks(filling)
+    without, within = (choose(each, operators) for each in progress.steps(tables))
+    gain = 2 * (without.loss - within.loss) if table.rows.outcome.levels else np.log(without.loss / within.loss)
+    return (filling, tables[1], within) if gain * len(table.y) > 2 * len(filling) else ({}, table, without)
 
 
 def _whole_fit(table: Candidates, chosen: Candidate, pilot: Fitted, loss: float) -> Fitted:
@@ -132,28 +146,20 @@ def _stored(table: Candidates, best: Fitted, drawn: list[Values]) -> Posterior:
     return Posterior({name: np.array(each) for name, each in blocks.items() if each.size})
 
 
-def _warnings(table: Candidates, operator: Name, unknowns: int) -> Iterator[str]:
+def _warnings(table: Candidates, operator: Name, unknowns: int, filling: dict[int, float]) -> Iterator[str]:
     rows = table.rows
     if len(rows.y) < _ROWS_A_WEIGHT * unknowns:
         yield f"{len(rows.y):,} rows are few for the {unknowns} weights of this {TITLES[operator]}."
     if table.step < 0:
         yield "The outcome falls as the marks rise."
-    if against := _against(table):
+    ratios = table.regression(filled(table.marks), table.y)[1]
+    if against := [name for name, t in zip(rows.names, ratios, strict=True) if t < _CLEARLY_AGAINST]:
         yield (
             f"The outcome moves against {listing(against)}, given the other marks, and no operator can follow that. "
             "Reverse such marks, or fit them as measures."
         )
     if operator == "choquet" and np.isnan(rows.marks).any():
         yield "The Choquet integral needs every mark, so a missing one counts as the mean of the others in its row."
-
-
-def _against(table: Candidates) -> list[object]:
-    """The criteria with a clearly negative coefficient in a linear regression."""
-    ones = np.ones(len(table.y))
-    columns = DesignMatrix(len(ones), [filled(table.marks), table.outcome.context.columns, ones[:, None]])
-    inverse = np.linalg.pinv(columns.gram(ones), hermitian=True)
-    slopes = inverse @ (table.y @ columns)
-    if (spare := len(table.y) - len(slopes)) < len(slopes):
-        return []
-    errors = np.sqrt(inverse.diagonal() * np.sum((table.y - columns.dot(slopes)) ** 2) / spare) + 1e-6
-    return [name for name, t in zip(table.rows.names, slopes / errors, strict=False) if t < _CLEARLY_AGAINST]
+    if filling:
+        marks = listing((f"{number(mark, 2)} in {quote(rows.names[i])}" for i, mark in filling.items()), quoted=False)
+        yield f"Marks are not missing by chance here, so a gap counts as the mark that it acts like: {marks}."

@@ -13,6 +13,7 @@ from ltacore.core.new_rows import NewRows, Oddity
 from ltacore.core.posterior import Posterior
 from ltacore.core.terms import Linear, Sum, Values
 from ltacore.criteria.fit import CriteriaFit
+from ltacore.criteria.operators import with_gap_marks
 from ltacore.criteria.terms import operator_term
 from ltacore.errors import InputError, quote
 from ltacore.formatting import number
@@ -45,8 +46,13 @@ class NewMarks(NewRows):
         return np.isnan(self.marks).all(axis=1)
 
     @cached_property
+    def counted(self) -> np.ndarray:
+        """The marks, and those that gaps stand for."""
+        return np.where(self.unmarked[:, None], np.nan, with_gap_marks(self.marks, self.fit.gap_marks))
+
+    @cached_property
     def standardised(self) -> np.ndarray:
-        return np.where(self.unmarked[:, None], 0.0, (self.marks - self.fit.origin) / self.fit.step)
+        return np.where(self.unmarked[:, None], 0.0, (self.counted - self.fit.origin) / self.fit.step)
 
     @cached_property
     def term(self) -> Sum:
@@ -75,9 +81,11 @@ class NewMarks(NewRows):
     def oddities(self) -> Iterator[Oddity]:
         fit, (low, high) = self.fit, self.fit.mark_range
         yield self.unmarked, "no marks", "In # of these rows there is no mark, and so no prediction."
-        for name, marks in zip(map(quote, fit.names), self.marks.T, strict=True):
+        for i, (name, marks) in enumerate(zip(map(quote, fit.names), self.marks.T, strict=True)):
             gaps = np.isnan(marks) & ~self.unmarked
-            if fit.operator == "choquet":
+            if i in fit.gap_marks:
+                yield gaps, f"{name} is missing, and counts as {number(fit.gap_marks[i], 2)}", ""
+            elif fit.operator == "choquet":
                 flag = f"{name} is missing, and counts as the mean of the other marks"
                 yield gaps, flag, f"In # of these rows, {flag}."
             else:

@@ -180,6 +180,13 @@ def filled(marks: np.ndarray) -> np.ndarray:
     return np.where(gaps, (np.nansum(marks, axis=1) / np.maximum((~gaps).sum(axis=1), 1))[:, None], marks)
 
 
+def with_gap_marks(marks: np.ndarray, gap_marks: dict[int, float]) -> np.ndarray:
+    """With the gaps of some criteria replaced by the mark that they stand for."""
+    if not gap_marks:
+        return marks
+    return np.where(np.isnan(marks), [gap_marks.get(i, np.nan) for i in range(marks.shape[1])], marks)
+
+
 def _normalised(weights: np.ndarray) -> np.ndarray:
     return (weights + 1e-300) / (weights + 1e-300).sum()
 

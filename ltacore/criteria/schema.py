@@ -48,6 +48,7 @@ class _State(Struct):
     settings: dict[str, bool | int | float | str]
     warnings: list[str]
     converged: bool
+    gap_marks: dict[int, float] = {}
 
 
 def saved(fit: CriteriaFit) -> _State:

@@ -3,11 +3,13 @@
 Nothing is said of ranks or pairs unless the operator has beaten the weighted mean on held-out rows.
 """
 
+from functools import partial
+
 import numpy as np
 
-from ltacore.bags import owa
+from ltacore.core.columns import Name
 from ltacore.criteria.estimator import CriteriaRegressor
-from ltacore.criteria.operators import TITLES
+from ltacore.criteria.operators import TITLES, rank_weights
 from ltacore.errors import listing, quote
 from ltacore.evaluation.findings import Evidence, Findings
 from ltacore.evaluation.importance import DOUBT, chance_positive, leaders_by_importance
@@ -16,6 +18,7 @@ _LEAST_LEAN = 0.03  # of the orness
 _STRONG_LEAN = 0.28
 _LEAST_BULGE = 0.05  # of the weight that has moved between the middle ranks and the extremes
 _LEAST_INTERACTION = 0.03
+_NO_SAY = 0.1  # of the leader's importance
 _ADDED = {"owa": "the ranks of the marks", "wowa": "the ranks of the marks too", "choquet": "pairs of criteria too"}
 
 
@@ -31,7 +34,20 @@ def criteria_claims(model: CriteriaRegressor) -> Findings:
     found += _leaders(model)
     if not _beats_the_mean(model):
         return found
-    return found + _ranks(model) + (_pairs(model) if model.operator_ == "choquet" else Findings())
+    counting = _counting(model)
+    # Between two criteria, a lean and an interaction are one thing, and the second says it better.
+    of_a_pair = len(counting) == 2 < model.n_features_in_
+    pairs = _pairs(model) if model.operator_ == "choquet" or of_a_pair else Findings()
+    ranks = _ranks(model, counting)
+    if len(counting) == 1 or (of_a_pair and pairs.claims["pairs"]):
+        return found + pairs
+    return found + ranks + pairs
+
+
+def _counting(model: CriteriaRegressor) -> list[Name]:
+    """The criteria that have a say. The ranks of a row's marks are theirs alone."""
+    importance = model.importance_
+    return importance.index[importance >= _NO_SAY * importance.max()].tolist()
 
 
 def _beats_the_mean(model: CriteriaRegressor) -> bool:
@@ -62,22 +78,25 @@ def _leaders(model: CriteriaRegressor) -> Findings:
     if model.operator_ == "owa":
         even = "No criterion is shown to count more than another." if len(model.operators_) > 2 else ""
         return Findings(sentences=[even or "An OWA gives all criteria the same importance."])
-    leaders, sentence, evidence = leaders_by_importance(model.importance_, model._drawn(lambda each: each.importance()))
+    drawn = model.state.drawn(lambda each: each.importance())
+    leaders, sentence, evidence = leaders_by_importance(model.importance_, drawn)
     return Findings({"criteria": leaders}, [sentence or "No criterion is shown to count more than another."], evidence)
 
 
-def _ranks(model: CriteriaRegressor) -> Findings:
-    weights, drawn, threshold = model.rank_weights_, model._drawn(model._rank_weights), 1 - DOUBT / 2
+def _ranks(model: CriteriaRegressor, counting: list[Name]) -> Findings:
+    weights, threshold = model.rank_weights_, 1 - DOUBT / 2
+    drawn = model.state.drawn(partial(rank_weights, count=len(weights)))
     lean, (low, high) = model.orness_ - 0.5, model.orness_interval()
-    chance = float(chance_positive(abs(lean), owa.orness(drawn)))
+    chance = float(chance_positive(abs(lean), drawn @ np.linspace(0, 1, len(weights))))
     leans, end = bool(chance >= threshold and abs(lean) > _LEAST_LEAN), "low" if lean < 0 else "high"
     evidence = [Evidence(f"The outcome leans towards the {end}er marks", chance, threshold, leans)]
+    opening = "The" if len(counting) == len(weights) else f"Among {listing(counting)}, the"
     if leans:
         shown = "{:.3f}".format if high - low < 0.02 else "{:.2f}".format
         figure = f"orness {shown(model.orness_)}, 90% interval {shown(low)} to {shown(high)}"
         how = f"follows the {end}est mark closely" if abs(lean) > _STRONG_LEAN else f"leans towards the {end}er marks"
         claim = {"lean": "weaker" if (lean < 0) == _high_is_good(model) else "stronger"}
-        return Findings(claim, [f"The outcome {how} ({figure})."], evidence)
+        return Findings(claim, [f"{opening} outcome {how} ({figure})."], evidence)
     if model.operator_ == "choquet":
         return Findings(evidence=evidence)  # its rank weights lie on a straight line
     inner = 1 - np.abs(np.linspace(-1, 1, len(weights)))
@@ -85,7 +104,7 @@ def _ranks(model: CriteriaRegressor) -> Findings:
     chance, where = float(chance_positive(abs(bulge), drawn @ inner)), "middle" if bulge > 0 else "extreme"
     uneven = bool(chance >= threshold and abs(bulge) > _LEAST_BULGE)
     evidence.append(Evidence(f"The {where} marks count for more", chance, threshold, uneven))
-    sentences = [f"The {where} marks of a row count for more than in a mean."] * uneven
+    sentences = [f"{opening} {where} marks of a row count for more than in a mean."] * uneven
     return Findings({"ranks": where if uneven else None}, sentences, evidence)
 
 
@@ -93,7 +112,7 @@ def _pairs(model: CriteriaRegressor) -> Findings:
     names, places = model.importance_.index.tolist(), np.triu_indices(model.n_features_in_, 1)
     # Above 0 the weaker mark of a pair counts for more.
     indices = model.interactions_.to_numpy()[places] * (1 if _high_is_good(model) else -1)
-    chances = chance_positive(np.abs(indices), model._drawn(lambda operator: operator.interactions()[places]))
+    chances = chance_positive(np.abs(indices), model.state.drawn(lambda operator: operator.interactions()[places]))
     threshold, evidence, claimed = 1 - DOUBT / (2 * len(indices)), [], []
     phrases: dict[bool, list[str]] = {True: [], False: []}
     for k in np.argsort(-np.abs(indices), kind="stable"):

@@ -32,9 +32,16 @@ def measure_claims(model: CalibratedMean) -> Findings:
     measures = sorted(every, key=lambda each: -each.influence)
     clear = [each for each in measures if each.matters >= SURE and each.influence >= _TRACE and not _is_contrary(each)]
     together = [[each for each in measures if each.name in group] for group in diagnostics["stand_ins"]]
-    units, turning = [[each] for each in clear] + together, diagnostics["suggested_shapes"]
+    turning = diagnostics["suggested_shapes"]
+    absent = [name for name, chance in diagnostics["gaps_matter"].items() if chance >= SURE]
     rest = [each for each in measures if each.matters < SURE and not any(each in group for group in together)]
-    sentences = [_leaders(units, rest), *_shapes(model, [each for each in clear if each.name not in turning])]
+    # Where only a measure's absence matters, its influence is that of its gaps.
+    by_gaps, rest = [each for each in rest if each.name in absent], [each for each in rest if each.name not in absent]
+    units = [[each] for each in clear + by_gaps] + together
+    sentences = [_leaders(units, rest, by_gaps), *_shapes(model, [each for each in clear if each.name not in turning])]
+    if by_gaps:
+        missing = f"Whether {_names(by_gaps)} {'is' if len(by_gaps) == 1 else 'are'} missing matters"
+        sentences.append(f"{missing}, but the data do not show that the values do.")
     if contrary := [each for each in measures if _is_contrary(each) and each.name not in turning]:
         sentences.append(f"Beside the others, the data ask for the opposite direction of {_names(contrary)}.")
     if turning:
@@ -44,9 +51,10 @@ def measure_claims(model: CalibratedMean) -> Findings:
         sentences.append(f"The data do not show that {_names(rest)} {_verb('add', rest)} to the others.")
     if units:
         sentences += _scale(model)
-    if model.pins_:
-        sentences.append("Some of this was set by hand, and not learned.")
-    return Findings({"measures": [each.name for each in clear]}, sentences, list(_evidence(measures, clear, turning)))
+    claims, evidence = {"measures": [each.name for each in clear]}, list(_evidence(measures, clear, turning))
+    for name, chance in diagnostics["gaps_matter"].items():
+        evidence.append(Evidence(f"Whether {quote(name)} is missing matters", chance, SURE, name in absent))
+    return Findings(claims | {"gaps": absent} if diagnostics["gaps_matter"] else claims, sentences, evidence)
 
 
 def _is_contrary(measure: _Measure) -> bool:
@@ -54,10 +62,14 @@ def _is_contrary(measure: _Measure) -> bool:
     return measure.way in DIRECTIONS and measure.matters >= SURE and measure.direction <= 1 - SURE
 
 
-def _leaders(units: list[list[_Measure]], rest: list[_Measure]) -> str:
+def _leaders(units: list[list[_Measure]], rest: list[_Measure], by_gaps: list[_Measure]) -> str:
     """Each unit is a measure that clearly matters, or several that stand in for each other."""
     units = [shown for unit in units if (shown := [each for each in unit if each.influence >= _SLIGHT])]
-    shares = [(sum(each.influence for each in unit), _names(unit) + " together" * (len(unit) > 1)) for unit in units]
+    titles = (f"whether {_names(unit)} is missing" if unit[0] in by_gaps else _names(unit) for unit in units)
+    shares = [
+        (sum(each.influence for each in unit), f"{title} together" if len(unit) > 1 else title)
+        for unit, title in zip(units, titles, strict=True)
+    ]
     if not (leading := sorted(shares, reverse=True)[:_LEADERS]):
         return "No measure clearly matters by itself, so the weights say little."
     outdone = any(each.influence > leading[-1][0] for each in rest)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import fdtrc
 
 from ltacore.core.generator import Generator
 from ltacore.errors import listing, quote
@@ -19,6 +20,8 @@ DUPLICATE = 0.97
 # Of the distance between a low and a high value. A mean that lies nearer than this to their average is as good as it.
 _SLIGHT_LEAN = 0.01
 _MANY_DUPLICATES = 0.05  # of the rows. Fewer hardly widen an interval, and rounded data have some by chance
+_TURNING_SMOOTHNESS = 1e-2, 1e-4
+_FALSE_TURN = 0.002  # the chance, at each smoothness, that noise alone makes some measure seem to turn
 _CLEAR_Z = 3.0  # of a measure's own trend with the target
 
 
@@ -130,12 +133,17 @@ def identifiability(state: State) -> list[str]:
 def turning_shapes(state: State) -> dict[int, str]:
     """The measures whose curve, once set free, both climbs and drops, and removes far more error than chance would.
 
-    Each comes with the shape that it asks for.
+    Each comes with the shape that it asks for. A broad turn shows best in a smooth curve, and a sharp one in a supple.
     """
+    found = [_turning_shapes(state, smoothness) for smoothness in _TURNING_SMOOTHNESS]
+    return dict(sorted((found[1] | found[0]).items()))
+
+
+def _turning_shapes(state: State, smoothness: float) -> dict[int, str]:
     evidence = state.evidence
     layout, products, twins = state.mean.layout, evidence.products, evidence.twins
     owner, signs, found = layout.owners[: layout.n_rises], rise_signs(layout, state.settings), {}
-    penalty = 1e-4 * roughness(layout) + 1e-6 * np.eye(len(owner))
+    penalty = smoothness * roughness(layout) + 1e-6 * np.eye(len(owner))
     fit, gram = evidence.trial(penalty, signs), products[:-1, :-1] + penalty
     free, slope = fit.rises > 0, products[:-1, -1] - gram @ (signs * fit.rises)
     # How the free rises follow a move of each one that is held at 0, and the curvature that is then left.
@@ -144,16 +152,23 @@ def turning_shapes(state: State) -> dict[int, str]:
     curvature, spare = gram @ follow, state.count - fit.freedom - evidence.freedom
     for index in set(owner[~free].tolist()) - set(state.settings.tops):
         held = ~free & (owner == index)
-        step = np.linalg.solve(curvature[np.ix_(held, held)], slope[held])
-        rises, gain = (fit.rises + follow[:, held] @ step)[owner == index], step @ slope[held]
-        up, down = rises[rises > 0].sum(), -rises[rises < 0].sum()
-        robust, assumed = state.variances_along(np.pad(follow[:, held] @ step, (0, layout.size - len(owner)))[:, None])
-        noise = (fit.error - gain) / max(spare - len(rises), 1) * max(robust[0] / max(assumed[0], 1e-300), 1.0)
-        clear = gain > max((20 + len(rises)) * noise, 0.01 * products[-1, -1]) and min(up, down) > 0.1 * max(up, down)
-        if clear and not twins[index]:
-            heights = np.r_[0.0, rises.cumsum()] * (-1 if state.mean.falling[index] else 1)
+        moves, inverse = follow[:, held], np.linalg.inv(curvature[np.ix_(held, held)])
+        step = inverse @ slope[held]
+        rises, gain = (fit.rises + moves @ step)[owner == index], step @ slope[held]
+        heights = np.r_[0.0, rises.cumsum()] * (-1 if state.mean.falling[index] else 1)
+        # The longest climb and drop, since a spline ripples around a step.
+        up, down = (heights - np.minimum.accumulate(heights)).max(), (np.maximum.accumulate(heights) - heights).max()
+        if twins[index] or gain <= 0.01 * products[-1, -1] or min(up, down) <= 0.1 * max(up, down):
+            continue
+        # By chance alone the gain is a weighted sum of chi-squares, which Satterthwaite's single one stands for.
+        shares = inverse @ moves.T @ products[:-1, :-1] @ moves
+        freedom, scale = np.trace(shares), np.vdot(shares, shares.T) / np.trace(shares)
+        left = max(spare - freedom, 1)
+        robust, assumed = state.variances_along(np.pad(moves @ step, (0, layout.size - len(owner)))[:, None])
+        noise = (evidence.variance or (fit.error - gain) / left) * max(robust[0] / max(assumed[0], 1e-300), 1.0)
+        if fdtrc(freedom / scale, left, gain / max(freedom * noise, 1e-300)) < _FALSE_TURN / len(layout.measures):
             found[index] = TURNING[int(min(heights[[0, -1]]) - heights.min() > heights.max() - max(heights[[0, -1]]))]
-    return dict(sorted(found.items()))
+    return found
 
 
 def _about_the_rows(state: State) -> Iterator[str]:

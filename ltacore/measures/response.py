@@ -71,12 +71,13 @@ def _score_test(fit: Fit) -> tuple[float, float]:
     g, variance, coefficients = fit.mean.generator, fit.variance, fit.mean.coefficients
     size, products = g.n_learned, around(fit.gram)
     used = size + np.flatnonzero(np.abs(coefficients) > 2 * fit.settings.min_slope * np.abs(coefficients).sum())
-    # Shrunken effects leave residuals that a steeper curve would take up without any bend. So the sum of the effects
-    # joins them as one more column, which has no penalty.
-    stretch = products[:, size:-1] @ coefficients
+    # Shrunken levels leave residuals that a steeper curve would take up without any bend. So the sum of their effects
+    # joins the rivals as one more column, which has no penalty.
+    levels = coefficients * (np.arange(len(coefficients)) >= fit.mean.layout.n_rises)
+    stretch = products[:, size:-1] @ levels
     products[size:-1, size:-1] += whole_penalty(fit.mean, fit.settings)
     rivals = np.c_[products[:, used], stretch]
-    among = np.vstack([rivals[used], np.r_[stretch[used], (1 + 1e-6) * stretch[size:-1] @ coefficients]])
+    among = np.vstack([rivals[used], np.r_[stretch[used], stretch[size:-1] @ levels + 1e-9 * fit.rows.count]])
     follow = np.linalg.solve(among, rivals[:size].T)
     information, score = products[:size, :size] - rivals[:size] @ follow, products[:size, -1] - rivals[-1] @ follow
     even = np.linspace(-1, 1, size)

@@ -94,3 +94,10 @@ def exported(operator, outcome):
     new = marks.head(12).mask(rng.random((12, 5)) < 0.15)
     new.iloc[1], new.iloc[2, 0], new.iloc[3, 1] = np.nan, 0, 9
     return model.fit(marks, y, context=context), new.join(context.head(12).mask(rng.random((12, 2)) < 0.2))
+
+
+def low_marks_blank(seed):
+    """Marks from 1 to 10 of which half of those up to 4 are missing, the same without gaps, and some noise."""
+    rng = np.random.default_rng(seed)
+    marks = pd.DataFrame(rng.integers(1, 11, (400, 4)), columns=list("abcd"))
+    return marks.mask((marks <= 4) & (rng.random(marks.shape) < 0.5)), marks, rng.normal(0, 0.5, 400)

@@ -7,7 +7,7 @@ from ltacore import CriteriaRegressor, DataWarning, InputError, compare, verdict
 from ltacore.criteria import choice, learning
 from ltacore.criteria.operators import TITLES
 from ltacore.studies import stories
-from tests.criteria.tables import EXPORTS, exported, marked, parameters, rounded_mean, shapley
+from tests.criteria.tables import EXPORTS, exported, low_marks_blank, marked, parameters, rounded_mean, shapley
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
 
@@ -66,6 +66,31 @@ def test_rounding_and_a_ceiling_are_not_taken_for_ranks_unless_the_response_is_h
 def test_a_pass_mark_on_the_mean_is_a_mean():
     marks = np.random.default_rng(0).integers(1, 6, (200, 4))
     assert CriteriaRegressor().fit(marks, marks.mean(axis=1) > 3).operator_ == "mean"
+
+
+def test_a_pass_mark_on_two_of_four_marks_is_put_as_a_pair_and_on_three_names_them():
+    marks = pd.DataFrame(np.random.default_rng(0).integers(1, 11, (300, 4)), columns=list("abcd"))
+    passes = (marks[list(own)].min(axis=1) >= 6 for own in ("ab", "abc"))
+    two, three = (str(verdict(CriteriaRegressor().fit(marks, passed))) for passed in passes)
+    assert "“a” and “b” must both be good" in two and "lowest mark" not in two
+    assert "Among “a”, “b” and “c”, the outcome follows the lowest mark" in three
+
+
+def test_low_marks_that_are_left_blank_fake_no_lean_and_hide_none():
+    for seed in range(3):
+        seen, marks, noise = low_marks_blank(seed)
+        model = CriteriaRegressor().fit(seen, marks.mean(axis=1) + noise)
+        assert not structure(model) and "not missing by chance" in model.warnings_[-1]
+    row = seen.dropna().head(1)
+    assert model.predict(row.assign(a=np.nan)) == pytest.approx(model.predict(row.assign(a=2.5)), abs=0.15)
+    leaning = CriteriaRegressor().fit(seen, (marks.mean(axis=1) + marks.min(axis=1)) / 2 + noise)
+    assert verdict(leaning).claims["lean"] == "weaker"
+
+
+def test_the_interval_of_a_rare_chance_stays_above_0():
+    marks, y, *_ = marked("mean", 0)
+    rare = np.random.default_rng(0).random(len(y)) < expit(12 * (y - y.mean()) - 4)
+    assert (CriteriaRegressor("mean").fit(marks, rare).predict_intervals(marks)["low"] > 0).all()
 
 
 def test_yes_or_no_gives_the_true_chances():

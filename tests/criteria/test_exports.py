@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 import sqlglot
 
+from ltacore import CriteriaRegressor
 from ltacore.command.cli import main
 from ltacore.export.sql import DIALECTS
 from ltacore.paths import DATA
 from ltacore.workflow.loading import model_from_bytes
-from tests.criteria.tables import EXPORTS, exported
+from tests.criteria.tables import EXPORTS, exported, low_marks_blank
 from tests.export.databases import run
 from tests.export.libreoffice import calculated, sheets
 from tests.export.test_sql import in_each_database
@@ -31,6 +32,15 @@ def test_the_query_matches_predict(case, engine, dialect):
     model, new = exported(*case)
     assert_scored(run(engine, model.to_sql(dialect), new), model, new)
     assert run(engine, model.to_sql(dialect), new.assign(e="4?"))["prediction"].isna().all()
+
+
+@pytest.mark.parametrize("operator", ["wowa", "choquet"])
+def test_the_marks_that_gaps_stand_for_are_saved_and_exported(operator):
+    seen, marks, noise = low_marks_blank(0)
+    fitted = CriteriaRegressor(operator, intervals=False).fit(seen, marks.mean(axis=1) + noise)
+    model, new = model_from_bytes(fitted.file_bytes()), pd.concat([seen.head(20), seen.head(1) * np.nan])
+    assert len(model.state.gap_marks) == 4
+    assert_scored(run("sqlite", model.to_sql(), new), fitted, new)
 
 
 def test_each_dialect_parses():

@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
-from ltacore import CalibratedMean
+from ltacore import CalibratedMean, verdict
 from ltacore.evaluation.measure_claims import measure_claims
 from tests.measures.tables import half_useless, mixed
 
@@ -81,9 +82,61 @@ def test_an_effect_that_turns_gets_no_direction_until_it_has_its_shape():
 
 def test_a_weight_set_by_hand_is_no_evidence():
     claimed, text = said(X, Y, weight_bounds={"noise": 0.6})
-    assert "noise" not in claimed and "set by hand" in text
+    assert "noise" not in claimed and "rests most on “a”" in text
 
 
 def test_the_sentence_on_compensation_agrees_with_its_numbers():
     model = CalibratedMean(generator="geometric", intervals=False).fit(X, pd.Series(Y) + 45)
     assert "next to an arithmetic mean" in measure_claims(model).sentences[-1]
+
+
+def two_measures(seed, rows=300):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.random((rows, 2)), columns=["a", "b"])
+    return table, table["a"] + table["b"] / 2 + rng.normal(0, 0.3, rows), rng
+
+
+@pytest.mark.parametrize("rows_a_level", [1, 2])
+def test_an_id_is_not_claimed_and_bends_nothing(rows_a_level):
+    for seed in range(3):
+        table, y, _ = two_measures(seed)
+        claimed, text = said(table.assign(id=[f"row {i // rows_a_level}" for i in range(300)]), y)
+        assert claimed == ["a", "b"] and "straight line" not in text
+
+
+def test_many_real_levels_are_claimed_and_bend_nothing():
+    for seed in range(4):
+        table, y, rng = two_measures(seed, 3000)
+        shop = rng.integers(200, size=3000)
+        claimed, text = said(table.assign(shop=[f"shop {i}" for i in shop]), y + rng.normal(0, 0.3, 200)[shop])
+        assert "shop" in claimed and "straight line" not in text
+
+
+def test_of_a_measure_that_is_blank_where_the_outcome_is_low_only_the_absence_matters():
+    table, y, rng = two_measures(0)
+    blank = (y < y.median()) & (rng.random(300) < 0.85)
+    found = measure_claims(CalibratedMean().fit(table.assign(c=np.where(blank, np.nan, rng.random(300))), y))
+    assert found.claims == {"measures": ["a", "b"], "gaps": ["c"]}
+    assert "and on whether “c” is missing" in found.sentences[0]
+    assert not any(each.made and each.claim.startswith("“c”") for each in found.evidence)
+
+
+def test_a_peak_in_the_chances_is_offered_and_a_step_is_no_peak():
+    table, _, rng = two_measures(0, 500)
+    y = rng.random(500) < expit(0.5 - 10 * (table["a"] - 0.45) ** 2 + table["b"])
+    assert CalibratedMean(intervals=False).fit(table, y).diagnostics_["suggested_shapes"] == {"a": "peak"}
+    for table, y, _ in map(two_measures, range(8)):
+        assert "rises and falls" not in said(table, (table["a"] > 0.5) + (y - table["a"]) / 3)[1]
+
+
+@pytest.mark.parametrize(
+    ("settings", "phrase"),
+    [
+        ({"shapes": {"a": "rising"}}, "“a” is rising"),
+        ({"directions": {"b": "falling"}}, "“b” is falling"),
+        ({"fixed_weights": {"a": 3, "b": 1}}, "weight of “a” is 75%"),
+    ],
+)
+def test_the_verdict_says_what_was_set_by_hand(settings, phrase):
+    opening = verdict(CalibratedMean(intervals=False, **settings).fit(X, Y)).sentences[0]
+    assert opening.startswith("Set by hand") and phrase in opening

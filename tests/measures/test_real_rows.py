@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 from ltacore import CalibratedMean, DataWarning
 from ltacore.measures import intervals
@@ -53,6 +54,18 @@ def test_a_property_of_a_few_groups_is_not_credited_with_their_luck():
         claimed.append([fit.inclusion_["matters"][["size", "a"]] >= 0.95 for fit in fits])
     (ungrouped, _), (grouped, real) = np.sum(claimed, axis=0)
     assert ungrouped >= 4 and grouped == 0 and real == 6
+
+
+def test_groups_sharpen_what_varies_within_them_and_predictions_are_for_a_new_group():
+    rng, groups = np.random.default_rng(0), np.arange(1200) % 100
+    table = half_useless(1200, 0)
+    eta, luck = 2 * table.clean - 2, rng.normal(0, 2, 100)[groups]
+    model = CalibratedMean(n_knots=2).fit(table.X, eta + luck + rng.logistic(size=1200) > 0, groups=groups)
+    averaged = expit(eta[:, None] + rng.normal(0, 2, 500)).mean(axis=1)
+    assert np.std(model.predict(table.X)) == pytest.approx(np.std(averaged), rel=0.2)
+    assert np.std(expit(eta)) > 1.35 * np.std(averaged)
+    grouped, plain = (CalibratedMean(n_knots=2).fit(table.X, table.y + luck, groups=each) for each in (groups, None))
+    assert width(grouped.weight_intervals()) < width(plain.weight_intervals()) / 3
 
 
 @pytest.mark.parametrize(("column", "value"), [(None, 99_999), ("a", -999), ("b", 999_999_999)])

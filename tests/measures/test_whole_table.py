@@ -60,6 +60,17 @@ def test_a_new_kind_of_gap_is_typical_only_when_asked():
     assert model.flags(row) == ["“a” is missing, and counts as typical"]
 
 
+def test_a_measure_that_is_all_gaps_in_training_is_ignored():
+    table = half_useless(200, 0)
+    model = CalibratedMean().fit(table.X.assign(later=np.nan), table.y)
+    expected = CalibratedMean().fit(table.X, table.y).predict(table.X)
+    for cell in (np.nan, 7.0, "seven"):
+        np.testing.assert_allclose(model.predict(table.X.assign(later=cell)), expected, atol=1e-3)
+        assert not any(model.flags(table.X.assign(later=cell)))
+    assert "ignore “later”" in model.warnings_[0]
+    assert model.predict_intervals(table.X.assign(later=None)).notna().all(axis=None)
+
+
 def test_rows_with_gaps_get_wider_intervals_that_cover():
     train, test = curved(800, 0.02, 0), curved(2000, 0.02, 1)
     gappy, new = (each.X.mask(np.random.default_rng(7).random(each.X.shape) < 0.2) for each in (train, test))
