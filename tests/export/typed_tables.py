@@ -88,9 +88,9 @@ def typed(seed):
     """Odd seeds have a decimal comma, and one seed in three is a table of criteria."""
     rng, comma, criteria = np.random.default_rng(seed), seed % 2 == 1, seed % 3 == 2
     kinds = _kinds(rng, comma)
-    # Neighbouring seeds deal out all kinds between them.
-    dealt = np.random.default_rng(seed // 3).permutation(list(kinds)).tolist()
-    names = np.roll(dealt, 6 * (seed // 2 + seed % 3)).tolist()[: 2 if criteria else 8]
+    # Each six seeds deal out every kind with either decimal mark.
+    dealt = np.random.default_rng(seed // 6).permutation(list(kinds)).tolist()
+    names = np.roll(dealt, 6 * (seed // 3)).tolist()[: 2 if criteria else 8]
     measures, context = names[:-2], names[-2:]
     if criteria:
         mark = rng.choice(["mark", "use", "balance"])
