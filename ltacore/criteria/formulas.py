@@ -79,7 +79,7 @@ def _ranked_parts(
     heights = [_parameter(write, f"BUM function at {x:.3g}", q) for x, q in zip(knots, operator.heights, strict=True)]
 
     def bum(share: str, name: str) -> str:
-        steps = write.part("steps", f"{len(knots) - 1} * ({share}) / {total}", name)
+        steps = write.step("steps", f"{len(knots) - 1} * ({share}) / {total}", name)
         rises = [
             f"({upper} - {lower}) * ({write.clamp(steps, step, step + 1)} - {step})"
             for step, (lower, upper) in enumerate(pairwise(heights))
