@@ -53,7 +53,9 @@ def test_the_query_reads_the_file_as_the_page_does(seed, engine, dialect):
         assert_as_on_the_page(result, case.page)
 
 
-@pytest.mark.parametrize(("locale", "seeds"), [("en-US", SEEDS[::2]), ("de-DE", SEEDS[1::2])])
+@pytest.mark.parametrize(
+    ("locale", "seeds"), [("de-DE", SEEDS[: len(SEEDS) // 2]), ("en-US", SEEDS[len(SEEDS) // 2 :])]
+)
 def test_the_workbook_reads_the_file_as_the_page_does(locale, seeds, tmp_path):
     """Each cell comes once as the text of the file, and once as a spreadsheet makes a value of it."""
     cases = list(map(typed, seeds))

@@ -123,6 +123,25 @@ def test_the_samples_of_every_format_version_predict_as_they_did(path):
     assert (np.abs(found - expected)[len(X) :] <= 0.02 + widths / 2).all()
 
 
+def test_every_format_version_has_samples_and_the_newest_has_one_of_each_kind():
+    assert {path.name for path in SAMPLES.iterdir()} == {f"v{number + 1}" for number in range(model_file.VERSION)}
+    assert {path.stem for path in SAMPLES.glob(f"v{model_file.VERSION}/*.json")} == set(NEW_INPUT)
+
+
+@pytest.mark.parametrize(
+    "path", sorted(SAMPLES.glob("v[12]/*.json")), ids=lambda path: f"{path.parent.name}-{path.stem}"
+)
+def test_an_older_file_that_is_saved_again_loses_nothing(path):
+    old, X = load_model(path), NEW_INPUT[path.stem]
+    content = old.file_bytes()
+    new = model_from_bytes(content)
+    assert json.loads(content)["version"] == model_file.VERSION and (new.roles, new.warnings_) == (
+        old.roles,
+        old.warnings_,
+    )
+    np.testing.assert_allclose(results(new, X), results(old, X), rtol=1e-9)
+
+
 def test_a_refit_forgets_how_the_old_table_was_read():
     model = load_model(SAMPLES / "v1" / "measures.json")
     assert model.roles.target == "grade"

@@ -76,6 +76,13 @@ def test_a_measure_of_0_and_1_takes_yes_and_no(engine, dialect):
         np.testing.assert_allclose(found, model.predict(x[:2]))
 
 
+def test_a_measure_that_training_never_showed_is_ignored():
+    x = pd.DataFrame({"x": np.arange(20.0), "void": np.nan})
+    model = CalibratedMean(intervals=False).fit(x, x["x"] ** 2)
+    found = predictions("sqlite", sql(model), pd.DataFrame({"x": 3.0, "void": [np.nan, 5.0]}))
+    np.testing.assert_allclose(found, model.predict(x.iloc[[3, 3]]))
+
+
 @in_each_database
 def test_the_table_and_the_keys_can_be_named(line, engine, dialect):
     table, keys = 'new `rows`"; --', ["score", "x1", 'o"k`', "x"]

@@ -5,7 +5,9 @@ import openpyxl
 import pytest
 
 import ltacore
+from tests.criteria.tables import exported
 from tests.export.libreoffice import calculated, sheets
+from tests.export.test_sql import widest
 from tests.measures.tables import EXPORTED, WHOLE, awkward_export, whole_export
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
@@ -34,6 +36,14 @@ def test_the_formulas_match_predict(recalculated, index):
     if model.outcome_ != "number":
         labels = model.classes_[model.predict_proba(new, context=new).argmax(axis=1)]
         assert sheet["label"].fillna("").tolist() == np.where(np.isnan(expected), "", labels).tolist()
+
+
+def test_the_widest_models_keep_to_excels_longest_formula():
+    X = np.random.default_rng(0).random((60, 40))
+    ranked = ltacore.CriteriaRegressor("owa", n_knots=41, gamma=1.0, intervals=False).fit(X, X.min(axis=1))
+    for model in (widest()[0], ranked, exported("wowa", "capped")[0]):
+        row = openpyxl.load_workbook(io.BytesIO(model.workbook(n_rows=1)))["Score"][2]
+        assert max(len(cell.value) for cell in row if cell.data_type == "f") < 8192
 
 
 def test_names_stay_text_and_the_stored_examples_are_right():

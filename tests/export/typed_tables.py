@@ -68,7 +68,9 @@ def _kinds(rng, comma):
         return [clock(each).replace(".", "," if comma else ".") for each in seconds], (seconds / 86_400).tolist()
 
     return {
-        "income": _numbers(rng, comma, ["${:,.0f}".format, "{:,.0f} €".format, "£ {:.0f}".format], 500, 2e6, 0),
+        "income": _numbers(
+            rng, comma, ["${:,.0f}".format, "{:,.0f} €".format, "£ {:.0f}".format, "{:,.0f}".format], 500, 2e6, 0
+        ),
         "use": _numbers(rng, comma, ["{:.1%}".format, lambda value: f"{100 * value:.1f} %"], -0.2, 1.3, 3),
         "balance": _numbers(rng, comma, [owed, spaced, "{:+}".format], -5000, 9000, 1),
         "größe": _numbers(rng, comma, ["{:.3f}".format], 0.5, 9, 3),
