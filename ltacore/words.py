@@ -15,6 +15,13 @@ NO_LABEL = frozenset(GAPS) - {"none"}  # among words, "none" is an answer
 _SCALES = (
     f"{'/'.join(NO)}, maybe/partly/unsure, {'/'.join(YES)}",
     "f, t",
+    "cut/reject/rejected/decline/declined/denied/refused/unsuccessful/no hire/not selected/not funded/not hired/no go, "
+    "waitlist/waitlisted/reserve/hold/on hold/maybe/deferred, "
+    "select/selected/approve/approved/hire/hired/offer/fund/funded/admit/admitted/accept/accepted/shortlist/"
+    "shortlisted/invite/interview/successful/go",
+    "nok/not ok/ng/scrap/reject/fail, rework, ok/pass",
+    "unsatisfactory/fail, pass, merit/credit, distinction",
+    "none/no medal/no award, commended, bronze, silver, gold",
     "fail/failed/failure, pass/passed/success",
     "loss/lose/lost/l, draw/drawn/tie/tied/d/t, win/won/w",
     "negative, neutral, positive",

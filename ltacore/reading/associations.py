@@ -1,5 +1,7 @@
 """Quick measures of how well one thing explains another, on a sample."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy import linalg
@@ -38,6 +40,16 @@ def explained(design: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
         leverage = np.minimum(basis**2 @ kept + 1 / len(y), 1 - 1e-9)
         errors.append((((y - (basis * kept) @ (basis.T @ y)) / (1 - leverage[:, None])) ** 2).mean(axis=0))
     return np.where(y.any(axis=0), 1 - np.min(errors, axis=0), 0.0)
+
+
+def design_of_matches(matches: list[Any], most: int = 150) -> np.ndarray:
+    """Each common member's share of the first side, less its share of the second."""
+    sides = [
+        {name: sign / len(side) for sign, side in zip((1, -1), match, strict=True) for name in side}
+        for match in matches
+    ]
+    shares = pd.DataFrame(sides)
+    return shares[shares.count().nlargest(most).index].fillna(0).to_numpy()
 
 
 def design_of(X: Bags | pd.DataFrame, entries: np.ndarray, most: int = 150) -> np.ndarray:

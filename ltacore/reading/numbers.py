@@ -12,7 +12,13 @@ UNSAVED = "#no saved value"  # stands for a formula that no spreadsheet has comp
 EXCEL_ERRORS = ("#ref!", "#n/a", "#div/0!", "#value!", "#name?", "#num!", "#null!", "#spill!", "#calc!", UNSAVED)
 
 NUMBER_LIKE = re.compile(r"[-+−(]?[$€£¥]? ?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s?[-%$€£¥)]?")
-DATE_LIKE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d)|\d\d?:\d\d)([ T:].*)?")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
+_IN_DIGITS = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d)|\d\d?:\d\d"
+_IN_WORDS = (
+    rf"(\d\d?(st|nd|rd|th|\.)?[ -]{_MONTH}|{_MONTH}[ -]\d\d?(st|nd|rd|th)?)(,?[ -](\d{{4}}|\d\d))?|{_MONTH}[ -]\d{{4}}"
+)
+_WEEKDAY = r"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+DATE_LIKE = re.compile(rf"{_WEEKDAY}({_IN_DIGITS}|{_IN_WORDS})(,?[ T:].*)?", re.IGNORECASE)
 
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _THOUSANDS = "[,'’ \u00a0\u2009\u202f]"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ltacore.errors import InputError
 from ltacore.reading.checking.asking import Reading, as_doubts
-from ltacore.reading.checking.layout import other_family, two_sides
+from ltacore.reading.checking.layout import other_family, other_members, two_sides
 from ltacore.reading.checking.names import alike_names
 from ltacore.reading.checking.outcome import direction, leak, other_outcome
 from ltacore.reading.checking.refusals import ways_out, without_contests
@@ -22,7 +22,7 @@ from ltacore.reading.tables import Table, frame_table, open_table
 FILE_OPTIONS = ("sheet", "encoding", "separator", "header_line")
 # An answer to an earlier one may make the later ones needless.
 _CHECKS = (
-    *(two_sides, other_family, pairing),
+    *(two_sides, other_family, other_members, pairing),
     *(other_outcome, other_result, leak, direction, which_way),
     *(placeholder, alike_names),
 )
@@ -59,7 +59,11 @@ def read_dataset(table: Table, **keywords: Any) -> Dataset:
     if contests:
         dataset.notes.insert(0, f"{contests.describe()} Read as it is now, who met whom does not count.")
     reading = Reading(dataset, given)
-    questions = (question for check in _CHECKS for question in check(reading))
+    questions = []
+    for question in (question for check in _CHECKS for question in check(reading)):
+        if question.sure and reading.tried(question.sure):
+            return read_dataset(table, **given | question.sure)
+        questions.append(question)
     return replace(dataset, doubts=as_doubts(questions, table, given, dataset))
 
 

@@ -25,11 +25,13 @@ OUTCOME_WORDS = _words("target outcome result label decision overall final mos g
 LIKELY_OUTCOME_WORDS = _words(
     "rating score response points total price rent value sales revenue profit yield harvest strength quality accuracy "
     "performance satisfaction liking stars verdict status success passed pass approved accepted hired churn churned "
-    "default defaulted survived failed failure won recommend recommended mpg fitness efficiency time place rank "
+    "default defaulted survived failed failure won win sold recommend recommended "
+    "mpg fitness efficiency time place rank "
     "ergebnis gesamt gesamtnote punkte bewertung ertrag preis resultado nota puntos résultat globale rendement"
 )
 TOTAL_WORDS = _words("total sum average avg mean gesamt summe")
 PLACE_WORDS = _words("place placing placed placement rank ranking position pos finish platz rang puesto plaats")
+TIME_UNITS = _words("s sec ms min minutes hours hrs days")
 LOW_IS_GOOD = _words(
     "time seconds secs duration latency delay wait error errors err rmse mae mse wer loss logloss cost defects faults "
     "failures rejects scrap penalty penalties strokes complaints bugs conceded downtime waste zeit temps tiempo fehler"

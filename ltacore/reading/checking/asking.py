@@ -31,6 +31,7 @@ class Question(NamedTuple):
 
     text: str
     answers: list[Keywords] | dict[str, Keywords]
+    sure: Keywords | None = None  # the answer, if the data leave no doubt of it
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,7 @@ def as_doubts(
 ) -> list[Doubt]:
     """The questions that leave a choice. After a refusal there is no `present` reading, and one way out is a choice."""
     doubts = []
-    for text, answers in questions:
+    for text, answers, _ in questions:
         worded = answers if isinstance(answers, dict) else _worded(answers, table, given, present)
         if len(worded) > (present is not None):
             doubts.append(Doubt(text, worded))

@@ -43,6 +43,20 @@ def other_family(reading: Reading) -> Iterator[Question]:
         yield Question(question, [{"layout": roles.layout}, keywords])
 
 
+def other_members(reading: Reading) -> Iterator[Question]:
+    """The members explain little, and columns of other names explain much: a table was read by its seasons."""
+    roles = reading.roles
+    if roles.family != "bags" or reading.settles("columns") or len(reading.y) < _FEWEST:
+        return
+    if not any(column.is_text and not column.is_remark for column in reading.unused):
+        return
+    passed = [name for name in reading.table.names if name not in {column.name for column in reading.unused}]
+    other = reading.tried({"family": "bags", "target": roles.target, "ignored": [*set(passed) - {roles.target}]})
+    if other and other.X.lengths.mean() > 1 and _fit(other) > 2 * max(_fit(reading.dataset), 0) + _CLEARLY:
+        answers = [{"layout": each.layout, "columns": list(each.columns)} for each in (roles, other.roles)]
+        yield Question("Which columns hold the members?", answers)
+
+
 def _fit(dataset: Dataset) -> float:
     entries = np.linspace(0, len(dataset.y) - 1, min(len(dataset.y), 400)).astype(int)
     return float(explained(design_of(dataset.X, entries), dataset.y[entries])[0])

@@ -1,5 +1,6 @@
 """Is the outcome the right column, is it nearly given by another, and which way is good?"""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,12 +16,13 @@ from ltacore.reading.guessing.target import outcome_likeness
 from ltacore.reading.members import bag_codes
 from ltacore.reading.read_back import outcome_in_words
 from ltacore.reading.times import parse_times
-from ltacore.reading.vocabulary import LOW_IS_GOOD, PLACE_WORDS, TOTAL_WORDS
+from ltacore.reading.vocabulary import LOW_IS_GOOD, PLACE_WORDS, TIME_UNITS, TOTAL_WORDS
 from ltacore.words import MOST_LABELS, fold, known_order
 
 _FEWEST = 20  # rows from which the numbers count as evidence
 _MOST_RIVALS = 40
 _CLEARLY = 0.2  # in R²
+_AHEAD = {True: 0.02, False: _CLEARLY}  # among measures, which explain each other, and beside members
 _ALIKE = 0.9  # a rank correlation from which two columns are one outcome in two forms
 _NEAR_COPY = 0.995  # one that no measure taken on its own is likely to reach
 
@@ -50,7 +52,12 @@ def other_outcome(reading: Reading) -> Iterator[Question]:
     rivals = sorted((name for name in values if any(suspicion(name))), key=suspicion, reverse=True)
     if rivals:
         answers = [answer for name in rivals[:3] for answer in as_target(reading.column(name))]
-        yield Question("Which column is the outcome?", [{"target": target.name}, *answers])
+        # Where its name and the data both speak for one rival alone, there is nothing to ask.
+        backed = [name for name in rivals if suspicion(name)[0] and by_data.get(name, 0) > _AHEAD[roles.by_column]]
+        is_sure = not own and backed == rivals[:1] and len(as_target(reading.column(backed[0]))) == 1
+        yield Question(
+            "Which column is the outcome?", [{"target": target.name}, *answers], answers[0] if is_sure else None
+        )
 
 
 def as_target(column: Column) -> list[Keywords]:
@@ -115,7 +122,7 @@ def _better_explained(reading: Reading, values: dict[str, np.ndarray]) -> dict[s
     columns = np.column_stack([reading.y, *values.values()])
     if not reading.roles.by_column:
         own, *others = explained(design_of(reading.dataset.X, reading.entries), columns)
-        return {name: max(fit - own, 1e-3) for name, fit in zip(values, others, strict=True) if fit > _CLEARLY}
+        return {name: max(fit - own, 1e-3) for name, fit in zip(values, others, strict=True) if fit > _CLEARLY / 2}
     ranked = ranks(columns)
     precision = np.linalg.inv(ranked.T @ ranked / len(ranked) + 1e-3 * np.eye(ranked.shape[1]))
     fits = 1 - 1 / np.diag(precision)
@@ -164,7 +171,7 @@ def direction(reading: Reading) -> Iterator[Question]:
     if roles.family == "matches" or reading.settles("lower_is_better", "labels"):
         return
     target = reading.column(roles.targets[0])
-    is_hinted = target.name in roles.times or target.says(LOW_IS_GOOD | PLACE_WORDS)
+    is_hinted = target.name in roles.times or target.says(LOW_IS_GOOD | PLACE_WORDS) or _is_timed(target)
     if not (roles.lower_is_better or is_hinted or _falls_with_every_mark(reading)):
         return
     ends = (reading.entries[find(reading.y)] for find in (np.argmin, np.argmax))
@@ -174,6 +181,13 @@ def direction(reading: Reading) -> Iterator[Question]:
         (f"Lower is better: {low} beats {high}", {"lower_is_better": True}),
     ]
     yield Question(f"Which way is {quote(target.name)} good?", dict(answers[:: -1 if roles.lower_is_better else 1]))
+
+
+def _is_timed(target: Column) -> bool:
+    """Whether its unit is one of time, and no rate such as m/s."""
+    return not TIME_UNITS.isdisjoint(target.tokens[-1:]) and not (
+        "/" in target.name or target.says({"per"}) or re.search("['’]s", target.name)
+    )
 
 
 def _falls_with_every_mark(reading: Reading) -> bool:

@@ -6,13 +6,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from ltacore.errors import quote
+from ltacore.reading.associations import design_of_matches, explained
 from ltacore.reading.checking.asking import Keywords, Question, Reading
 from ltacore.reading.dataset import Dataset
-from ltacore.reading.guessing.results import SCORES, UNNAMED, result_statements
+from ltacore.reading.guessing.results import SCORES, result_statements
 from ltacore.reading.vocabulary import CHOICE_WORDS, LOW_IS_GOOD, PLACE_WORDS, SCORE_WORDS
 
 _OF_RESULT = ("target", "target_against", "sets", "periods", "labels")
 _MOST_CONTRADICTED = 0.1  # of matches, as where penalties or a handicap decide
+_MOST_RIVALS = 6
+_SURE = SCORES + 1  # the authority of columns that are named as points, sets or the result
+_CLEARLY = 0.2  # in R²
 _FEWEST_BYES = 4
 
 
@@ -22,25 +26,33 @@ def _as_read(reading: Reading) -> Keywords:
 
 
 def other_result(reading: Reading) -> Iterator[Question]:
-    """An unused column names other winners, or the result rests on columns that are not named as one."""
+    """An unused column of as much authority names other winners, or the members explain its results far better."""
     roles = reading.roles
     if roles.family != "matches" or not roles.target or reading.settles(*_OF_RESULT):
         return
     found = result_statements(reading.table, roles, [*reading.unused, *map(reading.column, roles.targets)])
     own = next((each.authority for each in found if roles.target in each.columns), SCORES)
-    is_weak, winners, rivals = own < SCORES - 1, _winners(reading.dataset), []
-    for each in found:
-        if each.columns & {*roles.targets} or each.authority < (max(own - 1, UNNAMED) if is_weak else SCORES):
-            continue
+    winners, rivals = _winners(reading.dataset), []
+    for each in [each for each in found if each.columns.isdisjoint(roles.targets)][:_MOST_RIVALS]:
         keywords = {role: value for role, value in each.roles.items() if role != "side_names"}
         other = reading.tried(keywords)
         if other is None or _leads(other).min() >= 0:  # a score that is written from the winner's side
             continue
-        differs = [winners[row] != won for row, won in _winners(other).items() if won and winners.get(row)]
-        is_outranked = each.authority < own and np.mean(differs or [0]) < 4 * _MOST_CONTRADICTED
-        rivals += [keywords] if np.mean(differs or [0]) > _MOST_CONTRADICTED and not is_outranked else []
+        differs = np.mean(
+            [winners[row] != won for row, won in _winners(other).items() if won and winners.get(row)] or [0]
+        )
+        is_equal = each.authority >= own or own < SCORES
+        is_opposed = differs > (_MOST_CONTRADICTED if is_equal else 0.4) and each.authority >= min(own, SCORES)
+        if is_opposed or (
+            differs > _MOST_CONTRADICTED and own < _SURE and _fit(other) > _fit(reading.dataset) + _CLEARLY
+        ):
+            rivals.append(keywords)
     if rivals:
         yield Question("The columns disagree on who won. Which is right?", [_as_read(reading), *rivals[:3]])
+
+
+def _fit(dataset: Dataset) -> float:
+    return float(explained(design_of_matches(dataset.X[:400]), dataset.y[:400])[0])
 
 
 def _leads(dataset: Dataset) -> np.ndarray:

@@ -53,8 +53,11 @@ def offers_criteria(table: Table, roles: Roles, fewest: int = _FEWEST_MARKS) -> 
         return False
     if roles.layout == "slots" and not roles.given_scores:
         return False
-    alike = on_one_scale([column for column in _columns(table, roles, list(roles.columns)) if column.is_numeric])
-    return len(alike) >= max(fewest, _MOSTLY * len(roles.columns))
+    # Beside the marks may stand a few categories, such as the judge.
+    numeric = [
+        c for c in _columns(table, roles, list(roles.columns)) if c.is_numeric and not (c.is_binary or c.is_code)
+    ]
+    return len(on_one_scale(numeric)) >= max(fewest, _MOSTLY * len(numeric), len(roles.columns) / 2)
 
 
 def target_labels(table: Table, roles: Roles) -> list[str]:

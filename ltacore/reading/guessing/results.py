@@ -83,7 +83,7 @@ def find_result(rest: list[Column], columns: dict[str, Column], roles: Fields) -
 def statements(rest: list[Column], roles: Fields) -> list[Statement]:
     """All ways in which these columns may state the result, by falling authority."""
     found = [] if "target_against" in roles else list(_two_scores(rest, roles))
-    found += _sets_in_cells(rest, roles)
+    found += _sets_in_cells(rest)
     paired = {name for each in found if each.authority > SCORES for name in each.columns}
     found += [
         each for column in reversed(rest) if column.name not in paired for each in _one_column(column, rest, roles)
@@ -172,6 +172,7 @@ def _one_column(column: Column, rest: list[Column], roles: Fields) -> Iterator[S
         is_points = roles["layout"] == "match-long" and (is_named or column.says(SCORE_WORDS))
         if is_points or ((column.numbers < 0).any() and (column.numbers > 0).any()):  # unlike the attendance
             authority = _NAMED if is_named else _OWN_POINTS if is_points else _SIGNED
+            authority = _POINTS if is_points and not is_named and column.says(POINT_WORDS) else authority
             is_margin = column.says({"margin", "diff", "difference"})
             yield Statement(authority, LIKELY if is_margin else CLEAR, fields | {"result": "margin"})
 
@@ -217,13 +218,22 @@ def _side_names(column: Column, rest: list[Column], roles: Fields) -> tuple[str,
     return ()
 
 
-def _sets_in_cells(rest: list[Column], roles: Fields) -> list[Statement]:
-    """Numbered columns with a score such as 6-2 in each cell."""
-    series = defaultdict(list)
-    for column in (column for column in rest if column.stem is not None and column.counts and not column.is_numeric):
-        stated = stated_results(Column(column.table.head, column.name, column.decimal), ())
-        series[column.stem] += [column] if stated and stated.form == "scores" else []
-    return [_in_parts(columns) for columns in series.values() if len(columns) > 1]
+def _sets_in_cells(rest: list[Column]) -> list[Statement]:
+    """Neighbouring columns with a score such as 6-2 in each cell, from a first set up to a decider."""
+    runs: list[list[Column]] = [[]]
+    for column in rest:
+        is_part = column.stem is not None or column.says(SET_WORDS | PERIOD_WORDS) or (runs[-1] and _is_decider(column))
+        could_be = is_part and column.counts and not column.is_numeric
+        stated = stated_results(Column(column.table.head, column.name, column.decimal), ()) if could_be else None
+        if stated and stated.form == "scores" and not (column.stem is None and column.name.lower().endswith("s")):
+            runs[-1].append(column)
+        elif column.counts:
+            runs.append([])
+    return [_in_parts(columns) for columns in runs if len(columns) > 1]
+
+
+def _is_decider(column: Column) -> bool:
+    return 0 < column.counts.total() < 0.7 * len(column.cells) and not column.says({"pen", "penaltie", "shootout"})
 
 
 def _in_parts(columns: list[Column]) -> Statement:
@@ -242,6 +252,10 @@ def _two_scores(rest: list[Column], roles: Fields) -> Iterator[Statement]:
             is_numbered = any(map(str.isdigit, shared)) and "player" not in shared
             series[tuple(word for word in shared if not word.isdigit())] += [first, second] * is_numbered
     for columns in (columns for columns in series.values() if len(set(columns)) == len(columns) > 2):
+        after = [pair for pair in twins if rest.index(pair[0]) > rest.index(columns[-1])][:1]
+        columns += [
+            column for pair in after for column in pair if _is_decider(pair[0]) and pair[0].stem != columns[0].stem
+        ]
         twins = [pair for pair in twins if pair[0] not in columns]
         yield _in_parts(columns)
     if roles["layout"] != "winners":
@@ -249,6 +263,7 @@ def _two_scores(rest: list[Column], roles: Fields) -> Iterator[Statement]:
         twins += [pair for pair in tallies if pair[0].is_binary or pair[0].tokens in (("win",), ("won",), ("w",))]
     taken = {column for pair in twins for column in pair} | {column for each in series.values() for column in each}
     spare = [column for column in numbers if column not in taken and not (column.is_id or column.is_binary)]
+    spare = [] if roles["layout"] == "match-long" else spare  # there, a row's numbers are all one side's
     for first, second in (*twins, *(pair for pair in pairwise(spare) if _are_alike(*pair))):
         yield from _pair(first, second, rest, is_twin=(first, second) in twins)
 
@@ -257,7 +272,7 @@ def _pair(first: Column, second: Column, rest: list[Column], is_twin: bool) -> I
     fields: Fields = {"target": first.name, "target_against": second.name, "result": "margin"}
     draws = [column for column in rest if column.says(DRAW_WORDS) and (column.is_whole or column.is_binary)]
     drawn = {"drawn": draws[0].name} if draws else {}
-    is_score = first.says(SCORE_WORDS) or second.says(SCORE_WORDS)
+    is_score = first.says(SCORE_WORDS) and second.says(SCORE_WORDS)
     says_wins = first.says(RESULT_WORDS | CHOICE_WORDS | {"w"})
     scores = np.column_stack([first.values, second.values])
     if first.is_binary and second.is_binary:

@@ -17,6 +17,7 @@ def guess_target(columns: list[Column]) -> str | None:
     usable = [column for column in columns if not column.why_no_measure() or column.is_scale]
     usable = [column for column in usable if not _counts_up(column)] or usable
     worded = [column for column in columns if column.is_text and len(column.labels) > 1 and not column.separator]
+    worded = [column for column in worded if not column.is_remark]
     timed = [column for column in columns if column.is_time]
     for words in _TARGET_WORDS:
         named = [column for column in usable + worded + timed if column.mentions(words) and column.stem is None]
@@ -48,7 +49,7 @@ def outcome_likeness(column: Column) -> int:
     """2 if the name says that this is the outcome, 1 if outcomes often have such a name, and otherwise 0."""
     if column.says(OUTCOME_WORDS) or fold(column.name) in _LIKELY_NAMES:
         return 2
-    return int(column.says(LIKELY_OUTCOME_WORDS | LOW_IS_GOOD) or column.name.endswith("?"))
+    return int(column.says(LIKELY_OUTCOME_WORDS | LOW_IS_GOOD))
 
 
 def replicates(columns: list[Column], name: str) -> list[Column]:
