@@ -71,6 +71,9 @@ class Roles:
     periods: tuple[str, ...] = ()  # the same for scores that add up
     drawn: str | None = None  # a column that ticks the draws, or counts them
     byes: tuple[str, ...] = ()  # names that stand for no opponent
+    mirrored: bool = False  # whether each match is listed twice, once from each side
+    further_separators: tuple[str, ...] = ()  # beside `member_separator`, as in "Ana, Bo and Cy"
+    units: tuple[tuple[str, str], ...] = ()  # a column, and what follows its numbers, such as kg
     lower_is_better: bool = False
     same: tuple[tuple[str, str], ...] = ()  # a name as it was typed, and the member that it means
     amounts: tuple[str, ...] = ()  # in the slots layout: each slot's column of amounts
@@ -111,4 +114,5 @@ class Roles:
     @property
     def winners_first(self) -> bool:
         """Whether the first side of a match is whichever won, so that it can have no advantage."""
-        return self.layout == "winners" or (self.layout == "match-long" and not self.target)
+        is_ticked = self.layout == "signs" and [side[:1].lower() for side in self.sides] == ["w", "l"]
+        return self.layout == "winners" or ((self.layout == "match-long" or is_ticked) and not self.target)

@@ -2,12 +2,27 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 # What people and spreadsheets write where there is no value. As the name of a member, each is just a name.
 GAPS = ("", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none")
-YES = ("yes", "y", "true", "x", "✓", "✔", "ja", "oui", "sí", "wahr", "vrai")
+YES = ("yes", "y", "true", "x", "✓", "✔", "✔️", "✅", "☑", "●", "+", "ja", "oui", "sí", "wahr", "vrai")
 NO = ("no", "n", "false", "nein", "non", "falsch", "faux")
+# In place of an outcome that is not known yet, or never will be.
+UNDECIDED: tuple[str, ...] = (
+    "pending",
+    "tbc",
+    "tbd",
+    "open",
+    "in progress",
+    "awaiting",
+    "unknown",
+    "not tested",
+    "withdrew",
+    "withdrawn",
+)
+UNDECIDED += ("cancelled", "canceled", "postponed", "abandoned", "not played", "absent", "no show", "void", "skipped")
+UNDECIDED += ("don't know", "not applicable", "prefer not to say", "no answer", "offen", "pendiente", "en attente")
 MOST_LABELS = 12
 NO_LABEL = frozenset(GAPS) - {"none"}  # among words, "none" is an answer
 
@@ -42,11 +57,32 @@ _SCALES = (
     "very good/great, excellent, outstanding",
     "never, rarely/seldom, sometimes, often, usually, always",
 )
+_DEGREES = {"not at all ": -9.0, "not very ": -2.0, "not so ": -2.0, "slightly ": 1.0, "somewhat ": 2.0, "fairly ": 2.0}
+_DEGREES |= {"moderately ": 2.5, "mostly ": 2.5, "quite ": 3.5, "very ": 4.0, "strongly ": 4.0, "highly ": 4.0}
+_DEGREES |= {"extremely ": 5.0, "completely ": 5.0, "": 3.0}
 
 
 def fold(name: object) -> str:
     """A name without its letter case and spacing, for matching."""
     return " ".join(unicodedata.normalize("NFC", str(name)).casefold().split())
+
+
+def _by_degree(words: Iterable[str]) -> dict[str, float]:
+    """The steps of any one adjective: very unhappy, not at all happy, neither happy nor unhappy, fairly happy."""
+    steps, stems = {}, set()
+    for word in words:
+        if word in ("neutral", "undecided", "unsure") or word.startswith("neither"):
+            steps[word] = 0.0
+            continue
+        degree = next(each for each in _DEGREES if word.startswith(each))
+        stem = word.removeprefix(degree)
+        steps[word] = _DEGREES[degree]
+        stems.add(stem)
+    stem = min(stems, key=len, default="")
+    negated = {f"{prefix}{stem}" for prefix in ("un", "dis", "in", "im", "not ", "nicht ")}
+    if not stem or not stems <= {stem, *negated}:
+        return {}
+    return {word: -step if word.endswith(tuple(negated)) else step for word, step in steps.items()}
 
 
 def known_order(labels: Sequence[str]) -> tuple[str, ...]:
@@ -56,7 +92,7 @@ def known_order(labels: Sequence[str]) -> tuple[str, ...]:
     ]
     words = {label: fold(re.sub("[_-]", " ", label)) for label in labels}
     numbered = {word: int(start[0]) for word in words.values() if (start := re.match(r"\d{1,6}(?=\W+[^\W\d])", word))}
-    for scale in (*ranks, numbered):
+    for scale in (*ranks, numbered, _by_degree(words.values())):
         if len({scale[word] for word in words.values() if word in scale}) == len(labels):  # each on its own step
             return tuple(sorted(labels, key=lambda label: scale[words[label]]))
     return ()

@@ -112,6 +112,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--result", choices=("wins", "margin", "counts"), help="matches: who won, by how much, or how often")
     add("--sets", type=_names, metavar="A,B", help="matches: the sets' scores, both sides' in turn or a 6-2 in each")
     add("--periods", type=_names, metavar="A,B", help="matches: the same for scores that add up")
+    add("--mirrored", action=argparse.BooleanOptionalAction, help="matches: each is listed from both sides")
     add("--drawn", metavar="COLUMN", help="matches: a column that ticks or counts the draws")
     add(
         "--side-names", type=_names, metavar="A,B", help="matches: the two columns of which --target repeats the winner"

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import linalg
 
 from ltacore.bags.container import Bags
+from ltacore.words import fold
 
 _PENALTIES = 10.0 ** np.arange(-3, 2)  # relative to the mean eigenvalue
 
@@ -40,6 +41,20 @@ def explained(design: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
         leverage = np.minimum(basis**2 @ kept + 1 / len(y), 1 - 1e-9)
         errors.append((((y - (basis * kept) @ (basis.T @ y)) / (1 - leverage[:, None])) ** 2).mean(axis=0))
     return np.where(y.any(axis=0), 1 - np.min(errors, axis=0), 0.0)
+
+
+def label_order(design: np.ndarray, cells: list[str], labels: list[str]) -> list[str]:
+    """The labels along the direction in which `design` tells them apart best: their first canonical variate."""
+    basis, singular, _ = linalg.svd(design - design.mean(axis=0), full_matrices=False, lapack_driver="gesvd")
+    by_label = pd.DataFrame(basis * (singular > 1e-9)).groupby(np.array(list(map(fold, cells))))
+    keys = list(map(fold, labels))
+    means, weights = (
+        by_label.mean().reindex(keys).fillna(0),
+        np.sqrt(by_label.size().reindex(keys).fillna(1).to_numpy()),
+    )
+    places = np.linalg.svd(means.to_numpy() * weights[:, None], full_matrices=False)[0][:, 0] / weights
+    totals = pd.Series(design.sum(axis=1)).groupby(np.array(list(map(fold, cells)))).mean().reindex(keys).fillna(0)
+    return [labels[at] for at in np.argsort(places * (np.sign(places @ totals) or 1), kind="stable")]
 
 
 def design_of_matches(matches: list[Any], most: int = 150) -> np.ndarray:

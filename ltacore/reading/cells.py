@@ -11,9 +11,18 @@ import pyarrow as pa
 
 from ltacore.errors import InputError, listing, quote
 from ltacore.reading import delimited
-from ltacore.reading.numbers import are_picks, mark_evidence, parse_numbers, parse_ticks
+from ltacore.reading.numbers import (
+    are_picks,
+    common_unit,
+    is_among,
+    mark_evidence,
+    parse_numbers,
+    parse_ticks,
+    without_unit,
+)
 from ltacore.words import fold
 
+TOTALS = ("total", "totals", "total:", "grand total", "sum", "average", "mean", "avg", "summe", "gesamt")
 _SAMPLE_ROWS = 1_000
 _HEAD_ROWS = 2_000
 
@@ -101,6 +110,8 @@ class Table:
     def sample(self) -> np.ndarray:
         """The rows that guesses rest on: runs of neighbours, spread over the file."""
         rows = np.flatnonzero(~self.empty)
+        sums = np.any([is_among(cells.take(rows[-3:]), TOTALS) for cells in list(self.columns.values())[:3]], axis=0)
+        rows = np.setdiff1d(rows, rows[-3:][sums], assume_unique=True) if sums.any() and len(rows) > 5 else rows
         if len(rows) <= _SAMPLE_ROWS:
             return rows
         starts = np.linspace(0, len(rows) - 50, _SAMPLE_ROWS // 50).astype(int)
@@ -121,8 +132,18 @@ class Table:
             empty=self.empty[part],
         )
 
+    def unit_of(self, name: str) -> str:
+        """What follows nearly all of a column's numbers, as in 12 kg or 7/10, or ""."""
+        if name not in self._units:
+            self._units[name] = common_unit(self.columns[name].take(self.sample[:200]))
+        return self._units[name]
+
+    @cached_property
+    def _units(self) -> dict[str, str]:
+        return {}
+
     def numbers(
-        self, name: str, decimal: str | None, rows: np.ndarray | None = None, ticks: bool | None = None
+        self, name: str, decimal: str | None, rows: np.ndarray | None = None, ticks: bool | None = None, unit: str = ""
     ) -> np.ndarray:
         """A column's numbers, or NaN. With `ticks`, yes is 1 and no is 0: by default, if there are no other numbers.
 
@@ -132,6 +153,7 @@ class Table:
         values = self.stored[name][rows] if name in self.stored else np.full(len(rows), np.nan)
         typed = np.flatnonzero(~np.isfinite(values))
         cells = self.columns[name] if len(typed) == len(self) else self.columns[name].take(rows[typed])
+        cells = without_unit(cells, unit or self.unit_of(name))
         if decimal is None and len(doubtful := mark_evidence(cells)[2]):
             raise InputError(
                 f"{quote(cells[doubtful[0]])} in {quote(name)} on {self.place(rows[typed[doubtful[0]]])} could have "
@@ -156,6 +178,7 @@ class Table:
             doubtful = ""
             for name, cells in self.columns.items():
                 cells = cells.take(rows[np.isnan(self.stored[name][rows])] if name in self.stored else rows)
+                cells = without_unit(cells, self.unit_of(name))
                 point, comma, both = mark_evidence(cells)
                 comma = 0 if comma and are_picks(cells) else comma
                 points, commas = points + point, commas + comma

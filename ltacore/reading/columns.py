@@ -13,7 +13,7 @@ from ltacore.reading.cells import Table
 from ltacore.reading.numbers import DATE_LIKE, EXCEL_ERRORS, are_picks, is_among, is_empty
 from ltacore.reading.times import parse_times
 from ltacore.reading.vocabulary import tokens
-from ltacore.words import GAPS, MOST_LABELS, NO_LABEL, fold, known_order
+from ltacore.words import GAPS, MOST_LABELS, NO_LABEL, UNDECIDED, fold, known_order
 
 MEMBER_SEPARATORS = ("|", ";", "\n", " - ", " – ", ",", "+", "&", "/")  # the surest first
 _DASHES = (" - ", " – ")
@@ -218,6 +218,12 @@ class Column:
         gaps = {*NO_LABEL, *EXCEL_ERRORS, *self.missing}
         spellings = {fold(cell): cell for cell in reversed(cells) if fold(cell) not in gaps}
         return sorted(spellings.values(), key=fold) if len(spellings) <= MOST_LABELS else []
+
+    @cached_property
+    def outcome_labels(self) -> list[str]:
+        """`labels` without those such as "pending", which say that there is no outcome."""
+        decided = [label for label in self.labels if fold(label) not in UNDECIDED]
+        return decided if len(decided) > 1 else self.labels
 
     @cached_property
     def is_scale(self) -> bool:

@@ -10,6 +10,7 @@ import pandas as pd
 from ltacore.errors import listing, quote
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
+from ltacore.reading.guessing.marks import on_one_scale
 from ltacore.reading.guessing.offers import offers_criteria
 from ltacore.reading.guessing.pool import name_pool, share_repeating
 from ltacore.reading.guessing.sides import find_named_sides
@@ -39,7 +40,7 @@ class Contests:
         where = f", one contest for each {quote(self.contest_id)}" if self.contest_id else ""
         finish = {"order": "in their order of finish", "winner": f"with the winner in {listing(self.outcome)}"}
         how = finish.get(self.finish, f"with their {self.finish} in {listing(self.outcome, 4)}")
-        how = "with their places" if self.layout == "members" else how
+        how = f"with their {self.finish}" if self.layout == "members" else how
         return f"This table holds contests of three or more sides: {listing(self.sides, 4)}, {how}{where}."
 
 
@@ -49,7 +50,13 @@ def find_contests(table: Table, roles: Roles) -> Contests | None:
     columns = [Column(head, name, roles.decimal or ".") for name in head.names[:_MOST_COLUMNS]]
     if roles.layout == "match-long" or len(head) < _FEWEST_SIDES:
         return None
-    return _across(columns, roles) or _by_member(columns) or _in_one_cell(columns) or _long(columns, roles)
+    return (
+        _across(columns, roles)
+        or _by_member(columns)
+        or _points_by_member(columns)
+        or _in_one_cell(columns)
+        or _long(columns, roles)
+    )
 
 
 def _has_own_outcome(columns: list[Column], roles: Roles, parts: list[Column]) -> bool:
@@ -99,6 +106,20 @@ def _by_member(columns: list[Column]) -> Contests | None:
     return None if is_numbered else Contests("members", names, "places", names)
 
 
+def _points_by_member(columns: list[Column]) -> Contests | None:
+    """Each member has a column of points, and a winner is named after one, or the rows are games with no outcome."""
+    marks = on_one_scale([column for column in columns if column.is_numeric and not (column.is_id or column.is_binary)])
+    names = tuple(column.name for column in marks)
+    if len(marks) < _FEWEST_SIDES:
+        return None
+    rest = [column for column in columns if column not in marks]
+    has_winner = any(c.says(CHOICE_WORDS) and len(c.counts.keys() & names) >= _FEWEST_SIDES for c in rest)
+    are_games = any(c.says(CONTEST_WORDS) for c in rest) and not any(map(outcome_likeness, columns))
+    take_turns = all(0.1 < column.cells.count("") / len(column.cells) < 0.9 for column in marks)
+    is_bare = not any(column.is_numeric and not (column.is_id or column.says(CONTEST_WORDS)) for column in rest)
+    return Contests("members", names, "points", names) if has_winner or (are_games and take_turns and is_bare) else None
+
+
 def _in_one_cell(columns: list[Column]) -> Contests | None:
     for column in (column for column in columns if column.is_text):
         is_named = column.says({"order", "ranking", "finish", "finishing", "placing", "standing"})
@@ -112,6 +133,7 @@ def _in_one_cell(columns: list[Column]) -> Contests | None:
 def _long(columns: list[Column], roles: Roles) -> Contests | None:
     numeric = [column for column in columns if column.is_numeric or column.is_time]
     places = [column for column in numeric if column.says(PLACE_WORDS) and not column.says({"grid", "start"})]
+    places += [column for column in numeric if column.name == roles.target and column.is_whole]
     points = [column for column in numeric if column.says(SCORE_WORDS - CONTEST_WORDS | {"time", "vp"})]
     names = [c for c in columns if (c.is_text or c.names_members) and not c.is_remark and c not in (*places, *points)]
     names = [column for column in names if _recur(column)]

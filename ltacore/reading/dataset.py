@@ -18,7 +18,7 @@ from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.description import describe
 from ltacore.reading.faults import Faults
-from ltacore.reading.matches import check_sides, read_matches, read_time
+from ltacore.reading.matches import check_sides, read_matches, read_time, second_listings
 from ltacore.reading.members import read_bags
 from ltacore.reading.notes import reading_notes
 from ltacore.reading.numbers import is_empty
@@ -28,6 +28,7 @@ from ltacore.reading.variables import gap_codes, is_levelled, one_per_bag, read_
 from ltacore.roles import ALL_LAYOUTS, Roles
 
 _WEIGHTLESS = "its sample weight is 0"
+_SECOND_LISTING = "it is the same match from the other side"
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,6 +151,8 @@ def _read_cases(faults: Faults, roles: Roles) -> tuple[Any, np.ndarray, np.ndarr
     if roles.family == "matches":
         matches, owners, sides = read_matches(table, roles, faults)
         results, stated = read_results(faults, roles, owners, sides)
+        if roles.mirrored and roles.opponents:
+            faults.add(second_listings(table, roles, results) & ~faults.found, _SECOND_LISTING)
         return matches, owners, results[:, None], stated
     if roles.by_column:
         owners, X = np.arange(len(table)), _read_measures(faults, roles)
@@ -254,7 +257,7 @@ def _wild_cells(faults: Faults, roles: Roles, owners: np.ndarray, X: Any, outcom
     table = faults.table
     usable = np.bincount(owners[~faults.found], minlength=len(outcomes)) > 0
     in_target = np.zeros(outcomes.shape, bool)
-    if roles.result not in ("wins", "counts"):
+    if roles.targets and roles.result not in ("wins", "counts"):
         in_target[usable] = wild(outcomes[usable].ravel()).reshape(-1, outcomes.shape[1])
     bags = {name: np.flatnonzero(mask) for name, mask in zip(roles.targets, in_target.T, strict=False)}
     if roles.by_column:
@@ -313,7 +316,7 @@ def _check_enough(faults: Faults, roles: Roles, y: np.ndarray) -> None:
         cause = f"Too few {rows} to fit: {len(y)} can be used, and at least {FEWEST_ROWS} are needed."
         raise InputError(f"{cause} {account}".strip())
     used = int((~faults.found).sum())
-    lost = int((faults.reasons[faults.found & ~faults.table.empty] != _WEIGHTLESS).sum())
+    lost = int((~np.isin(faults.reasons[faults.found & ~faults.table.empty], (_WEIGHTLESS, _SECOND_LISTING))).sum())
     if lost > used and not roles.allow_drops:
         target = f" and the target {quote(roles.target)}" * bool(roles.target)
         raise MostRowsLeftOut(

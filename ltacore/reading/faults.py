@@ -6,11 +6,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ltacore.errors import quote
-from ltacore.reading.cells import Table
+from ltacore.reading.cells import TOTALS, Table
 from ltacore.reading.numbers import is_among
 from ltacore.words import fold
-
-TOTALS = ("total", "totals", "total:", "grand total", "sum", "average", "mean")
 
 
 class Faults:

@@ -1,5 +1,6 @@
 """The two sides of each match, in each layout."""
 
+from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
@@ -123,6 +124,25 @@ def _as_sides(bags: Bags, as_shares: bool) -> list[Side]:
         return [dict(shares[start:end]) for start, end in pairwise(bags.starts.tolist())]
     members = np.repeat(names, bags.amounts.astype(int)).tolist()
     return [members[start:end] for start, end in pairwise([0, *np.cumsum(bags.totals).astype(int).tolist()])]
+
+
+def second_listings(table: Table, roles: Roles, results: np.ndarray) -> np.ndarray:
+    """The rows that give an earlier row's match again from the other side: the sides swapped, the result turned."""
+    sides = [
+        list(zip(*(table.columns[name].to_pylist() for name in each), strict=True))
+        for each in (roles.columns, roles.opponents)
+    ]
+    times = table.columns[roles.time].to_pylist() if roles.time else [""] * len(table)
+    leads = results - 0.5 * (roles.result == "wins")
+    waiting: Counter[tuple[object, ...]] = Counter()
+    is_second = np.zeros(len(table), bool)
+    for row, (first, second, time, lead) in enumerate(zip(*sides, times, leads.tolist(), strict=True)):
+        if waiting[second, first, time, -lead]:
+            waiting[second, first, time, -lead] -= 1
+            is_second[row] = True
+        else:
+            waiting[first, second, time, lead] += 1
+    return is_second
 
 
 def read_time(faults: Faults, roles: Roles, owners: np.ndarray, *, gaps: bool = False) -> np.ndarray | None:

@@ -147,6 +147,8 @@ def _from_list(table: Table, roles: Roles, faults: Faults, known: set[str] | Non
     bracketed = known is not None or (is_empty(sample) | pc.match_substring_regex(sample, _BRACKETED)).mean() > 0.9
     if bracketed:
         cells = _unwrapped(cells, _BRACKETED, known)
+    for further in roles.further_separators:
+        cells = pc.if_else(_is_known(cells, known), cells, pc.replace_substring(cells, further, mark))
     longest = pc.max(pc.count_substring(cells, mark)).as_py()
     if longest > limits.BAG_MEMBERS:
         limits.refuse_above(longest + 1, limits.BAG_MEMBERS, "members in one bag")
@@ -178,8 +180,11 @@ def split_amounts(members: pa.Array) -> tuple[pa.Array, np.ndarray]:
 
 
 def _unwrapped(texts: pa.Array, wrapping: str, known: set[str] | None) -> pa.Array:
-    is_name = pc.is_in(texts, pa.array(known or (), pa.string()))
-    return pc.if_else(is_name, texts, pc.replace_substring_regex(texts, wrapping, r"\1"))
+    return pc.if_else(_is_known(texts, known), texts, pc.replace_substring_regex(texts, wrapping, r"\1"))
+
+
+def _is_known(texts: pa.Array, known: set[str] | None) -> pa.Array:
+    return pc.is_in(texts, pa.array(known or (), pa.string()))
 
 
 def _from_slots(table: Table, roles: Roles, faults: Faults) -> Entries:
@@ -213,11 +218,21 @@ def _from_long(table: Table, roles: Roles, faults: Faults) -> Entries:
     return np.arange(len(table)), cells.dictionary_encode(), amounts
 
 
+def _signs(table: Table, name: str, roles: Roles) -> np.ndarray:
+    """1 and −1 for the cells that name the first and the second side."""
+    first, second = (is_among(table.columns[name], (side.lower(),)) for side in roles.sides)
+    return np.where(first, 1.0, np.where(second, -1.0, table.numbers(name, roles.decimal)))
+
+
 def _from_amounts(table: Table, roles: Roles, faults: Faults) -> Entries:
     """One column a constituent, where an empty cell means that it is absent."""
     rows, amounts = [], []
     for name in roles.columns:
-        values = table.numbers(name, roles.decimal, ticks=True)
+        values = (
+            _signs(table, name, roles)
+            if roles.layout == "signs" and roles.sides
+            else table.numbers(name, roles.decimal, ticks=True)
+        )
         gaps = np.flatnonzero(np.isnan(values))
         if len(gaps):
             values[gaps[is_among(table.columns[name].take(gaps), ("", "-", "–", "—"))]] = 0
@@ -228,7 +243,7 @@ def _from_amounts(table: Table, roles: Roles, faults: Faults) -> Entries:
         elif roles.amount_kind == "shares":
             faults.add_cells(np.isnan(values), name, "a number")
         else:
-            faults.add_cells(~np.isin(values, (-1, 0, 1)), name, "1, 0 or -1")
+            faults.add_cells(~np.isin(values, (-1, 0, 1)), name, " or ".join(map(quote, roles.sides)) or "1, 0 or -1")
         rows.append(np.flatnonzero(np.abs(values) > 0))
         amounts.append(values[rows[-1]])
     codes = np.repeat(np.arange(len(rows)), list(map(len, rows)))

@@ -1,12 +1,13 @@
 """Numbers as people type them: decimal commas, thousands separators, percent and currency signs."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ltacore.words import NO, YES
+from ltacore.words import GAPS, NO, YES
 
 UNSAVED = "#no saved value"  # stands for a formula that no spreadsheet has computed yet
 EXCEL_ERRORS = ("#ref!", "#n/a", "#div/0!", "#value!", "#name?", "#num!", "#null!", "#spill!", "#calc!", UNSAVED)
@@ -20,6 +21,10 @@ _IN_WORDS = (
 _WEEKDAY = r"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 DATE_LIKE = re.compile(rf"{_WEEKDAY}({_IN_DIGITS}|{_IN_WORDS})(,?[ T:].*)?", re.IGNORECASE)
 
+_UNITS = (
+    "[kmµ]?g|t|lbs?|oz|[kcmµn]?m|ft|in|[mcd]?[lL]|m?s|sec|mins?|h|hrs?|days?|years?|yrs?|°[CF]?|[kM]?(?:Pa|N|W|Wh|Hz|J)"
+)
+_WITH_UNIT = rf"^[-+]?[\d.,]+ ?(?P<unit>{_UNITS}|m²|m2|bar|psi|rpm|km/h|mph|dB|V|ppm|kcal|pts?|points?|stars?|/ ?\d+)$"
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _THOUSANDS = "[,'’ \u00a0\u2009\u202f]"
 _GROUPED = rf"^[+-]?([1-9]\d{{0,2}}({_THOUSANDS}\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})(\.\d*)?$"
@@ -39,6 +44,19 @@ def parse_numbers(cells: pa.Array, decimal: str = ".") -> np.ndarray:
         values[rest] = _dressed(cells.take(rest))
     values[np.isinf(values)] = np.nan
     return values
+
+
+def common_unit(cells: pa.Array) -> str:
+    """The unit behind nearly all of these numbers, or "". A few values, such as 100m and 200m, are levels."""
+    units = pc.extract_regex(cells, _WITH_UNIT).drop_null()
+    if not len(units) or len(units) < 0.8 * (~is_among(cells, GAPS)).sum():
+        return ""
+    unit, count = Counter(units.field("unit").to_pylist()).most_common(1)[0]
+    return unit if count == len(units) and len(cells.unique()) > (2 if unit[0] == "/" else 6) else ""
+
+
+def without_unit(cells: pa.Array, unit: str) -> pa.Array:
+    return pc.replace_substring_regex(cells, rf"\s*\Q{unit}\E$", "") if unit else cells
 
 
 def parse_ticks(cells: pa.Array) -> np.ndarray:

@@ -4,15 +4,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ltacore.errors import InputError
 from ltacore.reading.checking.asking import Reading, as_doubts
-from ltacore.reading.checking.layout import other_family, other_members, two_sides
+from ltacore.reading.checking.layout import other_family, other_members
 from ltacore.reading.checking.names import alike_names
-from ltacore.reading.checking.outcome import direction, leak, other_outcome
+from ltacore.reading.checking.outcome import direction, leak
 from ltacore.reading.checking.refusals import ways_out, without_contests
-from ltacore.reading.checking.results import other_result, pairing, placeholder, which_way
+from ltacore.reading.checking.results import listed_twice, other_result, pairing, placeholder, which_way
+from ltacore.reading.checking.sides import two_sides
+from ltacore.reading.checking.target import other_outcome
+from ltacore.reading.columns import Column
 from ltacore.reading.contests import find_contests
 from ltacore.reading.dataset import Dataset, build_dataset
 from ltacore.reading.guessing.offers import offers_criteria
@@ -24,7 +28,7 @@ FILE_OPTIONS = ("sheet", "encoding", "separator", "header_line")
 _CHECKS = (
     *(two_sides, other_family, other_members, pairing),
     *(other_outcome, other_result, leak, direction, which_way),
-    *(placeholder, alike_names),
+    *(listed_twice, placeholder, alike_names),
 )
 
 
@@ -72,4 +76,8 @@ def suited_family(table: Table) -> str:
     roles = guess_roles(table, gaps=True, categories=True)
     if find_contests(table, roles):
         return "matches"
-    return "criteria" if roles.family == "measures" and offers_criteria(table, roles) else roles.family
+    if roles.family != "measures" or not offers_criteria(table, roles):
+        return roles.family
+    # People mark in whole numbers, halves or tenths. Finer numbers on one scale were more likely computed.
+    marks = np.concatenate([Column(table, name, roles.decimal or ".").numbers for name in roles.columns])
+    return "criteria" if np.isclose(marks * 20, np.round(marks * 20)).mean() > 0.95 else "measures"

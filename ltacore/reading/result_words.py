@@ -11,8 +11,8 @@ from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.numbers import is_among, to_array, without_zero_fraction
 from ltacore.reading.spelling import plain
-from ltacore.reading.vocabulary import DRAW_WORDS, tokens
-from ltacore.words import GAPS, NO, YES, fold
+from ltacore.reading.vocabulary import DRAW_WORDS, WALKOVER, tokens
+from ltacore.words import GAPS, NO, UNDECIDED, YES, fold
 
 _DRAWS = dict.fromkeys(("d", "t", "x", "=", "u", "n", "e", *DRAW_WORDS), 0.5)
 _WINS_AND_LOSSES = {
@@ -22,16 +22,18 @@ _WINS_AND_LOSSES = {
     **dict.fromkeys(("0.5", "0,5", "½", "1/2", "½-½", "½:½", "½–½", "1/2-1/2", "0.5-0.5"), 0.5),
 }
 _SIGNS = {"1": 1.0, "+1": 1.0, "0": 0.5, "-1": 0.0, "−1": 0.0}
+# Win, draw and loss in German, French, Spanish, Portuguese, Italian and Dutch.
+_INITIALS = [dict(zip(each, (1.0, 0.5, 0.0), strict=True)) for each in ("sun", "vnd", "gep", "ved", "vps", "wgv")]
 _USUAL_SIDES = (("1", "2"), ("a", "b"), ("left", "right"), ("first", "second"))
 _NO_WINNER = re.compile(
-    r"\b(tie|tied|draw|drawn|both\w*|neither|equal\w*|same|even|no (pref|diff|win)\w*)\b|\w ?[=~] ?\w"
+    r"\b(tie|tied|draw|drawn|both\w*|neither|equal\w*|same|even|no (pref|diff|win)\w*)\b"
+    r"|\b(can|could).{1,4} (tell|decide|say)|\w ?[=~] ?\w"
 )
 _STRONG = re.compile(r"much|strong|clear|significant|definite|far |very|>>|<<|≫|≪|\+\+")
 _WEAK = re.compile(r"slight|somewhat|little|bit |marginal|weak|lean")
 _COMPARISON = re.compile(r"(.+?) ?([<>≪≫])+ ?(.+)")
-_SCORE = re.compile(
-    r"(\d{1,3}(?:[.,]5(?!\d*\s*[-–—:]))?|\d{0,2}½) *[-–—:] *(\d{1,3}(?:[.,]5(?!\d*\s*[-–—:]))?|\d{0,2}½)"
-)
+_POINTS = r"(\d{1,3}(?:[.,]5(?!\d*\s*[-–—:]))?|\d{0,2}½)"
+_SCORE = re.compile(rf"(?<![^\W_wld]){_POINTS} *[-–—:] *{_POINTS}")
 _ASIDE = re.compile(r"\([^()]*\)")  # a tie-break, the half-time score, or the sets behind a 3-1
 _UNFINISHED = re.compile(r"\b(ret|rtd|retired|aband\w*|abd|susp\w*|unfinished)\b")
 _MOST_SPELLINGS = 200
@@ -65,13 +67,23 @@ def _as_words(words: list[str], sides: tuple[str, ...], names_winner: bool) -> l
     readings = [Stated(np.array([each.get(w, np.nan) for w in words]), "wins") for each in (_WINS_AND_LOSSES, _SIGNS)]
     for pair in (sides or ("home", "away"), *_USUAL_SIDES):
         won = np.array([_winning_side(word, pair, names_winner) for word in words])
+        won = _with_middle(won, words)
         strengths = np.array([1 + bool(_STRONG.search(word)) - bool(_WEAK.search(word)) for word in words])
         grades = np.unique(strengths[np.abs(won - 0.5) > 0])
         named = Stated(won, "sides")
         if len(grades) > 1:  # "A much better" lies a step beyond "A better"
             named = Stated((2 * won - 1) * (np.searchsorted(grades, strengths) + 1), "scores")
         readings.insert(0 if names_winner and pair == sides == ("0", "1") else len(readings), named)
-    return readings
+    return readings + [Stated(np.array([each.get(w, np.nan) for w in words]), "wins") for each in _INITIALS]
+
+
+def _with_middle(won: np.ndarray, words: list[str]) -> np.ndarray:
+    """Where each side has its words and a single one is left, in whatever language, that one is the draw."""
+    left = [at for at in np.flatnonzero(np.isnan(won)) if words[at] not in (*GAPS, *UNDECIDED)]
+    if len(left) != 1 or (won == 0.5).any() or not 0 < (won == 1).sum() == (won == 0).sum():
+        return won
+    is_word = len(words[left[0]]) > 5 and not re.search(rf"\d|{WALKOVER}", words[left[0]])
+    return np.where(np.arange(len(won)) == left[0], 0.5, won) if is_word else won
 
 
 def _winning_side(word: str, sides: tuple[str, ...], names_winner: bool) -> float:

@@ -136,6 +136,16 @@ def _from_both_sides(
     return np.where(np.isnan(first) & both.any(), other, first)
 
 
+def is_two_sided(column: Column) -> bool:
+    """Whether its cells come in twos that are a win and a loss, or a margin and its negative."""
+    stated = stated_results(Column(column.table.head, column.name, column.decimal), ()) if column.counts else None
+    if stated is None or stated.form == "sides":
+        return False
+    first, second = map(pd.Series, stated.values[: len(stated.values) // 2 * 2].reshape(-1, 2).T)
+    is_patterned = max((first > second).mean(), (first < second).mean()) > 0.95  # as a seat is
+    return are_opposite(first, second) and not is_patterned
+
+
 def are_opposite(first: pd.Series, second: pd.Series) -> bool:
     """Whether the values of two sides are mostly a win and a loss, or a margin and its negative."""
     total = (first + second).dropna()

@@ -7,10 +7,11 @@ from collections.abc import Iterable
 
 _SHORTEST_WORD = 4  # in a shorter one, as in "Team A" or "Jo", one letter makes another name
 _LONGEST_NAME = 60
+_REMARK = re.compile(r"\s*(\([^\d()]*\)|[*?†]+)$")  # as in "Fern (capt)"
 
 
 def plain(name: str) -> str:
-    """The name without case, accents, spaces and dots."""
+    """The name without case, accents, spaces and a last dot."""
     letters = unicodedata.normalize("NFKD", name.casefold())
     return "".join(each for each in letters if not (unicodedata.combining(each) or each.isspace())).rstrip(".")
 
@@ -24,7 +25,7 @@ def same_but_for_form(names: Iterable[str]) -> list[list[str]]:
 
 
 def nearest(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
-    """For each of `names`, the first known one that is the same but for its form, or else but for one slip."""
+    """For each of `names`, the first known one that is the same but for its form, a remark or one slip."""
     if not (names := list(names)):
         return {}
     by_form: dict[str, str] = {}
@@ -36,7 +37,7 @@ def nearest(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     found = {}
     for name in names:
         slips = (other for form in _shortened(name) for other in by_slip.get(form, ()) if _is_slip(name, other))
-        if match := by_form.get(plain(name)) or next(slips, None):
+        if match := by_form.get(plain(name)) or by_form.get(plain(_REMARK.sub("", name))) or next(slips, None):
             found[name] = match
     return found
 

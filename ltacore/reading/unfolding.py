@@ -15,8 +15,13 @@ from ltacore.reading.result_words import score_margins
 from ltacore.reading.spelling import plain
 from ltacore.reading.vocabulary import CONTEST_WORDS
 
-_VERSUS = r"(?i)^(?P<first>.+?) +(?:vs?\.?|versus|gegen|contre|contra) +(?P<second>.+)$"
-_DASHED = r"^(?P<first>.+?) +[-–—] +(?P<second>.+)$"
+# Each with what its parts are called.
+_IN_ONE_CELL = {
+    r"(?i)^(?P<a>.+?) +(?:vs?\.?|versus|gegen|contre|contra) +(?P<b>.+)$": ("side 1", "side 2"),
+    r"(?i)^(?P<a>.+?) +(?:beat|beats|bt\.?|def\.?|defeated|d\.) +(?P<b>\D+?)(?: +\d.*)?$": ("winner", "loser"),
+    r"^(?P<a>\D.*?) +(?P<score>\d+ ?[-–:] ?\d+) +(?P<b>\D.*)$": ("side 1", "score", "side 2"),
+}
+_DASHED = {r"^(?P<a>.+?) +[-–—] +(?P<b>.+)$": ("side 1", "side 2")}  # under other headings, that is a list
 _MOST_COLUMNS = 30  # that are searched for both sides
 _FEWEST_MEMBERS, _MOST_MEMBERS = 4, 500  # of a cross-table
 _MOSTLY = 0.9
@@ -30,12 +35,13 @@ def unfolded(table: Table) -> Table:
 def _from_versus(table: Table) -> Table | None:
     for name in table.names[:_MOST_COLUMNS]:
         column = Column(table, name, ".")
-        for pattern in (_VERSUS, *[_DASHED] * column.says(CONTEST_WORDS | {"pairing", "partie", "begegnung"})):
+        is_named = column.says(CONTEST_WORDS | {"pairing", "partie", "begegnung", "paarung"})
+        for pattern, titles in (_IN_ONE_CELL | _DASHED if is_named else _IN_ONE_CELL).items():
             found = [re.match(pattern, cell) for cell in list(column.counts)[:50]]
-            if not found or np.mean(list(map(bool, found))) < _MOSTLY:
+            if column.is_remark or not found or np.mean(list(map(bool, found))) < _MOSTLY:
                 continue
             parts = pc.extract_regex(table.columns[name], pattern)
-            sides = {f"{name}: side {at + 1}": pc.struct_field(parts, at).fill_null("") for at in (0, 1)}
+            sides = {f"{name}: {title}": pc.struct_field(parts, at).fill_null("") for at, title in enumerate(titles)}
             if sides.keys().isdisjoint(table.columns):
                 return replace(table, columns=table.columns | sides, added=tuple(sides))
     return None

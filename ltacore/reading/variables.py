@@ -28,7 +28,11 @@ def read_numbers(faults: Faults, roles: Roles, name: str, *, gaps: bool, ticks: 
     """A column's numbers, with NaN for gaps. Rows with a typo are marked, and those with a gap unless `gaps`."""
     table, timed = faults.table, name in roles.times
     cells = table.columns[name]
-    values = parse_times(cells) if timed else table.numbers(name, roles.decimal, ticks=ticks)
+    values = (
+        parse_times(cells)
+        if timed
+        else table.numbers(name, roles.decimal, ticks=ticks, unit=dict(roles.units).get(name, ""))
+    )
     absent = np.isnan(values)
     typos = np.flatnonzero(absent)[~is_among(cells.filter(absent), GAPS)]
     if codes := roles.missing_in(name):

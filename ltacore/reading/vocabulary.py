@@ -25,16 +25,23 @@ OUTCOME_WORDS = _words("target outcome result label decision overall final mos g
 LIKELY_OUTCOME_WORDS = _words(
     "rating score response points total price rent value sales revenue profit yield harvest strength quality accuracy "
     "performance satisfaction liking stars verdict status success passed pass approved accepted hired churn churned "
-    "default defaulted survived failed failure won win sold recommend recommended "
-    "mpg fitness efficiency time place rank "
-    "ergebnis gesamt gesamtnote punkte bewertung ertrag preis resultado nota puntos résultat globale rendement"
+    "default defaulted survived failed failure won win sold recommend recommended mpg fitness efficiency time place "
+    "rank ergebnis gesamt gesamtnote punkte bewertung ertrag preis resultado nota puntos résultat globale rendement"
 )
 TOTAL_WORDS = _words("total sum average avg mean gesamt summe")
-PLACE_WORDS = _words("place placing placed placement rank ranking position pos finish platz rang puesto plaats")
+PLACE_WORDS = _words(
+    "place placing placed placement rank ranking position pos finish platz rang puesto plaats miejsce placering "
+    "classement posizione"
+)
 TIME_UNITS = _words("s sec ms min minutes hours hrs days")
 LOW_IS_GOOD = _words(
     "time seconds secs duration latency delay wait error errors err rmse mae mse wer loss logloss cost defects faults "
-    "failures rejects scrap penalty penalties strokes complaints bugs conceded downtime waste zeit temps tiempo fehler"
+    "failures rejects scrap penalty penalties strokes complaints bugs conceded downtime waste tiempo tempo tid tijd "
+    "czas durée incidents accidents injuries churn attrition perplexity regret deviation wear corrosion shrinkage "
+    "residue rebut coût coste errores defectos scarti"
+)
+LOW_IS_GOOD_PARTS = re.compile(
+    "zeit\\b|dauer|fehler|ausschuss|ausfall|kosten|verlust|mängel|\\btemps\\b", re.IGNORECASE
 )
 
 # In matches. A choice names one of the sides, by its name or by a code.
@@ -54,9 +61,11 @@ SCORE_WORDS = POINT_WORDS | SET_WORDS | _words("runs games kills gf ga pf pa hg 
 PERIOD_WORDS = _words("period quarter q inning end drittel viertel")
 NOT_SCORES = _words("minutes min age rank rating elo seed id size odds half ht halftime hthg htag htr handicap hcp")
 CONTEST_WORDS = _words("race heat game match contest event regatta round tournament fixture bout lauf rennen spiel")
+TURN_WORDS = _words("serve server toss first start starter break home host kickoff white shown")  # who began
 STATUS_WORDS = _words("note comment remark status score result bemerkung") | {"status"}
 BYES = ("bye", "(bye)", "-bye-", "freilos", "spielfrei", "exempt", "descansa", "walkover", "w/o", "no opponent")
 WALKOVER = (
-    r"^\W*(wo|ff|def\.?|default|bye)\W*$|\b(w/o|w\.o\b|walk.?over|forfeit|forfait|kampflos|no.show)|^[+-][-/:][+-]$"
+    r"^\W*(wo|ff|def\.?|default|bye)\W*$|^[+-][-/:][+-]$"
+    r"|\b(w/o|w\.o\b|walk.?over|forfeit|forfait|kampflos|no.show)"
 )
 GROUP_WORDS = _words("team crew squad lineup roster group ensemble panel mix blend recipe playlist deck shift staff")

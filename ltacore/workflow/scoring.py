@@ -63,6 +63,7 @@ def _read_new(model: Model, table: Table, overrides: dict[str, Any]) -> NewRows:
         "context": tuple(context.values()),
         "times": tuple(filter(None, map(table.find, trained.times))),
         "missing": codes,
+        "units": tuple((table.find(name), unit) for name, unit in trained.units if table.find(name)),
         "same": checked_roles(table, None, {"same": dict(trained.same) | dict(_same(table, overrides))})["same"],
     }
     if model.kind in ("bags", "matches") and trained.slot_roles:

@@ -17,6 +17,7 @@ from ltacore.roles import Roles
 
 Keywords = dict[str, Any]  # of `read_data`
 
+FEWEST = 20  # rows from which the numbers count as evidence
 _MOST_ENTRIES = 600  # that a check weighs
 _MOST_COLUMNS = 200
 _MOST_ANSWERS = 5
@@ -103,6 +104,8 @@ def as_doubts(
 def _worded(answers: list[Keywords], table: Table, given: Keywords, present: Dataset | None) -> dict[str, Keywords]:
     """Each reading that stands, as the same row in words. That row is the first to tell most of them apart."""
     datasets = [present] if present else []
+    if present and present.kind == "matches":  # which the sides' names alone may not show
+        answers = [{"family": "matches"} | keywords for keywords in answers]
     datasets += [_tried(table, given | keywords) for keywords in answers[len(datasets) :]]
     standing = [(dataset, keywords) for dataset, keywords in zip(datasets, answers, strict=True) if dataset]
     if not standing:

@@ -5,20 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from ltacore.reading.associations import design_of, explained
-from ltacore.reading.checking.asking import Question, Reading
+from ltacore.reading.checking.asking import FEWEST, Question, Reading
+from ltacore.reading.columns import Column
 from ltacore.reading.dataset import Dataset
-from ltacore.reading.guessing.offers import offers_matches
+from ltacore.reading.guessing.amounts import add_up
 from ltacore.roles import AMOUNT_LAYOUTS
 
-_FEWEST = 20  # rows from which a fit counts as evidence
-_CLEARLY = 0.15  # in R²
+_NOTHING, _CLEARLY = 0.03, 0.15  # in R²
 _MOST_COPIES = 6  # of one member, where the columns are to pass for counts
-
-
-def two_sides(reading: Reading) -> Iterator[Question]:
-    """The columns' names or the result speak of two sides, and the reading has none."""
-    if not reading.settles("layout", "columns") and offers_matches(reading.table, reading.roles):
-        yield Question("Do two sides meet in each row?", [{"layout": reading.roles.layout}, {"family": "matches"}])
 
 
 def other_family(reading: Reading) -> Iterator[Question]:
@@ -33,20 +27,41 @@ def other_family(reading: Reading) -> Iterator[Question]:
     other = reading.tried(keywords)
     if other is None or other.roles.target != roles.target or (other.roles.given_scores and roles.by_column):
         return
+    is_sure = False
     if other.roles.layout in AMOUNT_LAYOUTS:
         stands = _are_amounts(other)
+        # As measures, most amounts of such a table would be unknown.
+        is_sure = stands and _are_mostly_empty(other)
+    elif len(reading.y) < FEWEST:
+        return
     else:
-        is_new = not set(other.roles.columns) <= set(roles.columns) and len(reading.y) >= _FEWEST
-        stands = is_new and _fit(other) > max(_fit(reading.dataset), 0) * (1 if roles.by_column else 2) + _CLEARLY
+        own, theirs = max(_fit(reading.dataset), 0), _fit(other)
+        is_new = not set(other.roles.columns) <= set(roles.columns)
+        stands = is_new and theirs > own * (1 if roles.by_column else 2) + _CLEARLY
+        are_names = not reading.column(other.roles.columns[0]).is_numeric
+        if roles.by_column and are_names and other.X.lengths.mean() > 1.5 and other.roles.layout != "long":
+            stands |= theirs > _CLEARLY or (own < _CLEARLY and _are_mixed(other))
+            is_sure = own < _NOTHING and theirs > _CLEARLY
     if stands:
         question = "Is each row a group of members, or one thing that was measured in several ways?"
-        yield Question(question, [{"layout": roles.layout}, keywords])
+        yield Question(question, [{"layout": roles.layout}, keywords], keywords if is_sure else None)
+
+
+def _are_mixed(bags: Dataset) -> bool:
+    """Whether the members recur, and in many more combinations than there are members."""
+    return len(np.unique(bags.X.identities)) > 2 * len(bags.X.names)
+
+
+def _are_mostly_empty(bags: Dataset) -> bool:
+    columns = [Column(bags.table, name, bags.roles.decimal or ".") for name in bags.roles.columns]
+    are_marks = max(column.numbers.max(initial=0) for column in columns) <= 10  # of questions that were skipped
+    return not are_marks and bool(np.median([column.cells.count("") / len(column.cells) for column in columns]) > 0.3)
 
 
 def other_members(reading: Reading) -> Iterator[Question]:
     """The members explain little, and columns of other names explain much: a table was read by its seasons."""
     roles = reading.roles
-    if roles.family != "bags" or reading.settles("columns") or len(reading.y) < _FEWEST:
+    if roles.family != "bags" or reading.settles("columns") or len(reading.y) < FEWEST:
         return
     if not any(column.is_text and not column.is_remark for column in reading.unused):
         return
@@ -68,8 +83,7 @@ def _are_amounts(bags: Dataset) -> bool:
     amounts = np.nan_to_num(np.column_stack([table.numbers(name, roles.decimal, bags.rows) for name in roles.columns]))
     if amounts.shape[1] < 3:
         return False
-    totals = amounts.sum(axis=1)
-    if np.isclose(totals, np.median(totals), rtol=0.03).mean() >= 0.9 and roles.layout == "shares":
+    if add_up(amounts) and roles.layout == "shares":
         return True
     tops = amounts.max(axis=0)
     is_alike = tops.max() <= _MOST_COPIES or (tops.min() > 1 and tops.max() <= 10 * tops.min())

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from ltacore.errors import InputError, MostRowsLeftOut, quote
 from ltacore.reading.cells import Table
 from ltacore.reading.checking.asking import Keywords, Question
-from ltacore.reading.checking.outcome import as_target, likely_order
+from ltacore.reading.checking.sides import results_by_data
+from ltacore.reading.checking.target import as_target, likely_order
 from ltacore.reading.columns import Column
 from ltacore.reading.contests import Contests
 from ltacore.reading.guessing.offers import target_labels
@@ -30,8 +31,10 @@ def ways_out(table: Table, roles: Roles, given: Keywords, error: InputError) -> 
             "A comma: 1,234 is a little over 1, and 1.234 is over a thousand": {"decimal": ","},
         })  # fmt: skip
     labels = [] if roles.labels else target_labels(table, roles)
+    if not given.keys() & {"labels", "layout"} and given.get("family") in (None, "matches"):
+        yield Question("Who won?", results_by_data(table, roles.decimal or "."))
     if len(labels) == 2 and roles.family == "matches":
-        orders = [{"target": roles.target, "labels": order} for order in (labels, labels[::-1])]
+        orders = [{"family": "matches", "target": roles.target, "labels": order} for order in (labels, labels[::-1])]
         yield Question(f"What does {quote(roles.target)} say?", orders)
     elif roles.target and len(labels) > 1 and roles.family != "matches":
         order = likely_order(Column(table, roles.target, roles.decimal or "."))

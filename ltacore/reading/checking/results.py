@@ -7,14 +7,16 @@ import numpy as np
 
 from ltacore.errors import quote
 from ltacore.reading.associations import design_of_matches, explained
-from ltacore.reading.checking.asking import Keywords, Question, Reading
+from ltacore.reading.checking.asking import FEWEST, Keywords, Question, Reading
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.results import SCORES, result_statements
+from ltacore.reading.matches import second_listings
 from ltacore.reading.vocabulary import CHOICE_WORDS, LOW_IS_GOOD, PLACE_WORDS, SCORE_WORDS
 
 _OF_RESULT = ("target", "target_against", "sets", "periods", "labels")
 _MOST_CONTRADICTED = 0.1  # of matches, as where penalties or a handicap decide
 _MOST_RIVALS = 6
+_MOST_MIRRORED = 100_000  # rows that are searched for second listings
 _SURE = SCORES + 1  # the authority of columns that are named as points, sets or the result
 _CLEARLY = 0.2  # in R²
 _FEWEST_BYES = 4
@@ -103,6 +105,28 @@ def _orders(reading: Reading) -> list[list[str]]:
     if {*codes} == {0, 1, 2}:  # either 0 or 2 is the draw, which is the rarest result
         return [] if codes.count(0) < codes.count(2) else [order, [order[2], order[0], order[1]]]
     return [order, order[::-1]]
+
+
+def listed_twice(reading: Reading) -> Iterator[Question]:
+    """Each team keeps its own rows, so each match would count twice."""
+    roles, dataset = reading.roles, reading.dataset
+    if not roles.opponents or not roles.target or roles.result == "counts" or reading.settles("mirrored"):
+        return
+    if len(dataset.y) > _MOST_MIRRORED or len(dataset.y) < FEWEST:
+        return
+    results = np.full(len(reading.table), np.nan)
+    results[dataset.rows] = dataset.y
+    share = 2 * second_listings(reading.table, roles, results).sum() / len(dataset.y)
+    # Without dates or scores, a return match that went the same way looks alike.
+    is_sure = share > 0.97 and (bool(roles.time) or roles.result == "margin" or share == 1)
+    if share > 0.95 or (share > 0.6 and roles.time and dataset.time is not None and dataset.time.dtype != float):
+        answers = {
+            f"Each row is a match of its own: {len(dataset.y):,} matches": {"mirrored": False},
+            f"A match is listed from both sides: {round(len(dataset.y) * (1 - share / 2)):,} matches": {
+                "mirrored": True
+            },
+        }
+        yield Question("Is each match listed twice?", answers, {"mirrored": True} if is_sure else None)
 
 
 def placeholder(reading: Reading) -> Iterator[Question]:

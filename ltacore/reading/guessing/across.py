@@ -6,9 +6,11 @@ from collections import Counter, defaultdict
 import numpy as np
 import pyarrow as pa
 
-from ltacore.reading.columns import Column
+from ltacore.reading.columns import MEMBER_SEPARATORS, Column
+from ltacore.reading.guessing.amounts import add_up
 from ltacore.reading.guessing.evidence import Evidence, Found, taking
 from ltacore.reading.guessing.long import AMOUNT_WORDS
+from ltacore.reading.guessing.pool import name_pool
 from ltacore.reading.members import split_amounts
 from ltacore.reading.numbers import NUMBER_LIKE
 from ltacore.reading.vocabulary import GROUP_WORDS
@@ -41,7 +43,8 @@ def find_list(evidence: Evidence, sure: bool) -> Found:
         rivals = len(evidence.measures)
         tolerated = {"|": np.inf, ";": np.inf, ",": 1 + varies, "\n": 1 + varies}.get(column.separator, 0)
         if recurs and short and not column.is_remark and _are_mixed_freely(column):
-            tolerated = np.inf if column.names_members or column.says(GROUP_WORDS) else max(tolerated, 1)
+            is_typed = all(cell.startswith("[") for cell in column.counts)  # as a program writes a list
+            tolerated = np.inf if column.names_members or column.says(GROUP_WORDS) or is_typed else max(tolerated, 1)
         return recurs and short and rivals <= (0 if column.is_remark and column.separator != "|" else tolerated)
 
     mark = evidence.member_separator
@@ -92,10 +95,8 @@ def slot_amounts(slots: list[Column], free: list[Column]) -> tuple[str, ...]:
     for amounts in (choice for choice in choices if len(choice) == len(slots)):
         values = np.nan_to_num(np.column_stack([column.values for column in amounts]))
         filled = np.array([[bool(cell) for cell in slot.cells] for slot in slots]).T
-        totals = values.sum(axis=1)
-        adds_up = np.isclose(totals, np.median(totals), rtol=0.03).mean() > 0.9
         is_named = amounts[0].mentions(AMOUNT_WORDS | {"amt", "pct", "vol", "conc", "ratio"}) or "%" in amounts[0].name
-        if values.min() >= 0 and (adds_up or is_named) and (filled | (values == 0)).mean() > 0.95:
+        if values.min() >= 0 and (add_up(values) or is_named) and (filled | (values == 0)).mean() > 0.95:
             return tuple(column.name for column in amounts)
     return ()
 
@@ -114,6 +115,17 @@ def member_separator(column: Column) -> str:
     if rare or len(words := column.members(" ")) >= 0.7 * len(column.counts):
         return rare[0] if rare else "|"
     return " and " if 2 * words["and"] > len(column.counts) else " "
+
+
+def further_separators(columns: list[Column], mark: str) -> tuple[str, ...]:
+    """Other marks that part known members, as in "Ana, Bo and Cy", or where each scribe has a mark of their own."""
+    members = {name for column in columns for name in column.members(mark)}
+    found = []
+    for other in (each for each in (*MEMBER_SEPARATORS, " and ", " und ", " et ", " y ") if each != mark):
+        joined = [name.split(other) for name in members if other in name]
+        are_known = [all(part.strip() in members for part in parts) for parts in joined]
+        found += [other] if joined and np.mean(are_known) >= 0.8 else []
+    return (*found, *[f"{mark} and "] * any(name.startswith("and ") for name in members))[::-1]
 
 
 def find_slots(evidence: Evidence, sure: bool) -> Found:
@@ -139,6 +151,8 @@ def find_slots(evidence: Evidence, sure: bool) -> Found:
     words = [column for column in evidence.free if column.is_text and not column.is_remark and not column.is_scale]
     if not words or evidence.given_scores:
         return None if sure else taking(max(numbered, key=len, default=evidence.measures))
+    if len(pool := name_pool(evidence.free)) > 2 and len(evidence.measures) > 1:
+        return taking(pool)
     seen = Counter(name for column in words for name in column.counts)
     sharing = [
         column

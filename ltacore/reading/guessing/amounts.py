@@ -13,6 +13,7 @@ SHARE_WORDS = {
     *("share", "proportion", "fraction", "percent", "dose", "gram", "g", "mg", "kg", "ml"),
     *("weight", "mass", "volume", "abundance", "concentration"),
 }
+_MOST_IN_A_RUN = 20
 _MOST_COPIES = 20  # a bag rarely holds one member more often, whereas grams are rarely fewer
 
 
@@ -22,6 +23,12 @@ def amount_kind(amounts: np.ndarray, totals: np.ndarray, counted: bool = False) 
     if (amounts % 1).any() or totals.max(initial=0) > limits.BAG_MEMBERS:
         return "shares"
     return "counts" if counted or not len(amounts) or np.median(amounts) <= _MOST_COPIES else "shares"
+
+
+def add_up(amounts: np.ndarray) -> bool:
+    """Whether nearly all rows have the same total."""
+    totals = np.nansum(amounts, axis=1)
+    return bool(np.median(totals) > 0 and np.isclose(totals, np.median(totals), rtol=0.03).mean() >= 0.9)
 
 
 def find_blends(evidence: Evidence, sure: bool) -> Found:
@@ -64,6 +71,18 @@ def find_counts(evidence: Evidence, sure: bool) -> Found:
     return taking(_without_sizes(amounts, amounts)) if len(absent) > 1 else None
 
 
+def _vary_together(amounts: np.ndarray) -> bool:
+    """Whether the total is far steadier than its parts, and not just swamped by one large and steady column."""
+    spreads = np.sort(amounts.std(axis=0))
+    return bool(np.ptp(np.quantile(amounts.sum(axis=1), [0.1, 0.9])) < 0.2 * spreads[-2] and spreads[0] > 0)
+
+
+def _runs(columns: list[Column]) -> list[list[Column]]:
+    """Neighbouring columns, the shortest runs first: a mixture's parts stand side by side."""
+    count = min(len(columns), _MOST_IN_A_RUN)
+    return [columns[start : start + size] for size in range(3, count + 1) for start in range(count - size + 1)]
+
+
 def find_shares(evidence: Evidence, sure: bool) -> Found:
     """Columns that add up to 1 or 100 in each row. Without zeros they are as likely to be measures."""
     positive = [column for column in evidence.amounts if (column.numbers >= 0).all()]
@@ -75,9 +94,10 @@ def find_shares(evidence: Evidence, sure: bool) -> Found:
         [column for column in positive if not np.nan_to_num(column.values).all()],
         [column for column in positive if (np.nan_to_num(column.values) == 0).mean() > 0.1],
     ]
-    for columns in (choice for choice in choices if len(choice) > 1):
+    for columns in (choice for choice in [*choices, *_runs(positive) * (not sure)] if len(choice) > 1):
         amounts = np.nan_to_num(np.column_stack([column.values for column in columns]))
         adds_up = any(np.isclose(amounts.sum(axis=1), whole, rtol=0.03).mean() >= 0.9 for whole in (1, 100))
+        adds_up |= not sure and len(columns) > 2 and add_up(amounts) and _vary_together(amounts)
         if adds_up and (not sure or (amounts == 0).mean() > 0.1):
             return taking(columns)
     return None

@@ -75,9 +75,10 @@ def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -
         "slot_roles",
         "lower_is_better",
         "listed_amounts",
+        "mirrored",
     }:
         given[role] = bool(given[role])
-    for role in given.keys() & {"labels", "sides", "byes", "header"}:
+    for role in given.keys() & {"labels", "sides", "byes", "header", "further_separators"}:
         given[role] = _texts(given[role])
     if given.get("sides") and len(set(map(fold, given["sides"]))) * len(given["sides"]) != 4:
         raise InputError(f"A match has two sides with different names, not {listing(given['sides'])}.")
@@ -85,6 +86,8 @@ def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -
         given["missing"] = _missing(table, given["missing"])
     if "same" in given:
         given["same"] = _same(given["same"])
+    if "units" in given:
+        given["units"] = tuple((table.require(name), str(unit)) for name, unit in dict(given["units"]).items())
     if "orders" in given:
         given["orders"] = _orders(table, given["orders"])
     return given

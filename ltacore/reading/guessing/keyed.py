@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ltacore.reading.columns import Column
-from ltacore.reading.guessing.long import AMOUNT_WORDS, share_constant
+from ltacore.reading.guessing.long import AMOUNT_WORDS, share_constant, stand_together
 from ltacore.reading.guessing.sides import (
     CLEAR,
     COUNTED,
@@ -23,12 +23,25 @@ from ltacore.reading.matches import side_codes
 from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import without_zero_fraction
 from ltacore.reading.result_words import stated_results
-from ltacore.reading.results import are_opposite
+from ltacore.reading.results import are_opposite, is_two_sided
 from ltacore.reading.vocabulary import RESULT_WORDS, SCORE_WORDS, tokens
 from ltacore.words import NO, YES, fold
 
-_MATCH_WORDS = {"match", "game", "fixture", "bout", "matchid", "gameid"}
+_MATCH_WORDS = {
+    "match",
+    "game",
+    "fixture",
+    "bout",
+    "matchid",
+    "gameid",
+    "duel",
+    "episode",
+    "spiel",
+    "partie",
+    "partido",
+}
 _MINUTE_WORDS = {"minute", "min", "mp", "toi", "second", "played"}
+_MOST_PLAYERS = 50
 _MOST_KEYS = 8  # columns that are tried as the match and as the side
 
 
@@ -50,6 +63,8 @@ def find_keyed_sides(columns: list[Column], given: dict[str, Any]) -> Sides | No
         owners = bag_codes(table, match.name)
         if not 0 < owners.max() + 1 <= 0.55 * (owners >= 0).sum():
             continue
+        if not (given.get("bag_id") or given.get("side") or match.says(_MATCH_WORDS) or _are_short_runs(owners)):
+            continue
         is_paired = (np.bincount(owners[owners >= 0]) == 2).mean() >= NEARLY_ALL  # one row a side
         for side in sides:
             rest = [c for c in players if c is not match and (is_paired or (c is not side and not c.separator))]
@@ -61,6 +76,11 @@ def find_keyed_sides(columns: list[Column], given: dict[str, Any]) -> Sides | No
                 player = max(rest, key=lambda column: (column.names_members, column.is_text, len(column.counts)))
                 found.append(_keyed(columns, match, side, player, owners, codes, is_paired))
     return max(found, key=lambda option: option[0])[1] if found else None
+
+
+def _are_short_runs(owners: np.ndarray) -> bool:
+    """Whether the rows of each match stand together, and are no more than two teams have players."""
+    return stand_together(owners) and np.median(np.bincount(owners[owners >= 0])) <= _MOST_PLAYERS
 
 
 def _has_two_at_most(match: Column, side: Column) -> bool:
@@ -91,7 +111,9 @@ def _keyed(
     sides = _in_order(without_zero_fraction(words).to_pylist(), side) if has_two else ()
     is_result = bool(RESULT_WORDS & {*side.tokens}) or tuple(map(fold, sides)) in WINNERS
     rest = [column for column in columns if column not in (match, side, player)]
-    results = (stated_results(c, ()) for c in rest if (RESULT_WORDS | SCORE_WORDS) & {*c.tokens})
+    results = (
+        stated_results(c, ()) for c in rest if c.says(RESULT_WORDS | SCORE_WORDS) or (is_paired and is_two_sided(c))
+    )
     by_side = (pd.Series(r.values).groupby([owners, codes]).mean().unstack() for r in results if r)
     is_contest = any(are_opposite(each[0], each[1]) for each in by_side if {0, 1} <= {*each})
     is_match = bool(_MATCH_WORDS & {*match.tokens})

@@ -42,7 +42,7 @@ def find_long(evidence: Evidence, sure: bool) -> Found:
 def _could_be_measures(varying: list[Column], member: Column, codes: np.ndarray, numbered: bool) -> bool:
     """Rows of measures may share an outcome too, and a measure of few values may settle it, as a bag's number does."""
     measures = [column for column in varying if column.is_numeric and not column.is_id]
-    many = codes.max() >= 8 and _stand_together(codes) and len(member.counts) < 0.8 * member.counts.total()
+    many = codes.max() >= 8 and stand_together(codes) and len(member.counts) < 0.8 * member.counts.total()
     if many and (member.is_text or (member.is_whole and len(measures) == 1)):
         return False
     return len(measures) > 1 or (member in measures and numbered)
@@ -58,13 +58,13 @@ def _bag_id(evidence: Evidence) -> str | None:
         if bags > 0.9 * (codes >= 0).sum() or column.names_members or column.mentions(AMOUNT_WORDS):
             continue
         if evidence.target is None or not evidence.target.counts:
-            options.append((_stand_together(codes) and bags > 1, bags, column.name))
+            options.append((stand_together(codes) and bags > 1, bags, column.name))
         elif bags > 1 and share_constant(evidence.table, codes, evidence.target.name) >= 0.8:
             options.append((True, bags, column.name))
     return max(options, key=lambda option: option[:2])[2] if options else None
 
 
-def _stand_together(codes: np.ndarray) -> bool:
+def stand_together(codes: np.ndarray) -> bool:
     return bool(codes.max() + 1 > 0.8 * (1 + np.count_nonzero(np.diff(codes[codes >= 0]))))
 
 

@@ -20,7 +20,7 @@ from ltacore.reading.guessing.sides import (
     find_named_sides,
     sided_roles,
 )
-from ltacore.reading.guessing.signs import find_signs
+from ltacore.reading.guessing.signs import find_lettered_sides, find_signs
 from ltacore.reading.vocabulary import BYES, RESULT_WORDS, SCORE_WORDS
 from ltacore.roles import MATCH_LAYOUTS, Roles
 from ltacore.words import fold
@@ -61,10 +61,14 @@ def find_matches(columns: dict[str, Column], given: dict[str, Any], sure: bool) 
     return roles | ({"amount_kind": "shares"} if roles.get("amount") else {})
 
 
+def likeliest_sides(columns: dict[str, Column]) -> Sides | None:
+    return _find_sides(list(columns.values()), columns, {}, True)
+
+
 def looks_two_sided(table: Table, roles: Roles) -> bool:
     """Whether a table that is read with these roles, as bags or as measures, may hold matches."""
     columns = {name: Column(table, name, roles.decimal or ".") for name in table.names}
-    sides = _find_sides(list(columns.values()), columns, {}, True)
+    sides = likeliest_sides(columns)
     if sides is None:
         return False
     if sides.clarity == CLEAR or (sides.clarity == LIKELY and "opponents" in sides.roles):
@@ -87,13 +91,16 @@ def _find_sides(free: list[Column], columns: dict[str, Column], given: dict[str,
         is_same = named and (named.roles["columns"], named.roles["opponents"]) == (given["columns"], given["opponents"])
         return Sides(named.roles if named and is_same else sided_roles(first, second), CLEAR)
     if layout == "signs":
-        return find_signs(first, True) if first else _signs_of_any_size(free)
+        if first and given.get("sides"):
+            return Sides({"layout": layout}, CLEAR)
+        return find_lettered_sides(first or free) or (find_signs(first, True) if first else _signs_of_any_size(free))
     if layout == "match-long" or given.get("side"):
         return find_keyed_sides(free, given)
     found = [find_named_sides(free) or _pooled_sides(free)]
     # Where the players have rows or columns of their own, "home team" and "away team" only name their clubs.
     if layout not in MATCH_LAYOUTS:
-        found = [find_signs(free, False), find_keyed_sides(free, given), *found]
+        found = [find_signs(free, False) or find_lettered_sides(free), find_keyed_sides(free, given), *found]
+        found = [each for each in found if each and (each.clarity or "side" not in each.roles or not found[-1])]
     best = max(filter(None, found), key=lambda sides: sides.clarity, default=None)
     if best or sure:
         return best

@@ -7,9 +7,8 @@ from typing import Any
 import pyarrow as pa
 
 from ltacore.errors import InputError, listing
-from ltacore.reading.cells import Table
+from ltacore.reading.cells import TOTALS, Table
 from ltacore.reading.columns import MEMBER_SEPARATORS, Column
-from ltacore.reading.faults import TOTALS
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.numbers import EXCEL_ERRORS, NUMBER_LIKE
 from ltacore.roles import AMOUNT_LAYOUTS, Roles
@@ -201,7 +200,8 @@ def _with_one_separator(table: Table, roles: Roles, trained: Roles, known: set[s
                 return common.join(parts)
         return cell
 
-    return _rewritten(table, roles, rewrite), replace(roles, member_separator=common)
+    marked = replace(roles, member_separator=common, further_separators=trained.further_separators)
+    return _rewritten(table, roles, rewrite), marked
 
 
 def _rewritten(table: Table, roles: Roles, rewrite: Callable[[str], str]) -> Table:

@@ -56,7 +56,7 @@ def _as_trained(table: Table, trained: Roles, guess: Roles) -> dict[str, Any]:
         known = set(map(fold, (*trained.ignored, *trained.used)))
         new = (Column(table, name, ".") for name in table.names if fold(name) not in known)
         first += [c.name for c in new if c.is_numeric and not c.is_id and abs(c.numbers).max() <= 1]
-        return {"layout": "signs", "columns": first, "amount_kind": trained.amount_kind}
+        return {"layout": "signs", "columns": first, "amount_kind": trained.amount_kind, "sides": trained.sides}
     if not second:
         return {}
     for ours, theirs in ((guess.columns, guess.opponents), (guess.opponents, guess.columns)):

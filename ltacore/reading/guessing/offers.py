@@ -65,7 +65,7 @@ def target_labels(table: Table, roles: Roles) -> list[str]:
     columns = _columns(table, roles, list(roles.targets))
     if not columns or columns[0].is_numeric or columns[0].is_time:
         return []
-    return list({label.casefold(): label for column in columns for label in column.labels}.values())
+    return list({label.casefold(): label for column in columns for label in column.outcome_labels}.values())
 
 
 def words_of(table: Table, roles: Roles, name: str) -> list[str]:

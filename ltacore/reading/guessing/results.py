@@ -15,7 +15,7 @@ from ltacore.reading.faults import Faults
 from ltacore.reading.guessing.sides import CLEAR, COUNTED, DOUBTFUL, LIKELY, NEARLY_ALL, OPPOSED, WINNERS
 from ltacore.reading.matches import match_keys
 from ltacore.reading.result_words import named_winners, stated_results
-from ltacore.reading.results import marks_draws, read_results
+from ltacore.reading.results import is_two_sided, marks_draws, read_results
 from ltacore.reading.vocabulary import (
     CHOICE_WORDS,
     DRAW_WORDS,
@@ -26,6 +26,8 @@ from ltacore.reading.vocabulary import (
     RESULT_WORDS,
     SCORE_WORDS,
     SET_WORDS,
+    TURN_WORDS,
+    tokens,
 )
 from ltacore.roles import Roles
 from ltacore.words import GAPS, fold
@@ -148,12 +150,13 @@ def _one_column(column: Column, rest: list[Column], roles: Fields) -> Iterator[S
     is_named = column.says(RESULT_WORDS | CHOICE_WORDS) or column.name == roles.get("target")
     if not column.counts or (not is_named and (column.is_id or column.is_remark or len(column.counts) < 2)):
         return
+    is_named |= roles["layout"] == "match-long" and not column.says({"home", "first"}) and is_two_sided(column)
     fields: Fields = {"target": column.name, "result": "wins"}
     stated = stated_results(Column(column.table.head, column.name, column.decimal, column.missing), _sides(roles))
     could_name = is_named or column.is_text
     if could_name and (stated is None or stated.form == "numbers") and (names := _side_names(column, rest, roles)):
         is_loser = column.says(LOSER_WORDS) and len(names) == 2
-        authority = _NAMED if is_named else _SETS if is_loser else UNNAMED
+        authority = _NAMED if is_named else _SETS if is_loser else UNNAMED if column.says(TURN_WORDS) else _OWN_POINTS
         yield Statement(authority, DOUBTFUL, fields | {"side_names": names[::-1] if is_loser else names})
     elif labels := _codes(column, roles):
         result = "margin" if len(labels) > 3 else "wins"
@@ -165,9 +168,13 @@ def _one_column(column: Column, rest: list[Column], roles: Fields) -> Iterator[S
         yield Statement(authority, DOUBTFUL if authority else CLEAR, fields | {"result": "margin"})
     elif stated.form != "numbers":
         is_opposed = stated.form == "sides" and (column.is_text or column.says(CHOICE_WORDS))
+        if not is_named and column.says(TURN_WORDS | {"h", "venue", "side", "order", "colour", "color"}) and is_opposed:
+            return
         ticks = [other.name for other in rest if column.is_binary and other is not column and marks_draws(other)]
         fields |= {"drawn": ticks[0]} if ticks else {}
-        yield Statement(_NAMED if is_named else _WINS, DOUBTFUL if is_opposed else LIKELY, fields)
+        yield Statement(
+            _NAMED if is_named else _OWN_POINTS if is_opposed else _WINS, DOUBTFUL if is_opposed else LIKELY, fields
+        )
     else:
         is_points = roles["layout"] == "match-long" and (is_named or column.says(SCORE_WORDS))
         if is_points or ((column.numbers < 0).any() and (column.numbers > 0).any()):  # unlike the attendance
@@ -209,7 +216,7 @@ def _side_names(column: Column, rest: list[Column], roles: Fields) -> tuple[str,
         return next(((name,) for name, share in zip(teams, shares, strict=True) if 0.3 < share < 0.7), ())
     texts = [other for other in rest if other.is_text and other is not column]
     pairs = [*zip(roles["columns"], roles.get("opponents", ()), strict=False)][:1]
-    pairs += [(first.name, second.name) for first, second in _twins(texts, _marks(roles))]
+    pairs += [(first.name, second.name) for first, second in _twins(texts, _marks(roles, texts))]
     for pair in pairs:
         results = named_winners(column.table.head, column.name, pair)
         stated = results[np.asarray(column.table.head.columns[column.name]) != ""]
@@ -244,7 +251,7 @@ def _in_parts(columns: list[Column]) -> Statement:
 
 def _two_scores(rest: list[Column], roles: Fields) -> Iterator[Statement]:
     numbers = [column for column in rest if column.is_numeric and not column.says(NOT_SCORES)][:_MOST_TWINS]
-    twins = _twins(numbers, _marks(roles))
+    twins = _twins(numbers, _marks(roles, numbers))
     series = defaultdict(list)
     for first, second in twins:
         shared = [word for word in first.tokens if word in second.tokens]
@@ -278,6 +285,14 @@ def _pair(first: Column, second: Column, rest: list[Column], is_twin: bool) -> I
     if first.is_binary and second.is_binary:
         if not (scores == 1).all(axis=1).any() and says_wins:
             yield Statement(_NAMED, DOUBTFUL, fields | drawn | {"result": "wins"})
+        elif (
+            is_twin
+            and (np.nansum(scores, axis=1) == 1).mean() > 0.7
+            and not (is_score or (scores == 1).all(axis=1).any())
+        ):
+            yield Statement(
+                UNNAMED if first.says(TURN_WORDS) else _OWN_POINTS, DOUBTFUL, fields | drawn | {"result": "wins"}
+            )
         elif is_score:
             yield Statement(SCORES, DOUBTFUL, fields)
     elif _are_league_points(scores):
@@ -300,9 +315,11 @@ def _are_league_points(scores: np.ndarray) -> bool:
     return len(scores) >= 10 and kinds[0] == 1 and kinds[1] <= 1 and scores.max() <= 4
 
 
-def _marks(roles: Fields) -> set[tuple[str, ...]]:
+def _marks(roles: Fields, columns: list[Column]) -> set[tuple[str, ...]]:
     """The pairs of words that tell the first side's column from the second's."""
-    own = [tuple(map(fold, _sides(roles)))] if _sides(roles) else []
+    own = [tuple("".join(tokens(side)) for side in _sides(roles))] if _sides(roles) else []
+    words = {word for column in columns[:_MOST_TWINS] for word in column.tokens} if roles["layout"] == "signs" else ()
+    own += [pair for pair in permutations(words, 2) if own and all(map(str.startswith, pair, own[0]))]
     own += [(first[:1], second[:1]) for first, second in own if first[:1] != second[:1]]
     marks = {*own, *OPPOSED, *(each[:2] for each in COUNTED), ("for", "against"), ("f", "a"), ("scored", "conceded")}
     marks |= {(ours, theirs) for ours in ("team", "player", "our", "my", "") for theirs in ("opponent", "opp")}

@@ -10,7 +10,7 @@ from ltacore import limits
 from ltacore.errors import InputError
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
-from ltacore.reading.guessing.across import has_listed_amounts, member_separator, slot_amounts
+from ltacore.reading.guessing.across import further_separators, has_listed_amounts, member_separator, slot_amounts
 from ltacore.reading.guessing.amounts import COUNT_WORDS, SHARE_WORDS, amount_kind
 from ltacore.reading.guessing.evidence import Evidence
 from ltacore.reading.guessing.given import checked_roles, implied_roles, says_matches
@@ -171,6 +171,8 @@ def _with_values(table: Table, roles: Roles, columns: dict[str, Column], given: 
         roles,
         labels=roles.labels if roles.labels or is_match else known_order(target_labels(table, roles)),
         lower_is_better=given.get("lower_is_better", not is_match and _is_place(columns.get(roles.target or ""))),
+        further_separators=given.get("further_separators", _further_separators(roles, columns, given)),
+        units=tuple(({name: unit for name in roles.used if (unit := table.unit_of(name))} | dict(roles.units)).items()),
         header=tuple(table.names),
         column_separator=table.separator or None,
         times=given.get("times", times),
@@ -180,8 +182,14 @@ def _with_values(table: Table, roles: Roles, columns: dict[str, Column], given: 
     )
 
 
+def _further_separators(roles: Roles, columns: dict[str, Column], given: dict[str, Any]) -> tuple[str, ...]:
+    if not roles.member_separator or "member_separator" in given or roles.given_scores or roles.listed_amounts:
+        return ()
+    return further_separators([columns[name] for name in (*roles.columns, *roles.opponents)], roles.member_separator)
+
+
 def _is_place(target: Column | None) -> bool:
-    return target is not None and target.says(PLACE_WORDS) and target.is_whole and target.numbers.min() >= 1
+    return target is not None and target.says(PLACE_WORDS) and target.is_whole and bool(target.numbers.min() >= 1)
 
 
 def _with_roles(table: Table, roles: Roles, columns: dict[str, Column], given: dict[str, Any]) -> Roles:

@@ -1,5 +1,7 @@
 """Finding matches in ±1 columns."""
 
+from collections import Counter
+
 import numpy as np
 
 from ltacore.reading.columns import Column
@@ -7,12 +9,39 @@ from ltacore.reading.guessing.sides import (
     CLEAR,
     LIKELY,
     NEARLY_ALL,
+    OPPOSED,
+    WINNERS,
     Sides,
 )
-from ltacore.reading.vocabulary import RESULT_WORDS
+from ltacore.reading.vocabulary import CHOICE_WORDS, RESULT_WORDS
+from ltacore.words import fold
 
+_FEWEST_LETTERED = 5
 _EVEN = 0.02  # how far the two sides' shares may differ, having been rounded
 _CLEAR_GAIN = 0.15  # in the share of even matches; leaving out a true member gains less by chance
+
+
+def find_lettered_sides(columns: list[Column]) -> Sides | None:
+    """One column a member, whose cells say on which side it played: A or B, or W or L."""
+    lettered = [c for c in columns if c.is_text and len(c.labels) == 2 and not c.is_remark]
+    if len(lettered) < _FEWEST_LETTERED:
+        return None
+    words, count = Counter(tuple(map(fold, column.labels)) for column in lettered).most_common(1)[0]
+    members = [
+        c
+        for c in columns
+        if c.labels and {*map(fold, c.labels)} <= {*words} and not c.says(RESULT_WORDS | CHOICE_WORDS)
+    ]
+    cells = np.char.lower(np.array([column.cells for column in members], str))
+    first, second = ((cells == word).sum(axis=0) for word in words)
+    is_even = ((np.abs(first - second) <= 1) & (first > 0) & (second > 0)).mean() >= NEARLY_ALL
+    if count < _FEWEST_LETTERED or not is_even:
+        return None
+    named = [token for column in columns if column not in members for token in column.tokens]
+    by_score = sorted(words, key=lambda word: next((at for at, token in enumerate(named) if token.startswith(word)), 0))
+    sides = next((pair for pair in (words, words[::-1]) if pair in (*WINNERS, *OPPOSED, ("h", "a"))), tuple(by_score))
+    roles = {"layout": "signs", "columns": tuple(column.name for column in members), "sides": sides}
+    return Sides(roles | ({"target": ""} if sides in WINNERS else {}), CLEAR)
 
 
 def find_signs(columns: list[Column], chosen: bool) -> Sides | None:

@@ -15,7 +15,7 @@ _LIKELY_NAMES = {"rating", "score", "response"}
 def guess_target(columns: list[Column]) -> str | None:
     """The column that is named like a target; or else the odd one out, at either end of the table."""
     usable = [column for column in columns if not column.why_no_measure() or column.is_scale]
-    usable = [column for column in usable if not _counts_up(column)] or usable
+    usable = [column for column in usable if len(column.counts) > 1 and not _counts_up(column)] or usable
     worded = [column for column in columns if column.is_text and len(column.labels) > 1 and not column.separator]
     worded = [column for column in worded if not column.is_remark]
     timed = [column for column in columns if column.is_time]
@@ -33,7 +33,11 @@ def guess_target(columns: list[Column]) -> str | None:
     stems = Counter(column.stem for column in usable)
     odd = [column for column in usable if column.stem is None or stems[column.stem] == 1]
     # Beside other numbers, 1:02:10 may be the time of day at which the row was written.
-    if timed and (all(column.is_binary for column in odd) or (timed[-1] is columns[-1] and timed[-1].is_duration)):
+    if timed and (
+        not any(column.distinct > 1 or column.is_text for column in odd)
+        or all(column.is_binary for column in odd)
+        or (timed[-1] is columns[-1] and timed[-1].is_duration)
+    ):
         return timed[-1].name
     odd = odd or usable
     if sum(column.is_binary for column in odd) > max(1, len(odd) / 2):

@@ -1,0 +1,81 @@
+"""Do two sides meet in each row, though the reading has none?"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ltacore.reading.associations import design_of_matches, explained, label_order
+from ltacore.reading.cells import Table
+from ltacore.reading.checking.asking import FEWEST, Keywords, Question, Reading
+from ltacore.reading.columns import Column
+from ltacore.reading.dataset import Dataset
+from ltacore.reading.guessing.matches import likeliest_sides
+from ltacore.reading.guessing.offers import offers_matches
+from ltacore.words import fold
+
+_MOST_GRADES = 7
+_MOST_COLUMNS, _MOST_MATCHES = 40, 600
+_CLEARLY = 0.08  # in R²
+
+
+def two_sides(reading: Reading) -> Iterator[Question]:
+    """The columns' names or the result speak of two sides, or a column follows the difference between two."""
+    if reading.roles.family == "matches" or reading.settles("layout", "columns"):
+        return
+    answers: list[Keywords] = [{"family": "matches"}] * offers_matches(reading.table, reading.roles)
+    is_sure = (
+        bool(answers) and not reading.settles("family", "target") and _follows_difference(reading.tried(answers[0]))
+    )
+    if not reading.settles("target"):
+        answers += results_by_data(reading.table, reading.roles.decimal or ".")
+    if answers:
+        yield Question(
+            "Do two sides meet in each row?",
+            [{"layout": reading.roles.layout}, *answers],
+            answers[0] if is_sure else None,
+        )
+
+
+def _follows_difference(matches: Dataset | None) -> bool:
+    if matches is None or len(matches.y) < FEWEST or not matches.roles.target:
+        return False
+    return _lead(design_of_matches(matches.X[:_MOST_MATCHES]), matches.y[:_MOST_MATCHES]) > 2 * _CLEARLY
+
+
+def _lead(design: np.ndarray, values: np.ndarray) -> float:
+    """How much better the sides' difference explains the values than their sum does."""
+    return float(explained(design, values)[0] - max(explained(np.abs(design), values)[0], 0))
+
+
+def results_by_data(table: Table, decimal: str) -> list[Keywords]:
+    """Readings with a result whose words are unknown. It follows the first side's members less the second's.
+
+    A team's outcome follows their sum instead. The data cannot tell which end of the result is a win.
+    """
+    columns = {name: Column(table, name, decimal) for name in table.names}
+    sides = likeliest_sides(columns)
+    if sides is None or "opponents" not in sides.roles or len(table.sample) < FEWEST:
+        return []
+    chosen = {"family": "matches", **{role: list(sides.roles[role]) for role in ("columns", "opponents")}}
+    each = (_members([columns[name] for name in chosen[role]], sides.roles) for role in ("columns", "opponents"))
+    design = design_of_matches(list(zip(*each, strict=True)))
+    found: list[tuple[float, list[Keywords]]] = []
+    for name in [name for name in columns if name not in (*chosen["columns"], *chosen["opponents"])][:_MOST_COLUMNS]:
+        column, labels = columns[name], columns[name].outcome_labels
+        if not 1 < len(labels) <= _MOST_GRADES or column.is_remark:
+            continue
+        order = label_order(design, column.cells, labels)
+        places = {fold(label): place for place, label in enumerate(order)}
+        values = np.array([places.get(fold(cell), np.nan) for cell in column.cells], float)
+        found.append(
+            (_lead(design, values), [chosen | {"target": name, "labels": each} for each in (order, order[::-1])])
+        )
+    lead, answers = max(found, key=lambda each: each[0], default=(0, []))
+    return answers if lead > _CLEARLY else []
+
+
+def _members(side: list[Column], roles: dict[str, Any]) -> list[list[str]]:
+    mark = roles.get("member_separator") or "\0"
+    rows = zip(*(column.cells for column in side), strict=True)
+    return [[name.strip() for cell in row for name in cell.split(mark) if name.strip()] for row in rows]
