@@ -77,7 +77,7 @@ def test_a_question_stands_in_place_of_the_verdict_and_its_answer_carries_over()
     assert not any(".fit" in slot for slot in visit.app.session_state["jobs"])
     assert "“place”, and lower counts as better" in visit.press("Lower is better").verdict() and visit.charts()
     assert "lower counts as better" in visit.upload(table[:35], "second.csv").verdict()
-    assert "corrections to “first.csv”" in visit.words("caption")
+    assert "corrections to “first.csv”" in visit.words("markdown")
     assert answers(visit.run(tab="Data").press("Undo my corrections"))
     assert "higher counts as better" in visit.upload(TEAMS).verdict()
 
@@ -86,14 +86,14 @@ def test_a_refusal_asks_too_and_agreeing_to_lose_rows_does_not_carry_over():
     table = TEAMS.assign(result=TEAMS["result"].mask(TEAMS.index > 14))
     visit = Visit("bags").upload(table)
     assert "only 15 of 40" in visit.words("error") and not visit.charts()
-    assert "BUM function" in visit.press("Line 2").charts() and "Left out: 25 rows" in visit.words("caption")
+    assert "BUM function" in visit.press("Line 2").charts() and "Left out: 25 rows" in visit.words("markdown")
     assert "only 15 of 40" in visit.upload(table).words("error")
 
 
 def test_the_data_tab_starts_with_the_rows_and_each_columns_part():
     visit = Visit("bags").upload(TEAMS.assign(id=[f"t{row}" for row in range(40)])).run(tab="Data")
     assert list(visit.app.dataframe[0].value) == [("Members", "team"), ("Outcome", "result"), ("Not used", "id")]
-    assert "Line 2: m003, m004 and m005" in visit.words("caption") and "the column “id”" in visit.words("caption")
+    assert "Line 2: m003, m004 and m005" in visit.words("markdown") and "the column “id”" in visit.words("markdown")
 
 
 def test_an_unused_column_that_explains_the_rest_is_named_under_the_verdict():

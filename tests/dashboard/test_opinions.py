@@ -91,16 +91,21 @@ def test_behind_a_logit_a_shape_and_a_pin_can_be_seen_to_hold(shape, bend):
     table["cured"] = np.where(rng.logistic(size=300) < odds, "yes", "no")
     visit = Visit("measures").upload(table).run(pins=True).set("selectbox", "Shape", shape)
     visit.set("select_slider", "Smoothness", 1e-6)  # on so few rows, Auto draws a straight line
-    visit.edit(["At", "Value"], added_rows=[{"At": 0.5, "Value": 0.6}])
-    charts = [json.loads(chart.proto.spec) for chart in visit.app.get("plotly_chart")]
-    drawn = [chart for chart in charts if chart["layout"]["title"]["text"] == "dose"]
-    assert len(drawn) == 2
-    for chart in drawn:
-        *_, line, _, pin = chart["data"]
-        x, y = (np.frombuffer(b64decode(line[axis]["bdata"])) for axis in "xy")
+
+    def curves():
+        """That of the Model tab, and that beside the pins."""
+        charts = [json.loads(chart.proto.spec) for chart in visit.app.get("plotly_chart")]
+        first, second = (chart for chart in charts if chart["layout"]["title"]["text"] == "dose")
+        for chart in (first, second):
+            line = [trace for trace in chart["data"] if trace["mode"] == "lines"][-1]
+            yield chart, *(np.frombuffer(b64decode(line[axis]["bdata"])) for axis in "xy")
+
+    for _, x, y in curves():
         slopes = np.diff(y) / np.diff(x)
         assert (bend * np.diff(slopes) > -1e-4 * slopes.max()).all() and np.ptp(slopes) > 0.3 * slopes.max()
-        assert np.interp(0.5, x, y) == pytest.approx(pin["y"][0], abs=0.01)
-        axis = chart["layout"]["yaxis"]
+    visit.edit(["At", "Value"], added_rows=[{"At": 0.5, "Value": 0.6}])
+    for chart, x, y in curves():
+        (pin,), axis = chart["data"][-1]["y"], chart["layout"]["yaxis"]
+        assert np.interp(0.5, x, y) == pytest.approx(pin, abs=0.01)
         offsets = np.array(axis["tickvals"]) - logit(np.array(axis["ticktext"], float))
-        assert offsets == pytest.approx(pin["y"][0] - logit(0.6), abs=1e-6)
+        assert offsets == pytest.approx(pin - logit(0.6), abs=1e-6)
