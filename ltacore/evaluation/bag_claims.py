@@ -24,11 +24,26 @@ _MOST_RIVALS = 3
 
 
 def bag_claims(model: BagModel) -> Findings:
-    found = operator_claims(model) + size_claims(model)
     if not isinstance(model, LeaderboardModel):
-        return found
-    pairs = pair_claims(model) if isinstance(model, LatentOWA) else Findings()
-    return found + role_claims(model) + pairs + leader_claims(model)
+        return operator_claims(model) + size_claims(model)
+    found = (_forced_lean(model) or operator_claims(model)) + size_claims(model) + role_claims(model)
+    return found + (pair_claims(model) if isinstance(model, LatentOWA) else Findings()) + leader_claims(model)
+
+
+def _forced_lean(model: LeaderboardModel) -> Findings | None:
+    """A score that is pinned far from all others fits only on ranks without weight, whatever the true operator."""
+    if model.pinned_members.empty or model.pinned_weights is not None:
+        return None
+    orness = model.orness(usual_size(model))
+    scores = model.scores_ * np.sign(0.5 - orness)
+    pinned, learned = scores[model.pinned_members], scores.drop(model.pinned_members)
+    if len(learned) < 2 or abs(orness - 0.5) <= _SLIGHT_LEAN or pinned.max() <= learned.max() + np.ptp(learned):
+        return None
+    sentence = (
+        f"{quote(pinned.idxmax())} is pinned far beyond every learned score. That alone can force the operator to lean "
+        f"(orness {orness:.2f}), so no lean is claimed. A fit without the pin shows what the data say."
+    )
+    return Findings({"lean": None, "ranks": None}, [sentence])
 
 
 def usual_size(model: BagModel) -> int:

@@ -35,7 +35,7 @@ def verdict(model: Model, comparison: Comparison | None = None) -> Verdict:
     sentences, doubtful = list(found.sentences), model.draft_ or not model.converged_
     if model.pins_:
         pins = listing([pin[0].lower() + pin[1:] for pin in model.pins_], _MOST_PINS, quoted=False)
-        sentences.insert(0, f"Set by hand, and not learned: {pins}. What follows takes that as given.")
+        sentences.insert(0, f"Set by hand, and not learned: {pins}. The rest was fitted around what was set.")
     if model.draft_:
         sentences.insert(0, DRAFT)
     elif doubtful:

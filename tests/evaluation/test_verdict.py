@@ -73,7 +73,15 @@ def test_a_pinned_score_is_no_finding():
     found = verdict(LatentOWA(pinned_scores={0: 50}).for_folds().fit(bags, y))
     assert found.sentences[0].startswith("Set by hand, and not learned: the score of “0” is 50.")
     assert "clearly the best" not in str(found) and "“0” leads, with a score that was set by hand" in str(found)
+    assert found.claims["lean"] is None and "“0” is pinned far beyond every learned score" in str(found)
     assert not found.evidence.set_index("claim").loc["“0” is the best member", "made"]
+
+
+def test_a_true_lean_is_still_claimed_beside_a_sound_pin():
+    bags = np.random.default_rng(0).integers(6, size=(120, 3))
+    y = bags.min(axis=1) + np.random.default_rng(1).normal(0, 0.2, 120)
+    model = LatentOWA(pinned_scores={5: 5}, gamma=1e-3, shrinkage=0.01, intervals=True).fit(bags, y)
+    assert verdict(model).claims["lean"] == "weaker"
 
 
 @pytest.mark.filterwarnings("ignore:The chains")
