@@ -5,13 +5,13 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from scipy.special import softmax
 
 from ltacore.bags.fit import BagFit
+from ltacore.bags.search import required_and_barred
 from ltacore.bags.seats import RoleBag, Seat
-from ltacore.errors import InputError, listing
+from ltacore.errors import InputError
 
 _NEWCOMERS = 4  # that are tried for each role
 _MOST_ROUNDS = 12
@@ -27,12 +27,9 @@ def best_assignment(
 ) -> RoleBag:
     """The best assignment under a weighted mean, improved by `value` through one change at a time."""
     assert fit.role_index is not None
-    names, roles, include, exclude = pd.Index(fit.names), fit.role_index.roles, list(include), list(exclude)
-    if unknown := [name for name in include + exclude if name not in names]:
-        raise InputError(f"The model does not know {listing(unknown)}.")
-    if both := set(include) & set(exclude):
-        raise InputError(f"{listing(sorted(both))} cannot be both in the bag and out of it.")
-    pool, forced = np.flatnonzero(~names.isin(exclude)), names.isin(include)
+    roles, (required, barred) = fit.role_index.roles, required_and_barred(fit.index, include, exclude)
+    everyone = np.arange(len(fit.names))
+    pool, forced = np.setdiff1d(everyone, barred), np.isin(everyone, required)
     if not forced.sum() <= len(roles) <= len(pool):
         raise InputError(
             f"Each of the {len(roles)} roles takes one member, but {forced.sum()} must be in the bag, "

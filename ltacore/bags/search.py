@@ -44,9 +44,7 @@ class Constraints:
         budget: float | None = None,
     ) -> "Constraints":
         """Sizes that the budget cannot pay for are left out."""
-        required, barred = positions(names, include), positions(names, exclude)
-        if len(both := np.intersect1d(required, barred)):
-            raise InputError(f"{listing(names[both])} cannot be both in the bag and out of it.")
+        required, barred = required_and_barred(names, include, exclude)
         pool = np.setdiff1d(np.arange(len(names)), [*required, *barred])
         smallest, largest = max(len(required), 1), min(len(required) + len(pool), limits.BAG_MEMBERS)
         wanted = [checks.whole_number(n, "With these members, a size", smallest, largest) for n in sizes]
@@ -80,6 +78,13 @@ class Constraints:
 
     def every_bag(self, size: int) -> Iterator[Bag]:
         return filter(self.allow, map(self.completed, combinations(self.pool.tolist(), size - len(self.include))))
+
+
+def required_and_barred(names: pd.Index, include: Iterable[Any], exclude: Iterable[Any]) -> tuple[list[int], list[int]]:
+    required, barred = positions(names, include), positions(names, exclude)
+    if len(both := np.intersect1d(required, barred)):
+        raise InputError(f"{listing(names[both])} cannot be both in the bag and out of it.")
+    return required, barred
 
 
 def positions(names: pd.Index, chosen: Iterable[Any]) -> list[int]:

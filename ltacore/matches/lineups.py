@@ -10,8 +10,7 @@ import pandas as pd
 from ltacore import limits
 from ltacore.bags import best, role_search
 from ltacore.bags.container import Bags, name_texts
-from ltacore.bags.search import Constraints
-from ltacore.core.posterior import Posterior
+from ltacore.bags.search import Constraints, mean_draw
 from ltacore.errors import InputError, listing
 from ltacore.matches.container import Matches, as_matches
 from ltacore.matches.fit import MatchFit
@@ -47,8 +46,7 @@ def fair_sides(fit: MatchFit, players: Any, together: Any, apart: Any, count: in
     if len(players) < 2:
         raise InputError("Two sides need at least two players.")
     first, even = splits(players, together, apart), even_result(fit.outcome)
-    means = Posterior({name: drawn.mean(axis=0, keepdims=True) for name, drawn in fit.estimate.blocks.items()})
-    for judge, kept in ((replace(fit, point=means), _SHORTLIST), (fit, count)):
+    for judge, kept in ((replace(fit, point=mean_draw(fit)), _SHORTLIST), (fit, count)):
         imbalance = np.abs(_results(judge, _as_matches(names, first)) - even)
         first = first[imbalance.argsort(kind="stable")[:kept]]
     return [([*np.array(players, object)[row]], [*np.array(players, object)[~row]]) for row in first]
