@@ -20,12 +20,12 @@ def watch(listener: Listener) -> Iterator[None]:
     """Call `listener` with the share of the enclosed work that is done. The share never falls."""
     furthest = 0.0
 
-    def report(share: float) -> None:
+    def listen(share: float) -> None:
         nonlocal furthest
         furthest = max(furthest, share)
         listener(furthest)
 
-    token = _listener.set(report)
+    token = _listener.set(listen)
     try:
         yield
     finally:
@@ -48,6 +48,12 @@ def part(start: float, end: float) -> Iterator[None]:
         # An abandoned loop is closed late, when its listener may no longer be the current one.
         if _listener.get() is inner:
             _listener.set(outer)
+
+
+def report(share: float) -> None:
+    """Say how much is done of work that has no steps."""
+    if listener := _listener.get():
+        listener(share)
 
 
 def steps(items: Iterable[T], total: int | None = None) -> Iterator[T]:

@@ -2,10 +2,8 @@ import gc
 
 import pytest
 
-from ltacore.bags import learning
+from ltacore.core import compiling
 from ltacore.evaluation import baselines
-
-FULL_DRAWS = learning.EFFECTIVE_DRAWS
 
 
 def pytest_collection_finish():
@@ -13,11 +11,10 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def short_chains():
-    """Most tests need a posterior, but not one whose intervals hold to the last digit."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(learning, "EFFECTIVE_DRAWS", 30)
-        yield
+def compiled_sampler():
+    """Tests that wait for a page or a command must not wait for the compiler too."""
+    if process := compiling.start():
+        process.wait()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -25,8 +22,3 @@ def small_forests():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(baselines, "FOREST_TREES", 25)
         yield
-
-
-@pytest.fixture
-def full_chains(monkeypatch):
-    monkeypatch.setattr(learning, "EFFECTIVE_DRAWS", FULL_DRAWS)

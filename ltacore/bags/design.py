@@ -19,9 +19,11 @@ from ltacore.bags.training import Settings, Training
 from ltacore.core.number import Noise, NumberLikelihood, Response
 from ltacore.core.ordered import OrderedLikelihood
 from ltacore.core.outcome_model import Conventions, OutcomeModel
+from ltacore.core.penalised import Solution
 from ltacore.core.posterior import Posterior
 from ltacore.core.priors import LogitNormal, Normal
 from ltacore.core.problem import Block, Problem
+from ltacore.core.selection import passes_bic
 from ltacore.core.splines import Basis
 from ltacore.core.terms import Term, Values
 from ltacore.errors import InputError
@@ -54,8 +56,6 @@ class Form:
 
 
 class Design:
-    # Whether a row is the difference of two bags. Swapping them must then mirror the outcome, and its noise too.
-    two_sided = False
     conventions = Conventions(gap_spread=1.5)  # neighbouring cutpoints lie from 0.1 to 10 apart
 
     def __init__(
@@ -63,7 +63,7 @@ class Design:
     ) -> None:
         self.training, self.settings, self.members = training, settings, members
         bags = training.bags
-        self.sizes = Sizes.of(bags, training.weights.repeat(1 + self.two_sided), by_heads=self.two_sided)
+        self.sizes = self._sizes()
         self.log_size = self.sizes.log_ratio(self.sizes.measure(bags))
         self.role_index = RoleIndex.of(bags) if settings.role_importance else None
         self.basis, increments = self._operator()
@@ -89,6 +89,29 @@ class Design:
     def orness(self, values: Values) -> float:
         """In a bag of the usual size."""
         return self._to_orness.dot(values["increments"])
+
+    @property
+    def has_noise(self) -> bool:
+        """Whether the outcome is a number, with a scale of its own."""
+        return "noise" in self.start
+
+    @property
+    def may_shift(self) -> bool:
+        """Whether skewed noise may move all predictions. That would take scores off their bounds and pins."""
+        return not self.members.has_level
+
+    def placed(self, scores: np.ndarray, values: Values) -> np.ndarray:
+        """The scores at the level where the data fix them."""
+        return scores + values["intercept"]
+
+    def with_learned_noise(self, form: Form, pilot: Solution) -> Form:
+        """The form in which the noise's scale and tail are parameters. It may follow the size and the level."""
+        eta, rows = pilot.at.local.value, pilot.problem.rows
+        sizes = np.abs(form.likelihood.residuals(eta, pilot.at.values))
+        with np.errstate(all="ignore"):
+            follows = form.response.curved or passes_bic(rows * np.corrcoef(sizes, eta)[0, 1] ** 2, 1, rows)
+        log_size = self.log_size if self.sizes.vary else None
+        return form.changed(learns_noise=True, follows_level=bool(follows), log_size=log_size)
 
     def repeat_weights(self, residuals: np.ndarray, freedom: float) -> tuple[np.ndarray, float]:
         """Each row's weight in view of its repeats, and their correlation."""
@@ -149,6 +172,9 @@ class Design:
         yield from diagnostics.operator_warnings(bags)
         yield from diagnostics.score_warnings(bags, held) if self.members.names else ()
         yield from diagnostics.repeats(bags, report)
+
+    def _sizes(self) -> Sizes:
+        return Sizes.of(self.training.bags, self.training.weights)
 
     def _operator(self) -> tuple[Basis, np.ndarray]:
         """The BUM function's basis, and its increments at the start: those of the mean, or the pinned ones."""

@@ -25,7 +25,7 @@ def convergence(converged: bool, report: Mapping[str, float] | None = None) -> I
     sentence = "The solver did not converge, so this fit may be off. Fewer knots or stronger penalties may help."
     if report and "r_hat" in report:
         sentence = (
-            f"The chains did not converge, so the operator is unsettled: R-hat is {report['r_hat']:.2f} with "
+            f"The chains did not converge, so the intervals are rough: R-hat is {report['r_hat']:.2f} with "
             f"{report['effective_draws']:.0f} effective draws for the orness, and {report['score_r_hat']:.2f} with "
             f"{report['score_effective_draws']:.0f} for the leading scores. Asking for more draws may help."
         )

@@ -9,6 +9,7 @@ from scipy.special import softmax
 from ltacore.bags.pairs import Pairs
 from ltacore.bags.roles import RoleIndex
 from ltacore.bags.size import Sizes
+from ltacore.core import mixing
 from ltacore.core.covariates import Covariate
 from ltacore.core.number import Response
 from ltacore.core.outcomes import Outcome
@@ -107,6 +108,15 @@ class BagFit:
     def in_proportions(self) -> bool:
         """Whether the training bags were mixtures, in shares or in counts such as percentages."""
         return not self.sizes.whole or self.sizes.knots[0] > len(self.names)
+
+    def by_chain(self, drawn: np.ndarray) -> np.ndarray:
+        """A number for each draw, with a row for each chain. Independent refits count as one chain."""
+        chains = int(self.diagnostics.get("chains", 1))
+        return drawn[: len(drawn) // chains * chains].reshape(chains, -1)
+
+    def supports(self, margins: np.ndarray, threshold: float) -> bool:
+        """Whether a claim with this threshold holds in each chain, where its margin in each draw is positive."""
+        return "chains" not in self.diagnostics or mixing.is_supported(self.by_chain(margins), threshold)
 
     def role_importance(self, draws: Posterior) -> np.ndarray:
         """Each role's share of a bag that has one member in each: one row a draw."""

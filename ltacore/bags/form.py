@@ -8,7 +8,7 @@ plain mean with it explains the data about as well as a lean without it, and the
 """
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from ltacore.bags.design import Design, Form
 from ltacore.bags.pair_screen import pair_signal, plain_residuals
 from ltacore.bags.pairs import Synergy
 from ltacore.core import newton, penalised, scale
-from ltacore.core.number import NumberLikelihood
 from ltacore.core.penalised import Request, Solution
 from ltacore.core.response_curve import curve_shapes
 from ltacore.core.selection import passes_bic
@@ -66,7 +65,7 @@ def choose_form(design: Design) -> Choice:
         parts |= {"pairs"}
     best = pilots.fit(parts)
     form, correlation = _with_repeats(design, pilots.form(parts), best)
-    if isinstance(form.likelihood, NumberLikelihood) and settings.response is not False:
+    if design.has_noise and settings.response is not False:
         form = _never_negative(design, form, best)
     mean = pilots.rival(parts, best)
     form = replace(form, heavy_tailed_scores=settings.automatic and pilots.show_heavy_tails(parts))
@@ -83,7 +82,8 @@ class _Pilots:
         self._synergy: Synergy | None = None
         self._fits: dict[tuple[frozenset[str], bool], Solution] = {}
         self._log_odds: dict[bytes, float] = {}
-        if isinstance(likelihood := self._form.likelihood, NumberLikelihood):
+        if design.has_noise:
+            likelihood: Any = self._form.likelihood
             step = scale.step(likelihood.y)
             exact = np.std(likelihood.y - self._base.at.local.value) < max(_EXACT, _OF_A_STEP * step)
             response = replace(likelihood.response, least_noise=max(_ROUNDING * step * (not exact), _LEAST_NOISE))

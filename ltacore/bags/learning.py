@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,17 +12,16 @@ from ltacore.bags import diagnostics, heavy_ball
 from ltacore.bags.design import Design, Form
 from ltacore.bags.explained import explained_shares
 from ltacore.bags.fit import BagFit
-from ltacore.bags.form import Choice, choose_form, first_step
+from ltacore.bags.form import choose_form, first_step
 from ltacore.bags.members import Members
-from ltacore.core import penalised, scale
+from ltacore.core import compiling, penalised, scale
 from ltacore.core.misfits import worst_rows
 from ltacore.core.newton import Penalties
-from ltacore.core.number import Noise, NumberLikelihood
+from ltacore.core.number import Noise
 from ltacore.core.penalised import Request, Solution
 from ltacore.core.posterior import Posterior
-from ltacore.core.problem import MOST_DENSE_ENTRIES
-from ltacore.core.sampling import Plan, sample, warmed
-from ltacore.core.selection import passes_bic
+from ltacore.core.selection import SURE_OF_A_LEAN
+from ltacore.core.stopping import Plan, Watch
 from ltacore.core.terms import Values
 from ltacore.threads import one_thread
 
@@ -34,7 +32,7 @@ _FULL_BUDGET_ENTRIES = 20_000  # members in all bags. A larger table's budget fa
 _FEWEST_ROUNDS = 100
 _MOST_STORED_SCORES = 3_000_000  # over all draws
 _FOLDS = Plan(chains=2, warm_up=16, most_rounds=24, effective_draws=40, most_kept=48)
-_WITHOUT_PAIRS = 0.15  # of one chain's budget
+_RESOLUTION = 0.015  # of the orness, and of scores in the outcome's standard deviations
 _LEADERS = 5  # the scores that must settle, besides the orness
 _ENOUGH_WEIGHT = 0.5  # of what a plain mean would give
 _SUMMARY_DRAWS = 8  # enough for what is averaged over all rows too
@@ -66,7 +64,7 @@ def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = No
     settings = {"order": int(design.settings.order), "n_knots": max(len(design.basis.knots), 2), "gamma": found.gamma}
     if design.members.names:
         settings |= {"shrinkage": found.shrinkage, "size_terms": form.sized}
-        settings |= {} if design.two_sided else {"synergy": form.synergy is not None}
+        settings |= {"synergy": form.synergy is not None}
     if design.training.bags.seats and design.members.names:
         settings |= {"role_importance": design.role_index is not None, "role_effects": "role effects" in estimate}
     fit = BagFit(
@@ -114,58 +112,55 @@ def plan(design: Design) -> Plan:
     share = min(_FULL_BUDGET_ENTRIES / len(design.aggregation.ranker.members), 1.0)
     wanted = design.settings.draws or int(np.clip(10 * share * EFFECTIVE_DRAWS, _FEWEST_EFFECTIVE, EFFECTIVE_DRAWS))
     rounds = _ROUNDS_A_DRAW * (design.settings.draws or share * EFFECTIVE_DRAWS)
-    chains = 4 if wanted >= 100 else 2
+    chains = 4 if design.settings.draws or wanted >= 100 else 2
     kept = min(max(8 * wanted // 5, 100), _MOST_STORED_SCORES // max(len(design.members.names), 1))
-    return Plan(chains, 16 if wanted >= 100 else 12, round(max(rounds, _FEWEST_ROUNDS) / chains), wanted, kept)
+    return Plan(chains, 24 if chains == 4 else 12, round(max(rounds, _FEWEST_ROUNDS) / chains), wanted, kept)
 
 
 def _automatic(design: Design, rng: np.random.Generator) -> _Found:
+    with progress.part(0.0, 0.0 if compiling.is_ready() else 0.8):
+        compiling.wait()
+    from ltacore.core.sampling import sample  # only now, since it imports the compiler
+
     with progress.part(0.0, 0.1):
         choice = choose_form(design)
-    form, starts = _with_learned_noise(design, choice)
-    problem = design.problem(form)
-    leaders = _leaders(design, starts[0].at.values)
-
-    def watch(values: Values) -> np.ndarray:
-        scores = design.aggregation.scores(values)[0]
-        level = -scores.mean() if design.two_sided else values["intercept"]
-        roles = softmax(values["roles"]) if design.role_index else ()
-        # Under a minimum or a maximum, scores and a curve can undo each other, so only what they give together settles.
-        return np.concatenate([[design.orness(values)], form.response.location(scores[leaders] + level, values), roles])
-
-    planned, first = plan(design), starts
-    if form.synergy and len(form.synergy.pairs) > MOST_DENSE_ENTRIES and not design.settings.for_folds:
-        with progress.part(0.1, 0.15):
-            # A rival under a plain mean stays as it is, so that pairs get their chance to stand in for a lean.
-            first = [
-                _pairs_last(design, form, start, planned, rng) if start is starts[0] else start
-                for start in progress.steps(list(islice(cycle(starts), planned.chains)))
-            ]
-    with progress.part(0.15, 1.0):
-        sampled = sample(problem, first, watch, planned, rng)
+    pilot, planned = choice.fits[0], plan(design)
+    form = design.with_learned_noise(choice.form, pilot) if design.has_noise else choice.form
+    with progress.part(0.1, 1.0):
+        sampled = sample(design.problem(form), choice.fits, _watch(design, form, pilot.at.values), planned, rng)
+    standing, for_folds = sampled.standing, design.settings.for_folds
     report: dict[str, bool | int | float] = {
         "chains": planned.chains,
         "rounds": sampled.rounds,
-        "r_hat": float(sampled.r_hat[0]),
-        "effective_draws": float(sampled.effective_draws[0]),
-        "score_r_hat": float(sampled.r_hat[1:].max()),
-        "score_effective_draws": float(sampled.effective_draws[1:].min()),
+        "r_hat": float(standing.r_hat[0]),
+        "effective_draws": float(standing.effective_draws[0]),
+        "orness_settled": bool(standing.settled[0] or for_folds),
+        "score_r_hat": float(standing.r_hat[1:].max()),
+        "score_effective_draws": float(standing.effective_draws[1:].min()),
         "repeat_correlation": choice.repeat_correlation,
     }
-    draws = _with_skew(design, form, sampled.posterior)
-    converged = sampled.settled or design.settings.for_folds
-    return _Found(form, None, draws, *_implied_penalties(design, draws, starts[0]), converged, report)
+    draws = _with_skew(design, form, sampled.posterior) if design.has_noise else sampled.posterior
+    converged = bool(standing.settled.all() or for_folds)
+    return _Found(form, None, draws, *_implied_penalties(design, draws, pilot), converged, report)
 
 
-def _pairs_last(design: Design, form: Form, pilot: Solution, planned: Plan, rng: np.random.Generator) -> Solution:
-    """A start at which everything but the pairs has had time to fit.
+def _watch(design: Design, form: Form, pilot: Values) -> Watch:
+    """The orness, any advantage, the leading scores and the roles' importance."""
+    leaders = _leaders(design, pilot)
 
-    A pilot holds the operator back. Many pairs take up what it leaves, and a chain is very slow to undo that.
-    """
-    alone = design.problem(replace(form, synergy=None))
-    start = pilot._replace(at=pilot.problem.at(pilot.at.values | {"pairs": np.zeros_like(pilot.at.values["pairs"])}))
-    values = warmed(alone, start, round(_WITHOUT_PAIRS * planned.most_rounds), rng)
-    return pilot._replace(at=pilot.problem.at(values))
+    def quantities(values: Values) -> np.ndarray:
+        scores = design.aggregation.scores(values)[0]
+        placed = design.placed(scores, values)[leaders]
+        if form.response.curved:
+            # Scores and a curve can undo each other's scale, so only the scores' standing among themselves settles.
+            placed = (scores[leaders] - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-12)
+        roles = softmax(values["roles"], axis=0) if design.role_index else []
+        return np.array([design.orness(values), *values.get("advantage", ()), *placed, *roles])
+
+    claims = [(0, 0.5, SURE_OF_A_LEAN)] * design.learns_operator
+    if any(block.name == "advantage" for block in design.problem(form).blocks):
+        claims.append((1, 0.0, SURE_OF_A_LEAN))
+    return Watch(quantities, _RESOLUTION, claims)
 
 
 def _leaders(design: Design, values: Values) -> np.ndarray:
@@ -178,33 +173,17 @@ def _leaders(design: Design, values: Values) -> np.ndarray:
     return ranked[held[ranked] >= _ENOUGH_WEIGHT * even[ranked]][:_LEADERS]
 
 
-def _with_learned_noise(design: Design, choice: Choice) -> tuple[Form, list[Solution]]:
-    """The form in which the noise's scale and tail are parameters, and the fits as starts for it."""
-    form, best = choice.form, choice.fits[0]
-    if not isinstance(form.likelihood, NumberLikelihood):
-        return form, choice.fits
-    if design.two_sided:
-        return form.changed(learns_noise=True), choice.fits
-    eta, rows = best.at.local.value, best.problem.rows
-    sizes = np.abs(form.likelihood.residuals(eta, best.at.values))
-    with np.errstate(all="ignore"):
-        follows = form.response.curved or passes_bic(rows * np.corrcoef(sizes, eta)[0, 1] ** 2, 1, rows)
-    log_size = design.log_size if design.sizes.vary else None
-    return form.changed(learns_noise=True, follows_level=bool(follows), log_size=log_size), choice.fits
-
-
 def _with_skew(design: Design, form: Form, draws: Posterior) -> Posterior:
     """With the blocks "noise" at its median and, where the mean of ε is not 0, "skew"."""
-    if not isinstance(form.likelihood, NumberLikelihood):
-        return draws
-    noise = form.likelihood.of_outcomes(Noise(*np.median(draws["noise"], axis=0)))
-    noise = noise._replace(by_level=noise.by_level * form.likelihood.follows_level)
+    likelihood: Any = form.likelihood
+    noise = likelihood.of_outcomes(Noise(*np.median(draws["noise"], axis=0)))
+    noise = noise._replace(by_level=noise.by_level * likelihood.follows_level)
     draws = Posterior(draws.blocks | {"noise": np.array([noise])})
-    if design.members.has_level or design.two_sided:
-        return draws  # a shift would take scores off their bounds and pins, or favour one side
+    if not design.may_shift:
+        return draws
     term = design.problem(form).term
     some = [(term.at(values).value, values) for values in draws.thinned(2 * _SUMMARY_DRAWS)]
-    skew = scale.skew(design.training.y, form.likelihood, some)
+    skew = scale.skew(design.training.y, likelihood, some)
     return Posterior(draws.blocks | {"skew": np.array([[skew]])}) if skew else draws
 
 
@@ -226,7 +205,7 @@ def _penalised(design: Design, previous: BagFit | None, rng: np.random.Generator
     request = Request({name: ridge for name, ridge in ridges.items() if ridge is not None}, centres=centres)
     form, start, inflation, report = design.plain, None, np.ones(len(weights)), {}
     open_size = settings.size_terms is None and form.sized
-    open_response = settings.response is not False and isinstance(form.likelihood, NumberLikelihood)
+    open_response = settings.response is not False and design.has_noise
     share = 0.1 if settings.intervals else 1.0
     with progress.part(0.0, share):
         if open_size or open_response or settings.intervals:
@@ -236,9 +215,8 @@ def _penalised(design: Design, previous: BagFit | None, rng: np.random.Generator
                 {"repeat_correlation": choice.repeat_correlation},
             )
             form = choice.form.changed(weights=weights)
-            if isinstance(form.likelihood, NumberLikelihood):
-                form = replace(form, likelihood=form.likelihood.without_tails())
-                start = choice.fits[0].at.values if form.response.curved else None
+            form = replace(form, likelihood=form.likelihood.without_tails())
+            start = choice.fits[0].at.values if form.response.curved else None
         if settings.synergy and not form.synergy:
             form = replace(form, synergy=design.synergy())
         problem = design.problem(form)

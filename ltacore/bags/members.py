@@ -11,9 +11,8 @@ from ltacore.bags import properties
 from ltacore.bags.container import as_numbers, name_texts
 from ltacore.bags.terms import Aggregation
 from ltacore.bags.training import Settings, Training
-from ltacore.core import covariates
+from ltacore.core import covariates, shapes
 from ltacore.core.effects import Effects
-from ltacore.core.heavy_tails import HeavyTailedEffects
 from ltacore.core.number import Response
 from ltacore.core.posterior import Posterior
 from ltacore.core.priors import Normal, RandomEffects
@@ -22,7 +21,8 @@ from ltacore.core.terms import Linear, Sum, Values
 from ltacore.errors import InputError, listing
 
 VAGUE = Normal(100.0)  # for an intercept
-_SCORE_SHAPES = (2.0, 4.0, 8.0)  # from the normal to nearly flat with firm ends
+_SCORE_SHAPES = shapes.light_shapes(2, 4, 8)  # from the normal to nearly flat with firm ends
+_ALL_SHAPES = np.concatenate([_SCORE_SHAPES, shapes.heavy_shapes()])
 
 
 class Members:
@@ -46,9 +46,9 @@ class Members:
 
         # Scores must spread √n times as far as the outcomes do, to show in a mean of n.
         scale = self.scale = float(np.sqrt(bags.lengths.mean()))
-        own = Block("scores", RandomEffects(self.seen, scale, _SCORE_SHAPES, present=True), box, by_level=True)
+        own = Block("scores", RandomEffects(scale, shapes=_SCORE_SHAPES, present=True), box, by_level=True)
         self.blocks = [own, *self.effects.blocks(scale, present=True)]
-        self._heavy_tailed = HeavyTailedEffects(self.seen, scale, _SCORE_SHAPES, present=True)
+        self._heavy_tailed = RandomEffects(scale, shapes=_ALL_SHAPES, present=True)
         self.start: Values = {"scores": np.zeros(self.seen), "level": np.zeros(1), **self.effects.split()}
         self._explained = self.effects.terms(slice(self.seen))
         self._clip = None
@@ -62,7 +62,7 @@ class Members:
         return [replace(self.blocks[0], prior=self._heavy_tailed), *self.blocks[1:]]
 
     def log_odds_of_heavy_tails(self, scores: np.ndarray) -> float:
-        return self._heavy_tailed.log_odds_of_heavy_tails(scores)
+        return shapes.log_odds_of_heavy_tails(scores, _ALL_SHAPES, self._heavy_tailed.log_belief)
 
     def scored(self, aggregation: Aggregation) -> Aggregation:
         return replace(aggregation, explained=Sum(self._explained) if self._explained else None, bounds=self._clip)

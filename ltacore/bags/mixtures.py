@@ -47,7 +47,10 @@ def synergies(self: LeaderboardModel, level: float = 0.9) -> pd.DataFrame:
         # By the normal approximation, since a few hundred draws cannot count so far into the tail.
         clearness /= fit.draws["pairs"].std(axis=0) + 1e-12
         table = table.join(interval_frame(moves(fit.draws), level)).assign(chance=ndtr(clearness))
-        table["clear"] = table["chance"] >= sure_of_a_pair(pairs)
+        margins, sure = (fit.draws["pairs"] * np.sign(fit.draws.mean("pairs"))).T, sure_of_a_pair(pairs)
+        table["clear"] = [
+            chance >= sure and fit.supports(own, sure) for chance, own in zip(table["chance"], margins, strict=True)
+        ]
     return table.iloc[np.argsort(-clearness, kind="stable")].reset_index(drop=True)
 
 

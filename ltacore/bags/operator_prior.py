@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ltacore.core.priors import Normal, pick
+from ltacore.core import flat
+from ltacore.core.priors import Normal
 from ltacore.core.splines import Basis
 
 _SHARPNESS = 3.0  # of the softplus: at the mean it is all but straight
@@ -15,7 +16,6 @@ _TILTS, _BENDS, _ROUGHNESS = np.geomspace(0.05, 12, 9), np.geomspace(0.04, 8, 8)
 _USUAL_TILT, _USUAL_BEND, _USUAL_ROUGHNESS = 1.5, 0.15, 0.7
 _ROUGHNESS_DOUBT, _ROUGHNESS_TAIL = 0.3, 4
 _MATCHING_STEPS = 30
-_GIBBS_STEP = 0.15  # about how far a draw of the strengths lets the coordinates grow or shrink
 
 
 class OperatorPrior(Normal):
@@ -74,14 +74,7 @@ class OperatorPrior(Normal):
                 break
         return found
 
-    def gibbs_step(self) -> float:
-        return _GIBBS_STEP
-
-    def stretched(self, coordinates: np.ndarray, factor: float) -> float:
-        """The strengths are summed out, and `update` then draws them anew."""
-        energies = 0.5 * self.precisions.dot(coordinates**2)
-        before, after = (np.logaddexp.reduce(self.log_weights - square * energies) for square in (1.0, factor**2))
-        return after - before + len(coordinates) * np.log(factor)
-
-    def update(self, coordinates: np.ndarray, rng: np.random.Generator) -> None:
-        self.precision = self.precisions[pick(self.log_weights - 0.5 * self.precisions.dot(coordinates**2), rng)]
+    def flattened(self) -> flat.Prior:
+        arrays = map(flat.numbers, (self.tilts, self.waves, self.precisions.T, self.log_weights))
+        operator = flat.OperatorPrior(flat.numbers(self._diagonal), _SHARPNESS, *arrays)
+        return flat.Prior(flat.OPERATOR, self.precision, operator=operator)

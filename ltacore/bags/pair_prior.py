@@ -1,11 +1,11 @@
 """The prior of the pair effects."""
 
-from typing import Any
-
 import numpy as np
+from scipy import sparse
 
 from ltacore.bags.pairs import Pairs
-from ltacore.core.priors import Normal, RandomEffects
+from ltacore.core import flat
+from ltacore.core.priors import RandomEffects
 
 _USUAL_SPREAD = 0.1  # of the outcome's standard deviation: the scale of τ's half-Cauchy prior
 # Degrees of freedom. So few let one large effect stand among many that are 0, and one member carry many.
@@ -20,30 +20,12 @@ class PairPrior(RandomEffects):
     """
 
     def __init__(self, pairs: Pairs) -> None:
-        super().__init__(len(pairs), _USUAL_SPREAD)
-        ends = np.concatenate([pairs.first, pairs.second])
-        partners = np.bincount(ends)
-        by_member = np.split(ends.argsort(kind="stable") % len(pairs), partners.cumsum()[:-1])
-        self._pairs_of = [own for own in by_member if len(own) >= _FEWEST_PARTNERS]
-        self._shapes = (_MEMBER_TAIL + partners[partners >= _FEWEST_PARTNERS]) / 2
-        self._by_member = np.ones(len(self._pairs_of))  # 1/a
-        self._by_members = self._by_pair = np.ones(len(pairs))  # 1/(a_i a_j) and 1/λ
+        super().__init__(_USUAL_SPREAD)
+        self._pairs = pairs
 
-    @property
-    def precision(self) -> Any:
-        return self._by_members * self._by_pair / self.spread**2
-
-    def energy(self, coordinates: np.ndarray) -> tuple[float, np.ndarray]:
-        return Normal.energy(self, coordinates)
-
-    def update(self, coordinates: np.ndarray, rng: np.random.Generator) -> None:
-        # Chains hold shallow copies of a prior, so its arrays are replaced and never changed.
-        squares, both, each = (coordinates / self.spread) ** 2, self._by_members.copy(), self._by_member.copy()
-        self._by_pair = 2 * rng.standard_gamma((_PAIR_TAIL + 1) / 2, len(both)) / (_PAIR_TAIL + squares * both)
-        squares *= self._by_pair
-        for member, (own, drawn) in enumerate(zip(self._pairs_of, rng.standard_gamma(self._shapes), strict=True)):
-            of_partners = both[own] / each[member]
-            each[member] = 2 * drawn / (_MEMBER_TAIL + squares[own].dot(of_partners))
-            both[own] = of_partners * each[member]
-        self._by_member, self._by_members = each, both
-        super().update(coordinates * np.sqrt(both * self._by_pair), rng)
+    def flattened(self) -> flat.Prior:
+        ends = np.concatenate([self._pairs.first, self._pairs.second])
+        partners = sparse.csr_array((np.ones(len(ends)), (ends, np.arange(len(ends)) % len(self._pairs))))
+        partners = flat.Sparse.of(partners[np.bincount(ends) >= _FEWEST_PARTNERS])
+        prior = flat.PairPrior(partners, _PAIR_TAIL, _MEMBER_TAIL)
+        return super().flattened()._replace(kind=flat.PAIR_EFFECTS, pairs=prior)

@@ -1,14 +1,11 @@
 """Which pairs get an effect of their own, and whether the data ask for pair effects at all."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import sparse
 from scipy.special import ndtri
 
 from ltacore.bags.container import Bags
 from ltacore.bags.pairs import Pairs, Synergy
-from ltacore.core.number import NumberLikelihood
 from ltacore.core.penalised import Solution
 
 MOST_PAIRS = 2_000  # each costs a number in every stored draw
@@ -84,10 +81,7 @@ def pair_signal(synergy: Synergy, fit: Solution, identities: np.ndarray) -> floa
 
 def plain_residuals(fit: Solution) -> np.ndarray:
     """Without heavy tails, which would take the rows of a strong pair for odd ones."""
-    likelihood = fit.problem.likelihood
-    if isinstance(likelihood, NumberLikelihood):
-        likelihood = replace(likelihood, heavy_tails=False)
-    return likelihood.residuals(fit.at.local.value, fit.at.values)
+    return fit.problem.likelihood.without_tails().residuals(fit.at.local.value, fit.at.values)
 
 
 def _ridge(fit: Solution, name: str) -> float:

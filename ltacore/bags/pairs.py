@@ -15,7 +15,8 @@ import numpy as np
 from scipy import sparse
 
 from ltacore.bags.container import Bags
-from ltacore.core.terms import Jacobian, Values, scale_rows
+from ltacore.core import flat
+from ltacore.core.terms import Jacobian, Values, flattened, scale_rows
 
 _HIGHEST_POWER = 2.0
 _ENTRIES_AT_ONCE = 2_000_000
@@ -115,3 +116,10 @@ class SynergyAt(NamedTuple):
     def jacobian(self) -> Jacobian:
         by_power = self.value * self.term.by_power
         return {"pairs": scale_rows(self.term.columns, self.gain), "pair power": by_power[:, None]}
+
+
+@flattened.register
+def _(term: Synergy, places: flat.Places) -> flat.Parts:
+    columns, sizes, lowest = flat.Sparse.of(term.columns), flat.numbers(term.log_size), term.pairs.lowest_power
+    pairs = flat.Pairs(columns, sizes, places["pairs"], places["pair power"], lowest, _HIGHEST_POWER - lowest)
+    return flat.Parts(pairs=pairs)

@@ -4,13 +4,16 @@ Once the members of each bag are in order of score, the OWA is linear in the sco
 With amounts, a member's weight is the rise of q over its share of the bag (Torra's weighted OWA).
 """
 
+import math
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.interpolate import BSpline
 
 from ltacore.bags.container import Bags
+from ltacore.core import flat
 from ltacore.core.splines import Basis, control_points
 from ltacore.core.terms import Values
 
@@ -64,6 +67,25 @@ class Ranker:
         places = places.astype(np.intp, copy=False)
         return Ranked(self, order, places, scores.take(order).take(places), slots, rises)
 
+    def flattened(self, places: flat.Places) -> tuple[flat.Ranking, np.ndarray, np.ndarray]:
+        """For the compiled sampler, with each holder's name and the places of their own effects."""
+        if self.shares is not None:
+            ranking = self._by_holder(self.members, self.shares)
+        elif isinstance(self._rises, _SparseRises):
+            ranking = self._by_holder(self.members, np.ones(len(self.members)))
+        else:
+            first_slots = flat.positions(self._slots[self.starts[:-1]])
+            ranking = self._by_holder(self.members)._replace(first_slots=first_slots, table=flat.numbers(self._rises))
+        return ranking, np.arange(self.n_names), flat.positions()
+
+    def _by_holder(self, holders: np.ndarray, amounts: np.ndarray | None = None) -> flat.Ranking:
+        order, starts = np.argsort(holders, kind="stable"), np.r_[0, np.bincount(holders).cumsum()]
+        ranking = flat.Ranking(flat.positions(starts), flat.positions(self.owners[order]))
+        if amounts is None:
+            return ranking
+        breaks, table = _polynomials(self.basis)
+        return ranking._replace(amounts=flat.numbers(amounts[order]), breaks=breaks, table=table)
+
     def _rises_by_rank(self) -> tuple[np.ndarray, Any]:
         """One row for each rank of each length that occurs, and each entry's row."""
         lengths, which = np.unique(self.lengths, return_inverse=True)
@@ -82,6 +104,14 @@ class Ranker:
         below = np.cumsum(steps) - steps
         below -= below[self.starts[:-1]][self.owners]
         return _SparseRises(self.basis, below, below + shares)
+
+
+def _polynomials(basis: Basis) -> tuple[np.ndarray, np.ndarray]:
+    """Where the rising functions' pieces meet, and their coefficients: a row for each power on each piece."""
+    breaks = np.unique(basis.padded_knots)
+    rising = BSpline(basis.padded_knots, control_points(np.eye(basis.size)).T, basis.degree)
+    by_power = [rising(breaks[:-1], power) / math.factorial(power) for power in range(basis.degree + 1)]
+    return flat.numbers(breaks), flat.numbers(np.stack(by_power, axis=1).reshape(-1, basis.size))
 
 
 class Ranked(NamedTuple):

@@ -12,6 +12,7 @@ from scipy import sparse
 from ltacore import limits
 from ltacore.bags.container import Bags
 from ltacore.bags.ranking import Ranked, Ranker
+from ltacore.core import flat
 from ltacore.core.priors import Normal, RandomEffects
 from ltacore.core.problem import Block
 from ltacore.core.splines import Basis
@@ -45,7 +46,7 @@ class RoleIndex:
         """With their values at the start."""
         blocks, start = [Block("roles", _PRIOR)], {"roles": np.zeros(len(self.roles))}
         if effects:
-            blocks.append(Block("role effects", RandomEffects(len(self.pairs), _EFFECT_SCALE), by_level=True))
+            blocks.append(Block("role effects", RandomEffects(_EFFECT_SCALE), by_level=True))
             start["role effects"] = np.zeros(len(self.pairs))
         return blocks, start
 
@@ -107,6 +108,17 @@ class RoleRanker(Ranker):
         ranked = RoleRanked(self, names, self.members[moves], seated[moves], slots, self._rises_by_share(shares))
         ranked.moves, ranked.shares, ranked.blocks = moves, shares, values
         return ranked
+
+    def flattened(self, places: flat.Places) -> tuple[flat.Ranking, np.ndarray, np.ndarray]:
+        """It takes training rows, whose roles are all known."""
+        firsts, holders = np.unique(self.members * self.n_roles + self.roles, return_index=True, return_inverse=True)[
+            1:
+        ]
+        ranking = self._by_holder(holders, self.amounts)._replace(
+            roles=flat.positions(places["roles"] + self.roles[firsts])
+        )
+        effects = places["role effects"] + self.pairs[firsts] if "role effects" in places.slices else ()
+        return ranking, self.members[firsts], flat.positions(effects)
 
 
 class RoleRanked(Ranked):

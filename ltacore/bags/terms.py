@@ -11,7 +11,8 @@ import numpy as np
 
 from ltacore.bags.ranking import Ranked, Ranker
 from ltacore.bags.roles import RoleRanked
-from ltacore.core.terms import Jacobian, Linear, Local, Sum, Term, Values, added, scale_rows
+from ltacore.core import flat
+from ltacore.core.terms import Jacobian, Linear, Local, Sum, Term, Values, added, flattened, scale_rows
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Aggregation:
         if self.bounds is None:
             return scores, explained, None
         low, high = self.bounds
-        return np.minimum(np.maximum(scores, low), high), explained, (low < scores) & (scores < high)
+        clipped = np.minimum(np.maximum(scores.T, low), high)  # transposed, so that a column may stand for a draw
+        return clipped.T, explained, (low < clipped) & (clipped < high)
 
     def at(self, values: Values) -> "AggregationAt":
         scores, explained, free = self.scores(values)
@@ -85,6 +87,27 @@ class AggregationAt(NamedTuple):
     def member_weights(self) -> np.ndarray:
         """The total OWA weight that each member gets, over all bags."""
         return self.ranked.score_gradient(self.slot_weights, np.ones(len(self.value)))
+
+
+@flattened.register
+def _(term: Aggregation, places: flat.Places) -> flat.Parts:
+    ranking, names, effects = term.ranker.flattened(places)
+    scores = places.matrix("scores") + (flattened(term.explained, places).linear if term.explained else 0)
+    low, high = (np.broadcast_to(end, scores.shape[0])[names] for end in term.bounds or (-np.inf, np.inf))
+    bags = len(term.ranker.lengths)
+    aggregation = flat.Aggregation(
+        ranking,
+        flat.Sparse.of(scores[names]),
+        flat.numbers(low),
+        flat.numbers(high),
+        effects,
+        places["increments"],
+        places["alpha"],
+        flat.numbers(np.zeros(bags) if term.log_size is None else term.log_size),
+        rows=flat.positions(np.arange(bags)),
+        signs=np.ones(bags),
+    )
+    return flat.Parts(aggregation=aggregation)
 
 
 def bag_predictor(aggregation: Aggregation, size_columns: np.ndarray | None, further: Sequence[Term] = ()) -> Sum:

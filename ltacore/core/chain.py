@@ -1,155 +1,105 @@
-"""One Markov chain over a problem's posterior.
+"""One Markov chain over a problem's posterior: its start, its warm-up, and the calls of its compiled rounds."""
 
-Each round moves all blocks together by Langevin dynamics. Metropolis steps then try a leap in each coordinate that
-lags, and a stretch of each block with a learned prior. Last, the priors' own parameters get a Gibbs draw.
-"""
-
-import math
-from copy import copy
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from ltacore.core.langevin import BAOAB, Energy
-from ltacore.core.metric import Curvature, Metric
+from ltacore.core import flat
+from ltacore.core.compiled import rounds
+from ltacore.core.compiled.density import Density
+from ltacore.core.compiled.langevin import Particle
+from ltacore.core.compiled.metric import Metric
+from ltacore.core.compiled.priors import Priors
+from ltacore.core.compiled.terms import Terms
 from ltacore.core.penalised import Solution
-from ltacore.core.priors import RandomEffects
-from ltacore.core.problem import Evaluated, Problem, slices
-from ltacore.core.terms import Values
+from ltacore.core.problem import Problem, slices
+from ltacore.core.terms import Values, flattened
 
-_SCATTER = 1.5  # posterior standard deviations by which a start strays from the penalised fit
+_SCATTER = 2.0  # the first momentum, in standard deviations. It carries each chain away from a common start
 _LEAST_SPREAD = 0.03  # of a start; a penalised fit may have shrunk a block to nothing
 # An entry that the rows only bound, such as the best score under a minimum, has no curvature until it meets a wall.
 # The metric credits it with this share of its block's, so that it does not hit the wall at full speed.
 _CAUTION = 0.03
-_RETRY_EVERY = 8  # rounds
-_STRETCH_ACCEPTANCE = 0.44  # the best for a random walk in one dimension
+_MEMORY = 3  # the k-th curvature has the share 3 / (k + 3) in the average, which forgets the start
 
 
-class _State(NamedTuple):
-    """The likelihood at one position. A draw of the priors' parameters leaves this as it is."""
+class Target:
+    """A problem as flat arrays, which its chains share."""
 
-    at: Evaluated
-    maps: list[Any]
-    gradient: np.ndarray
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        sizes = {block.name: len(problem.start[block.name]) for block in problem.in_order}
+        self.places = slices(sizes | {name: len(value) for name, value in problem.start.items()})
+        self.coordinates = slices({block.name: sizes[block.name] - block.simplex for block in problem.in_order})
+        self.priors = [block.prior.flattened() for block in problem.in_order]
+        places = flat.Places(self.places)
+        linear, aggregation, pairs = flattened(problem.term, places)
+        self.terms = flat.Sparse.of(linear.T), aggregation or flat.Aggregation(), pairs or flat.Pairs()
+        self.outcomes = problem.likelihood.flattened(places)
+
+    @property
+    def work(self) -> int:
+        """About how many numbers one step reads."""
+        linear, aggregation, pairs = self.terms
+        narrow = sum(len(self.problem.start[b.name]) for b in self.problem.blocks if b not in self.problem.wide)
+        return len(linear.columns) + len(aggregation.ranking.bags) + len(pairs.columns.columns) + narrow**2
+
+    def blocks(self, drawn: np.ndarray) -> Values:
+        """From what the rounds write along the last axis, with a block "NAME spread" for each set of random effects."""
+        spreads = enumerate(self.problem.in_order, -len(self.priors))
+        blocks = {name: drawn[..., place] for name, place in self.places.items()}
+        return blocks | {f"{block.name} spread": drawn[..., [place]] for place, block in spreads if block.prior.learned}
 
 
 class Chain:
-    def __init__(self, problem: Problem, start: Solution, rng: np.random.Generator) -> None:
-        self.problem, self.rng, self.rounds = problem, rng, 0
-        self._values = problem.start | start.at.values
-        information = problem.rows / start.dispersion
-        priors = {block.name: copy(block.prior) for block in problem.in_order}
-        parts = {name: prior.coordinates(self._values[name], information) for name, prior in priors.items()}
-        places = slices({name: len(part) for name, part in parts.items()})
-        self._blocks = [(name, prior, places[name]) for name, prior in priors.items()]
-        self.effects = {name: prior for name, prior in priors.items() if isinstance(prior, RandomEffects)}
-        for name, prior in self.effects.items():
-            prior.spread = max(start.penalties.precisions[name] ** -0.5, min(_LEAST_SPREAD, start.dispersion**0.5))
-        self._stretches = {name: 2 * step for name, prior in priors.items() if (step := prior.gibbs_step())}
-        self._priors, self._places = priors, places
-        self.position = np.concatenate(list(parts.values()))
-        self._state = self._evaluate(self.position)
-        self.integrator = BAOAB(len(self.position), rng)
-        self._curvature = self._curvature_here()
-        diagonal = np.concatenate([self._curvature.wide, self._curvature.narrow.diagonal()])
-        typical = {name: np.median(diagonal[place]) if name in self.effects else 1.0 for name, place in places.items()}
-        self._cautions = {name: _CAUTION * typical[name] * (name in self._stretches) for name in places}
-        self.laggards: dict[int, float] = {}  # the coordinates that mix worst, each with the length of its leaps
-        self._scatter()
+    def __init__(self, target: Target, start: Solution, rng: np.random.Generator) -> None:
+        self.target, self.rng = target, rng
+        blocks, values = target.problem.in_order, target.problem.start | start.at.values
+        information, least = (
+            target.problem.rows / start.dispersion,
+            min(_LEAST_SPREAD, start.dispersion**0.5),
+        )
+        position = np.concatenate([block.prior.coordinates(values[block.name], information) for block in blocks])
+        spreads = [max(start.penalties.precisions[b.name] ** -0.5, least) if b.prior.learned else 1.0 for b in blocks]
+        priors = Priors.of(target.priors, list(target.coordinates.values()), spreads)
+        every = np.concatenate([*(values[name] for name in target.places), [0.0]])  # the last stands for absent blocks
+        self.density = Density.of(priors, Terms.of(*target.terms), target.outcomes, every)
+        self.particle = Particle.at(position, _SCATTER * rng.standard_normal(len(position)))
+        self._curvature: list[np.ndarray] = []
+        self._tuned = self._adapted = 0
+        self.adapt()
 
-    @property
-    def values(self) -> Values:
-        return self._state.at.values
+    def advance(self, count: int, tune: bool = False) -> np.ndarray:
+        """So many rounds, with a row for each. Only the warm-up may `tune` the steps."""
+        gains = tune * (self._tuned + 2.0 + np.arange(count)) ** -0.6
+        self._tuned += tune * count
+        drawn = np.empty((count, len(self.density.values) + len(self.target.priors)))
+        rounds.advance(self.density, self.metric, self.particle, self.rng, gains, drawn)
+        return drawn
 
-    def adapt(self, share: float) -> None:
+    def adapt(self) -> None:
         """Blend the curvature here into the running average that the metric is made of."""
-        self._curvature = self._curvature.towards(self._curvature_here(), share)
+        here, share = self._curvature_here(), _MEMORY / (_MEMORY + self._adapted)
+        self._curvature = [old + share * (new - old) for old, new in zip(self._curvature or here, here, strict=True)]
+        self._adapted += 1
+        narrow, cross, wide = self._curvature
+        diagonal, cautions = np.concatenate([wide, narrow.diagonal()]), np.zeros(len(self.particle.position))
+        for block in self.target.problem.in_order:
+            own = self.target.coordinates[block.name]
+            cautions[own] = _CAUTION * (np.median(diagonal[own]) if block.prior.learned else block.simplex)
+        narrow, wide = narrow + np.diag(cautions[len(wide) :]), wide + cautions[: len(wide)]
+        self.metric = Metric.of(narrow, cross, wide, self.density.priors.precisions)
 
-    def advance(self) -> None:
-        self.rounds += 1
-        here = self.energy(self.position, self._state)
-        self.position, self._state = self.integrator.advance(self.position, here, self.energy, self._metric())
-        for coordinate, scale in self.laggards.items():
-            self.leap(coordinate, scale)
-        for name in self._stretches:
-            self.stretch(name)
-        for _, prior, place in self._blocks:
-            prior.update(self.position[place], self.rng)
-
-    def energy(self, position: np.ndarray, known: _State | None = None) -> Energy[_State]:
-        """Minus the log posterior, given the priors' parameters, and its gradient."""
-        state = known or self._evaluate(position)
-        total, gradient = state.at.loss.total, state.gradient.copy()
-        for _, prior, place in self._blocks:
-            energy, slope = prior.energy(position[place])
-            total += energy
-            gradient[place] += slope
-        return total, gradient, state
-
-    def leap(self, place: int, scale: float) -> None:
-        """A Metropolis step in one coordinate. It crosses a plateau between steep walls, which a gradient cannot."""
-        position = self.position.copy()
-        position[place] += scale * self.rng.standard_normal()
-        _, prior, own = next(block for block in self._blocks if place < block[2].stop)
-        self._try(position, prior.energy(self.position[own])[0] - prior.energy(position[own])[0])
-
-    def _try(self, position: np.ndarray, prior_log_odds: float) -> bool:
-        """The Metropolis test."""
-        at, maps = self._at(position)
-        if accepted := math.log(1 - self.rng.random()) < self._state.at.loss.total - at.loss.total + prior_log_odds:
-            self.position, self._state = position, self._with_gradient(at, maps)
-        return accepted
-
-    def stretch(self, name: str) -> None:
-        """A Metropolis step that scales a block and its learned prior together.
-
-        Where the data say little of each effect, the spread moves no other way. Where they say much, the steps are
-        tuned down until the Gibbs draw does better, and then they are tried only now and then.
-        """
-        prior, step = self._priors[name], self._stretches[name]
-        if step < prior.gibbs_step() and self.rounds % _RETRY_EVERY:
-            return
-        factor, position = math.exp(step * self.rng.standard_normal()), self.position.copy()
-        position[self._places[name]] *= factor
-        if accepted := self._try(position, prior.stretched(self.position[self._places[name]], factor)):
-            prior.accept(factor)
-        self._stretches[name] = min(step * math.exp((accepted - _STRETCH_ACCEPTANCE) / (self.rounds + 1) ** 0.6), 2.0)
-
-    def _evaluate(self, position: np.ndarray) -> _State:
-        return self._with_gradient(*self._at(position))
-
-    def _at(self, position: np.ndarray) -> tuple[Evaluated, list[Any]]:
-        values, maps = self._values.copy(), []
-        for name, prior, place in self._blocks:
-            values[name], mapped = prior.value(position[place])
-            maps.append(mapped)
-        return self.problem.at(values), maps
-
-    def _with_gradient(self, at: Evaluated, maps: list[Any]) -> _State:
-        by_value = at.gradient()
-        pulled = [prior.pull_back(each, by_value[name]) for (name, prior, _), each in zip(self._blocks, maps)]  # noqa: B905
-        return _State(at, maps, np.concatenate(pulled))
-
-    def _curvature_here(self) -> Curvature:
-        pairs = zip(self._blocks, self._state.maps, strict=True)
-        pull_backs = {name: partial(prior.pull_back, mapped) for (name, prior, _), mapped in pairs}
-        return Curvature.of(self.problem.linearised(self._state.at, pull_backs))
-
-    def _metric(self) -> Metric:
-        precisions = np.empty(len(self.position))
-        for name, prior, place in self._blocks:
-            precisions[place] = prior.precision + self._cautions[name]
-        return Metric(self._curvature, precisions)
-
-    def _scatter(self) -> None:
-        """Stray from the common start, as far as the normal approximation there holds."""
-        size, before = len(self.position), self.energy(self.position, self._state)[0]
-        leap = _SCATTER * self._metric().velocity(self.rng.standard_normal(size))
-        for _ in range(12):
-            after, _, state = self.energy(self.position + leap)
-            if after - before < _SCATTER**2 * size:
-                self.position, self._state = self.position + leap, state
-                return
-            leap *= 0.6
+    def _curvature_here(self) -> list[np.ndarray]:
+        """Among the narrow coordinates, between those and the wide ones, and the wide ones' diagonal."""
+        problem, pull_backs = self.target.problem, {}
+        values = {name: self.density.values[place] for name, place in self.target.places.items()}
+        for block in problem.in_order:
+            coordinates = self.particle.position[self.target.coordinates[block.name]]
+            values[block.name], mapped = block.prior.value(coordinates)
+            pull_backs[block.name] = partial(block.prior.pull_back, mapped)
+        linear = problem.linearised(problem.at(values), pull_backs)
+        narrow = linear.narrow.T @ linear.narrow + linear.extra
+        if linear.wide is None:
+            return [narrow, np.empty((len(narrow), 0)), np.empty(0)]
+        return [narrow, (linear.wide.T @ linear.narrow).T, linear.diagonal()[: linear.wide.shape[1]]]

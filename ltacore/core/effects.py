@@ -28,7 +28,7 @@ class Effects:
         return {f"{self.name} {group}": np.flatnonzero(groups == group) for group in np.unique(groups)}
 
     def blocks(self, scale: float, present: bool = False) -> list[Block]:
-        return [Block(name, RandomEffects(len(own), scale, present=present)) for name, own in self._parts.items()]
+        return [Block(name, RandomEffects(scale, present=present)) for name in self._parts]
 
     def terms(self, rows: slice = slice(None)) -> list[Linear]:
         return [Linear(name, self.columns[rows, own]) for name, own in self._parts.items()]

@@ -4,6 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from ltacore.core.flat import Outcomes, Places
 from ltacore.core.terms import Values
 
 
@@ -48,3 +49,9 @@ class Likelihood(Protocol):
 
     def rescaled(self, eta: np.ndarray, values: Values, freedom: float) -> Values:
         """The values with the noise's scale estimated, where a fit has used so many degrees of freedom."""
+
+    def without_tails(self) -> "Likelihood":
+        """The same with normal noise, if it has heavy tails."""
+
+    def flattened(self, places: Places) -> Outcomes:
+        """As the compiled sampler reads it."""

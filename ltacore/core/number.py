@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import digamma, log_ndtr, stdtr
 
+from ltacore.core import flat
 from ltacore.core.likelihood import Loss, Working
-from ltacore.core.response_curve import REACH, ResponseCurve
+from ltacore.core.response_curve import REACH, ResponseCurve, normal_shares
 from ltacore.core.terms import Values
 
 LEAST_TAIL = 2.0  # with fewer degrees of freedom the noise has no variance
@@ -179,6 +180,29 @@ class NumberLikelihood:
     def of_outcomes(self, noise: Noise) -> Noise:
         """The noise with which to predict a new outcome."""
         return noise
+
+    def flattened(self, places: flat.Places) -> flat.Outcomes:
+        """The chains always learn the noise, with its tails."""
+        response, curve = self.response, flat.Curve()
+        low, high = flat.numbers([self.y, self.y])
+        low[self.censored[self.sides < 0]], high[self.censored[self.sides > 0]] = -np.inf, np.inf
+        if response.curved:
+            arrays = response.knots, response.shapes, *normal_shares(len(response.shapes))
+            curve = flat.Curve(places["curve"], *map(flat.numbers, arrays))
+        numbers = flat.Numbers(
+            low,
+            high,
+            flat.positions(self.censored),
+            noise=places["noise"],
+            least_noise=float(response.least_noise),
+            least_tail=LEAST_TAIL,
+            log_size=flat.numbers(np.zeros(len(low)) if self.log_size is None else self.log_size),
+            middle=float(response.middle),
+            reach=REACH,
+            steepness=float(self.follows_level / (REACH * response.spread)),
+            curve=curve,
+        )
+        return flat.Outcomes(flat.numbers(self.weights), numbers)
 
     def _rows(self, eta: np.ndarray, values: Values) -> "_Rows":
         noise = Noise(*values["noise"].tolist())

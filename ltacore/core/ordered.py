@@ -11,6 +11,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.special import expit, log_expit, logit
 
+from ltacore.core import flat
 from ltacore.core.likelihood import Loss, Working
 from ltacore.core.number import Response
 from ltacore.core.terms import Values
@@ -95,6 +96,10 @@ class OrderedLikelihood:
 
     def rescaled(self, eta: np.ndarray, values: Values, freedom: float) -> Values:
         return values
+
+    def flattened(self, places: flat.Places) -> flat.Outcomes:
+        labels = flat.Labels(flat.positions(self.codes), self.classes, places["gaps"])
+        return flat.Outcomes(flat.numbers(self.weights), labels=labels)
 
     def _cuts(self, values: Values) -> tuple[np.ndarray, np.ndarray]:
         """The cutpoints below and above each row's label."""

@@ -87,7 +87,7 @@ class OutcomeModel:
         if self.groups is None:
             return [], [], {}
         count = int(self.groups.max()) + 1
-        block = Block("group", RandomEffects(count, spread), by_level=True)
+        block = Block("group", RandomEffects(spread), by_level=True)
         return [block], [Levels("group", self.groups, count)], {"group": np.zeros(count)}
 
     def repeat_weights(self, sets: np.ndarray, residuals: np.ndarray, freedom: float) -> tuple[np.ndarray, float]:

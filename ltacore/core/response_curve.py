@@ -34,7 +34,7 @@ class ResponseCurve(NamedTuple):
 
     @classmethod
     def of(cls, knots: np.ndarray, shapes: np.ndarray, coefficients: np.ndarray) -> "ResponseCurve":
-        within, beyond = _normal_shares(len(shapes))
+        within, beyond = normal_shares(len(shapes))
         log_slopes = shapes.dot(coefficients)
         parts = within * np.exp(log_slopes)
         log_slopes -= np.log(parts.sum())
@@ -57,7 +57,7 @@ class ResponseCurve(NamedTuple):
 
 
 @cache
-def _normal_shares(pieces: int) -> tuple[np.ndarray, np.ndarray]:
+def normal_shares(pieces: int) -> tuple[np.ndarray, np.ndarray]:
     """The share of a normal η that falls on each piece, and the share that passes each piece's middle."""
     knots = REACH * np.linspace(-1, 1, pieces + 1)
     return np.diff(ndtr(knots[1:-1]), prepend=0.0, append=1.0), ndtr(-(knots[1:] + knots[:-1]) / 2)

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import expit, log_expit
 
+from ltacore.core import flat
 from ltacore.core.number import LEAST_TAIL, Fit, Noise, NumberLikelihood
 
 # The logistic distribution is all but Student's t with 8 degrees of freedom, stretched by this much.
@@ -39,6 +40,11 @@ class RoundedLikelihood(NumberLikelihood):
         least = self.response.least_noise
         scale = math.hypot(least + math.exp(noise.log_scale), self.step / math.sqrt(12))
         return noise._replace(log_scale=math.log(scale - least), log_tail=math.log(_TAIL - LEAST_TAIL))
+
+    def flattened(self, places: flat.Places) -> flat.Outcomes:
+        plain = super().flattened(places)
+        low, high, spans = flat.numbers(self.below), flat.numbers(self.above), flat.positions(np.arange(len(self.y)))
+        return plain._replace(numbers=plain.numbers._replace(low=low, high=high, spans=spans, stretch=_STRETCH))
 
     def _fit(self, location: np.ndarray, scale: np.ndarray | float, noise: Noise) -> Fit:
         """P = σ(−a) · σ(b) · (1 − exp(a − b)), which keeps its digits."""

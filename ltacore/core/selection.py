@@ -5,6 +5,8 @@ import math
 # Of the variance left over. On a large table, a solver that takes a few more steps gains about so much.
 _NEGLIGIBLE = 0.002
 
+SURE_OF_A_LEAN = 0.975  # it may go either way, so a true mean shows one in 5% of tables
+
 
 def passes_bic(gain: float, parameters: float, rows: float) -> bool:
     """Whether a fall in the deviance is worth so many more parameters.

@@ -5,10 +5,13 @@ Fitting, sampling, predicting and breaking down all call the same terms.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce, singledispatch
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
+
+from ltacore.core.flat import Parts, Places
 
 Values = dict[str, np.ndarray]  # by block
 Jacobian = dict[str, Any]  # by block: a dense or a sparse matrix, with one row for each row of the table
@@ -99,6 +102,18 @@ class SumAt(NamedTuple):
 
     def jacobian(self) -> Jacobian:
         return added(part.jacobian() for part in self.parts)
+
+
+@singledispatch
+def flattened(term: Term, places: Places) -> Parts:
+    """The term as the compiled sampler reads it. This serves a linear one, and each other kind registers its own."""
+    zeros = {name: np.zeros(place.stop - place.start) for name, place in places.slices.items()}
+    return Parts(sum(sparse.csr_array(by) @ places.matrix(name) for name, by in term.at(zeros).jacobian().items()))
+
+
+@flattened.register
+def _(term: Sum, places: Places) -> Parts:
+    return reduce(Parts.plus, (flattened(each, places) for each in term.terms))
 
 
 def added(derivatives: Iterable[dict[str, Any]]) -> dict[str, Any]:

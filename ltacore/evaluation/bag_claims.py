@@ -4,15 +4,17 @@ import numpy as np
 from scipy.special import ndtr
 
 from ltacore.bags import owa, prediction
+from ltacore.bags.fit import BagFit
 from ltacore.bags.latent import LatentOWA
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.model import BagModel
+from ltacore.core.selection import SURE_OF_A_LEAN
 from ltacore.errors import listing, quote
 from ltacore.evaluation.findings import Evidence, Findings
 from ltacore.evaluation.pair_claims import pair_claims
+from ltacore.evaluation.rivals import rival_of_a_lean
 from ltacore.evaluation.role_claims import role_claims
 
-SURE_OF_A_LEAN = 0.975  # it may go either way, so a true mean shows one in 5% of tables
 SURE_OF_ONE_OF_MANY = 0.995  # for the largest of several gaps, between ranks or between sizes
 SURE_OF_A_LEAD = 0.95
 _SLIGHT_LEAN, _STRONG_LEAN = 0.03, 0.28  # distances of the orness from 0.5
@@ -61,7 +63,8 @@ def operator_claims(model: BagModel, noun: str = "group") -> Findings:
         return Findings(nothing, [f"The operator was set (orness {orness:.2f}), and not learned from the data."])
     end, distance = "weak" if (orness < 0.5) != model.lower_is_better else "strong", abs(orness - 0.5)
     lean = f"are about as good as their {end}est" if distance > _STRONG_LEAN else f"lean towards their {end}er"
-    lean += " members" + f", those with the {'lowest' if orness < 0.5 else 'highest'} scores" * model.lower_is_better
+    which = f", those with the {'lowest' if orness < 0.5 else 'highest'} scores" if model.lower_is_better else ""
+    lean += f" members{which}"
     if not model.has_intervals_:
         shape = f"In this fit, {noun}s {lean}" if distance > _SLIGHT_LEAN else "This fit leans neither way"
         return Findings(nothing, [f"{shape} (orness {orness:.2f}). It has no intervals, so that may be chance."])
@@ -70,15 +73,24 @@ def operator_claims(model: BagModel, noun: str = "group") -> Findings:
     shown = "{:.3f}".format if min(high - low, abs(low - 0.5) * 2, abs(high - 0.5) * 2) < 0.02 else "{:.2f}".format
     figure = f"orness {shown(orness)}, 90% interval {shown(low)} to {shown(high)}"
     drawn = owa.bum_weights(model.state.basis, model.state.posterior["increments"], n)
-    chance = float(np.mean((owa.orness(drawn) - 0.5) * (orness - 0.5) > 0))
-    excluded = not low <= 0.5 <= high
-    leans = bool(model.converged_ and chance >= SURE_OF_A_LEAN and distance > _SLIGHT_LEAN and excluded)
+    fit, margins = model.state, (owa.orness(drawn) - 0.5) * np.sign(orness - 0.5)
+    chance, excluded = float(np.mean(margins > 0)), not low <= 0.5 <= high
+    is_sure = chance >= SURE_OF_A_LEAN and fit.supports(margins, SURE_OF_A_LEAN)
+    leans = is_sure and distance > _SLIGHT_LEAN and excluded
     evidence = [Evidence(f"{groups} lean towards their {end}er members", chance, SURE_OF_A_LEAN, leans)]
-    if not model.converged_:
-        return Findings(nothing, [f"The operator is unsettled, so no lean is claimed (so far, {figure})."], evidence)
+    is_rough = not fit.diagnostics.get("orness_settled", fit.converged or "chains" not in fit.diagnostics)
+    if leans and is_rough:
+        sentence = (
+            f"{groups} here lean towards their {end}er members{which}. The chains agree on that, but not on how far, "
+            f"so its size is rough ({figure})."
+        )
+        return Findings(nothing | {"lean": f"{end}er"}, [sentence], evidence)
     if leans:
         return Findings(nothing | {"lean": f"{end}er"}, [f"{groups} here {lean} ({figure})."], evidence)
-    ranks, bend = _uneven_ranks(drawn)
+    if is_rough and not is_sure and (rivals := _rivals(fit, margins, end)):
+        return Findings(nothing, [f"The chains disagree: {rivals} would explain these data ({figure})."], evidence)
+    figure += ", a rough figure" if is_rough else ""
+    ranks, bend = _uneven_ranks(fit, drawn)
     if bend.made:
         sentence = f"{groups} here show no clear lean ({figure}), but {ranks} count for more than in a mean."
     elif excluded and distance > _SLIGHT_LEAN:
@@ -93,6 +105,17 @@ def operator_claims(model: BagModel, noun: str = "group") -> Findings:
             f"the data cannot tell the operator from a plain mean ({figure})."
         )
     return Findings(nothing | {"ranks": ranks if bend.made else None}, [sentence], [*evidence, bend])
+
+
+def _rivals(fit: BagFit, margins: np.ndarray, end: str) -> str | None:
+    """The two explanations, if some chains are sure of a lean and others are not."""
+    by_chain = fit.by_chain(margins)
+    chances = (by_chain > 0).mean(axis=1)
+    leaning = (chances >= SURE_OF_A_LEAN) & (by_chain.mean(axis=1) > _SLIGHT_LEAN)
+    if not leaning.any() or (chances >= SURE_OF_A_LEAN).all():
+        return None
+    other = "a lean the other way" if chances.min() <= 1 - SURE_OF_A_LEAN else rival_of_a_lean(fit, leaning)
+    return f"either a lean towards the {end}er members, or {other},"
 
 
 def size_claims(model: BagModel) -> Findings:
@@ -111,10 +134,12 @@ def size_claims(model: BagModel) -> Findings:
     chance = _chance_positive(gap)
     unit = fit.response.unit if fit.outcome.kind == "number" else np.ptp(fit.outcome.levels) / 2
     differs = bool(chance >= SURE_OF_ONE_OF_MANY and gap.mean() > _SLIGHT_SIZE * unit)
+    differs = differs and fit.supports(gap, SURE_OF_ONE_OF_MANY)
     adding = float(np.mean(fit.draws["alpha"] > _ADDING_UP))
+    adds_up = adding >= SURE_OF_A_LEAN and fit.supports(fit.draws["alpha"][:, 0] - _ADDING_UP, SURE_OF_A_LEAN)
     evidence = [
         Evidence("The outcome depends on the size", chance, SURE_OF_ONE_OF_MANY, differs),
-        Evidence("The members' effects add up", adding, SURE_OF_A_LEAN, adding >= SURE_OF_A_LEAN),
+        Evidence("The members' effects add up", adding, SURE_OF_A_LEAN, adds_up),
     ]
     trend = f"groups of {sizes[best]:.3g} score higher than groups of {sizes[worst]:.3g}"
     if {worst, best} == set(ends):
@@ -135,6 +160,7 @@ def leader_claims(model: LeaderboardModel) -> Findings:
     chance = float(ranking["chance_best"].iloc[0])
     pinned = leader in model.pinned_members
     clear = chance >= SURE_OF_A_LEAD and not rivals and not pinned
+    clear = clear and model.state.supports(drawn[:, 0] - drawn[:, 1:].max(axis=1), SURE_OF_A_LEAD)
     if pinned and not rivals:
         sentence = f"{quote(leader)} leads, with a score that was set by hand."
     elif clear:
@@ -149,18 +175,19 @@ def leader_claims(model: LeaderboardModel) -> Findings:
     return Findings({"best": [leader, *rivals]}, [sentence], [evidence])
 
 
-def _uneven_ranks(drawn: np.ndarray) -> tuple[str, Evidence]:
+def _uneven_ranks(fit: BagFit, drawn: np.ndarray) -> tuple[str, Evidence]:
     """Which ranks count for more than in a mean, from draws of the weights."""
     n = drawn.shape[1]
     inner = 1 - abs(2 * np.linspace(0, 1, n) - 1)
     middle = drawn @ inner - inner.mean()
     if abs(middle.mean()) > _SLIGHT_BEND:
         ranks = "the middle ranks" if middle.mean() > 0 else "both extremes"
-        chance = _chance_positive(middle * np.sign(middle.mean()))
+        margins = middle * np.sign(middle.mean())
     else:
         ranks, excess = "some ranks", n * drawn - 1
-        chance = max(_chance_positive(each * np.sign(each.mean()) - _SLIGHT_WEIGHT) for each in excess.T)
-    sure = chance >= SURE_OF_ONE_OF_MANY
+        margins = max((each * np.sign(each.mean()) - _SLIGHT_WEIGHT for each in excess.T), key=_chance_positive)
+    chance = _chance_positive(margins)
+    sure = chance >= SURE_OF_ONE_OF_MANY and fit.supports(margins, SURE_OF_ONE_OF_MANY)
     return ranks, Evidence(f"{ranks.capitalize()} count for more", chance, SURE_OF_ONE_OF_MANY, sure)
 
 

@@ -1,5 +1,6 @@
 """Which of several criteria, or of several roles, count most."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,19 @@ _LEAST_LEAD = 0.01
 _MOST_NAMED = 3
 
 
-def leaders_by_importance(importance: pd.Series, drawn: np.ndarray) -> tuple[list[Any], str, list[Evidence]]:
-    """The leader and those that cannot be told from it, and a sentence on them. Nothing, if that would be all."""
+def leaders_by_importance(
+    importance: pd.Series, drawn: np.ndarray, supports: Callable[[np.ndarray, float], bool] | None = None
+) -> tuple[list[Any], str, list[Evidence]]:
+    """The leader and those that cannot be told from it, and a sentence on them. Nothing, if that would be all.
+
+    `supports` says whether each chain supports a lead.
+    """
     order, count = np.argsort(-importance.to_numpy(), kind="stable"), len(importance)
     leads = importance.iloc[order[0]] - importance.to_numpy()
     chances, threshold = chance_positive(leads, drawn[:, order[:1]] - drawn), 1 - DOUBT / (count * (count - 1))
     behind, names = (chances >= threshold) & (leads >= _LEAST_LEAD), importance.index
+    for i in np.flatnonzero(behind):
+        behind[i] = not supports or supports(drawn[:, order[0]] - drawn[:, i], threshold)
     evidence = [
         Evidence(f"{quote(names[order[0]])} counts more than {quote(names[i])}", chances[i], threshold, bool(behind[i]))
         for i in order[1:]

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ltacore.core.new_rows import outcomes_at
-from ltacore.core.posterior import interval
 from ltacore.evaluation.bag_claims import SURE_OF_A_LEAN, leader_claims, operator_claims
 from ltacore.evaluation.findings import Evidence, Findings
 from ltacore.evaluation.role_claims import role_claims
@@ -38,7 +37,7 @@ def _effect_claims(model: MatchOWA) -> Findings:
         else:
             claim = f"An extra member {'helps' if gains else 'hurts'}"
             detail = f"among average members, the side with one {'more' if gains else 'fewer'}"
-        made = chance >= SURE_OF_A_LEAN
+        made = chance >= SURE_OF_A_LEAN and fit.supports(values if gains else -values, SURE_OF_A_LEAN)
         sentences = [f"{claim}: {detail} {_edge(fit, values if gains else -values)}."] if made else []
         found += Findings({key: made}, sentences, [Evidence(claim, chance, SURE_OF_A_LEAN, made)])
     return found
@@ -61,8 +60,7 @@ def _form_claims(model: MatchOWA) -> Findings:
         return Findings({"form": False})  # a rate that was set, or estimated without its doubt, is no evidence
     relative = fit.draws["drift"] / np.maximum(fit.draws["scores"].std(axis=1, keepdims=True), _LEAST_SPREAD)
     chance = float(np.mean(relative > _SLIGHT_DRIFT))
-    # The drift mixes slowly, which its interval allows for and a count of draws does not.
-    changes = bool(chance >= SURE_OF_A_LEAN and interval(relative, 0.9)[0] > _SLIGHT_DRIFT)
+    changes = chance >= SURE_OF_A_LEAN and fit.supports(relative[:, 0] - _SLIGHT_DRIFT, SURE_OF_A_LEAN)
     sentence = "The data show no clear change of form over time."
     if changes:
         moved = number(model.drift_, 2)

@@ -11,7 +11,7 @@ def role_claims(model: LeaderboardModel) -> Findings:
     if not model.has_intervals_:
         return Findings({"roles": []})
     leaders, sentence, evidence = leaders_by_importance(
-        model.role_importance_, model.state.role_importance(model.state.posterior)
+        model.role_importance_, model.state.role_importance(model.state.posterior), model.state.supports
     )
     sentence = f"Of the roles, {sentence}" if leaders else "No role is shown to count more than another."
     return Findings({"roles": leaders}, [sentence], evidence)

@@ -38,8 +38,10 @@ def verdict(model: Model, comparison: Comparison | None = None) -> Verdict:
         sentences.insert(0, f"Set by hand, and not learned: {pins}. The rest was fitted around what was set.")
     if model.draft_:
         sentences.insert(0, DRAFT)
-    elif doubtful:
+    elif doubtful and "chains" not in model.diagnostics_:
         sentences.append("The fit did not converge.")
+    elif doubtful and model.diagnostics_.get("orness_settled"):
+        sentences.append("The chains have not settled on the scores, so their intervals are rough.")
     if comparison is not None:
         # By absolute error, any guess near the median of a skewed outcome would beat its mean.
         gain, clear = comparison.advantage(

@@ -10,13 +10,15 @@ from ltacore.bags.diagnostics import connected_members
 from ltacore.bags.fit import BagFit
 from ltacore.bags.members import Members
 from ltacore.bags.roles import ranker_for
+from ltacore.bags.size import Sizes
 from ltacore.bags.training import Settings
 from ltacore.core.number import NumberLikelihood, Response
 from ltacore.core.ordered import OrderedLikelihood
+from ltacore.core.penalised import Solution
 from ltacore.core.posterior import Posterior
 from ltacore.core.priors import Normal
 from ltacore.core.problem import Block, Problem
-from ltacore.core.terms import Linear, Term
+from ltacore.core.terms import Linear, Term, Values
 from ltacore.matches import diagnostics
 from ltacore.matches.container import side_difference
 from ltacore.matches.drift import Drift, most_periods
@@ -31,7 +33,7 @@ _ADVANTAGE_PRIOR = Normal(1.0)  # log-odds, or typical margins; a home advantage
 class MatchDesign(Design):
     """`drift` is None to learn the rate at which form changes, or that rate in the scores' units."""
 
-    two_sided = True
+    may_shift = False  # that would favour one side
     # A few repeats often end alike by chance, since a match has so few results.
     conventions = replace(Design.conventions, clear_correlation=3.0)
     training: MatchTraining
@@ -92,7 +94,7 @@ class MatchDesign(Design):
         training, y, everyone = self.training, self.training.y, self.training.matches.everyone
         report = fit.diagnostics | {"separate_groups": len(connected_members(everyone))}
         drift = fit.response.unit * fit.estimate.mean("drift").item() if self.drift else 0.0
-        settings = {name: value for name, value in fit.settings.items() if name != "response"}
+        settings = {name: value for name, value in fit.settings.items() if name not in ("response", "synergy")}
         settings |= {"advantage": training.has_advantage, "drift": drift}
         return MatchFit(
             **vars(replace(fit, settings=settings, diagnostics=report, counts=np.bincount(everyone.members))),
@@ -101,6 +103,13 @@ class MatchDesign(Design):
             uneven=bool(side_difference(training.matches.heads).any()),
         )
 
+    def placed(self, scores: np.ndarray, values: Values) -> np.ndarray:
+        return scores - scores.mean(axis=0)
+
+    def with_learned_noise(self, form: Form, pilot: Solution) -> Form:
+        """It follows nothing, so that swapping the sides mirrors the outcome."""
+        return form.changed(learns_noise=True)
+
     def repeat_weights(self, residuals: np.ndarray, freedom: float) -> tuple[np.ndarray, float]:
         """Two sides that meet again repeat their match, whichever comes first."""
         pairings, signs = self.training.matches.pairings
@@ -108,6 +117,9 @@ class MatchDesign(Design):
 
     def warnings(self, held: np.ndarray, report: Mapping[str, float]) -> Iterator[str]:
         return diagnostics.match_warnings(self.training.matches, report)
+
+    def _sizes(self) -> Sizes:
+        return Sizes.of(self.training.bags, self.training.weights.repeat(2), by_heads=True)
 
     def _drift(self, given: float | None) -> Drift | None:
         training = self.training

@@ -55,7 +55,7 @@ class Drift:
             [Levels("scores", member, members), Linear("form", form), Linear("newcomers", self._lateness[member, None])]
         )
         self.start: Values = {"form": np.zeros(size), "newcomers": np.zeros(1)}
-        self.blocks = [Block("form", Normal(given) if given else RandomEffects(size, scale / 2), by_level=True)]
+        self.blocks = [Block("form", Normal(given) if given else RandomEffects(scale / 2), by_level=True)]
         if min((self._lateness > 0.5).sum(), (self._lateness < 0.5).sum()) >= _FEWEST_NEWCOMERS:
             self.blocks.append(Block("newcomers", Normal(_NEWCOMER_PRIOR * scale)))
 

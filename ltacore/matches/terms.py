@@ -11,9 +11,10 @@ import numpy as np
 from scipy import sparse
 
 from ltacore.bags.terms import Aggregation
+from ltacore.core import flat
 from ltacore.core.likelihood import Loss, Working
 from ltacore.core.ordered import OrderedLikelihood
-from ltacore.core.terms import Jacobian, Linear, Local, Sum, Term, Values, added
+from ltacore.core.terms import Jacobian, Linear, Local, Sum, Term, Values, added, flattened
 from ltacore.matches.container import side_difference
 
 _SIGNS = np.array([1.0, -1.0])
@@ -39,6 +40,13 @@ class ContestAt(NamedTuple):
 
     def jacobian(self) -> Jacobian:
         return {name: side_difference(matrix) for name, matrix in self.sides.jacobian().items()}
+
+
+@flattened.register
+def _(term: Contest, places: flat.Places) -> flat.Parts:
+    sides = flattened(term.sides, places).aggregation
+    assert sides is not None
+    return flat.Parts(aggregation=sides._replace(rows=sides.rows // 2, signs=np.resize(_SIGNS, len(sides.rows))))
 
 
 @dataclass(frozen=True)
@@ -69,6 +77,11 @@ class _ScoredAt(NamedTuple):
         return added([jacobian, {name: by_scores @ columns for name, columns in self.source.jacobian().items()}])
 
 
+@flattened.register
+def _(term: Scored, places: flat.Places) -> flat.Parts:
+    return flattened(term.term, places.deriving("scores", flattened(term.source, places).linear))
+
+
 def match_predictor(contest: Term, size_columns: np.ndarray | None, further: Sequence[Term]) -> Sum:
     """η. Its first part is the contest. `size_columns` has one row a side, and `further` holds the advantage."""
     size = [] if size_columns is None else [Linear("size", side_difference(size_columns))]
@@ -88,6 +101,10 @@ class DrawLikelihood(OrderedLikelihood):
         half = half_gap(values)
         weights, columns, extra = super().working(eta + half, values)
         return Working(weights, {"gaps": columns["gaps"] + half}, extra)
+
+    def flattened(self, places: flat.Places) -> flat.Outcomes:
+        outcomes = super().flattened(places)
+        return outcomes._replace(labels=outcomes.labels._replace(centred=True))
 
 
 def half_gap(values: Values) -> np.ndarray:

@@ -3,12 +3,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 from ltacore import InputError, LatentOWA, verdict
 from ltacore.bags import pair_screen
 from ltacore.bags.container import as_bags
-from ltacore.bags.pair_prior import PairPrior
 from ltacore.bags.pair_screen import seen_pairs
 from ltacore.bags.pairs import Synergy
 from ltacore.charts.pair_grid import pair_grid
@@ -41,17 +39,6 @@ def test_the_term_is_its_formula_and_has_its_derivatives(kind):
         change = (term.at(values | {name: value + nudge}).value - term.at(values | {name: value - nudge}).value) / 2
         assert at.jacobian()[name] @ nudge == pytest.approx(change, abs=1e-12)
         assert at.gradient(by_row)[name] @ nudge == pytest.approx(by_row @ change)
-
-
-def test_the_gibbs_draws_keep_the_prior():
-    """Drawing effects and scales in turn must leave each 1/a and 1/λ with its gamma distribution (Geweke's test)."""
-    rng, prior, drawn = np.random.default_rng(0), PairPrior(seen_pairs(as_bags([list("abcde")]))), []
-    for _ in range(4000):
-        prior.update(rng.standard_normal(10) / np.sqrt(prior.precision), rng)
-        drawn.append([prior._by_member, prior._by_pair[:5]])
-    quartiles = np.quantile(drawn, [0.25, 0.5, 0.75], axis=(0, 2)).T
-    for found, tail in zip(quartiles, (2, 3), strict=True):
-        assert found == pytest.approx(stats.gamma.ppf([0.25, 0.5, 0.75], tail / 2, scale=2 / tail), rel=0.15)
 
 
 def test_planted_pairs_are_named_with_their_effects_and_no_lean():

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 from scipy.stats import norm
 
@@ -28,13 +29,43 @@ def test_r_hat_sees_chains_that_disagree_and_chains_that_drift():
     assert agreeing < 1.02 and min(apart, drifting) > 1.1
 
 
-@pytest.mark.parametrize("correlation", [0.0, 0.9])
-def test_the_draws_for_the_ends_foretell_how_far_the_pooled_ends_move(correlation):
-    draws = autoregressive(correlation, (4, 500, 600))
-    moved = np.quantile(draws, 0.05, axis=(0, 1)).std()
-    # The standard error of the 5% quantile of n normal draws is √(0.05 × 0.95 / n) over the density there.
-    worth = 0.05 * 0.95 / (norm.pdf(norm.ppf(0.05)) * moved) ** 2
-    assert 0.55 * worth < np.median(mixing.draws_for_ends(draws)) < worth
+SPOILT = {
+    "as drawn": lambda draws: draws,
+    "one chain wider": lambda draws: draws * np.array([3.0, 1, 1, 1])[:, None],
+    "one chain apart": lambda draws: draws + np.array([1.0, 0, 0, 0])[:, None],
+    "tied": np.round,
+    "mostly on a bound": lambda draws: np.maximum(draws, 0.5),
+    "an odd length": lambda draws: draws[:, 1:],
+}
+
+
+@pytest.mark.parametrize("case", SPOILT)
+def test_r_hat_and_the_effective_draws_are_those_of_arviz(case):
+    draws = SPOILT[case](autoregressive(0.6, (4, 400, 1))[:, :, 0])
+    assert mixing.r_hat(draws[:, :, None])[0] == pytest.approx(array_stats.rhat(draws, method="rank"), rel=1e-9)
+    assert mixing.effective_draws(draws[:, :, None])[0] == pytest.approx(
+        array_stats.ess(draws, method="bulk"), rel=0.05
+    )
+
+
+def test_a_constant_has_settled():
+    draws = np.full((4, 100, 1), 0.1)
+    assert mixing.r_hat(draws) == 1 and mixing.error_of_ends(draws) == 0
+
+
+@pytest.mark.parametrize(
+    ("means", "supported"),
+    [((3, 3, 3, 3), True), ((3, 9, 5, 20), True), ((1.5, 1.5, 1.5, 1.5), False), ((9, 9, 9, 1.4), False)],
+)
+def test_a_claim_needs_each_chains_support_but_no_agreement_on_the_size(means, supported):
+    margins = autoregressive(0.0, (4, 400, 1))[:, :, 0] + np.array(means)[:, None]
+    assert mixing.is_supported(margins, 0.975) == supported
+
+
+def test_slow_chains_must_clear_the_threshold_by_more():
+    steps = norm.ppf((np.arange(400) + 0.5) / 400) + 2.1
+    shuffled = np.random.default_rng(0).permuted(np.tile(steps, (4, 1)), axis=1)
+    assert mixing.is_supported(shuffled, 0.975) and not mixing.is_supported(np.tile(steps, (4, 1)), 0.975)
 
 
 @pytest.mark.parametrize("correlation", [0.0, 0.8])

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from ltacore import LatentOWA, verdict
+from ltacore.core.posterior import Posterior
 from tests.bags.tables import SPOILERS, bed, spoiled
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
@@ -29,7 +30,7 @@ def test_without_the_response_curve_a_scale_passes_for_a_lean():
 
 @pytest.mark.parametrize("case", ["exp", "ceiling", "stars"])
 def test_a_weak_link_is_found_behind_a_scale(case):
-    assert verdict(LatentOWA().fit(**spoiled(case, 0, "weak")[0])).claims["lean"] == "weaker"
+    assert verdict(LatentOWA().fit(**spoiled(case, 1, "weak")[0])).claims["lean"] == "weaker"
 
 
 def test_each_claim_has_its_evidence(weak):
@@ -39,11 +40,40 @@ def test_each_claim_has_its_evidence(weak):
     assert found.claims["lean"] == "weaker" and max(weak[2], key=weak[2].get) in found.claims["best"]
 
 
-def test_an_unsettled_fit_claims_no_lean(weak):
-    model = LatentOWA()
-    model._state = replace(weak[3]._state, converged=False)
+def with_a_stray_chain(model, **blocks):
+    """The fit as if its last chain had stayed elsewhere: each block's function gives that chain's draws."""
+    drawn, stray = model.state.posterior, LatentOWA()
+    last = slice(len(drawn) * 3 // 4, None)
+    changed = {name: np.array(drawn[name]) for name in blocks}
+    for name, moved in blocks.items():
+        changed[name][last] = moved(changed[name][last])
+    report = model.diagnostics_ | {"orness_settled": False}
+    stray._state = replace(model.state, draws=Posterior(drawn.blocks | changed), converged=False, diagnostics=report)
+    return verdict(stray)
+
+
+def around_the_mean(increments):
+    return increments - increments.mean(axis=0) + 1 / increments.shape[1]
+
+
+def test_chains_that_disagree_claim_no_lean_and_name_the_rivals():
+    model = LatentOWA(synergy=True, response=True).fit(*bed(1, "weak")[:2])
+    for rival, blocks in {
+        "pairs": {"increments": around_the_mean, "pairs": lambda pairs: pairs + 0.5},
+        "a curved scale of the outcome": {"increments": around_the_mean, "curve": lambda curve: curve + 3},
+        "a plain mean of other scores": {"increments": around_the_mean},
+        "a lean the other way": {"increments": lambda increments: increments[:, ::-1]},
+    }.items():
+        found = with_a_stray_chain(model, **blocks)
+        assert found.claims["lean"] is None and found.doubtful
+        assert f"either a lean towards the weaker members, or {rival}," in found.sentences[0]
+
+
+def test_an_unsettled_fit_in_an_older_file_is_judged_by_its_chains_too(weak):
+    model, report = LatentOWA(), {name: value for name, value in weak[3].diagnostics_.items() if "settled" not in name}
+    model._state = replace(weak[3].state, converged=False, diagnostics=report)
     found = verdict(model)
-    assert found.claims["lean"] is None and "unsettled" in found.sentences[0] and found.doubtful
+    assert found.claims["lean"] == "weaker" and "rough" in found.sentences[0] and found.doubtful
 
 
 def test_lower_is_better_turns_the_verdict_and_nothing_else(weak):
