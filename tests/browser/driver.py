@@ -121,7 +121,6 @@ def download(page, label):
 
 def teams(names=None, target="result", rows=60):
     """A simulated table of six members, as CSV."""
-    # At this seed the fit needs no response curve, so its chains settle quickly.
-    bags, y, scores = simulate(1, rows=rows, names=6, sizes=(2, 3), noise=0.1)
+    bags, y, scores = simulate(rows=rows, names=6, sizes=(2, 3), noise=0.1)
     named = dict(zip(scores, names or scores, strict=True))
     return pd.DataFrame({"team": ["|".join(map(named.get, bag)) for bag in bags], target: y}).to_csv(index=False)

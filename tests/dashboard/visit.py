@@ -14,8 +14,7 @@ from dashboard.source import Source
 from ltacore.paths import APP_ROOT
 from tests.bags.tables import simulate
 
-# At this seed the fit needs no response curve, and its chains settle ten times sooner than with one.
-BAGS, Y, _ = simulate(9, rows=40, names=6, sizes=(2, 3), noise=0.02)
+BAGS, Y, _ = simulate(rows=40, names=6, sizes=(2, 3), noise=0.02)
 TEAMS = pd.DataFrame({"team": map("|".join, BAGS), "result": Y.clip(0, 1).round(3)})
 MEASURES = pd.DataFrame({"speed": Y.round(3), "errors": range(40, 0, -1)}).eval("grade = speed * 9 - errors / 20")
 
