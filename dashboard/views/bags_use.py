@@ -18,7 +18,7 @@ from dashboard.views.case import (
     show_breakdown,
     show_prediction,
 )
-from dashboard.views.member_roles import cast_inputs, cast_table, chosen_cast, roles_of
+from dashboard.views.member_roles import assignment_inputs, assignment_table, chosen_assignment, roles_of
 from dashboard.views.mixtures import best_proportions, seeks_lowest
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_chart, show_table, show_warnings
@@ -85,7 +85,7 @@ def _compose(scene: Scene[LatentOWA]) -> None:
         st.text_input("Scores, with spaces between them", _FIRST_SCORES, **scene.kept("scores"))
         return
     if roles_of(model):
-        return cast_inputs(scene)
+        return assignment_inputs(scene)
     options = scene.kept("members", max_selections=_MOST_BY_HAND, accept_new_options=True)
     members = st.multiselect("Members", model.scores_.index.tolist(), _first_members(model), **options)
     if st.toggle("Set amounts", **scene.kept("amounts")):
@@ -103,7 +103,7 @@ def _composed(scene: Scene[LatentOWA]) -> Any:
         parts = ([word.replace(",", ".")] if re.fullmatch(r"-?\d+,\d+", word) else word.split(",") for word in words)
         return [score for part in parts for score in part if score]
     if roles_of(scene.model):
-        return chosen_cast(scene)
+        return chosen_assignment(scene)
     members = chosen("members", _first_members(scene.model))
     if not chosen("amounts", False):
         return members
@@ -168,7 +168,7 @@ def _best_assignment(scene: Scene[LatentOWA]) -> None:
     swaps = model.swaps(best["members"], exclude, lowest)
     with right:
         st.write(f"The best bag's expected outcome is {number(best['prediction'])}{span}.")
-        table = cast_table(best["members"]).join(swaps.set_index("out"), on="member")
+        table = assignment_table(best["members"]).join(swaps.set_index("out"), on="member")
         show_table(table.rename(columns={"in": "best newcomer", "gain": "gain by swapping"}), "best-bag")
 
 

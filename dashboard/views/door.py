@@ -11,8 +11,8 @@ from dashboard import jobs, memory
 from dashboard.navigation import FAMILIES, page
 from dashboard.source import WHOLE_TABLE, File, Settings, Source
 from dashboard.steering import steer
-from dashboard.widgets import as_text, on_upload
-from ltacore.errors import InputError, quote
+from dashboard.widgets import on_upload
+from ltacore.errors import InputError
 from ltacore.reading.guessing.offers import offers_criteria
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.reader import suited_family
@@ -74,7 +74,7 @@ def move(source: Source, family: str, slot: str) -> NoReturn:
     memory.show(replace(source, family=family, slot=slot))
     if family == source.family:
         st.rerun()
-    st.session_state["notice"] = as_text(f"{quote(source.name)} is read as {family}, so it opened on this page.")
+    st.session_state["notice"] = f"Your file is read as {family}."
     st.switch_page(page(family))
 
 
@@ -103,11 +103,9 @@ def _corrected_alike(source: Source) -> Source | None:
 
 def _page_for(table: Table, here: str) -> tuple[str, dict[str, Any]]:
     """The page, and the keywords that keep the table on it. The visitor's own page wins where it will do."""
-    if (family := suited_family(table)) != here:
-        roles = guess_roles(table, **WHOLE_TABLE)
-        if here == roles.family or (here == "criteria" and offers_criteria(table, roles, fewest=2)):
-            family = here
-        elif family != "matches" and not (roles.target and roles.columns):  # no page has a use for it
-            return here, {"family": here}
-    # No table is read as criteria unless it is told to be.
-    return family, {"family": family} if family == "criteria" else {}
+    suited, unaided = suited_family(table), guess_roles(table, **WHOLE_TABLE)
+    # Marks on one scale can be read as measures too.
+    will_do = here in ("criteria", unaided.family) and offers_criteria(table, unaided, fewest=2)
+    suits_none = suited != "matches" and not (unaided.target and unaided.columns)
+    family = here if will_do or suits_none else suited
+    return family, {} if family == unaided.family else {"family": family}

@@ -10,7 +10,7 @@ import streamlit as st
 
 from dashboard import jobs
 from dashboard.views.case import choose_row, chosen_context, chosen_position, context_inputs, show_breakdown
-from dashboard.views.member_roles import cast_inputs, chosen_cast, roles_of
+from dashboard.views.member_roles import assignment_inputs, chosen_assignment, roles_of
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_table, show_warnings
 from ltacore.charts.breakdown import breakdown
@@ -84,7 +84,7 @@ def _regulars(model: MatchOWA) -> list[Any]:
 
 def _composed(scene: Scene[MatchOWA]) -> tuple[Any, Any]:
     if roles := roles_of(scene.model):
-        return chosen_cast(scene, "first"), chosen_cast(scene, "second", len(roles))
+        return chosen_assignment(scene, "first"), chosen_assignment(scene, "second", len(roles))
     regulars = _regulars(scene.model)
     return scene.source.chosen("first", regulars[::2]), scene.source.chosen("second", regulars[1::2])
 
@@ -101,8 +101,8 @@ def _try_one(scene: Scene[MatchOWA]) -> None:
         if not choose_row(scene, "Compose one"):
             regulars, (first, second) = _regulars(scene.model), _sides(scene.model)
             if roles := roles_of(scene.model):
-                cast_inputs(scene, "first", 0, first)
-                cast_inputs(scene, "second", len(roles), second)
+                assignment_inputs(scene, "first", 0, first)
+                assignment_inputs(scene, "second", len(roles), second)
             else:
                 _members(scene, f"Members of {first}", "first", regulars[::2])
                 _members(scene, f"Members of {second}", "second", regulars[1::2])
@@ -122,9 +122,9 @@ def _best_lineup(scene: Scene[MatchOWA]) -> None:
     model, (left, right) = scene.model, st.columns([1, 2], gap="medium")
     with left:
         if roles := roles_of(model):
-            cast_inputs(scene, "opponent", 0, "the opponent")
+            assignment_inputs(scene, "opponent", 0, "the opponent")
         opponent: Any = (
-            chosen_cast(scene, "opponent")
+            chosen_assignment(scene, "opponent")
             if roles
             else _members(scene, "The opponent", "opponent", _regulars(model)[::2])
         )

@@ -79,8 +79,6 @@ def _controls(scene: Scene[CalibratedMean]) -> None:
         steer(f"measures.bounds.{name}", bounds, draw, partial(_set, source, "weight_bounds", name, _OPEN))
     with middle:
         st.caption("Points that the curve must pass through. Add a row for each.")
-        if model.outcome_ != "number":
-            st.caption(ON_LOG_ODDS)
         levels = model.levels_.get(name)
         columns = {
             "At": st.column_config.SelectboxColumn(options=levels)
@@ -94,6 +92,8 @@ def _controls(scene: Scene[CalibratedMean]) -> None:
     with right:
         (chart,) = charts.curves(replace(scene, behind=None), [name], 280, log_odds=True)
         show_chart(chart, "pinned-curve")
+        if model.outcome_ != "number":
+            st.caption(ON_LOG_ODDS)
 
 
 def _offers(scene: Scene[CalibratedMean]) -> None:

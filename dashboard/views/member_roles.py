@@ -37,25 +37,25 @@ def role_tables(model: LeaderboardModel) -> dict[str, pd.DataFrame]:
     return {"roles": role_table(model).reset_index()} | in_roles
 
 
-def cast_inputs(scene: Scene[LeaderboardModel], key: str = "cast", skip: int = 0, side: str = "") -> None:
-    """The controls behind `chosen_cast`."""
-    names, usual = scene.model.scores_.index.tolist(), _usual_cast(scene.model, skip)
+def assignment_inputs(scene: Scene[LeaderboardModel], key: str = "assigned", skip: int = 0, side: str = "") -> None:
+    """The controls behind `chosen_assignment`."""
+    names, usual = scene.model.scores_.index.tolist(), _usual_assignment(scene.model, skip)
     for role in roles_of(scene.model):
         label = as_text(f"{role}, for {side}" if side else role)
         st.multiselect(label, names, usual[role], accept_new_options=True, **scene.kept(f"{key}.{role}"))
 
 
-def chosen_cast(scene: Scene[LeaderboardModel], key: str = "cast", skip: int = 0) -> RoleBag:
+def chosen_assignment(scene: Scene[LeaderboardModel], key: str = "assigned", skip: int = 0) -> RoleBag:
     """At first each role has one member, counted from the `skip`-th."""
-    usual = _usual_cast(scene.model, skip).items()
+    usual = _usual_assignment(scene.model, skip).items()
     return RoleBag(Seat(name, role) for role, first in usual for name in scene.source.chosen(f"{key}.{role}", first))
 
 
-def cast_table(cast: RoleBag) -> pd.DataFrame:
-    return pd.DataFrame([(seat.role, seat.name) for seat in cast.seats], columns=["role", "member"])
+def assignment_table(bag: RoleBag) -> pd.DataFrame:
+    return pd.DataFrame([(seat.role, seat.name) for seat in bag.seats], columns=["role", "member"])
 
 
-def _usual_cast(model: LeaderboardModel, skip: int) -> dict[str, list[Any]]:
+def _usual_assignment(model: LeaderboardModel, skip: int) -> dict[str, list[Any]]:
     names = model.scores_.index.tolist()
     return {role: [names[(skip + place) % len(names)]] for place, role in enumerate(roles_of(model))}
 

@@ -38,7 +38,7 @@ from ltacore.measures.estimator import CalibratedMean
 from ltacore.measures.inclusion import SURE
 from ltacore.measures.typical_row import LogOdds, TypicalRow
 
-HEIGHT = 245
+HEIGHT = 236
 _MOST_BARS = 14
 _LEAST_WEIGHT = 0.002
 _MOST_NAMED_LEVELS = 12

@@ -56,6 +56,14 @@ def test_a_table_that_moves_on_or_cannot_be_opened_displaces_nothing():
     assert visit.family == "measures" and Visit("bags", after=visit).source.name == "mine.csv"
 
 
+def test_contests_go_to_matches_and_are_named_there():
+    rng = np.random.default_rng(0)
+    races = pd.DataFrame([rng.permutation(TREES)[:4] for _ in range(30)], columns=["1st", "2nd", "3rd", "4th"])
+    visit = Visit("bags").upload(TEAMS, "mine.csv").upload(races)
+    assert visit.family == "matches" and "three or more sides" in visit.words("error")
+    assert Visit("bags", after=visit).source.name == "mine.csv"
+
+
 def test_the_visitor_can_overrule_the_page_and_undo_that():
     visit = Visit("measures").upload(MARKS).run(tab="Data").set("selectbox", "Read as", "criteria")
     assert visit.family == "criteria" and not visit.app.error
