@@ -1,1 +1,1 @@
-"""Ways out: model files, SQL, workbooks and CSV. These take fitted state, and import no estimator."""
+"""Ways out: the envelope of model files, and one formula writer for SQL and workbooks. They know no family."""

@@ -129,9 +129,12 @@ class SqlWriter(Writer):
         # Few engines cast a boolean or a time to a number. Otherwise the cell is cast, as its text may lack digits.
         if (column.ticks and self.dialect != "tsql") or holds_times(self, column):
             return self.is_number(text), self.as_number(text)
-        cell = self.step("cell", cell)
-        stored = [_IS_STORED.get(self.dialect or "", _ACTS_AS_STORED).format(c=cell)] if has_decimal_comma(self) else []
-        return self.every([*stored, self.is_number(text)]), self.as_number(cell)
+        cell, conditions = self.step("cell", cell), [self.is_number(text)]
+        if self.reading:  # which takes spaces off the text that a cast would fail on
+            conditions.append(f"{text} = LOWER(TRIM({self.text(cell)}))")
+        if has_decimal_comma(self):
+            conditions.append(_IS_STORED.get(self.dialect or "", _ACTS_AS_STORED).format(c=cell))
+        return self.every(conditions), self.as_number(cell)
 
     def position(self, column: Input, text: str, spellings: Mapping[str | float, int]) -> str:
         words: dict[int, list[str]] = {}

@@ -49,6 +49,8 @@ def export_caveats(model: Model, table: Table | None = None) -> Caveats:
         predicted = predict_table(model, table, details=False)[0]["prediction"].to_numpy(float)
         misread = _misread(formulas, inputs, table, predicted)
         caveats.sql.extend(misread or _misread(formulas, inputs, table, predicted, as_sqlite=True))
+        if table.header_line > 1:
+            caveats.sql.append(f"The columns' names are on {table.unit} {table.header_line}. Load the file from there.")
         caveats.workbook.extend([*misread, *_unscored(table, names, predicted, len(names) - len(model.state.context))])
     return caveats
 

@@ -12,6 +12,7 @@ from sqlglot import exp
 
 from ltacore import CalibratedMean
 from ltacore.export.sql import DIALECTS
+from ltacore.reading.tables import read_table
 from ltacore.workflow.exports import export_caveats
 from tests.export.databases import run
 from tests.export.libreoffice import calculated, sheets
@@ -113,7 +114,7 @@ def test_sql_server_gets_national_text_and_an_exact_collation(remembers):
     tree = sqlglot.parse_one(query, "tsql")
     assert "N'москва'" in query and not [each for each in tree.find_all(exp.Literal) if each.is_string]
     texts = [cast for cast in tree.find_all(exp.Cast) if not cast.to.is_type("float", "double")]
-    assert len(texts) == 2 and all(cast.to.sql("tsql") == "NVARCHAR(MAX)" for cast in texts)
+    assert len(texts) >= 2 and all(cast.to.sql("tsql") == "NVARCHAR(MAX)" for cast in texts)
     assert all(cast.parent.sql("tsql").endswith("COLLATE Latin1_General_100_BIN2") for cast in texts)
 
 
@@ -131,6 +132,19 @@ def test_the_page_says_where_a_format_cannot_follow(texts, in_sql, in_workbook):
     model, table, _ = fitted(texts, straight(), layout="measures", columns=list(texts)[:-1])
     for sentences, expected in zip(export_caveats(model, table), (in_sql, in_workbook), strict=True):
         assert [expected in each for each in sentences] == [True] if expected else not sentences
+
+
+def test_the_page_says_from_which_line_to_load_a_file():
+    table = read_table(b"Results of 2024\n\n" + plain().to_csv(index=False).encode(), "table.csv")
+    caveats = export_caveats(fitted(plain(), straight())[0], table)
+    assert caveats == (["The columns' names are on line 3. Load the file from there."], [])
+
+
+def test_a_code_for_a_gap_is_one_in_a_decimal_column_also_without_a_reading():
+    x = pd.DataFrame({"x": [*range(20), -999, -99.9]})
+    model = straight().set_params(missing_codes=[-999, -99.9]).fit(x, np.arange(22) % 21)
+    found = run("duckdb", model.to_sql(), x.map(str).map(Decimal))["prediction"]
+    np.testing.assert_allclose(found, model.predict(x))
 
 
 def test_a_draft_says_so_in_both_formats():

@@ -75,7 +75,7 @@ def _kinds(rng, comma):
         "balance": _numbers(rng, comma, [owed, spaced, "{:+}".format], -5000, 9000, 1),
         "größe": _numbers(rng, comma, ["{:.3f}".format], 0.5, 9, 3),
         "dose": _numbers(rng, comma, ["{:.4E}".format], 1e-4, 9e-3, 7),
-        "mark": _numbers(rng, comma, ["{:.1f}".format, "{:g}".format], 1, 9, 1),
+        "mark": _numbers(rng, comma, ["{:.1f}".format, "{:g}".format, "\u00a0{:g}\t".format], 1, 9, 1),
         "lap": times,
         "owns": _words(rng, [["no", "yes"], ["Nein", "Ja"], ["False", "True"]][rng.integers(3)], [False, True]),
         "plan": _words(rng, ["Basic", "Plus one", "=A*", "O'Neil"]),
