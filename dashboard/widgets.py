@@ -14,6 +14,7 @@ from dashboard.internals import Place, held_for_fetching, release_upload
 from ltacore.charts.figure import dusted
 from ltacore.export.spreadsheet import csv_bytes
 
+COMPILING = "This is the first start, so the sampler for the intervals is being compiled. The sliders work meanwhile"
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 # Streamlit finds links, emoji and arrows after it has undone the escapes, so these need breaking apart.
 _MAGIC = re.compile(r"(?<=:)(?=\S)|(?<=@)|(?<=www)(?=\.)|(?<=[-<>~])(?=[->=])", re.IGNORECASE)

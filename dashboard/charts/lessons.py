@@ -7,12 +7,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ltacore.bags.owa import dispersion, orness, owa
-from ltacore.charts.figure import BLUE, GREY, ORANGE, PALETTE, RED, Trace, axis, bars, dots, faint, figure, line
+from ltacore.charts.figure import BLUE, GREY, ORANGE, PALETTE, RED, Trace, axis, bars, dots, faint, figure, guide, line
 from ltacore.studies.lessons import UNIT, BetaBum, Spline, two_input_surfaces
 
 RANK = "Rank, lowest score first"
 UNIT_RANGE = [-0.03, 1.03]
-DIAGONAL = line([0, 1], [0, 1], colour=GREY, dash="dot", width=1.5, hoverinfo="skip")
+DIAGONAL = guide([0, 1], [0, 1])
 LABELLED: Trace = {"textposition": "outside", "cliponaxis": False, "textfont": {"size": 14}, "constraintext": "none"}
 # For bars that may be many: a label is then no wider than its bar.
 _MANY_LABELS: Trace = LABELLED | {"texttemplate": "%{y:.2f}", "constraintext": "both"}
@@ -87,7 +87,7 @@ def two_input_contours(weights: np.ndarray, a: float, b: float) -> list[go.Figur
         f"{first:.3f} × {min(a, b)} + {second:.3f} × {max(a, b)} = {owa([a, b], weights):.3f}, lower score first",
         f"{first:.3f} × {a} + {second:.3f} × {b} = {weights @ [a, b]:.3f}, A first",
     )
-    marks = [line([0, 10], [0, 10], colour=GREY, dash="dot", width=1.5), dots([a], [b], "", RED, 14, cliponaxis=False)]
+    marks = [guide([0, 10], [0, 10]), dots([a], [b], "", RED, 14, cliponaxis=False)]
     axes = [{"title": f"Score of {name}", "range": [0, 10], "showgrid": False} for name in "AB"]
     return [
         slide([contours(grid, surface), *marks], title, axes[0], axes[1], note)

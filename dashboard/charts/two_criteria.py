@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dashboard.charts.lessons import LABELLED, contours, slide
-from ltacore.charts.figure import BLUE, GREEN, GREY, PINK, RED, bars, dots, line
+from ltacore.charts.figure import BLUE, GREEN, PINK, RED, bars, dots, guide
 from ltacore.criteria.operators import Choquet
 from ltacore.studies.two_criteria import CANDIDATES, capacity, recipe, results, surface
 
@@ -18,7 +18,7 @@ def choquet_charts(operator: Choquet) -> list[go.Figure]:
     marker = {"color": _CANDIDATE_COLOURS, "size": 14}
     traces = [
         contours(grid, surface(operator, grid)),
-        line([0, 10], [0, 10], colour=GREY, dash="dot", width=1.5),
+        guide([0, 10], [0, 10]),
         dots(CANDIDATES["A"], CANDIDATES["B"], marker=marker, text=list(CANDIDATES.index)),
     ]
     a, b = ({"title": f"Mark for {name}", "range": [0, 10], "showgrid": False} for name in "AB")

@@ -13,7 +13,9 @@ from dashboard.source import Source
 from dashboard.views.address import write_address
 from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import choice, choice_of, chosen_of, mode_control, place_controls, show_controls
-from dashboard.widgets import show_error
+from dashboard.widgets import COMPILING, show_error
+from ltacore.bags.model import BagModel
+from ltacore.core import compiling
 from ltacore.errors import InputError
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.model import Model
@@ -57,15 +59,15 @@ def _scene(
     mode, start = source.settings.mode, partial(_start, source, dataset, slot)
     auto_key, auto_job = start("auto", common, remember=4)
     # Another mode takes from Auto what its controls leave open, so it waits for the first one, as after a reload.
-    if mode == "Auto" or not jobs.results(f"{family.name}.fit.{slot}auto"):
+    is_compiling = issubclass(estimator_for(dataset), BagModel) and not compiling.is_ready()
+    if not is_compiling and (mode == "Auto" or not jobs.results(f"{family.name}.fit.{slot}auto")):
         auto_job.wait_once(_WAIT_FOR_AUTO)
     finished, auto = auto_job.done, auto_job.value
     learned = auto.settings_ if auto else {}
 
     paper = family.paper_settings(source, dataset) if mode == "Paper" and family.paper_settings else {}
-    place_controls(
-        source, family.controls(dataset), {"Auto": learned, "Manual": source.settings.hand_set, "Paper": paper}[mode]
-    )
+    wanted = {"Auto": learned, "Manual": source.settings.hand_set, "Paper": paper}[mode]
+    place_controls(source, family.controls(dataset), wanted)
     draw_settings()
     manual = family.manual_settings(source.sliders | common, learned)
     sliders = estimator_for(dataset)(**manual)
@@ -78,9 +80,8 @@ def _scene(
     model = job.result("Fitting")
     is_draft = mode == "Auto" or (mode == "Manual" and family.manual_follows_auto and not finished)
     if not finished and mode != "Paper":
-        auto_job.follow(
-            "Learning the settings and the intervals" if is_draft else "Auto's fit, to draw behind this one"
-        )
+        doing = "Learning the settings and the intervals" if is_draft else "Auto's fit, to draw behind this one"
+        auto_job.follow(COMPILING if is_compiling else doing)
     if mode != "Auto" and source.choice("intervals"):
         slower = start("intervals", settings | {"intervals": True}, remember=1)[1]
         if slower.ready("Computing intervals"):

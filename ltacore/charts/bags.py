@@ -23,6 +23,7 @@ from ltacore.charts.figure import (
     dots,
     faint,
     figure,
+    guide,
     line,
     named_rows,
     plain,
@@ -102,7 +103,7 @@ def bum(subject: Subject[BagModel], noun: str = "bag") -> go.Figure:
     model, other, lower = subject.model, subject.behind, subject.model.lower_is_better
     behind = subject.once("behind", other, partial(_bum_table, other)) if other else None
     traces = [
-        line([0, 1], [0, 1], "", GREY, "dot", 1.5, hoverinfo="skip"),
+        guide([0, 1], [0, 1]),
         *(curve(behind, behind=True) if behind is not None else []),
         *curve(_bum_table(model)),
         dots(model.knots_, model.bum(model.knots_), size=6),
@@ -123,7 +124,7 @@ def weights(subject: Subject[BagModel], n: int, noun: str = "bag") -> go.Figure:
     hover: dict[str, Any] = {"hovertemplate": "%{y:.3f}<extra></extra>"}
     traces = [
         bars(table.index, table["weight"], "", faint(BLUE, 0.5), error_y=whiskers_of(table, "weight", BLUE), **hover),
-        line([0.5, n + 0.5], [1 / n] * 2, "", GREY, "dot", 1.5),
+        guide([0.5, n + 0.5], [1 / n] * 2),
         *([dots(table.index, other.weights(n), "", ORANGE)] if other else []),
     ]
     ranks = sorted({1, n, *(range(2, n) if n <= 7 else [(n + 1) // 2])})
@@ -206,7 +207,7 @@ def size_outcome(effect: pd.DataFrame, target: str) -> go.Figure:
 
 
 def size_gain(effect: pd.DataFrame, alpha: float) -> go.Figure:
-    traces = [line(effect["size"].iloc[[0, -1]], [1, 1], "", GREY, "dot", 1.5), *_by_size(effect, "gain")]
+    traces = [guide(effect["size"].iloc[[0, -1]], [1, 1]), *_by_size(effect, "gain")]
     y_axis = {"title": "Factor on the scores", "rangemode": "tozero"}
     return figure(
         traces, "Mean or sum?", "Bag size", y_axis, note=f"α = {alpha:.2f}: 0 is a mean, and 1 a sum", quick=True

@@ -17,6 +17,7 @@ from ltacore.charts.figure import (
     dots,
     faint,
     figure,
+    guide,
     line,
     named_rows,
     short,
@@ -55,7 +56,7 @@ def _sample(held_out: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 
 def _diagonal(values: pd.Series) -> dict[str, Any]:
-    return line([values.min(), values.max()], [values.min(), values.max()], "", GREY, "dot", 1.5)
+    return guide([values.min(), values.max()], [values.min(), values.max()])
 
 
 def _in_units(metric: str, target: str) -> str:
@@ -108,7 +109,7 @@ def residuals(held_out: pd.DataFrame, target: str) -> go.Figure:
     rows, note = _sample(held_out)
     traces = [
         dots(rows[MODEL], rows["observed"] - rows[MODEL], "", faint(BLUE, 0.55), 5),
-        line([rows[MODEL].min(), rows[MODEL].max()], [0, 0], "", GREY, "dot", 1.5),
+        guide([rows[MODEL].min(), rows[MODEL].max()], [0, 0]),
     ]
     return figure(
         traces,
@@ -162,7 +163,7 @@ def thresholds(table: pd.DataFrame, chosen: float, target: str) -> go.Figure:
     ]
     colours = {"Precision": ORANGE, "Recall": GREEN, "F": BLUE}
     traces = [line(rows["threshold"], rows[name.lower()], name, colour) for name, colour in colours.items()]
-    traces.append(line([chosen, chosen], [0, 1], "", GREY, "dot", 1.5))
+    traces.append(guide([chosen, chosen], [0, 1]))
     return figure(
         traces,
         "By threshold",

@@ -17,7 +17,7 @@ from ltacore.charts.figure import (
     dots,
     faint,
     figure,
-    line,
+    guide,
     named_rows,
     plain,
     short,
@@ -85,7 +85,7 @@ def ranks(model: CriteriaRegressor, other: CriteriaRegressor | None = None) -> g
     error, hover = whiskers_of(table, "weight", BLUE), "%{y:.3f}<extra></extra>"
     traces = [
         bars(places, table["weight"], "", faint(BLUE, 0.5), error_y=error, hovertemplate=hover),
-        line([0.5, n + 0.5], [1 / n] * 2, "", GREY, "dot", 1.5, hoverinfo="skip"),
+        guide([0.5, n + 0.5], [1 / n] * 2),
         *([dots(places, other.rank_weights_, "", ORANGE)] if other and other.n_features_in_ == n else []),
     ]
     x_axis = {"title": "A mark's rank in its row", "tickvals": [1, n], "ticktext": ["lowest", "highest"]}
@@ -101,7 +101,7 @@ def bum_table(model: CriteriaRegressor) -> pd.DataFrame:
 
 def bum(model: CriteriaRegressor, other: CriteriaRegressor | None = None) -> go.Figure:
     traces = [
-        line([0, 1], [0, 1], "", GREY, "dot", 1.5, hoverinfo="skip"),
+        guide([0, 1], [0, 1]),
         *(curve(bum_table(other), behind=True) if other else []),
         *curve(bum_table(model)),
     ]

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 import pandas as pd
 import plotly.graph_objects as go
 
-from ltacore.charts.figure import BLUE, GREY, bars, curve, faint, figure, line, named_rows, plain, short, whiskers_of
+from ltacore.charts.figure import BLUE, bars, curve, faint, figure, guide, named_rows, plain, short, whiskers_of
 
 _MOST_LEVELS = 24
 
 
 def response_chart(table: pd.DataFrame, target: str, height: int = 300) -> go.Figure:
     ends = table.iloc[[0, -1]]
-    traces = [line(ends["x"], ends["value"], "", GREY, "dot", 1.5, hoverinfo="skip"), *curve(table)]
+    traces = [guide(ends["x"], ends["value"]), *curve(table)]
     x_axis = "Combined score, before the curve"
     return figure(traces, "Response curve", x_axis, target, height, "Dotted: a straight response", quick=True)
 

@@ -53,6 +53,11 @@ def line(
     return _trace("scatter", x, y, name, mode="lines", line={"color": colour, "dash": dash, "width": width}) | more
 
 
+def guide(x: ArrayLike, y: ArrayLike) -> Trace:
+    """A dotted line to compare with, such as that of a plain mean."""
+    return line(x, y, "", GREY, "dot", 1.5, hoverinfo="skip")
+
+
 def dots(x: ArrayLike, y: ArrayLike, name: str = "", colour: str = BLUE, size: float = 7, **more: Any) -> Trace:
     return _trace("scatter", x, y, name, mode="markers", marker={"color": colour, "size": size}) | more
 

@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from ltacore.charts.figure import BLUE, GREY, ORANGE, bars, dots, faint, figure, line, named_rows, whiskers_of
+from ltacore.charts.figure import BLUE, ORANGE, bars, dots, faint, figure, guide, named_rows, whiskers_of
 
 
 def importance_chart(
@@ -17,7 +17,7 @@ def importance_chart(
     error = whiskers_of(table, "importance", BLUE)
     traces = [
         bars(table["importance"], rows, "", faint(BLUE, 0.5), orientation="h", error_x=error, hoverinfo="x"),
-        line([even, even], [-0.5, len(table) - 0.5], "", GREY, "dot", 1.5, hoverinfo="skip"),
+        guide([even, even], [-0.5, len(table) - 0.5]),
         *([] if other is None else [dots(other, rows, "", ORANGE, hoverinfo="x")]),
     ]
     x_axis = {"title": axis, "tickformat": ".0%", "hoverformat": ".1%", "rangemode": "tozero"}

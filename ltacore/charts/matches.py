@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from ltacore.charts.bags import HEIGHT, bum, member_charts, role_charts, weights
 from ltacore.charts.effects import context_charts
-from ltacore.charts.figure import GREY, PALETTE, band, dots, figure, line, named_rows, plain, short, whiskers_of
+from ltacore.charts.figure import PALETTE, band, dots, figure, guide, line, named_rows, plain, short, whiskers_of
 from ltacore.charts.subject import Charts, Subject
 from ltacore.evaluation.bag_claims import usual_size
 from ltacore.matches.estimator import MatchOWA
@@ -70,7 +70,7 @@ def effects(table: pd.DataFrame, unit: str) -> go.Figure:
     """`table` is `match_effects`."""
     rows = np.arange(len(table))
     traces = [
-        line([0, 0], [-0.6, len(table) - 0.4], "", GREY, "dot", 1.5, hoverinfo="skip"),
+        guide([0, 0], [-0.6, len(table) - 0.4]),
         dots(table["value"], rows, size=10, error_x=whiskers_of(table, "value"), hoverinfo="x"),
     ]
     note = "On the scale of the scores" + ", with 90% intervals" * ("low" in table)

@@ -25,6 +25,7 @@ from ltacore.charts.figure import (
     dots,
     faint,
     figure,
+    guide,
     line,
     named_rows,
     plain,
@@ -219,6 +220,6 @@ def _level_axis(name: Any, levels: list[str]) -> dict[str, Any]:
 
 def generator(model: CalibratedMean, target: str) -> go.Figure:
     table = model.generator_curve()
-    traces = [line(table["x"].iloc[[0, -1]], [0, 1], "", GREY, "dot", 1.5), *curve(table)]
+    traces = [guide(table["x"].iloc[[0, -1]], [0, 1]), *curve(table)]
     note = "Dotted: arithmetic" if model.power_ is None else f"Power {model.power_:.2f}; dotted: arithmetic"
     return figure(traces, "Generator of the mean", f"Calibrated {target}", "g", HEIGHT, note, quick=True)

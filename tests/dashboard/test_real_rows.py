@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from dashboard.views import fitting
+from ltacore.core import compiling
 from ltacore.progress import steps
 from ltacore.workflow.loading import model_from_bytes
 from tests.dashboard.test_use import downloaded
@@ -133,3 +134,18 @@ def test_a_ceiling_gets_its_chart_and_a_plain_table_does_not():
     table = pd.DataFrame(rng.random((120, 2)), columns=["a", "b"]).eval("grade = a + b") + rng.normal(5, 0.02, (120, 3))
     assert set(Visit("measures").upload(table).charts()) == {"Weights", "a", "b"}
     assert "Response curve" in Visit("measures").upload(table.clip(upper=6.2)).charts()
+
+
+def test_at_a_first_start_the_page_says_why_auto_waits_and_the_sliders_work(monkeypatch):
+    def compile_for_ever():
+        while True:
+            list(steps(range(10)))
+            time.sleep(0.01)
+
+    monkeypatch.setattr(compiling, "is_ready", lambda: False)
+    monkeypatch.setattr(compiling, "wait", compile_for_ever)
+    visit = Visit("bags").upload(TEAMS[:37])
+    assert "being compiled" in visit.app.get("progress")[0].proto.text and "Still working" in visit.verdict()
+    first = visit.charts()
+    assert visit.set("slider", "Spline", 4).charts() != first and visit.run(tab="Use").app.metric
+    assert not Visit("measures").upload(MEASURES).verdict().startswith("Still working")

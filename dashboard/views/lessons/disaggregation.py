@@ -6,7 +6,8 @@ from dashboard import jobs
 from dashboard.charts.lesson_fits import error_gap, learning_curve, recovered_scores, recovered_weights
 from dashboard.views.lessons.frame import open_lesson
 from dashboard.views.linked import choice, slider
-from dashboard.widgets import show_rows
+from dashboard.widgets import COMPILING, show_rows
+from ltacore.core import compiling
 from ltacore.progress import steps
 from ltacore.studies.lesson_fits import AMOUNTS, BAG_SIZE, MEMBERS, TRUTHS, hidden_world, recover
 
@@ -45,5 +46,5 @@ def show() -> None:
     if waiting:
         with stage:
             for job in waiting:
-                job.result()
+                job.result("" if compiling.is_ready() else COMPILING)
         st.rerun()
