@@ -22,10 +22,6 @@ class InputError(ValueError):
 
     doubts: Sequence[Doubt] = ()  # if a table was refused: the questions whose answers would let it be read
 
-    def asking(self, question: str, answers: dict[str, dict[str, Any]]) -> "InputError":
-        self.doubts = [Doubt(question, answers)]
-        return self
-
 
 class MostRowsLeftOut(InputError):
     """A reading that leaves out most of a table, and so is more likely wrong than the table. The user may insist."""

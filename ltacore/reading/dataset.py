@@ -24,7 +24,15 @@ from ltacore.reading.notes import reading_notes
 from ltacore.reading.numbers import is_empty
 from ltacore.reading.results import read_results
 from ltacore.reading.target import as_stated, read_outcomes
-from ltacore.reading.variables import gap_codes, is_levelled, one_per_bag, read_context, read_levels, read_numbers
+from ltacore.reading.variables import (
+    gap_codes,
+    is_levelled,
+    one_per_bag,
+    read_context,
+    read_levels,
+    read_marks,
+    read_numbers,
+)
 from ltacore.roles import ALL_LAYOUTS, Roles
 
 _WEIGHTLESS = "its sample weight is 0"
@@ -207,8 +215,14 @@ def _read_measures(faults: Faults, roles: Roles) -> pd.DataFrame:
     for name in roles.columns:
         column = Column(table, name, roles.decimal or ".", roles.missing_in(name))
         levelled = is_levelled(table, roles, name)
+        if roles.family == "criteria" and name in dict(roles.orders):
+            measures[name] = read_marks(faults, roles, name, gaps=roles.gaps)
+            continue
         if levelled and roles.family == "criteria" and not table.broken:
-            raise InputError(f"The criterion {quote(name)} {column.what_it_holds()}, and marks must be numbers.")
+            raise InputError(
+                f"The criterion {quote(name)} {column.what_it_holds()}, and marks must be numbers, "
+                "or words of one scale in all criteria."
+            )
         is_asked = name in roles.as_category or name in dict(roles.orders)
         if levelled and (is_asked or (roles.categories and column.recurs)):
             measures[name] = read_levels(faults, roles, name, gaps=roles.gaps)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from ltacore.errors import InputError, quote
+from ltacore.errors import Doubt, InputError, quote
 from ltacore.reading.columns import Column
 from ltacore.reading.numbers import to_array
 
@@ -19,15 +19,7 @@ def read_moments(column: Column, day_first: bool | None) -> np.ndarray:
     table = column.table
     if not column.is_numeric:
         if day_first is None and (doubtful := _doubtful(column)):
-            days = {first: pd.to_datetime(doubtful, dayfirst=first, errors="coerce") for first in (True, False)}
-            days = {first: "no date" if pd.isna(day) else f"{day.day} {day:%B %Y}" for first, day in days.items()}
-            raise InputError(
-                f"The date {quote(doubtful)} in {quote(column.name)} could start with the day or with the month. "
-                "Choose which comes first."
-            ).asking(
-                f"Which day is {quote(doubtful)}?",
-                {f"{quote(doubtful)} is {day}": {"day_first": first} for first, day in days.items()},
-            )
+            raise _which_day(column, doubtful)
         return parse_dates(column, bool(day_first))
     numbers = table.numbers(column.name, column.decimal)
     usual = np.median(column.numbers)
@@ -38,6 +30,19 @@ def read_moments(column: Column, day_first: bool | None) -> np.ndarray:
         days = np.where((numbers > _EXCEL_DAYS[0]) & (numbers < _EXCEL_DAYS[1]), numbers, np.nan)
         return pd.to_datetime(days, unit="D", origin=_EXCEL_ORIGIN).to_numpy("datetime64[s]")
     return numbers
+
+
+def _which_day(column: Column, date: str) -> InputError:
+    error = InputError(
+        f"The date {quote(date)} in {quote(column.name)} could start with the day or with the month. "
+        "Choose which comes first."
+    )
+    days = {first: pd.to_datetime(date, dayfirst=first, errors="coerce") for first in (True, False)}
+    answers = {
+        f"{quote(date)} is {day.day} {day:%B %Y}": {"day_first": first} for first, day in days.items() if pd.notna(day)
+    }
+    error.doubts = [Doubt(f"Which day is {quote(date)}?", answers)] if answers else []
+    return error
 
 
 def parse_dates(column: Column, day_first: bool) -> np.ndarray:

@@ -80,4 +80,4 @@ def suited_family(table: Table) -> str:
         return roles.family
     # People mark in whole numbers, halves or tenths. Finer numbers on one scale were more likely computed.
     marks = np.concatenate([Column(table, name, roles.decimal or ".").numbers for name in roles.columns])
-    return "criteria" if np.isclose(marks * 20, np.round(marks * 20)).mean() > 0.95 else "measures"
+    return "criteria" if (~np.isclose(marks * 20, np.round(marks * 20))).sum() <= 0.05 * len(marks) else "measures"

@@ -44,6 +44,14 @@ def read_numbers(faults: Faults, roles: Roles, name: str, *, gaps: bool, ticks: 
     return values
 
 
+def read_marks(faults: Faults, roles: Roles, name: str, *, gaps: bool) -> np.ndarray:
+    """A criterion's marks. Ordered words count 1, 2, 3 … from the lowest."""
+    if name not in dict(roles.orders):
+        return read_numbers(faults, roles, name, gaps=gaps)
+    codes = read_levels(faults, roles, name, gaps=gaps).codes
+    return np.where(codes < 0, np.nan, codes + 1.0)
+
+
 def read_levels(
     faults: Faults, roles: Roles, name: str, *, gaps: bool, trained: Sequence[object] | None = None
 ) -> pd.Categorical:

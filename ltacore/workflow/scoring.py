@@ -21,7 +21,7 @@ from ltacore.reading.members import read_bags
 from ltacore.reading.spelling import nearest
 from ltacore.reading.tables import Table
 from ltacore.reading.times import clock
-from ltacore.reading.variables import read_context, read_levels, read_numbers
+from ltacore.reading.variables import read_context, read_levels, read_marks, read_numbers
 from ltacore.roles import LAYOUTS, Roles
 
 
@@ -73,6 +73,8 @@ def _read_new(model: Model, table: Table, overrides: dict[str, Any]) -> NewRows:
     known = set(model.scores_.index) if isinstance(model, LeaderboardModel) else set()
     if isinstance(model, CalibratedMean | CriteriaRegressor):
         columns = measure_columns(list(model.feature_names_in_), table)
+        worded = trained.orders if model.kind == "criteria" else ()
+        shared["orders"] = tuple((columns[name], words) for name, words in worded if name in columns)
         roles, faults = Roles(model.kind, None, tuple(columns.values()), decimal=decimal, **shared), Faults(table)  # type: ignore[arg-type]
         faults.add_totals(exempt=[level for each in _levels(model).values() for level in each])
         X, owners = _read_measures(model, columns, roles, faults), np.arange(len(table))
@@ -137,7 +139,7 @@ def _read_measures(model: Model, columns: dict[Any, str], roles: Roles, faults: 
         if name in levels:
             measures[name] = read_levels(faults, roles, column, gaps=True, trained=levels[name])
         elif not isinstance(model, CalibratedMean):
-            measures[name] = read_numbers(faults, roles, column, gaps=True)
+            measures[name] = read_marks(faults, roles, column, gaps=True)
         else:
             knots = model.knots(name)["x"]
             measures[name] = read_numbers(faults, roles, column, gaps=True, ticks=(knots.min(), knots.max()) == (0, 1))

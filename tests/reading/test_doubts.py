@@ -283,6 +283,15 @@ def test_a_judge_with_a_narrow_range_is_a_criterion():
     assert list(dataset(frame, family="criteria").X) == list(MARKS)
 
 
+def test_marks_may_be_words_of_one_scale():
+    words = np.array(["Poor", "Fair", "Good", "Very good", "Excellent"])
+    marks = (MARKS + 1) // 2
+    marks["Tone"] = marks["Tone"].clip(3)
+    frame = marks.map(lambda mark: words[mark - 1]).assign(Overall=MERIT)
+    assert suited_family(table_of(frame)) == "criteria"
+    np.testing.assert_array_equal(dataset(frame, family="criteria").X, marks)
+
+
 def test_labels_that_say_there_is_no_outcome_yet_are_left_out():
     data = dataset(MARKS.assign(Decision=["Pending"] * 3 + list(np.where(MERIT > 22, "Hire", "No hire")[3:])))
     assert (data.roles.labels, len(data.y)) == (("No hire", "Hire"), N - 3)

@@ -12,7 +12,7 @@ from ltacore.reading.guessing.across import find_list, find_slots, gaps_trail
 from ltacore.reading.guessing.amounts import find_blends, find_counts, find_indicators, find_shares
 from ltacore.reading.guessing.evidence import Evidence, Found, taking
 from ltacore.reading.guessing.long import find_long
-from ltacore.reading.guessing.marks import on_one_scale
+from ltacore.reading.guessing.marks import in_one_wording, on_one_scale
 from ltacore.reading.numbers import NUMBER_LIKE
 
 
@@ -53,7 +53,7 @@ def _find_criteria(evidence: Evidence, sure: bool) -> Found:
     """Unless the user has chosen them, the measures that share a scale."""
     found = (_find_measures(evidence, sure) or {}).get("columns", ())
     numeric = [column for column in evidence.measures if column.name in found]
-    alike = on_one_scale(numeric)
+    alike = max(on_one_scale(numeric), in_one_wording(evidence.free)[0], key=len)
     return taking(evidence.free if evidence.chosen else alike if len(alike) > 1 else numeric)
 
 

@@ -3,7 +3,9 @@
 import numpy as np
 
 from ltacore.reading.columns import Column
+from ltacore.words import fold, known_order
 
+_MOST_WORDED = 45
 _SLACK = 0.5  # of the common span, by which a column's ends may differ from the common ones
 _STRAYS = 0.01  # the share of a column's numbers at each end that does not count, so that a typo changes nothing
 
@@ -24,3 +26,15 @@ def on_one_scale(columns: list[Column]) -> list[Column]:
         is_inside & np.array([column.distinct > 1 and not column.is_binary for column in columns])
     )
     return [column for column, alike in zip(columns, is_alike, strict=True) if alike]
+
+
+def in_one_wording(columns: list[Column]) -> tuple[list[Column], tuple[str, ...]]:
+    """The most columns whose marks are words of one scale, as in a survey's grid, and those words from the lowest."""
+    scales = [column for column in columns[:_MOST_WORDED] if column.is_scale and len(column.labels) > 2]
+    alike = ([other for other in scales if _common_order([column, other])] for column in scales)
+    most = max(alike, key=len, default=[])
+    return (most, order) if len(most) > 1 and (order := _common_order(most)) else ([], ())
+
+
+def _common_order(columns: list[Column]) -> tuple[str, ...]:
+    return known_order(list({fold(label): label for column in columns for label in column.labels}.values()))

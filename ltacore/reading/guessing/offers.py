@@ -6,7 +6,7 @@ from ltacore import limits
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.long import share_constant
-from ltacore.reading.guessing.marks import on_one_scale
+from ltacore.reading.guessing.marks import in_one_wording, on_one_scale
 from ltacore.reading.guessing.matches import looks_two_sided
 from ltacore.reading.guessing.restated import restating
 from ltacore.reading.guessing.target import replicates
@@ -57,6 +57,9 @@ def offers_criteria(table: Table, roles: Roles, fewest: int = _FEWEST_MARKS) -> 
     numeric = [
         c for c in _columns(table, roles, list(roles.columns)) if c.is_numeric and not (c.is_binary or c.is_code)
     ]
+    worded = in_one_wording(_columns(table, roles, list(roles.columns)))[0] if roles.layout == "measures" else []
+    if len(worded) >= max(fewest, _MOSTLY * (len(worded) + len(numeric))):
+        return True
     return len(on_one_scale(numeric)) >= max(fewest, _MOSTLY * len(numeric), len(roles.columns) / 2)
 
 

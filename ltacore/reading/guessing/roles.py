@@ -15,6 +15,7 @@ from ltacore.reading.guessing.amounts import COUNT_WORDS, SHARE_WORDS, amount_ki
 from ltacore.reading.guessing.evidence import Evidence
 from ltacore.reading.guessing.given import checked_roles, implied_roles, says_matches
 from ltacore.reading.guessing.layouts import find_layout
+from ltacore.reading.guessing.marks import in_one_wording
 from ltacore.reading.guessing.matches import find_matches
 from ltacore.reading.guessing.offers import offers_scores, target_labels
 from ltacore.reading.guessing.target import guess_target
@@ -142,7 +143,7 @@ def _with_amounts(table: Table, roles: Roles, columns: dict[str, Column], is_gue
             amounts = np.nan_to_num(np.column_stack([columns[name].values for name in roles.columns]))
             kind = amount_kind(amounts, amounts.sum(axis=1), counted=roles.given_scores)
         return replace(roles, layout=kind or roles.layout, amount_kind=None)
-    if roles.amounts or roles.listed_amounts:
+    if roles.amounts or (roles.listed_amounts and roles.columns):
         named = [columns[name] for name in roles.amounts or roles.columns]
         is_counted = named[0].mentions(COUNT_WORDS) or any(
             re.search(r"\d ?[x×] | [x×] ?\d", cell) for cell in named[0].counts
@@ -164,7 +165,11 @@ def _with_values(table: Table, roles: Roles, columns: dict[str, Column], given: 
     times = tuple(name for name in timed if columns[name].is_time)
     as_category = given.get("as_category", tuple(name for name in roles.context if columns[name].is_code))
     scales = [name for name in measures if roles.categories and name not in as_category and columns[name].is_scale]
-    orders = {name: known_order(columns[name].labels) for name in scales} | dict(roles.orders)
+    orders = {name: known_order(columns[name].labels) for name in scales}
+    if roles.family == "criteria":
+        worded, order = in_one_wording([columns[name] for name in measures])
+        orders = {column.name: order for column in worded if len(worded) == len(measures)}
+    orders |= dict(roles.orders)
     roles = _with_roles(table, roles, columns, given)
     used, spent = set(roles.used), table.unfolded_from if set(table.added) & set(roles.columns) else ()
     return replace(
