@@ -6,8 +6,28 @@ from collections.abc import Iterable, Sequence
 
 # What people and spreadsheets write where there is no value. As the name of a member, each is just a name.
 GAPS = ("", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none")
-YES = ("yes", "y", "true", "x", "✓", "✔", "✔️", "✅", "☑", "●", "+", "ja", "oui", "sí", "wahr", "vrai")
-NO = ("no", "n", "false", "nein", "non", "falsch", "faux")
+YES = (
+    "yes",
+    "y",
+    "true",
+    "x",
+    "✓",
+    "✔",
+    "✔️",
+    "✅",
+    "☑",
+    "●",
+    "+",
+    "ja",
+    "oui",
+    "sí",
+    "sì",
+    "sim",
+    "tak",
+    "wahr",
+    "vrai",
+)
+NO = ("no", "n", "false", "nein", "non", "nee", "nej", "não", "nie", "falsch", "faux")
 # In place of an outcome that is not known yet, or never will be.
 UNDECIDED: tuple[str, ...] = (
     "pending",
@@ -34,6 +54,11 @@ _SCALES = (
     "waitlist/waitlisted/reserve/hold/on hold/maybe/deferred, "
     "select/selected/approve/approved/hire/hired/offer/fund/funded/admit/admitted/accept/accepted/shortlist/"
     "shortlisted/invite/interview/successful/go",
+    "abgelehnt/absage/refusé/rechazado/respinto, warteliste/liste d'attente, angenommen/zusage/retenu/admis/aceptado",
+    "muy baja/muy bajo/muy mala/muy malo, baja/bajo/mala/malo, media/medio/regular, alta/alto/buena/bueno, "
+    "muy alta/muy alto/muy buena/muy bueno, excelente",
+    "ungenügend/sehr schlecht, mangelhaft/schlecht, ausreichend, befriedigend/mittel, gut, sehr gut",
+    "très mauvais/très faible, mauvais/faible/insuffisant, passable, moyen, assez bien, bon/bien, très bon/très bien",
     "nok/not ok/ng/scrap/reject/fail, rework, ok/pass",
     "unsatisfactory/fail, pass, merit/credit, distinction",
     "none/no medal/no award, commended, bronze, silver, gold",

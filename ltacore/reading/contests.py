@@ -137,7 +137,7 @@ def _long(columns: list[Column], roles: Roles) -> Contests | None:
     points = [column for column in numeric if column.says(SCORE_WORDS - CONTEST_WORDS | {"time", "vp"})]
     names = [c for c in columns if (c.is_text or c.names_members) and not c.is_remark and c not in (*places, *points)]
     names = [column for column in names if _recur(column)]
-    if not names or not (places or points) or offers_criteria(columns[0].table, roles):
+    if not names or not (places or points) or name_pool(columns) or offers_criteria(columns[0].table, roles):
         return None
     if roles.layout == "long" and _has_own_outcome(columns, roles, places):
         return None

@@ -40,8 +40,12 @@ LOW_IS_GOOD = _words(
     "czas durée incidents accidents injuries churn attrition perplexity regret deviation wear corrosion shrinkage "
     "residue rebut coût coste errores defectos scarti"
 )
+# Stems, for inflected and compound words: faults, complaints, costs and times, and events that nobody wants.
 LOW_IS_GOOD_PARTS = re.compile(
-    "zeit\\b|dauer|fehler|ausschuss|ausfall|kosten|verlust|mängel|\\btemps\\b", re.IGNORECASE
+    r"zeit\b|dauer|fehl|ausschuss|ausfall|kosten|verlust|mängel|unfäll|\b(temps\b|err[oe]|defe[ck]t|défaut|błęd|chyb|fout"
+    r"|virhe|re[kc]lam|complain|queja|klacht|retard|retras|pann|churn|default|fail|fraud|died|dead|death|mortal|crash"
+    r"|cancel|drop.?out|late\b|overdue|sick|absen|injur|broke|leak|spoil|reject|return(s|ed)|refund|bounce|miss(es|ed))",
+    re.IGNORECASE,
 )
 
 # In matches. A choice names one of the sides, by its name or by a code.

@@ -98,6 +98,10 @@ MATCHES = {
     "features beside": (duel("model_a", "model_b", len_a=NOISE[0], len_b=NOISE[1], winner=WINNER), WON),
     "unknown headings": (duel("Koti", "Vieras", KM=OWN, VM=OTHER), DRAWN),
     "a duel in slots": (duel("player 1", "player 2", result=said("L", "W", by=WON)), WON),
+    "boards": (
+        duel("Wit", "Zwart", Ronde=np.arange(N) // 4, Uitslag=said("0-1", "½-½", "1-0"), Bord=[1, 2, 3, 4] * 30),
+        DRAWN,
+    ),
     "versus": (pd.DataFrame({"Fixture": A + " vs " + B, "Winner": WINNER}), WON),
     "all in a cell": (pd.DataFrame({"Date": DAYS, "Game": map("{} {}-{} {}".format, A, OWN, OTHER, B)}), DRAWN),
     "a row a side": (
@@ -141,6 +145,12 @@ ASKED = {
     "a scale": (duel(preference=said(5, 4, 3, 2, 1, by=GRADE)), DRAWN),
     "unknown words": (duel("Eka", "Toka", Tulos=said("tappio", "tasan", "voitto"), Kesto=NOISE[0]), DRAWN),
     "the lower score wins": (duel("A", "B", strokes_a=70 + OTHER, strokes_b=70 + OWN), DRAWN),
+    "a row a side, in unknown words": (
+        pd.DataFrame({"Kamp": np.arange(N).repeat(2), "Dyr": np.c_[A, B].ravel(), "Vekt": NOISE.T.ravel()}).assign(
+            Utfall=np.where(np.c_[WON, -WON].ravel() > 0, "vant", "tapte")
+        ),
+        np.ones(N),
+    ),
     "two winners": (duel(result=said("L", "D", "W"), winner=np.where(NOISE[0] > 300, A, B)), DRAWN),
 }
 
@@ -271,7 +281,9 @@ def test_a_measure_that_gives_the_outcome_is_asked_about():
     assert "band" in kept.X and list(dropped.X) == list(MARKS)
 
 
-@pytest.mark.parametrize(("name", "at_first"), [("Final place", True), ("Lap (s)", False), ("Note", False)])
+@pytest.mark.parametrize(
+    ("name", "at_first"), [("Final place", True), ("Lap (s)", False), ("Note", False), ("Fehlerzahl", False)]
+)
 def test_a_hint_that_lower_is_better_is_asked(name, at_first):
     found = answered(MARKS.assign(**{name: MERIT.rank(ascending=False)}))
     assert [data.lower_is_better for data in found] == [at_first, not at_first]

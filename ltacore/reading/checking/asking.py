@@ -78,10 +78,10 @@ class Reading:
         return [self.column(name) for name in self.roles.ignored[:_MOST_COLUMNS] if name not in excluded]
 
     def tried(self, keywords: Keywords) -> Dataset | None:
-        return _tried(self.table, self.given | keywords)
+        return tried(self.table, self.given | keywords)
 
 
-def _tried(table: Table, keywords: Keywords) -> Dataset | None:
+def tried(table: Table, keywords: Keywords) -> Dataset | None:
     """The table's first rows as these keywords read them, or None if they cannot be read so."""
     try:
         return build_dataset(table.head, guess_roles(table.head, **keywords))
@@ -106,7 +106,7 @@ def _worded(answers: list[Keywords], table: Table, given: Keywords, present: Dat
     datasets = [present] if present else []
     if present and present.kind == "matches":  # which the sides' names alone may not show
         answers = [{"family": "matches"} | keywords for keywords in answers]
-    datasets += [_tried(table, given | keywords) for keywords in answers[len(datasets) :]]
+    datasets += [tried(table, given | keywords) for keywords in answers[len(datasets) :]]
     standing = [(dataset, keywords) for dataset, keywords in zip(datasets, answers, strict=True) if dataset]
     if not standing:
         return {}

@@ -14,7 +14,7 @@ from ltacore.reading.guessing.offers import offers_criteria
 from ltacore.reading.guessing.target import outcome_likeness
 from ltacore.reading.read_back import outcome_in_words
 from ltacore.reading.vocabulary import LOW_IS_GOOD, LOW_IS_GOOD_PARTS, PLACE_WORDS, TIME_UNITS, TOTAL_WORDS
-from ltacore.words import MOST_LABELS
+from ltacore.words import MOST_LABELS, NO, YES
 
 _NEAR_COPY = 0.995  # a rank correlation that no measure taken on its own is likely to reach
 
@@ -54,11 +54,13 @@ def _gives_outcome(column: Column, values: pd.Series, y: np.ndarray) -> bool:
 def direction(reading: Reading) -> Iterator[Question]:
     """Higher counts as better unless the user says otherwise, but the name or the values may hint at lower."""
     roles, dataset = reading.roles, reading.dataset
-    if roles.family == "matches" or reading.settles("lower_is_better", "labels"):
+    is_ticked = {label.lower() for label in roles.labels} <= {*YES, *NO}  # other labels say what is good themselves
+    if roles.family == "matches" or reading.settles("lower_is_better", "labels") or not is_ticked:
         return
     target = reading.column(roles.targets[0])
     is_hinted = target.name in roles.times or target.says(LOW_IS_GOOD | PLACE_WORDS) or _is_timed(target)
-    is_hinted |= bool(LOW_IS_GOOD_PARTS.search(target.name))
+    is_hinted |= bool(LOW_IS_GOOD_PARTS.search(" ".join(target.words)))
+    is_hinted &= not {"pass", "success", "free", "on", "in"} & {*target.tokens[:1]}  # as in "pass/fail" or "on time"
     if not (roles.lower_is_better or is_hinted or _falls_with_every_mark(reading)):
         return
     ends = (reading.entries[find(reading.y)] for find in (np.argmin, np.argmax))

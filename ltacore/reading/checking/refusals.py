@@ -45,7 +45,12 @@ def ways_out(table: Table, roles: Roles, given: Keywords, error: InputError) -> 
         readings += [{"family": family} for family in ("matches", "bags", "measures") if family != roles.family]
     if "target" not in given:
         columns = [Column(table, name, roles.decimal or ".") for name in table.names[::-1][:50] if name != roles.target]
-        usable = [column for column in columns if not column.why_no_measure() or column.is_scale or column.is_time]
+        usable = [
+            column
+            for column in columns
+            if not column.why_no_measure() or column.is_time or (column.labels and column.recurs)
+        ]
+        usable = [column for column in usable if len(column.counts) > 1 and not column.is_remark]
         usable.sort(key=outcome_likeness, reverse=True)
         readings += [answer for column in usable[:_MOST_TARGETS] for answer in as_target(column)]
     yield Question("Is one of these what the table means?", readings)

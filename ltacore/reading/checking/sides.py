@@ -7,7 +7,7 @@ import numpy as np
 
 from ltacore.reading.associations import design_of_matches, explained, label_order
 from ltacore.reading.cells import Table
-from ltacore.reading.checking.asking import FEWEST, Keywords, Question, Reading
+from ltacore.reading.checking.asking import FEWEST, Keywords, Question, Reading, tried
 from ltacore.reading.columns import Column
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.matches import likeliest_sides
@@ -55,8 +55,10 @@ def results_by_data(table: Table, decimal: str) -> list[Keywords]:
     """
     columns = {name: Column(table, name, decimal) for name in table.names}
     sides = likeliest_sides(columns)
-    if sides is None or "opponents" not in sides.roles or len(table.sample) < FEWEST:
+    if sides is None or sides.roles["layout"] == "signs" or len(table.sample) < FEWEST:
         return []
+    if sides.roles["layout"] == "match-long":
+        return _own_results(table, columns, sides.roles)
     chosen = {"family": "matches", **{role: list(sides.roles[role]) for role in ("columns", "opponents")}}
     each = (_members([columns[name] for name in chosen[role]], sides.roles) for role in ("columns", "opponents"))
     design = design_of_matches(list(zip(*each, strict=True)))
@@ -73,6 +75,21 @@ def results_by_data(table: Table, decimal: str) -> list[Keywords]:
         )
     lead, answers = max(found, key=lambda each: each[0], default=(0, []))
     return answers if lead > _CLEARLY else []
+
+
+def _own_results(table: Table, columns: dict[str, Column], sides: dict[str, Any]) -> list[Keywords]:
+    """With one row a player: a column of two words that part each match, and of which some players get more."""
+    keys = {"family": "matches", "layout": "match-long", "bag_id": sides["bag_id"], "columns": list(sides["columns"])}
+    for column in list(columns.values())[:_MOST_COLUMNS]:
+        if len(words := column.outcome_labels) != 2:
+            continue
+        answers = [keys | {"side": column.name, "sides": each, "target": ""} for each in (words, words[::-1])]
+        matches = tried(table, answers[0])
+        if matches and len(matches.y) >= FEWEST and (design := design_of_matches(matches.X[:_MOST_MATCHES])).size:
+            turns = np.resize([1.0, -1.0], len(design))  # every other match is seen from the other side
+            if explained(design * turns[:, None], turns)[0] > _CLEARLY:
+                return answers
+    return []
 
 
 def _members(side: list[Column], roles: dict[str, Any]) -> list[list[str]]:

@@ -168,6 +168,7 @@ def _one_column(column: Column, rest: list[Column], roles: Fields) -> Iterator[S
         yield Statement(authority, DOUBTFUL if authority else CLEAR, fields | {"result": "margin"})
     elif stated.form != "numbers":
         is_opposed = stated.form == "sides" and (column.is_text or column.says(CHOICE_WORDS))
+        is_opposed |= "0-1" in column.counts
         if not is_named and column.says(TURN_WORDS | {"h", "venue", "side", "order", "colour", "color"}) and is_opposed:
             return
         ticks = [other.name for other in rest if column.is_binary and other is not column and marks_draws(other)]

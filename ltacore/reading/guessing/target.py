@@ -40,6 +40,8 @@ def guess_target(columns: list[Column]) -> str | None:
     ):
         return timed[-1].name
     odd = odd or usable
+    if worded and all(len(column.counts) < 2 for column in odd):  # a tick that is never a no is a member
+        return worded[-1].name
     if sum(column.is_binary for column in odd) > max(1, len(odd) / 2):
         odd = [column for column in odd if not column.is_binary] or odd
     if not odd:
