@@ -34,12 +34,15 @@ def about(fit: CriteriaFit) -> list[str]:
 def describe(fit: CriteriaFit, write: Writer) -> None:
     (low, high), names = fit.mark_range, list(map(str, fit.names))
     ends = low - MARGIN * (high - low), high + MARGIN * (high - low)
+    # A mark in words is its position among them.
+    words = dict(write.reading.orders) if write.reading else {}
     cells = [
-        read(write, Input(name, ends=ends, ticks=low <= 0 <= typical <= 1, missing_codes=codes))
+        read(write, Input(name, words.get(name, ()), ends, ticks=low <= 0 <= typical <= 1, missing_codes=codes))
         for name, typical, codes in zip(names, fit.typical_marks, fit.missing_codes, strict=True)
     ]
     given = [
-        write.part("given", write.when(cell.is_gap, "0", "1"), name) for name, cell in zip(names, cells, strict=True)
+        write.part("given", write.when(cell.is_gap, write.number(0), write.number(1)), name)
+        for name, cell in zip(names, cells, strict=True)
     ]
     operator, marks = fit.operator_at(fit.point), [cell.value for cell in cells]
     for i, mark in fit.gap_marks.items():
@@ -54,6 +57,7 @@ def describe(fit: CriteriaFit, write: Writer) -> None:
     offset = fit.point["intercept"][0] - slope * fit.origin
     eta = f"{_parameter(write, 'offset', offset)} + {_parameter(write, 'slope', slope)} * ({value})"
     unusable = [write.every(cell.is_gap for cell in cells), *(cell.unusable() for cell in cells)]
+    unusable += [cell.is_new for name, cell in zip(names, cells, strict=True) if name in words]
     score = write_score(write, eta, unusable, fit.context, fit.point.get("context", np.empty(0)))
 
     if isinstance(link := fit.link, Logit):

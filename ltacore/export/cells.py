@@ -39,6 +39,10 @@ class Cell(NamedTuple):
     def is_gap(self) -> str:
         return f"{self.state} = {GAP}"
 
+    @property
+    def is_new(self) -> str:
+        return f"{self.state} = {NEW}"
+
     def unusable(self, takes_gaps: bool = True) -> str:
         return f"{self.state} >= {TEXT if takes_gaps else GAP}"
 
@@ -91,11 +95,15 @@ def _read_number(write: Writer, column: Input) -> Cell:
 
 
 def _typed_number(write: Writer, text: str, name: str) -> tuple[str, str]:
-    """The condition that text is a number such as $53,900, 21% or (1.234,5), and that number."""
+    """The condition that text is a number such as $53,900, 21%, 12 kg or (1.234,5), and that number."""
     point, comma = ",." if has_decimal_comma(write) else ".,"
+    conditions = []
+    if write.reading and (unit := dict(write.reading.units).get(name, "").lower()):
+        conditions.append(f"NOT ({write.like(write.replace(text, {unit: '#'}), '*#?*')})")  # it must come last
+        text = write.replace(text, {unit: ""})
     stripped = write.replace(text, dict.fromkeys(f"{_CURRENCIES}{_MINUSES}+()%", ""))
     # An exponent has a sign of its own.
-    digits = write.step("digits", write.when(write.like(text, "*e*"), text, f"TRIM({stripped})"), name)
+    digits = write.step("digits", write.when(write.like(text, "*e*"), f"TRIM({text})", f"TRIM({stripped})"), name)
     spaced = write.replace(digits, {comma: " "})
     in_thousands = [
         write.some([write.like(spaced, "* ???"), write.like(spaced, f"* ???{point}*")]),
@@ -107,8 +115,8 @@ def _typed_number(write: Writer, text: str, name: str) -> tuple[str, str]:
     around = write.replace_all(text, digits, write.string("#"))
     signs = write.step("signs", write.replace(around, dict.fromkeys(f"{_CURRENCIES} ", "")), name)
     divisor = write.cases([(write.among(signs, each), str(by)) for by, each in _SIGNS.items()], "1")
-    known = write.among(signs, [sign for each in _SIGNS.values() for sign in each])
-    return write.every([known, write.is_number(bare)]), f"{write.as_number(bare)} / {divisor}"
+    conditions += [write.among(signs, [sign for each in _SIGNS.values() for sign in each]), write.is_number(bare)]
+    return write.every(conditions), f"{write.as_number(bare)} / {divisor}"
 
 
 def _time(write: Writer, text: str, name: str) -> tuple[str, str]:

@@ -81,7 +81,7 @@ class SheetWriter(Writer):
         return f"SUMPRODUCT(MAX(EXACT(TRIM({spelled}),{text})*{places}))"
 
     def string(self, text: str) -> str:
-        return '"' + text.replace('"', '""') + '"' if text >= " " or not text else f"CHAR({ord(text)})"
+        return f"CHAR({ord(text)})" if text in ("\t", "\n") else '"' + text.replace('"', '""') + '"'
 
     def like(self, text: str, pattern: str) -> str:
         return f'ISNUMBER(SEARCH("^{pattern}^","^"&{text}&"^"))'

@@ -76,6 +76,8 @@ def _kinds(rng, comma):
         "größe": _numbers(rng, comma, ["{:.3f}".format], 0.5, 9, 3),
         "dose": _numbers(rng, comma, ["{:.4E}".format], 1e-4, 9e-3, 7),
         "mark": _numbers(rng, comma, ["{:.1f}".format, "{:g}".format, "\u00a0{:g}\t".format], 1, 9, 1),
+        "mass": _numbers(rng, comma, ["{:,.1f} kg".format, "{:.1f}kg".format, "{:g}".format], 2, 3000, 1),
+        "taste": _numbers(rng, comma, ["{:g}/10".format], 5.5, 10.4, 0),
         "lap": times,
         "owns": _words(rng, [["no", "yes"], ["Nein", "Ja"], ["False", "True"]][rng.integers(3)], [False, True]),
         "plan": _words(rng, ["Basic", "Plus one", "=A*", "O'Neil"]),
@@ -92,11 +94,15 @@ def typed(seed):
     kinds = _kinds(rng, comma)
     # Each six seeds deal out every kind with either decimal mark.
     dealt = np.random.default_rng(seed // 6).permutation(list(kinds)).tolist()
-    names = np.roll(dealt, 6 * (seed // 3)).tolist()[: 2 if criteria else 8]
+    names = np.roll(dealt, 7 * (seed // 3)).tolist()[: 2 if criteria else 7]
     measures, context = names[:-2], names[-2:]
+    units, orders = {name: unit for name, unit in (("mass", "kg"), ("taste", "/10")) if name in names}, {}
     if criteria:
-        mark = rng.choice(["mark", "use", "balance"])
+        mark = ["taste", "service", "mark", "use", "balance"][seed // 3 % 5]
         measures, kinds = list("abcd"), kinds | dict.fromkeys("abcd", kinds[mark])
+        for name in measures:
+            units |= {name: "/10"} if mark == "taste" else {}
+            orders |= {name: ["poor", "fair", "good"]} if mark == "service" else {}
     names, code = measures + context, "-99,9" if comma else "-99.9"
     texts, values, score = {}, {}, rng.normal(0, 0.1, ROWS)
     for name in names:
@@ -110,7 +116,9 @@ def typed(seed):
             texts[name][row], values[name][row] = code, -99.9
     texts, values = pd.DataFrame(texts), pd.DataFrame(values, dtype=object)
     for name in [name for name in names if isinstance(kinds[name](np.zeros(1))[1][0], float)][:1]:
-        texts.loc[20, name] = values.loc[20, name] = str(rng.choice(["1-2", "4?", "1,23,4", "12 34", "$"]))
+        texts.loc[20, name] = values.loc[20, name] = str(rng.choice(["1-2", "4?", "1,23,4", "12 34", "$", "7/100"]))
+    if orders:
+        texts.loc[21, "a"] = values.loc[21, "a"] = "superb"
     outcome = [
         [f"{each:.2f}".replace(".", "," if comma else ".") for each in np.exp(score / 2)],
         np.where(score > np.median(score), "yes", "no"),
@@ -127,6 +135,8 @@ def typed(seed):
         decimal="," if comma else ".",
         missing=[("", code)],
         times=["lap"] * ("lap" in names),
+        units=units,
+        orders=orders,
         as_category=["batch"] * ("batch" in names),
     )
     return Typed(model, table, texts, values, page)
