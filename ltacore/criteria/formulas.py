@@ -82,12 +82,13 @@ def _ranked_parts(
     knots = np.linspace(0, 1, len(operator.heights))
     heights = [_parameter(write, f"BUM function at {x:.3g}", q) for x, q in zip(knots, operator.heights, strict=True)]
 
-    def bum(share: str, name: str) -> str:
-        steps = write.step("steps", f"{len(knots) - 1} * ({share}) / {total}", name)
-        rises = [
-            f"({upper} - {lower}) * ({write.clamp(steps, step, step + 1)} - {step})"
-            for step, (lower, upper) in enumerate(pairwise(heights))
-        ]
+    def bum(kind: str, shares: list[str], name: str) -> str:
+        """The BUM function at these shares, times the total. Dividing first would cost SQL one more subquery."""
+        x = write.step(kind, f"{len(knots) - 1} * ({' + '.join(shares)})", name)
+        rises = []
+        for piece, (lower, upper) in enumerate(pairwise(heights)):
+            ends = [(f"{x} < {piece} * {total}", "0"), (f"{x} > {piece + 1} * {total}", total)]
+            rises.append(f"({upper} - {lower}) * {write.cases(ends, f'({x} - {piece} * {total})')}")
         return write.part("bum", " + ".join(rises), name)
 
     parts = []
@@ -95,8 +96,8 @@ def _ranked_parts(
         # Of two marks that tie, the earlier criterion's comes first.
         others = (j for j in range(len(marks)) if j != i)
         lower = [write.when(f"{marks[j]} {'<=' if j < i else '<'} {mark}", held[j], "0") for j in others]
-        below = write.step("below", " + ".join(lower), name)
-        parts.append(f"({bum(f'{below} + {held[i]}', name)} - {bum(below, name)}) * {mark}")
+        weight = f"({bum('upto', [*lower, held[i]], name)} - {bum('below', lower, name)}) / {total}"
+        parts.append(f"{weight} * {mark}")
     return parts
 
 

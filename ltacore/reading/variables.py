@@ -21,7 +21,7 @@ def is_levelled(table: Table, roles: Roles, name: str) -> bool:
     if name in roles.as_category or name in dict(roles.orders):
         return True
     column = Column(table, name, roles.decimal or ".", roles.missing_in(name))
-    return name not in roles.times and bool(column.counts) and not column.is_numeric
+    return name not in (*roles.times, *dict(roles.units)) and bool(column.counts) and not column.is_numeric
 
 
 def read_numbers(faults: Faults, roles: Roles, name: str, *, gaps: bool, ticks: bool | None = None) -> np.ndarray:
