@@ -17,7 +17,7 @@ import numpy as np
 
 from ltacore.core.design_matrix import DesignMatrix
 from ltacore.core.problem import Evaluated, Problem, slices
-from ltacore.core.terms import Values
+from ltacore.core.terms import Jacobian, Values
 
 _LONGEST_STEP = 1e4  # a row that is wrong against all odds would otherwise get an infinite target
 _MOST_SUMS = 2000  # more units are merged, which keeps the sums independent
@@ -27,7 +27,7 @@ _MOST_LEVERAGE = 0.9  # under constraints a fit follows a lone row less closely 
 class Groups(NamedTuple):
     block: str
     codes: np.ndarray
-    count: int
+    size: int
     ridge: float  # on each group's effect, beside the sum of squares
 
 
@@ -48,7 +48,8 @@ class Programme:
         """The unknowns are in the order of the blocks. A block that is `by_level` holds the groups' effects."""
         values, likelihood = at.values, problem.likelihood
         working, dispersion = likelihood.working(at.local.value, values), likelihood.dispersion(values)
-        jacobian, groups = at.local.jacobian() | working.columns, None
+        jacobian: Jacobian = at.local.jacobian() | working.columns
+        groups = None
         curvature = np.maximum(working.weights, np.abs(at.loss.by_eta) / _LONGEST_STEP) + 1e-300
         moves = -at.loss.by_eta / curvature
         for name in (block.name for block in problem.blocks if block.by_level):

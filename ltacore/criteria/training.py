@@ -60,8 +60,8 @@ def training_rows(
     if not usable.all():
         notes.append(f"Rows without any mark were kept out of the fit: {(~usable).sum():,}.")
     checks.training_rows(target.y, usable, len(usable))
-    seen = vars(observed(target, len(frame), context, groups)) | {"notes": notes + _scale_notes(names, marks)}
-    rows = MarkedRows(names=names, missing_codes=[column.missing_codes for column in read], marks=marks, **seen)
+    seen = replace(observed(target, len(frame), context, groups), notes=notes + _scale_notes(names, marks))
+    rows = MarkedRows(names=names, missing_codes=[column.missing_codes for column in read], marks=marks, **vars(seen))
     rows = rows if usable.all() else rows.take(np.flatnonzero(usable))
     rows = rows.without(wild(rows.y))
     checks.training_rows(rows.y, None, len(rows.y))

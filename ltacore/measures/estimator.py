@@ -29,13 +29,14 @@ from ltacore.errors import DataWarning, InputError, NoIntervals, listing
 from ltacore.export.formulas import Formulas
 from ltacore.export.score_sheet import default_rows, formulas_workbook
 from ltacore.export.sql import query
-from ltacore.measures import diagnostics, fitting, formulas, preparing, schema, tables
+from ltacore.measures import diagnostics, fitting, formulas, preparing, schema
 from ltacore.measures.intervals import Uncertainty, band
 from ltacore.measures.mean import Mean
 from ltacore.measures.new_rows import NewMeasures
 from ltacore.measures.noise import effect_spreads
 from ltacore.measures.settings import DIRECTIONS, MeasureSettings, checked_settings, opinions, pins_of
 from ltacore.measures.state import State
+from ltacore.measures.tables import Tables, directions, distribution
 from ltacore.measures.threshold import Classifier, best_threshold
 from ltacore.model import Model
 from ltacore.progress import part
@@ -226,19 +227,19 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     def curve(self, column: Name, level: float = 0.9) -> pd.DataFrame:
         """One curve over its trained range or levels: `x`, `value` and, with intervals, `low` and `high`."""
-        return self._tables(level).curve(position(column, self.state.names))
+        return self.tables(level).curve(position(column, self.state.names))
 
     def knots(self, column: Name) -> pd.DataFrame:
         """The points `x`, `value` of a curve at its knots, both ends included."""
-        return tables.Tables(self.state).knots(position(column, self.state.names))
+        return Tables(self.state).knots(position(column, self.state.names))
 
     def gap_values(self, level: float = 0.9) -> pd.DataFrame:
         """For each measure that had gaps: the calibrated `value` of one, its interval, and the training `rows`."""
-        return self._tables(level).gaps()
+        return self.tables(level).gaps()
 
     def distribution(self, column: Name) -> pd.DataFrame:
         """A histogram of a measure in the training rows: each bin's `left`, `right` and `count`."""
-        return tables.distribution(self.state.mean.measures[position(column, self.state.names)])
+        return distribution(self.state.mean.measures[position(column, self.state.names)])
 
     def weight_intervals(self, level: float = 0.9) -> pd.DataFrame:
         """`low` and `high` for each measure's weight."""
@@ -246,15 +247,15 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     def generator_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The generator over the calibrated range, scaled from 0 to 1, with the columns of `curve`."""
-        return self._tables(level, self.state.mean.generator.learned).generator()
+        return self.tables(level, self.state.mean.generator.learned).generator()
 
     def response_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The expected outcome `value` at each `x`: what a straight response would predict, or the log-odds."""
-        return self._tables(level, self.state.mean.generator.learned).response()
+        return self.tables(level, self.state.mean.generator.learned).response()
 
     def context_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
         """For each context column, the `effect` of each `value` on a typical row, in the outcome's units."""
-        return self._tables(level).context_effects() if self.state.context else {}
+        return self.tables(level).context_effects() if self.state.context else {}
 
     def power_interval(self, level: float = 0.9) -> tuple[float, float]:
         """The interval of a learned power."""
@@ -279,7 +280,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     @property
     def directions_(self) -> pd.Series:
-        return pd.Series(tables.directions(self.state), self.state.names, name="direction")
+        return pd.Series(directions(self.state), self.state.names, name="direction")
 
     @property
     def inclusion_(self) -> pd.DataFrame:
@@ -381,9 +382,10 @@ class CalibratedMean(TransformerMixin, Model[State]):
             raise NoIntervals
         return self._uncertainty
 
-    def _tables(self, level: float, varies: bool = True) -> tables.Tables:
+    def tables(self, level: float, varies: bool = True) -> Tables:
+        """What the charts are made from. What does not vary between draws needs none."""
         draws = [] if not self.has_intervals_ else self._drawn().means if varies else [self.state.mean]
-        return tables.Tables(self.state, draws, level)
+        return Tables(self.state, draws, level)
 
     def _target(self, y: Any, sample_weight: ArrayLike | None, count: int) -> Target:
         """A named generator, and ends that are pinned, are on the outcome's own scale, so it then stays a number."""
@@ -427,7 +429,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     def workbook(self, n_rows: int | None = None) -> bytes:
         guide = [*formulas.GUIDE, *(f"Set by hand: {phrase}." for phrase in self.pins_)]
-        curves = partial(formulas.write_curves, self._tables(0.9))
+        curves = partial(formulas.write_curves, self.tables(0.9))
         return formulas_workbook(self.formulas(), n_rows or default_rows(len(self.state.names)), guide, curves)
 
     def _table(self, values: np.ndarray, X: Any) -> pd.DataFrame:

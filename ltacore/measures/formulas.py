@@ -40,6 +40,8 @@ def describe(mean: Mean, directions: list[str], write: Writer) -> None:
     g, layout = mean.generator, mean.layout
     weights, values, unusable = [], [], []
     for index, (measure, weight) in enumerate(zip(mean.measures, mean.weights, strict=True)):
+        if measure.empty:
+            continue
         lowest, highest = (None, None) if measure.levels else (measure.low, measure.high)
         about = {"direction": directions[index], "lowest": lowest, "highest": highest}
         weights.append(write.parameter("Weights", {"measure": str(measure.name), "weight": weight} | about))
@@ -54,7 +56,9 @@ def describe(mean: Mean, directions: list[str], write: Writer) -> None:
     write.result("prediction", _inverse(write, g, score, mean.limits), unless=write.is_blank(score))
     if isinstance(g, Logit):
         write_label(write, g, score)
-    for measure, value, unless in zip(mean.measures, values, unusable, strict=True):
+    for measure, value, unless in zip(
+        (each for each in mean.measures if not each.empty), values, unusable, strict=True
+    ):
         write.result(f"{measure.name}, calibrated", _inverse(write, g, value), unless)
 
 

@@ -41,13 +41,15 @@ class _View:
         return self._tables(level).gaps()
 
     def _tables(self, level: float) -> tables.Tables:
-        return replace(self.model._tables(level), value=self.value)
+        return replace(self.model.tables(level), value=self.value)
 
 
 class LogOdds(_View):
     """Its tables are the model's, except that `value` is on the scale where the measures are averaged."""
 
-    value = staticmethod(Mean.pooled_curve)
+    @staticmethod
+    def value(mean: Mean, index: int, x: np.ndarray) -> np.ndarray:
+        return mean.pooled_curve(index, x)
 
     def at(self, outcomes: ArrayLike) -> np.ndarray:
         """Where pinned values, or any other chances, lie on that scale."""
@@ -55,8 +57,8 @@ class LogOdds(_View):
 
     def ticks(self, low: float, high: float) -> dict[float, float]:
         """Round outcomes to label an axis from `low` to `high` with, by their place on it."""
-        mean, ticks = self.model.state.mean, {}
-        first, last = mean.generator.inverse(np.array([-np.inf, np.inf]))
+        ticks: dict[float, float] = {}
+        first, last = self.model.state.mean.generator.inverse(np.array([-np.inf, np.inf]))
         outcomes = first + (last - first) * _ROUND_SHARES
         for place, outcome in zip(self.at(outcomes).tolist(), outcomes.tolist(), strict=True):
             if low <= place <= high and all(abs(place - other) > (high - low) / _MOST_TICKS for other in ticks):
