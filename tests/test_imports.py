@@ -17,6 +17,7 @@ LAYERS = [
     {"core"},
     {"export", "targets"},
     {"model"},
+    {"table_model"},
     {"bags", "measures", "criteria"},
     {"matches"},
     {"reading"},

@@ -4,7 +4,7 @@ A penalty that is not given comes from the block's prior. Where that is learned,
 goes (empirical Bayes), and so is the noise.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -24,8 +24,6 @@ _FIRST_SHRINKAGE = 0.1  # of a block's mean information, before anything is know
 _STRONGEST_RIDGE = 1e3  # beside the sum of squares; it leaves nothing of a block
 _PERFECT = 2e-14  # a noise variance this small, on the standardised outcome, is a perfect fit
 _REFIT_TOLERANCE = 0.005  # a refit starts near its end, and only its spread matters
-
-Step = Callable[[Problem, Evaluated, Linearised, Penalties], Values]
 
 
 @dataclass(frozen=True)
@@ -68,14 +66,12 @@ class Solution(NamedTuple):
         return float(self.penalties.precisions[name] * self.dispersion)
 
 
-def solve(
-    problem: Problem, request: Request, start: Values, earlier: Solution | None = None, step: Step = newton.step
-) -> Solution:
+def solve(problem: Problem, request: Request, start: Values, earlier: Solution | None = None) -> Solution:
     """The local minimum reached from `start`. The learned strengths start from those of an `earlier` solution."""
 
     def linearise(last: Solution) -> Path[Solution]:
         here, linear = estimated(last, request)
-        before, target = here.objective, step(problem, here.at, linear, here.penalties)
+        before, target = here.objective, newton.step(problem, here.at, linear, here.penalties)
 
         def along(share: float) -> tuple[Solution, float]:
             values = here.at.values

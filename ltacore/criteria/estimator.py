@@ -1,7 +1,7 @@
 """Criteria as a scikit-learn estimator."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import KW_ONLY, asdict, dataclass
 from functools import partial
 from typing import Any, Self, cast
 
@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.utils import Tags
 
 from ltacore import checks, limits
 from ltacore.core.columns import Name, has_names, position
@@ -25,18 +24,18 @@ from ltacore.criteria.training import CriteriaSettings, training_rows
 from ltacore.errors import InputError, listing
 from ltacore.export.formulas import Formulas
 from ltacore.export.score_sheet import default_rows, formulas_workbook
-from ltacore.export.sql import query
 from ltacore.export.workbook import write_tables
-from ltacore.model import Model
+from ltacore.table_model import CONTEXT, TableModel
 from ltacore.threads import one_thread
 
-BASELINE, CONTEXT = "(baseline)", "(context)"
+BASELINE = "(baseline)"
 _CONTOUR_POINTS = 41
 MOST_KNOTS = 41
 _SHORTEST_CHORD = 1e-6
 
 
-class CriteriaRegressor(Model[CriteriaFit]):
+@dataclass(eq=False, repr=False)
+class CriteriaRegressor(TableModel[CriteriaFit]):
     """Learns how marks on one scale, one column a criterion, make an outcome: offset + slope · operator(marks).
 
     >>> model = CriteriaRegressor().fit(marks, y)
@@ -60,31 +59,18 @@ class CriteriaRegressor(Model[CriteriaFit]):
     """
 
     kind = "criteria"
-    has_sql = True
     _schema = schema
 
-    def __init__(
-        self,
-        operator: str = "auto",
-        *,
-        gamma: float | str = "auto",
-        n_knots: int | str = "auto",
-        outcome: str = "auto",
-        response: bool | str = "auto",
-        lower_is_better: bool = False,
-        missing_codes: Mapping[Any, Any] | Sequence[float | str] | None = None,
-        intervals: bool | str = "auto",
-        random_state: int | None = 0,
-    ) -> None:
-        self.operator = operator
-        self.gamma = gamma
-        self.n_knots = n_knots
-        self.outcome = outcome
-        self.response = response
-        self.lower_is_better = lower_is_better
-        self.missing_codes = missing_codes
-        self.intervals = intervals
-        self.random_state = random_state
+    operator: str = "auto"
+    _: KW_ONLY
+    gamma: float | str = "auto"
+    n_knots: int | str = "auto"
+    outcome: str = "auto"
+    response: bool | str = "auto"
+    lower_is_better: bool = False
+    missing_codes: Mapping[Any, Any] | Sequence[float | str] | None = None
+    intervals: bool | str = "auto"
+    random_state: int | None = 0
 
     def fit(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, *, context: Any = None, groups: Any = None
@@ -110,19 +96,19 @@ class CriteriaRegressor(Model[CriteriaFit]):
     @property
     def importance_(self) -> pd.Series:
         """The Shapley values, which add up to 1. Under a weighted mean they are its weights."""
-        return pd.Series(self._operator.importance(), self.state.names, name="importance")
+        return pd.Series(self._operator.importance(), self._names, name="importance")
 
     @property
     def shares_(self) -> pd.Series:
         """The part of the BUM function's axis that each criterion covers. A Choquet integral has none."""
         if not isinstance(self._operator, operators.WeightedOWA):
             raise AttributeError("A Choquet integral has no shares. See importance_ and mobius().")
-        return pd.Series(self._operator.shares, self.state.names, name="share")
+        return pd.Series(self._operator.shares, self._names, name="share")
 
     @property
     def interactions_(self) -> pd.DataFrame:
         """Each pair's index from −1 to 1: above 0 the lower of its marks counts for more, and below 0 the higher."""
-        return pd.DataFrame(self._operator.interactions(), self.state.names, self.state.names)
+        return pd.DataFrame(self._operator.interactions(), self._names, self._names)
 
     @property
     def rank_weights_(self) -> np.ndarray:
@@ -132,16 +118,15 @@ class CriteriaRegressor(Model[CriteriaFit]):
     @property
     def orness_(self) -> float:
         """0 if the lowest mark decides, 0.5 for a mean, and 1 if the highest decides."""
-        return operators.orness(self._operator, len(self.state.names))
+        return operators.orness(self._operator, len(self._names))
 
     @property
     def scale_(self) -> tuple[float, float]:
         """The offset and the slope that take the operator's value to the `x` of `response_curve`."""
         fit = self.state
         slope = fit.response.unit * fit.point["weights"].sum() / fit.step
-        return float(fit.response.centre + fit.response.unit * fit.point["intercept"][0] - slope * fit.origin), float(
-            slope
-        )
+        offset = fit.response.centre + fit.response.unit * fit.point["intercept"][0] - slope * fit.origin
+        return float(offset), float(slope)
 
     @property
     def mark_range_(self) -> tuple[float, float]:
@@ -149,7 +134,7 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
     @property
     def typical_marks_(self) -> pd.Series:
-        return pd.Series(self.state.typical_marks, self.state.names, name="median")
+        return pd.Series(self.state.typical_marks, self._names, name="median")
 
     @property
     def settings_(self) -> dict[str, Any]:
@@ -169,14 +154,6 @@ class CriteriaRegressor(Model[CriteriaFit]):
     def has_intervals_(self) -> bool:
         return self.state.draws is not None
 
-    @property
-    def feature_names_in_(self) -> np.ndarray:
-        return np.array(self.state.names, dtype=object)
-
-    @property
-    def n_features_in_(self) -> int:
-        return len(self.state.names)
-
     def bum(self, x: ArrayLike) -> np.ndarray:
         """q(x): the weight that goes to the lowest share x of the marks."""
         return self._operator.bum(np.asarray(x, dtype=float))
@@ -186,22 +163,22 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
         A set that is not listed has the coefficient 0.
         """
-        count = len(self.state.names)
+        count = len(self._names)
         if not self.lists_capacity:
             limits.refuse_above(count, limits.MOBIUS_CRITERIA, "criteria to list every set of them")
         found = operators.mobius(self._operator, count)
         members = np.array([np.isin(np.arange(count), chosen) for chosen in found], dtype=float)
-        table = pd.DataFrame({"criteria": [tuple(self.state.names[i] for i in chosen) for chosen in found]})
+        table = pd.DataFrame({"criteria": [tuple(self._names[i] for i in chosen) for chosen in found]})
         return table.assign(
             size=list(map(len, found)), coefficient=list(found.values()), capacity=self._operator.capacity(members)
         )
 
     def importance_intervals(self, level: float = 0.9) -> pd.DataFrame:
-        return self._intervals(lambda each: each.importance(), level).set_axis(self.state.names)
+        return self._intervals(lambda each: each.importance(), level).set_axis(self._names)
 
     def interaction_intervals(self, level: float = 0.9) -> pd.DataFrame:
         """Each pair's `interaction` with its `low` and `high`, indexed by its `first` and `second` criterion."""
-        pairs = np.triu_indices(len(self.state.names), 1)
+        pairs = np.triu_indices(len(self._names), 1)
         table = self._intervals(lambda each: each.interactions()[pairs], level)
         table.insert(0, "interaction", self._operator.interactions()[pairs])
         return table.set_axis(
@@ -215,9 +192,8 @@ class CriteriaRegressor(Model[CriteriaFit]):
         return self._intervals(lambda each: each.bum(np.ravel(x)), level)
 
     def orness_interval(self, level: float = 0.9) -> tuple[float, float]:
-        low, high = self._intervals(lambda each: np.array([operators.orness(each, len(self.state.names))]), level).iloc[
-            0
-        ]
+        drawn = self.state.drawn(lambda each: np.array(operators.orness(each, len(self._names))))
+        low, high = interval(drawn, level, independent=True)
         return float(low), float(high)
 
     def contour(self, first: Name, second: Name) -> pd.DataFrame:
@@ -225,15 +201,13 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
         The columns are the marks of `first`, and the index those of `second`.
         """
-        fit, across, up = self.state, position(first, self.state.names), position(second, self.state.names)
+        fit, across, up = self.state, position(first, self._names), position(second, self._names)
         if across == up:
             raise InputError("A contour needs two different criteria.")
         grid, marks = np.linspace(*fit.mark_range, _CONTOUR_POINTS), np.tile(fit.typical_marks, (_CONTOUR_POINTS**2, 1))
         marks[:, [across, up]] = np.transpose([each.ravel() for each in np.meshgrid(grid, grid)])
         predicted = NewMarks(fit, marks).predictions().reshape(len(grid), -1)
-        return pd.DataFrame(
-            predicted, pd.Index(grid, name=self.state.names[up]), pd.Index(grid, name=self.state.names[across])
-        )
+        return pd.DataFrame(predicted, pd.Index(grid, name=self._names[up]), pd.Index(grid, name=self._names[across]))
 
     def response_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The expected outcome, `value`, against `x`: what a straight response would give, or the log-odds."""
@@ -242,11 +216,6 @@ class CriteriaRegressor(Model[CriteriaFit]):
     def context_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
         """For each column of the context, how far each `value` moves the outcome of average marks."""
         return effect_tables(self.state, self.state.context, "context", level)
-
-    def predict_intervals(self, X: Any, level: float = 0.9, noise: bool = True, *, context: Any = None) -> pd.DataFrame:
-        """Where each row's next outcome should fall, or with `noise=False` its expected outcome."""
-        table = self.new_rows(X, context).intervals(level, noise)
-        return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
 
     def row_weights(self, X: Any) -> pd.DataFrame:
         """The weights under which the operator's value for each row is the arithmetic mean of its marks."""
@@ -267,15 +236,6 @@ class CriteriaRegressor(Model[CriteriaFit]):
         parts = parts.mul((fit.predicted(start + run) - fit.predicted(start)) / run, axis=0)
         parts.insert(0, BASELINE, fit.predicted(start).item())
         return parts
-
-    def to_sql(self, dialect: str | None = None, table: str = "data", keys: str | Sequence[str] = ()) -> str:
-        """One SELECT that reads `table` and returns its columns `keys`, `prediction` and, for labels, `label`."""
-        return query(self.formulas(), dialect, table, keys)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
     def _settings(self) -> CriteriaSettings:
         if not isinstance(self.operator, str) or self.operator not in ("auto", *TITLES):
@@ -299,13 +259,11 @@ class CriteriaRegressor(Model[CriteriaFit]):
         return self.state.operator_at(self.state.point)
 
     def _intervals(self, function: Callable[[Operator], np.ndarray], level: float) -> pd.DataFrame:
-        return _ends(self.state.drawn(function), level)
+        low, high = interval(self.state.drawn(function), level, independent=True)
+        return pd.DataFrame({"low": low, "high": high})
 
     def _rank_weights(self, operator: Operator) -> np.ndarray:
-        return operators.rank_weights(operator, len(self.state.names))
-
-    def _table(self, values: np.ndarray, X: Any) -> pd.DataFrame:
-        return pd.DataFrame(values, X.index if isinstance(X, pd.DataFrame) else None, self.state.names)
+        return operators.rank_weights(operator, len(self._names))
 
     def new_rows(self, X: Any, context: Any = None) -> NewMarks:
         return NewMarks.read(self.state, X, context)
@@ -320,12 +278,12 @@ class CriteriaRegressor(Model[CriteriaFit]):
         summaries = {"Importance": self.importance_.rename_axis("criterion").reset_index().astype({"criterion": str})}
         if self.lists_capacity:
             summaries["Möbius"] = self.mobius_sheet()
-        n_rows = n_rows or default_rows(len(self.state.names))
+        n_rows = n_rows or default_rows(len(self._names))
         return formulas_workbook(self.formulas(), n_rows, formulas.GUIDE, partial(write_tables, summaries))
 
     @property
     def lists_capacity(self) -> bool:
-        return self.operator_ in ("mean", "choquet") or len(self.state.names) <= limits.MOBIUS_CRITERIA
+        return self.operator_ in ("mean", "choquet") or len(self._names) <= limits.MOBIUS_CRITERIA
 
     def mobius_sheet(self) -> pd.DataFrame:
         """With each set as text, for a file."""
@@ -334,14 +292,9 @@ class CriteriaRegressor(Model[CriteriaFit]):
 
     def _saved_params(self) -> dict[str, Any]:
         # JSON has no numbers as keys, so the codes are saved as pairs.
-        codes = [pair for pair in zip(self.state.names, self.state.missing_codes, strict=True) if pair[1]]
+        codes = [pair for pair in zip(self._names, self.state.missing_codes, strict=True) if pair[1]]
         return self.get_params() | {"missing_codes": codes}
 
     @classmethod
     def _from_saved_params(cls, params: dict[str, Any]) -> Self:
         return cls(**cast(dict[str, Any], params | {"missing_codes": dict(params["missing_codes"]) or None}))
-
-
-def _ends(drawn: np.ndarray, level: float) -> pd.DataFrame:
-    low, high = interval(drawn, level, independent=True)
-    return pd.DataFrame({"low": low, "high": high})

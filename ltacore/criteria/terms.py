@@ -7,20 +7,24 @@ choquet   one for each mark, each pair's minimum and each pair's maximum, which 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from ltacore import limits
+from ltacore.core.design_matrix import Computed, DesignMatrix
 from ltacore.core.splines import control_points
 from ltacore.core.terms import Jacobian, Linear, Local, Term, Values
-from ltacore.criteria.operators import LEAST_SHARE, Choquet, Name, filled
+from ltacore.criteria.operators import LEAST_SHARE, Name, filled
 
 
 def operator_term(name: Name, marks: np.ndarray, pieces: int) -> Term:
     """Every row must have a mark. `pieces` is the number of the BUM function's increments."""
     if name == "choquet":
-        return _ChoquetTerm(filled(marks))
+        whole, shape = filled(marks), (len(marks), marks.shape[1] ** 2)
+        columns = Computed(shape, lambda rows: _choquet_columns(whole[rows]))
+        kept = shape[0] * shape[1] <= limits.CHOQUET_CELLS
+        return Linear("weights", columns.build(slice(None)).T if kept else DesignMatrix(len(marks), [columns]))
     if name == "mean":
         return (
             _MeanWithGaps(np.nan_to_num(marks), ~np.isnan(marks)) if np.isnan(marks).any() else Linear("weights", marks)
@@ -62,43 +66,16 @@ class _MeanWithGaps:
         return _Dense(slope * mean, mean[:, None] + self.present * (self.marks - mean[:, None]) / held[:, None])
 
 
-@dataclass(frozen=True)
-class _ChoquetTerm:
-    """Its value needs no design matrix, so only a fit pays for one."""
-
-    marks: np.ndarray
-
-    @cached_property
-    def columns(self) -> np.ndarray:
-        by_criterion = np.ascontiguousarray(self.marks.T)
-        count = len(by_criterion)
-        rows = np.empty((count**2, len(self.marks)))
-        rows[:count] = by_criterion
-        lows, highs = rows[count:].reshape(2, -1, len(self.marks))
-        for pair, (i, j) in enumerate(zip(*np.triu_indices(count, 1), strict=True)):
-            np.minimum(by_criterion[i], by_criterion[j], out=lows[pair])
-            np.maximum(by_criterion[i], by_criterion[j], out=highs[pair])
-        return rows.T
-
-    def at(self, values: Values) -> Local:
-        if "columns" in vars(self):
-            return _ChoquetAt(self, self.columns @ values["weights"])
-        integral, marks = Choquet.of(values["weights"]), self.marks
-        value = marks @ integral.singles
-        for i in range(1, marks.shape[1]):
-            value += np.minimum(marks[:, :i], marks[:, i, None]) @ integral.pairs[i, :i]
-        return _ChoquetAt(self, value)
-
-
-class _ChoquetAt(NamedTuple):
-    term: _ChoquetTerm
-    value: np.ndarray
-
-    def gradient(self, by_row: np.ndarray) -> Values:
-        return {"weights": by_row @ self.term.columns}
-
-    def jacobian(self) -> Jacobian:
-        return {"weights": self.term.columns}
+def _choquet_columns(marks: np.ndarray) -> np.ndarray:
+    """Transposed."""
+    by_criterion, count = np.ascontiguousarray(marks.T), marks.shape[1]
+    rows = np.empty((count**2, len(marks)))
+    rows[:count] = by_criterion
+    lows, highs = rows[count:].reshape(2, count * (count - 1) // 2, len(marks))
+    for pair, (i, j) in enumerate(zip(*np.triu_indices(count, 1), strict=True)):
+        np.minimum(by_criterion[i], by_criterion[j], out=lows[pair])
+        np.maximum(by_criterion[i], by_criterion[j], out=highs[pair])
+    return rows
 
 
 @dataclass(frozen=True)

@@ -14,21 +14,12 @@ from sklearn.base import TransformerMixin, clone
 from sklearn.utils import Tags, TransformerTags
 
 from ltacore import checks
-from ltacore.core.columns import (
-    Column,
-    Name,
-    as_frame,
-    has_names,
-    missing_codes,
-    position,
-    training_columns,
-    training_names,
-)
+from ltacore.core import columns as cells
+from ltacore.core.columns import Column, Name, position
 from ltacore.core.outcomes import Observed, Outcome
 from ltacore.errors import DataWarning, InputError, NoIntervals, listing
 from ltacore.export.formulas import Formulas
 from ltacore.export.score_sheet import default_rows, formulas_workbook
-from ltacore.export.sql import query
 from ltacore.measures import diagnostics, fitting, formulas, preparing, schema
 from ltacore.measures.intervals import Uncertainty, band
 from ltacore.measures.mean import Mean
@@ -38,16 +29,17 @@ from ltacore.measures.settings import DIRECTIONS, MeasureSettings, checked_setti
 from ltacore.measures.state import State
 from ltacore.measures.tables import Tables, directions, distribution
 from ltacore.measures.threshold import Classifier, best_threshold
-from ltacore.model import Model
+from ltacore.model import arguments
 from ltacore.progress import part
+from ltacore.table_model import CONTEXT, TableModel
 from ltacore.targets import Target, as_numbers, observed, training_target
 from ltacore.threads import one_thread
 
-CONTEXT = "(context)"
 _BY_COLUMN = ("directions", "shapes", "weight_bounds", "curve_pins", "missing_codes")
 
 
-class CalibratedMean(TransformerMixin, Model[State]):
+@arguments
+class CalibratedMean(TransformerMixin, TableModel[State]):
     """A weighted mean of measures, each first put on the outcome's scale by its own monotone curve.
 
         F(x) = Σ w_i φ_i(x_i),   or with a generator g,   F(x) = g⁻¹(Σ w_i g(φ_i(x_i)))
@@ -60,68 +52,38 @@ class CalibratedMean(TransformerMixin, Model[State]):
     """
 
     kind = "measures"
-    has_sql = True
     _schema = schema
-    # What is worked out once, beside what it was worked out from.
-    _prepared: tuple[tuple, preparing.Prepared] | None = None
-    _doubts: Uncertainty | None = None
 
-    def __init__(
-        self,
-        *,
-        degree: int = 3,
-        n_knots: int | str = "auto",
-        smoothness: float | str = "auto",
-        lambda_w: float | str = "auto",
-        lambda_c: float = 0.0,
-        directions: str | Mapping[Any, str] = "auto",
-        free_ends: bool = True,
-        generator: str | float = "auto",
-        solver: str = "auto",
-        knot_placement: str = "data",
-        rescale: bool = True,
-        min_slope: float = 1e-6,
-        fixed_weights: Mapping[Any, float] | Sequence[float] | None = None,
-        outcome: str = "auto",
-        response: bool | str = "auto",
-        outcome_range: tuple[float | None, float | None] | str | None = "auto",
-        lower_is_better: bool = False,
-        shapes: Mapping[Any, str] | None = None,
-        weight_bounds: Mapping[Any, Any] | None = None,
-        curve_pins: Mapping[Any, Any] | None = None,
-        missing_codes: Mapping[Any, Any] | Sequence[float | str] | None = None,
-        new_gaps: str = "blank",
-        robust: bool = True,
-        intervals: bool | str = "auto",
-        warm_start: bool = False,
-        random_state: int | None = 0,
-    ) -> None:
-        self.degree = degree
-        self.n_knots = n_knots
-        self.smoothness = smoothness
-        self.lambda_w = lambda_w
-        self.lambda_c = lambda_c
-        self.directions = directions
-        self.free_ends = free_ends
-        self.generator = generator
-        self.solver = solver
-        self.knot_placement = knot_placement
-        self.rescale = rescale
-        self.min_slope = min_slope
-        self.fixed_weights = fixed_weights
-        self.outcome = outcome
-        self.response = response
-        self.outcome_range = outcome_range
-        self.lower_is_better = lower_is_better
-        self.shapes = shapes
-        self.weight_bounds = weight_bounds
-        self.curve_pins = curve_pins
-        self.missing_codes = missing_codes
-        self.new_gaps = new_gaps
-        self.robust = robust
-        self.intervals = intervals
-        self.warm_start = warm_start
-        self.random_state = random_state
+    degree: int = 3
+    n_knots: int | str = "auto"
+    smoothness: float | str = "auto"
+    lambda_w: float | str = "auto"
+    lambda_c: float = 0.0
+    directions: str | Mapping[Any, str] = "auto"
+    free_ends: bool = True
+    generator: str | float = "auto"
+    solver: str = "auto"
+    knot_placement: str = "data"
+    rescale: bool = True
+    min_slope: float = 1e-6
+    fixed_weights: Mapping[Any, float] | Sequence[float] | None = None
+    outcome: str = "auto"
+    response: bool | str = "auto"
+    outcome_range: tuple[float | None, float | None] | str | None = "auto"
+    lower_is_better: bool = False
+    shapes: Mapping[Any, str] | None = None
+    weight_bounds: Mapping[Any, Any] | None = None
+    curve_pins: Mapping[Any, Any] | None = None
+    missing_codes: Mapping[Any, Any] | Sequence[float | str] | None = None
+    new_gaps: str = "blank"
+    robust: bool = True
+    intervals: bool | str = "auto"
+    warm_start: bool = False
+    random_state: int | None = 0
+
+    # What is worked out once, beside what it was worked out from.
+    _prepared = cast(tuple[tuple, preparing.Prepared] | None, None)
+    _doubts = cast(Uncertainty | None, None)
 
     @classmethod
     def paper(cls, degree: int = 3, n_knots: int = 1, lambda_w: float = 33.0, **changes: Any) -> Self:
@@ -147,16 +109,16 @@ class CalibratedMean(TransformerMixin, Model[State]):
         `context` has columns that move the outcome but are no part of the score. Rows of one of the `groups` share a
         random effect.
         """
-        frame = as_frame(X)
-        names, target = training_names(frame), self._target(y, sample_weight, len(frame))
-        columns = training_columns(frame, target.kept, missing_codes(self.missing_codes, names))
+        frame = cells.as_frame(X)
+        names, target = cells.training_names(frame), self._target(y, sample_weight, len(frame))
+        columns = cells.training_columns(frame, target.kept, cells.missing_codes(self.missing_codes, names))
         settings = checked_settings(self.get_params(), names, columns, target.outcome)
         rows = observed(target, len(frame), context, groups)
         split = 0.6 if settings.generator in ("auto", "arithmetic") and settings.convex else 0.1
         with part(0, split), one_thread():
             prepared = self._prepare(names, columns, rows, settings)
         with part(split, 1), one_thread():
-            self._state = fitting.fit(prepared, settings, has_names(X))
+            self._state = fitting.fit(prepared, settings, cells.has_names(X))
         self._doubts = Uncertainty(self._state)
         if not self.converged_:
             warnings.warn("The solver stopped before it converged.", DataWarning, stacklevel=2)
@@ -168,12 +130,10 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The columns of `transform`, which keep the measures' names."""
-        if input_features is None or list(input_features) == self.state.names:
+        if input_features is None or list(input_features) == self._names:
             return self.feature_names_in_
-        if self.state.by_name or len(input_features) != len(self.state.names):
-            raise InputError(
-                f"input_features is not equal to feature_names_in_, which are {listing(self.state.names)}."
-            )
+        if self.state.by_name or len(input_features) != len(self._names):
+            raise InputError(f"input_features is not equal to feature_names_in_, which are {listing(self._names)}.")
         return np.asarray(input_features, dtype=object)
 
     def contributions(self, X: Any, *, context: Any = None) -> pd.DataFrame:
@@ -191,10 +151,6 @@ class CalibratedMean(TransformerMixin, Model[State]):
         """The weights under which each row's score is the arithmetic mean of its calibrated measures."""
         return self._table(self._mean.row_weights(self._measures_only(X).inputs.columns), X)
 
-    def predict_intervals(self, X: Any, level: float = 0.9, noise: bool = True, *, context: Any = None) -> pd.DataFrame:
-        table = super().predict_intervals(X, level, noise, context=context)
-        return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
-
     def ranking(self, X: Any, names: ArrayLike | None = None, level: float = 0.9) -> pd.DataFrame:
         """The rows by `score` in the average context, best first, with their `rank`, under `names` or X's index.
 
@@ -211,8 +167,8 @@ class CalibratedMean(TransformerMixin, Model[State]):
             ends, own = rows.rank_band(level), ranks.dropna()
             ends = ends.assign(low=np.minimum(ends["low"], own), high=np.maximum(ends["high"], own))
             table = table.join(ends.astype({"low": "Int64", "high": "Int64"}))
-        index = _index(X) if names is None else pd.Index(names)
-        return (table if index is None else table.set_axis(index)).sort_values("rank", kind="stable")
+        index = X.index if isinstance(X, pd.DataFrame) else table.index
+        return table.set_axis(index if names is None else pd.Index(names)).sort_values("rank", kind="stable")
 
     def influence(self, X: Any) -> pd.Series:
         """Each measure's share in how the scores of these rows differ: its effect's part of all standard deviations."""
@@ -227,11 +183,11 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     def curve(self, column: Name, level: float = 0.9) -> pd.DataFrame:
         """One curve over its trained range or levels: `x`, `value` and, with intervals, `low` and `high`."""
-        return self.tables(level).curve(position(column, self.state.names))
+        return self.tables(level).curve(position(column, self._names))
 
     def knots(self, column: Name) -> pd.DataFrame:
         """The points `x`, `value` of a curve at its knots, both ends included."""
-        return Tables(self.state).knots(position(column, self.state.names))
+        return Tables(self.state).knots(position(column, self._names))
 
     def gap_values(self, level: float = 0.9) -> pd.DataFrame:
         """For each measure that had gaps: the calibrated `value` of one, its interval, and the training `rows`."""
@@ -239,11 +195,11 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     def distribution(self, column: Name) -> pd.DataFrame:
         """A histogram of a measure in the training rows: each bin's `left`, `right` and `count`."""
-        return distribution(self.state.mean.measures[position(column, self.state.names)])
+        return distribution(self.state.mean.measures[position(column, self._names)])
 
     def weight_intervals(self, level: float = 0.9) -> pd.DataFrame:
         """`low` and `high` for each measure's weight."""
-        return pd.DataFrame(band(self._drawn().weights, self.state.mean.weights, level), index=self.state.names)
+        return pd.DataFrame(band(self._drawn().weights, self.state.mean.weights, level), index=self._names)
 
     def generator_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The generator over the calibrated range, scaled from 0 to 1, with the columns of `curve`."""
@@ -265,13 +221,9 @@ class CalibratedMean(TransformerMixin, Model[State]):
         limits = band(drawn, self.state.mean.generator.shape, level)
         return float(limits["low"][0]), float(limits["high"][0])
 
-    def to_sql(self, dialect: str | None = None, table: str = "data", keys: str | Sequence[str] = ()) -> str:
-        """One SELECT that reads `table` and returns its columns `keys`, `prediction` and, for labels, `label`."""
-        return query(self.formulas(), dialect, table, keys)
-
     @property
     def weights_(self) -> pd.Series:
-        return pd.Series(self.state.mean.weights, index=self.state.names, name="weight")
+        return pd.Series(self.state.mean.weights, index=self._names, name="weight")
 
     @property
     def influence_(self) -> pd.Series:
@@ -280,14 +232,14 @@ class CalibratedMean(TransformerMixin, Model[State]):
 
     @property
     def directions_(self) -> pd.Series:
-        return pd.Series(directions(self.state), self.state.names, name="direction")
+        return pd.Series(directions(self.state), self._names, name="direction")
 
     @property
     def inclusion_(self) -> pd.DataFrame:
         """For each measure, the chance that its value `matters`, and that its `direction` is right if it does."""
         found = self._uncertainty.inclusion
         return pd.DataFrame(
-            {"matters": found.chances[: self.n_features_in_], "direction": found.direction_chances}, self.state.names
+            {"matters": found.chances[: self.n_features_in_], "direction": found.direction_chances}, self._names
         )
 
     @property
@@ -325,7 +277,7 @@ class CalibratedMean(TransformerMixin, Model[State]):
     @property
     def diagnostics_(self) -> dict[str, Any]:
         """Figures on the training rows and the fit, and the shapes that the data ask for."""
-        names, doubts = self.state.names, self._uncertainty
+        names, doubts = self._names, self._uncertainty
         absences = zip(self.state.mean.layout.gappy, doubts.inclusion.chances[len(names) :].tolist(), strict=True)
         return diagnostics.figures(self.state, doubts.turning) | {
             "stand_ins": [[names[index] for index in group] for group in doubts.inclusion.stand_ins],
@@ -348,20 +300,12 @@ class CalibratedMean(TransformerMixin, Model[State]):
         }
 
     @property
-    def feature_names_in_(self) -> np.ndarray:
-        return np.array(self.state.names, dtype=object)
-
-    @property
-    def n_features_in_(self) -> int:
-        return len(self.state.names)
-
-    @property
     def has_intervals_(self) -> bool:
         return self.state.settings.intervals
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        tags.input_tags.categorical = tags.input_tags.string = True
         tags.transformer_tags = TransformerTags(preserves_dtype=[])  # `transform` gives a DataFrame
         return tags
 
@@ -430,25 +374,20 @@ class CalibratedMean(TransformerMixin, Model[State]):
     def workbook(self, n_rows: int | None = None) -> bytes:
         guide = [*formulas.GUIDE, *(f"Set by hand: {phrase}." for phrase in self.pins_)]
         curves = partial(formulas.write_curves, self.tables(0.9))
-        return formulas_workbook(self.formulas(), n_rows or default_rows(len(self.state.names)), guide, curves)
-
-    def _table(self, values: np.ndarray, X: Any) -> pd.DataFrame:
-        return pd.DataFrame(values, _index(X), self.state.names)
+        return formulas_workbook(self.formulas(), n_rows or default_rows(len(self._names)), guide, curves)
 
     def _shares(self, spreads: np.ndarray) -> pd.Series:
-        spreads = spreads[: len(self.state.names)]
-        return pd.Series(spreads / max(spreads.sum(), 1e-300), self.state.names, name="influence")
+        spreads = spreads[: len(self._names)]
+        return pd.Series(spreads / max(spreads.sum(), 1e-300), self._names, name="influence")
 
     def _saved_params(self) -> dict[str, Any]:
         # JSON has neither NumPy's types nor numbers as keys, so values by column are saved as lists of pairs.
         given = self.get_params() | opinions(self.state.settings, self.state.mean.measures)
         given["fixed_weights"] = self.state.settings.fixed_weights
         if not isinstance(self.directions, str):
-            given["directions"] = {
-                self.state.names[position(k, self.state.names)]: v for k, v in self.directions.items()
-            }
+            given["directions"] = {self._names[position(k, self._names)]: v for k, v in self.directions.items()}
         if self.shapes is not None:
-            given["shapes"] = {self.state.names[position(k, self.state.names)]: v for k, v in self.shapes.items()}
+            given["shapes"] = {self._names[position(k, self._names)]: v for k, v in self.shapes.items()}
         return {
             name: list(value.items()) if isinstance(value, dict) else np.asarray(value, object).tolist()
             for name, value in given.items()
@@ -458,7 +397,3 @@ class CalibratedMean(TransformerMixin, Model[State]):
     def _from_saved_params(cls, params: dict[str, Any]) -> Self:
         paired = {name: dict(params[name]) for name in _BY_COLUMN if isinstance(params.get(name), list)}
         return cls(**cast(dict[str, Any], params | paired))
-
-
-def _index(X: Any) -> pd.Index | None:
-    return X.index if isinstance(X, pd.DataFrame) else None

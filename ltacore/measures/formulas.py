@@ -37,7 +37,7 @@ _MOST_CHARTS = 12
 
 
 def describe(mean: Mean, directions: list[str], write: Writer) -> None:
-    g, layout = mean.generator, mean.layout
+    g, layout, used = mean.generator, mean.layout, [each for each in mean.measures if not each.empty]
     weights, values, unusable = [], [], []
     for index, (measure, weight) in enumerate(zip(mean.measures, mean.weights, strict=True)):
         if measure.empty:
@@ -56,9 +56,7 @@ def describe(mean: Mean, directions: list[str], write: Writer) -> None:
     write.result("prediction", _inverse(write, g, score, mean.limits), unless=write.is_blank(score))
     if isinstance(g, Logit):
         write_label(write, g, score)
-    for measure, value, unless in zip(
-        (each for each in mean.measures if not each.empty), values, unusable, strict=True
-    ):
+    for measure, value, unless in zip(used, values, unusable, strict=True):
         write.result(f"{measure.name}, calibrated", _inverse(write, g, value), unless)
 
 

@@ -52,13 +52,13 @@ def include(state: State, sweeps: int) -> Inclusion:
     log_odds, z = np.transpose([chain.weigh([index]) for index in range(len(usable))])
     doubtful = np.flatnonzero(usable & (log_odds < _CERTAIN)).tolist()
     chances, signs = np.tile(1.0 * usable, (2, sweeps, 1))
-    z, is_gap = np.tile(z, (sweeps, 1)), np.arange(len(usable)) >= count
+    z, kinds = np.tile(z, (sweeps, 1)), (np.flatnonzero(usable[:count]), np.arange(count, len(usable)))
     for sweep in range(sweeps):
         for index in doubtful:
-            alike = usable & (is_gap == is_gap[index])
+            alike = kinds[index >= count]
             others = chain.present[alike].sum() - chain.present[index]
             # Where few measures matter, each is less likely to, or some of many would be taken in by chance.
-            prior_odds = min((others + 1) / (alike.sum() - others), 1.0)
+            prior_odds = min((others + 1) / (len(alike) - others), 1.0)
             log_factor, z[sweep, index] = chain.weigh([index])
             chances[sweep, index] = expit(log_factor + np.log(prior_odds))
             chain.set(index, rng.random() < chances[sweep, index])

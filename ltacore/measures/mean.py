@@ -55,10 +55,6 @@ class Layout:
         return _slices(self.n_rises, [measure.n_offsets for measure in self.measures])
 
     @cached_property
-    def effects(self) -> list[slice]:
-        return _slices(self.context.start, [len(covariate.centre) for covariate in self.covariates])
-
-    @cached_property
     def context(self) -> slice:
         return _slices(self.offsets[-1].stop, [sum(len(covariate.centre) for covariate in self.covariates)])[0]
 
@@ -242,9 +238,6 @@ class Mean:
 
     def expected(self, pooled: np.ndarray) -> np.ndarray:
         return np.clip(self.generator.inverse(pooled), *self.limits)
-
-    def predict(self, inputs: Inputs) -> np.ndarray:
-        return self.expected(self.pooled(inputs))
 
     def row_weights(self, columns: Sequence[np.ndarray]) -> np.ndarray:
         """The weights under which each row's score is the arithmetic mean of its calibrated values.

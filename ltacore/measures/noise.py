@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import ndtri
 
+from ltacore.core.covariates import spans
 from ltacore.core.selection import passes_bic
 from ltacore.measures.mean import Inputs, Mean
 from ltacore.measures.solving import Rows
@@ -69,11 +70,10 @@ class Residuals:
 
 def effect_spreads(term: Additive, weights: np.ndarray, mean: Mean) -> np.ndarray:
     """The standard deviation over these rows of each measure's effect, and then of each context column's."""
-    layout, coefficients = mean.layout, mean.coefficients
-    owners = layout.owners.copy()
-    for index, span in enumerate(layout.effects, len(layout.measures)):
-        owners[span] = index
-    mix = coefficients * (owners == np.arange(len(layout.measures) + len(layout.effects))[:, None])
+    layout, owners = mean.layout, mean.layout.owners.copy()
+    for index, own in enumerate(spans(layout.covariates), len(layout.measures)):
+        owners[layout.context][own] = index
+    mix = mean.coefficients * (owners == np.arange(len(layout.measures) + len(layout.covariates))[:, None])
     effects, shares = term.matrix(mean.falling).dot(mix.T), weights / weights.sum()
     return np.sqrt(shares @ (effects - shares @ effects) ** 2)
 

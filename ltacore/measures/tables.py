@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ltacore.core.covariates import Covariate
+from ltacore.core.covariates import Covariate, spans
 from ltacore.measures.intervals import band
 from ltacore.measures.mean import Mean
 from ltacore.measures.scaling import Measure
@@ -60,10 +60,8 @@ class Tables:
         return pd.DataFrame({"x": g.anchors[0] + g.width * pooled, **self._banded(lambda mean: mean.expected(pooled))})
 
     def context_effects(self) -> dict[str, pd.DataFrame]:
-        layout = self.state.mean.layout
-        return {
-            each.name: self._effects(each, span) for each, span in zip(layout.covariates, layout.effects, strict=True)
-        }
+        described = self.state.context
+        return {each.name: self._effects(each, own) for each, own in zip(described, spans(described), strict=True)}
 
     def _effects(self, covariate: Covariate, span: slice) -> pd.DataFrame:
         """How each value moves the prediction for a row of typical measures from that in the average context."""
@@ -71,8 +69,8 @@ class Tables:
         design = covariate.columns(grid)
 
         def effects(mean: Mean) -> np.ndarray:
-            typical = np.array([mean.typical])
-            return mean.expected(typical + design @ mean.coefficients[span]) - mean.expected(typical)
+            typical, own = np.array([mean.typical]), mean.coefficients[mean.layout.context][span]
+            return mean.expected(typical + design @ own) - mean.expected(typical)
 
         columns = self._banded(effects)
         return pd.DataFrame({"value": grid, "effect": columns.pop("value"), **columns})

@@ -71,7 +71,8 @@ class Additive:
         for measure, x, rises in zip(self.layout.measures, columns, self.layout.rises, strict=True):
             if not measure.category:
                 np.matmul(measure.from_ramps, _ramps(measure, x), out=built[rises])
-                built[rises, measure.unknown(x)] = measure.typical[:, None]
+                if (unknown := measure.unknown(x)).any():
+                    built[rises, unknown] = measure.typical[:, None]
         return built
 
 

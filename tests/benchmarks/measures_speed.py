@@ -8,8 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 
-from ltacore import CalibratedMean, DataWarning
+from ltacore import CalibratedMean, CriteriaRegressor, DataWarning
 from ltacore.studies.simulate import simulate_plagiarism
 from tests.benchmarks.figure import Figure, peak_bytes, timed
 from tests.measures.tables import curved
@@ -35,6 +36,7 @@ def run(data):
         yield from solvers()
         yield from slider()
         yield from scale()
+        yield from levels()
         yield from widest()
 
 
@@ -83,6 +85,21 @@ def scale():
     for task in ("fit", "predict"):
         for what, ratio in zip(("time", "memory"), large[task] / small[task], strict=True):
             yield Figure(f"Ten times the rows: {what} to {task}", ratio, at_most=13)
+
+
+def levels():
+    def seconds(n_rows, in_context):
+        rng, count = np.random.default_rng(0), n_rows // 100
+        X, codes = pd.DataFrame(rng.random((n_rows, 2)), columns=["a", "b"]), rng.integers(count, size=n_rows)
+        y = X["a"] + X["b"] / 2 + rng.normal(0, 0.3, count)[codes] + rng.normal(0, 0.3, n_rows)
+        shops = pd.DataFrame({"shop": np.char.add("shop ", codes.astype(str))})
+        if in_context:
+            return timed(lambda: CriteriaRegressor().fit(X, y, context=shops), 2)[0]
+        return timed(lambda: CalibratedMean().fit(X.join(shops), y), 3)[0]
+
+    for what, n_rows, in_context in (("measures, a category", 5000, False), ("criteria, a context", 2000, True)):
+        ratio = seconds(10 * n_rows, in_context) / seconds(n_rows, in_context)
+        yield Figure(f"Ten times the rows and levels, from {n_rows:,}: {what}", ratio, at_most=13)
 
 
 def widest():

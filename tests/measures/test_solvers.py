@@ -116,7 +116,7 @@ def test_a_curved_generator_minimises_the_true_squared_error(generator):
 
     def error(v):
         moved = replace(mean, generator=mean.generator.moved(v[:1]), base=v[1], coefficients=v[2:])
-        return np.sum((moved.predict(inputs) - table.y) ** 2)
+        return np.sum((moved.expected(moved.pooled(inputs)) - table.y) ** 2)
 
     start = np.r_[0.0, mean.base, mean.coefficients]
     bounds = [(None, None), (mean.base if generator == 2.5 else None, None), *[(0, None)] * len(mean.coefficients)]
