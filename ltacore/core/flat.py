@@ -151,12 +151,25 @@ class Labels(NamedTuple):
     centred: bool = False  # whether the first two cutpoints lie around 0, and not from 0 up
 
 
+class Orders(NamedTuple):
+    """The rows of each contest from first to last. A placed one ties with the positions from `ties` up to `below`."""
+
+    rows: np.ndarray = positions()
+    starts: np.ndarray = positions([0])
+    unplaced: np.ndarray = positions()  # where they begin in each contest
+    ties: np.ndarray = positions()
+    below: np.ndarray = positions()
+    weights: np.ndarray = numbers()  # of each contest's pairs
+    gaps: int = ABSENT
+
+
 class Outcomes(NamedTuple):
     """The rows' weights, and the one kind of outcome that is not empty."""
 
     weights: np.ndarray
     numbers: Numbers = Numbers()
     labels: Labels = Labels()
+    orders: Orders = Orders()
 
 
 # How a block's coordinates map to its values, and which of its prior's parameters are drawn.

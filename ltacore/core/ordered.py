@@ -105,3 +105,27 @@ class OrderedLikelihood:
         """The cutpoints below and above each row's label."""
         cuts = np.concatenate([[-np.inf], cutpoints(values), [np.inf]])
         return cuts[self.codes], cuts[self.codes + 1]
+
+
+@dataclass(frozen=True)
+class DrawLikelihood(OrderedLikelihood):
+    """Lose, draw or win, with the two cutpoints at equal distances from η = 0, so that neither side is favoured."""
+
+    def loss(self, eta: np.ndarray, values: Values) -> Loss:
+        half = half_gap(values)
+        total, by_eta, by_block = super().loss(eta + half, values)
+        return Loss(total, by_eta, {"gaps": by_block["gaps"] + by_eta.sum() * half})
+
+    def working(self, eta: np.ndarray, values: Values) -> Working:
+        half = half_gap(values)
+        weights, columns, extra = super().working(eta + half, values)
+        return Working(weights, {"gaps": columns["gaps"] + half}, extra)
+
+    def flattened(self, places: flat.Places) -> flat.Outcomes:
+        outcomes = super().flattened(places)
+        return outcomes._replace(labels=outcomes.labels._replace(centred=True))
+
+
+def half_gap(values: Values) -> np.ndarray:
+    """The η of an even match, on the scale where the first cutpoint is 0."""
+    return np.exp(values["gaps"]) / 2 if "gaps" in values and values["gaps"].size else np.zeros(1)

@@ -13,7 +13,7 @@ from ltacore.bags.roles import ranker_for
 from ltacore.bags.size import Sizes
 from ltacore.bags.training import Settings
 from ltacore.core.number import NumberLikelihood, Response
-from ltacore.core.ordered import OrderedLikelihood
+from ltacore.core.ordered import DrawLikelihood, OrderedLikelihood, half_gap
 from ltacore.core.penalised import Solution
 from ltacore.core.posterior import Posterior
 from ltacore.core.priors import Normal
@@ -23,7 +23,7 @@ from ltacore.matches import diagnostics
 from ltacore.matches.container import side_difference
 from ltacore.matches.drift import Drift, most_periods
 from ltacore.matches.fit import MatchFit
-from ltacore.matches.terms import Contest, DrawLikelihood, Scored, half_gap, match_predictor
+from ltacore.matches.terms import Contest, Scored, match_predictor
 from ltacore.matches.timeline import Periods
 from ltacore.matches.training import MatchTraining
 

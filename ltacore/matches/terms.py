@@ -1,4 +1,4 @@
-"""The terms of a match, and its likelihood with draws.
+"""The terms of a match.
 
 η = advantage + context + η(first side) − η(second side), where each side's η is that of a bag
 """
@@ -12,8 +12,6 @@ from scipy import sparse
 
 from ltacore.bags.terms import Aggregation
 from ltacore.core import flat
-from ltacore.core.likelihood import Loss, Working
-from ltacore.core.ordered import OrderedLikelihood
 from ltacore.core.terms import Jacobian, Linear, Local, Sum, Term, Values, added, flattened
 from ltacore.matches.container import side_difference
 
@@ -86,27 +84,3 @@ def match_predictor(contest: Term, size_columns: np.ndarray | None, further: Seq
     """η. Its first part is the contest. `size_columns` has one row a side, and `further` holds the advantage."""
     size = [] if size_columns is None else [Linear("size", side_difference(size_columns))]
     return Sum([contest, *size, *further])
-
-
-@dataclass(frozen=True)
-class DrawLikelihood(OrderedLikelihood):
-    """Lose, draw or win, with the two cutpoints at equal distances from η = 0, so that neither side is favoured."""
-
-    def loss(self, eta: np.ndarray, values: Values) -> Loss:
-        half = half_gap(values)
-        total, by_eta, by_block = super().loss(eta + half, values)
-        return Loss(total, by_eta, {"gaps": by_block["gaps"] + by_eta.sum() * half})
-
-    def working(self, eta: np.ndarray, values: Values) -> Working:
-        half = half_gap(values)
-        weights, columns, extra = super().working(eta + half, values)
-        return Working(weights, {"gaps": columns["gaps"] + half}, extra)
-
-    def flattened(self, places: flat.Places) -> flat.Outcomes:
-        outcomes = super().flattened(places)
-        return outcomes._replace(labels=outcomes.labels._replace(centred=True))
-
-
-def half_gap(values: Values) -> np.ndarray:
-    """The η of an even match, on the scale where the first cutpoint is 0."""
-    return np.exp(values["gaps"]) / 2 if "gaps" in values and values["gaps"].size else np.zeros(1)

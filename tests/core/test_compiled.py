@@ -12,6 +12,7 @@ from ltacore.core import flat, sampling
 from ltacore.core.chain import Chain, Target
 from ltacore.core.compiled import rounds
 from ltacore.core.compiled.metric import Metric
+from ltacore.core.orders import Orders, RankingLikelihood, Within
 from ltacore.core.priors import Normal
 from tests.bags.tables import KINDS, bed, in_roles, many_pairs, mixed_bags, spoiled
 from tests.core.test_shapes import ALL, PRIOR, VALUES, log_density
@@ -51,6 +52,19 @@ def of_matches(results, **rows):
     return lambda: MatchOWA(size_terms=True).fit(sides, rng.choice(results, 150), **rows)
 
 
+def of_orders(places):
+    """The rows of a problem with a gap, as the sides of contests of several sizes."""
+
+    def fit():
+        problem, start = caught(of_matches([0, 0.5, 1]))
+        rng, contests = np.random.default_rng(0), np.repeat(np.arange(25), [1, 2, 3, 4, 20] * 5)
+        likelihood = RankingLikelihood(Orders(contests, rng.choice(places, 150)), rng.uniform(0.5, 2, 25)[contests])
+        problem = replace(problem, term=Within(problem.term, contests), likelihood=likelihood)
+        raise Caught(problem if likelihood.parameters else problem.holding("gaps"), start)
+
+    return fit
+
+
 PROPERTIES = pd.DataFrame({"height": np.arange(20.0) % 7}, [f"m{number:02}" for number in range(20)])
 FITS = {
     **{case: of_bags(case) for case in ("as it is", "exp", "ceiling", "stars", "rare yes/no", "season shift")},
@@ -65,6 +79,8 @@ FITS = {
     "many pairs": lambda: LatentOWA(synergy=True).fit(*many_pairs(0, rows=200)),
     "roles": lambda: LatentOWA(role_effects=True, order=3).fit(*in_roles(0, rows=80, names=6)[:2]),
     "draws and form": of_matches([0, 0.5, 1], time=np.arange(150)),
+    "orders with ties": of_orders([1, 2, 3, 4, np.nan]),
+    "the first few places": of_orders(np.r_[np.arange(10.0**5), [np.nan] * 10**5]),
     "margins": of_matches([-3, -1, 0, 2, 4]),
 }
 

@@ -12,6 +12,7 @@ import numpy as np
 from ltacore.core.compiled.algebra import add, copy, dot
 from ltacore.core.compiled.elementary import exp, log
 from ltacore.core.compiled.jit import inline_kernel, kernel
+from ltacore.core.compiled.orders import orders_loss
 from ltacore.core.compiled.student import log_cdf, log_peak
 from ltacore.core.flat import Curve, Labels, Numbers, Outcomes
 
@@ -29,13 +30,16 @@ class Room(NamedTuple):
     @classmethod
     def of(cls, outcomes: Outcomes) -> "Room":
         numbers, cuts = outcomes.numbers, np.zeros(outcomes.labels.classes + 1, _CUT)
-        return cls(np.zeros(len(numbers.curve.within), _PIECE), cuts, np.zeros((7, len(numbers.low))))
+        rows = max(len(numbers.low), np.diff(outcomes.orders.starts).max(initial=0))
+        return cls(np.zeros(len(numbers.curve.within), _PIECE), cuts, np.zeros((7, rows)))
 
 
 @kernel
 def loss(
     outcomes: Outcomes, values: np.ndarray, eta: np.ndarray, by_value: np.ndarray, room: Room, wanted: bool
 ) -> float:
+    if len(outcomes.orders.rows):
+        return orders_loss(outcomes.orders, values, eta, by_value, room.rows, wanted)
     if outcomes.labels.classes:
         return _labels(outcomes.labels, outcomes.weights, values, eta, by_value, room.cuts, wanted)
     return _numbers(outcomes.numbers, outcomes.weights, values, eta, by_value, room, wanted)

@@ -1,0 +1,169 @@
+"""The likelihood of the order of a contest's sides. η has one entry a side, and only its differences count.
+
+Every two sides count as a match, under `DrawLikelihood`, so a contest of two is a match. That holds whether luck has a
+long tail of crashes or of triumphs, whereas Plackett and Luce's model lets one crash sink a favourite. Equal places are
+a draw. Sides without a place lose to all that have one, and say nothing of each other.
+
+The pairs of one contest share their sides' luck, so each counts for less than a match: by the factor under which the
+variance of the loss's gradient equals its curvature among equal sides, as for a true likelihood. That is 3 / (n + 1)
+for a whole order of n sides, and 2 / n for a winner alone.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from ltacore.core import flat
+from ltacore.core.likelihood import Loss, Working
+from ltacore.core.number import Response
+from ltacore.core.ordered import DrawLikelihood, OrderedLikelihood
+from ltacore.core.terms import Jacobian, Local, Term, Values, flattened
+
+_MOST_CENTRED_ENTRIES = 3_000_000
+
+
+@dataclass(frozen=True)
+class Orders:
+    """Each side's contest, numbered from 0 and rising, and its place. The lowest is the best, and NaN is none."""
+
+    contests: np.ndarray
+    places: np.ndarray
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.contests)
+
+    @cached_property
+    def sorted(self) -> flat.Orders:
+        rows = np.lexsort((self.places, self.contests))
+        places, starts = self.places[rows], np.r_[0, self.sizes.cumsum()]
+        begins = np.r_[True, (np.diff(places) != 0) | (np.diff(self.contests) != 0)]
+        bounds, tie = np.r_[np.flatnonzero(begins), len(rows)], begins.cumsum()
+        n, k = self.sizes, np.bincount(self.contests, ~np.isnan(places))
+        # With k placed, each side's wins less its losses are n − 1, n − 3, …, and −k for all others.
+        squares = k * (n - k) ** 2 + k * (k**2 - 1) / 3 + (n - k) * k**2
+        weights = np.divide(k * (2 * n - k - 1), squares, out=np.zeros(len(n)), where=squares > 0)
+        return flat.Orders(
+            *map(flat.positions, (rows, starts, starts[:-1] + k, bounds[tie - 1], bounds[tie])), flat.numbers(weights)
+        )
+
+    @cached_property
+    def pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Every two sides that are compared: the row of the better, that of the other, and whether they tie."""
+        order, positions = self.sorted, np.arange(len(self.places))
+        later = (order.starts[1:][self.contests] - positions - 1) * (positions < order.unplaced[self.contests])
+        first = positions.repeat(later)
+        second = first + 1 + np.arange(len(first)) - (later.cumsum() - later).repeat(later)
+        rows = order.rows.astype(np.intp)
+        return rows[first], rows[second], second < order.below[first]
+
+    @cached_property
+    def has_ties(self) -> bool:
+        return bool((self.sorted.below - self.sorted.ties > 1).any())
+
+
+@dataclass(frozen=True)
+class RankingLikelihood:
+    """`weights` has each contest's weight once for each of its sides. With ties, it learns the block "gaps"."""
+
+    orders: Orders
+    weights: np.ndarray
+    response: ClassVar[Response] = Response()
+
+    @property
+    def parameters(self) -> list[str]:
+        return ["gaps"] * self.orders.has_ties
+
+    def without_tails(self) -> Self:
+        return self
+
+    def start(self) -> tuple[float, np.ndarray]:
+        """The η and the gaps that give equal sides the overall share of ties."""
+        tied, weights = self.orders.pairs[2], self._matches.weights
+        share = (weights @ tied + 0.5) / (weights.sum() + 1.5)
+        return 0.0, np.log([4 * np.arctanh(share)] * self.orders.has_ties)
+
+    def loss(self, eta: np.ndarray, values: Values) -> Loss:
+        better, other, _ = self.orders.pairs
+        total, by_pair, by_block = self._matches.loss(eta[better] - eta[other], values)
+        return Loss(total, np.bincount(better, by_pair, len(eta)) - np.bincount(other, by_pair, len(eta)), by_block)
+
+    def working(self, eta: np.ndarray, values: Values) -> Working:
+        """For η less its contest's mean, as `Within` gives it. It is exact for two sides, and for equal ones."""
+        (better, other, _), sizes = self.orders.pairs, self.orders.sizes[self.orders.contests]
+        weights, columns, extra = self._matches.working(eta[better] - eta[other], values)
+        by_side = np.bincount(better, weights, len(eta)) + np.bincount(other, weights, len(eta))
+        extra = {name: each + columns[name].T * weights @ columns[name] for name, each in extra.items()}
+        return Working(by_side * sizes / np.maximum(sizes - 1, 1) + 1e-12, {}, extra)
+
+    def residuals(self, eta: np.ndarray, values: Values) -> np.ndarray:
+        sizes = self.orders.sizes[self.orders.contests]
+        variances = self.weights * self.working(eta, values).weights * np.maximum(sizes - 1, 1) / sizes
+        return -self.loss(eta, values).by_eta / np.sqrt(variances)
+
+    def dispersion(self, values: Values) -> float:
+        return 1.0
+
+    def rescaled(self, eta: np.ndarray, values: Values, freedom: float) -> Values:
+        return values
+
+    def flattened(self, places: flat.Places) -> flat.Outcomes:
+        gaps = places["gaps"] if self.orders.has_ties else flat.ABSENT
+        orders = self.orders.sorted._replace(weights=self._pair_weights, gaps=gaps)
+        return flat.Outcomes(flat.numbers(self.weights), orders=orders)
+
+    @cached_property
+    def _pair_weights(self) -> np.ndarray:
+        """One for each contest."""
+        return self.orders.sorted.weights * self.weights[self.orders.sorted.starts[:-1]]
+
+    @cached_property
+    def _matches(self) -> OrderedLikelihood:
+        better, _, tied = self.orders.pairs
+        weights = self._pair_weights[self.orders.contests[better]]
+        if self.orders.has_ties:
+            return DrawLikelihood(2 - tied.astype(np.int8), weights, 3)
+        return OrderedLikelihood(np.ones(len(tied), np.int8), weights, 2)
+
+
+@dataclass(frozen=True)
+class Within:
+    """A term less its mean in each contest. That changes no order, and shows the solvers what no order can tell."""
+
+    term: Term
+    contests: np.ndarray
+
+    @cached_property
+    def _means(self) -> sparse.csr_array:
+        shares = 1 / np.bincount(self.contests)[self.contests]
+        return sparse.csr_array((shares, (self.contests, np.arange(len(shares)))))
+
+    def centred(self, by_side: np.ndarray) -> np.ndarray:
+        # Centring fills a sparse matrix in. In large contests it also changes little.
+        if sparse.issparse(by_side) and by_side.size * (np.bincount(self.contests).mean() - 2) > _MOST_CENTRED_ENTRIES:
+            return by_side
+        return by_side - (self._means @ by_side)[self.contests]
+
+    def at(self, values: Values) -> "_WithinAt":
+        local = self.term.at(values)
+        return _WithinAt(self, local, self.centred(local.value))
+
+
+class _WithinAt(NamedTuple):
+    term: Within
+    local: Local
+    value: np.ndarray
+
+    def gradient(self, by_row: np.ndarray) -> Values:
+        return self.local.gradient(self.term.centred(by_row))
+
+    def jacobian(self) -> Jacobian:
+        return {name: self.term.centred(matrix) for name, matrix in self.local.jacobian().items()}
+
+
+@flattened.register
+def _(term: Within, places: flat.Places) -> flat.Parts:
+    return flattened(term.term, places)
