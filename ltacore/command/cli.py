@@ -114,9 +114,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--periods", type=_names, metavar="A,B", help="matches: the same for scores that add up")
     add("--mirrored", action=argparse.BooleanOptionalAction, help="matches: each is listed from both sides")
     add("--drawn", metavar="COLUMN", help="matches: a column that ticks or counts the draws")
-    add(
-        "--side-names", type=_names, metavar="A,B", help="matches: the two columns of which --target repeats the winner"
-    )
     add("--allow-drops", action="store_true", default=None, help="fit even if most rows are left out")
     _add_settings(fit)
 

@@ -18,6 +18,7 @@ from ltacore.errors import VISIBLE, DataWarning, InputError, quote
 from ltacore.export.files import write_atomically
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.formatting import number
+from ltacore.model import DRAFT
 from ltacore.progress import watch
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.offers import (
@@ -59,7 +60,9 @@ def _fit(arguments: Namespace) -> None:
     doubts, said = doubt_lines(dataset.doubts, "Read as"), read_back(dataset)
     model = estimator_from(arguments, dataset)
     _warn(model.properties.attrs["notes"] if arguments.properties else [])
-    # Nothing is printed until the model is saved, so that a closed pipe cannot lose it.
+    if sys.stderr.isatty():  # who waits for a fit should see at once if it is the wrong one
+        _say(*doubts, *filter(None, said), file=sys.stderr)
+    # No result is printed until the model is saved, so that a closed pipe cannot lose it.
     with _progress("Fitting"):
         fit_dataset(dataset, model)
     if arguments.output:
@@ -111,7 +114,7 @@ def _left_out(dataset: Dataset, in_full: bool) -> list[str]:
 
 
 def _predict(arguments: Namespace) -> None:
-    model = ltacore.load_model(arguments.model)
+    model = _model(arguments)
     if arguments.fill_gaps:
         if "new_gaps" not in model.get_params():
             raise InputError("--fill-gaps applies only to a model of measures.")
@@ -126,7 +129,7 @@ def _predict(arguments: Namespace) -> None:
 
 
 def _suggest(arguments: Namespace) -> None:
-    model = ltacore.load_model(arguments.model)
+    model = _model(arguments)
     if not isinstance(model, ltacore.LatentOWA):
         raise InputError("Only a model of bags with named members can suggest bags to test.")
     tables, bags, messages = {}, dict.fromkeys(("candidates", "tested")), []
@@ -153,7 +156,7 @@ def _suggest(arguments: Namespace) -> None:
 def _export(arguments: Namespace) -> None:
     if arguments.to == "xlsx" and not arguments.output:
         raise InputError("A workbook cannot be printed. Add --output FILE.xlsx.")
-    model = ltacore.load_model(arguments.model)
+    model = _model(arguments)
     options = {name: value for name in ("dialect", "table", "keys") if (value := getattr(arguments, name)) is not None}
     if options and arguments.to != "sql":
         raise InputError(f"--{next(iter(options))} applies only to SQL.")
@@ -181,6 +184,12 @@ def _study(arguments: Namespace) -> None:
     with _progress(arguments.name):
         path = rerun(arguments.name, arguments.small, arguments.output)
     _say(f"Saved to {path}")
+
+
+def _model(arguments: Namespace) -> Any:
+    model = ltacore.load_model(arguments.model)
+    _warn([DRAFT] * model.draft_)
+    return model
 
 
 def _table(arguments: Namespace, path: Path | None = None) -> Table:

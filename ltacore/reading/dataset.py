@@ -134,7 +134,7 @@ def _build(table: Table, roles: Roles) -> Dataset:
         roles=roles,
         left_out=pd.DataFrame(left_out, columns=["place", "reason"]),
         wild=wild_cells,
-        notes=reading_notes(faults, roles, X, y, rows, list(constant), wild_cells),
+        notes=reading_notes(faults, roles, X, rows, list(constant), wild_cells),
         table=table,
         time=None if time is None else time[kept],
     )

@@ -17,6 +17,7 @@ from ltacore.reading.guessing.offers import (
     offers_matches,
     offers_scores,
 )
+from ltacore.reading.guessing.restated import restating
 from ltacore.reading.matches import both_sides_note, members_of
 from ltacore.reading.numbers import to_array
 from ltacore.reading.spelling import same_but_for_form
@@ -24,8 +25,6 @@ from ltacore.roles import Roles
 from ltacore.words import GAPS
 
 _MOST_NAMED = 5
-_NEAR_COPY = 0.995  # a correlation with the target that no measure taken on its own is likely to reach
-_FEWEST_TO_CORRELATE = 10
 _TWO_SIDED = (
     "This table seems to hold matches between two sides. Read as it is now, opponents count as team-mates or are "
     "left out, and the results will mislead. If they are opponents, read it as matches."
@@ -33,12 +32,13 @@ _TWO_SIDED = (
 
 
 def reading_notes(
-    faults: Faults, roles: Roles, X: Any, y: np.ndarray, rows: np.ndarray, constant: list[str], wild: pd.DataFrame
+    faults: Faults, roles: Roles, X: Any, rows: np.ndarray, constant: list[str], wild: pd.DataFrame
 ) -> list[str]:
-    """`rows` holds the row of the table behind each entry of `X` and `y`."""
+    """`rows` holds the row of the table behind each entry of `X`."""
     table = faults.table
     notes = [
         _TWO_SIDED * offers_matches(table, roles),
+        _context_note(table, roles),
         *table.notes,
         f"Left out for being constant: {listing(constant)}." * bool(constant),
         faults.summary("Left out"),
@@ -47,7 +47,7 @@ def reading_notes(
         *_file_notes(table, roles),
     ]
     if roles.by_column:
-        notes += [_gaps_note(table, X, rows), _near_copies_note(X, y), *_percent_notes(table, [*roles.targets, *X])]
+        notes += [_gaps_note(table, X, rows), *_percent_notes(table, [*roles.targets, *X])]
     elif roles.family == "matches":
         notes += [both_sides_note(table, X, rows), *_name_notes(table, roles, members_of(X))]
     else:
@@ -92,17 +92,11 @@ def _gaps_note(table: Table, X: pd.DataFrame, rows: np.ndarray) -> str:
     return f"Used with gaps in {listing(X.columns[gaps.any()])}: {count}{which}."
 
 
-def _near_copies_note(X: pd.DataFrame, y: np.ndarray) -> str:
-    if X.shape[1] < 2 or len(y) < _FEWEST_TO_CORRELATE:
+def _context_note(table: Table, roles: Roles) -> str:
+    columns = [Column(table, name, roles.decimal or ".") for name in roles.context]
+    if not (columns and roles.target and (names := sorted(restating(table, roles, columns)))):
         return ""
-    step = len(y) // 1000 + 1
-    sample = X[::step].select_dtypes(float)
-    sample = sample.loc[:, sample.count() >= _FEWEST_TO_CORRELATE]
-    with np.errstate(all="ignore"):  # a column may be constant in these rows
-        closeness = sample.corrwith(pd.Series(y[::step], sample.index)).abs()
-    if not len(copies := closeness.index[closeness > _NEAR_COPY]):
-        return ""
-    return f"Nearly a copy of the target: {listing(copies)}. Leave out a column that is computed from the target."
+    return f"The context {listing(names)} seems to hold the outcome, or a part of it. If so, it hides all else."
 
 
 def _offers(table: Table, roles: Roles) -> list[str]:

@@ -205,7 +205,7 @@ def test_a_last_column_of_unknown_labels_is_offered_as_the_target():
 def test_the_targets_bounds_are_no_measures():
     margins = {"Standard error of y": RNG.uniform(0.04, 0.1, 20), "upperwhisker": Y + 0.1, "lower": Y - 0.1}
     data = dataset(MEASURES.assign(**margins, **{"upper arm": RNG.uniform(20, 40, 20), "z": 2 * Y}), target="y")
-    assert list(data.X) == ["speed", "heat", "upper arm", "z"] and noted(data, "copy of the target: “z”.")
+    assert list(data.X) == ["speed", "heat", "upper arm", "z"] and "“z” alone nearly gives" in data.doubts[0].question
 
 
 def grams(scale=50):
