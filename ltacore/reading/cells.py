@@ -135,8 +135,18 @@ class Table:
     def unit_of(self, name: str) -> str:
         """What follows nearly all of a column's numbers, as in 12 kg or 7/10, or ""."""
         if name not in self._units:
-            self._units[name] = common_unit(self.columns[name].take(self.sample[:200]))
+            self._units[name] = common_unit(self.columns[name].take(self.sample[:100]).to_pylist())
         return self._units[name]
+
+    def sampled_numbers(self, name: str, decimal: str) -> np.ndarray:
+        """`numbers` in the rows of `sample`, which every guess and every check looks at."""
+        if (name, decimal) not in self._sampled:
+            self._sampled[name, decimal] = self.numbers(name, decimal, self.sample)
+        return self._sampled[name, decimal]
+
+    @cached_property
+    def _sampled(self) -> dict[tuple[str, str], np.ndarray]:
+        return {}
 
     @cached_property
     def _units(self) -> dict[str, str]:

@@ -101,7 +101,7 @@ class Column:
 
     @cached_property
     def values(self) -> np.ndarray:
-        return self.table.numbers(self.name, self.decimal, self.table.sample)
+        return self.table.sampled_numbers(self.name, self.decimal)
 
     @cached_property
     def numbers(self) -> np.ndarray:

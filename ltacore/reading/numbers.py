@@ -24,7 +24,8 @@ DATE_LIKE = re.compile(rf"{_WEEKDAY}({_IN_DIGITS}|{_IN_WORDS})(,?[ T:].*)?", re.
 _UNITS = (
     "[kmµ]?g|t|lbs?|oz|[kcmµn]?m|ft|in|[mcd]?[lL]|m?s|sec|mins?|h|hrs?|days?|years?|yrs?|°[CF]?|[kM]?(?:Pa|N|W|Wh|Hz|J)"
 )
-_WITH_UNIT = rf"^[-+]?[\d.,]+ ?(?P<unit>{_UNITS}|m²|m2|bar|psi|rpm|km/h|mph|dB|V|ppm|kcal|pts?|points?|stars?|/ ?\d+)$"
+_UNITS += "|m²|m2|bar|psi|rpm|km/h|mph|dB|V|ppm|kcal|pts?|points?|stars?"
+_WITH_UNIT = re.compile(rf"[-+]?[\d.,]+ ?(?P<unit>{_UNITS}|/ ?\d+)")
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _THOUSANDS = "[,'’ \u00a0\u2009\u202f]"
 _GROUPED = rf"^[+-]?([1-9]\d{{0,2}}({_THOUSANDS}\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})(\.\d*)?$"
@@ -46,13 +47,15 @@ def parse_numbers(cells: pa.Array, decimal: str = ".") -> np.ndarray:
     return values
 
 
-def common_unit(cells: pa.Array) -> str:
+def common_unit(cells: list[str]) -> str:
     """The unit behind nearly all of these numbers, or "". A few values, such as 100m and 200m, are levels."""
-    units = pc.extract_regex(cells, _WITH_UNIT).drop_null()
-    if not len(units) or len(units) < 0.8 * (~is_among(cells, GAPS)).sum():
+    filled = [cell for cell in cells if cell.lower() not in GAPS]
+    if not any(map(_WITH_UNIT.fullmatch, filled[:5])):
         return ""
-    unit, count = Counter(units.field("unit").to_pylist()).most_common(1)[0]
-    return unit if count == len(units) and len(cells.unique()) > (2 if unit[0] == "/" else 6) else ""
+    (unit, count), *others = Counter(
+        found["unit"] for found in map(_WITH_UNIT.fullmatch, filled) if found
+    ).most_common()
+    return unit if not others and count >= 0.8 * len(filled) and len(set(filled)) > (2 if unit[0] == "/" else 6) else ""
 
 
 def without_unit(cells: pa.Array, unit: str) -> pa.Array:
