@@ -83,9 +83,12 @@ class Job(Generic[T]):
             self.follow(label)
         return done
 
+    @st.fragment(run_every=0.5)
     def follow(self, label: str) -> None:
         """Show its progress without holding up the page, and draw the page again once it is done."""
-        _follow(self, label)
+        if self.done:
+            st.rerun()
+        st.progress(min(self.share, 1.0), label)
 
     def _run(self, work: Callable[[], T]) -> T:
         try:
@@ -162,10 +165,3 @@ def drop(prefix: str) -> None:
     for slot in [slot for slot in slots if slot.startswith(prefix)]:
         for job in slots.pop(slot).values():
             job.cancel()
-
-
-@st.fragment(run_every=0.5)
-def _follow(job: Job, label: str) -> None:
-    if job.done:
-        st.rerun()
-    st.progress(min(job.share, 1.0), label)

@@ -7,7 +7,6 @@ random cookie, so an address never leads to anyone's data.
 import re
 import secrets
 import time
-from copy import deepcopy
 from dataclasses import dataclass, field
 from threading import Lock, Thread
 from typing import TYPE_CHECKING
@@ -101,8 +100,7 @@ def desk(family: str) -> Desk:
     """A page that is new to this session gets what the browser last had on it."""
     desks = st.session_state.setdefault("desks", {})
     if family not in desks:
-        # A copy, so that two tabs can go their own ways. The files' bytes stay shared.
-        desks[family] = deepcopy(_browser().desks.get(family, {}))
+        desks[family] = {slot: source.copy() for slot, source in _browser().desks.get(family, {}).items()}
     return desks[family]
 
 

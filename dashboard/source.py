@@ -1,5 +1,6 @@
 """The files that a page works on, and all that the visitor has set for them. docs/serving.md draws the flow."""
 
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from hashlib import sha256
@@ -114,6 +115,10 @@ class Source(File):
         settings = [self.settings, *self.history, *(kept.settings for kept in self.kept_fits.values())]
         held = [self, *self.view.copy().values(), *(each.properties for each in settings)]
         return sum(len(file.content) for file in {each for each in held if isinstance(each, File)})
+
+    def copy(self) -> "Source":
+        """For another tab, to go its own way. The bytes stay shared, and this tab may be drawing meanwhile."""
+        return deepcopy(replace(self, kept_fits=self.kept_fits.copy(), view=self.view.copy()))
 
     def choice(self, name: str, usual: Any = None) -> Any:
         return self.settings.choices.get(name, usual)

@@ -15,7 +15,7 @@ from dashboard.widgets import on_upload
 from ltacore.errors import InputError
 from ltacore.reading.guessing.offers import offers_criteria
 from ltacore.reading.guessing.roles import guess_roles
-from ltacore.reading.reader import suited_family
+from ltacore.reading.reader import read_dataset, suited_family
 from ltacore.reading.tables import SUFFIXES, Table
 from ltacore.studies.examples import EXAMPLES
 
@@ -108,4 +108,14 @@ def _page_for(table: Table, here: str) -> tuple[str, dict[str, Any]]:
     will_do = here in ("criteria", unaided.family) and offers_criteria(table, unaided, fewest=2)
     suits_none = suited != "matches" and not (unaided.target and unaided.columns)
     family = here if will_do or suits_none else suited
+    if family == "criteria" and _doubts_family(table):  # a mixture's shares are on one scale too
+        family = unaided.family
     return family, {} if family == unaided.family else {"family": family}
+
+
+def _doubts_family(table: Table) -> bool:
+    """Naming a family would silence such a question."""
+    with suppress(InputError):
+        doubts = read_dataset(table, **WHOLE_TABLE).doubts
+        return any("family" in keywords for doubt in doubts for keywords in doubt.answers.values())
+    return False

@@ -46,8 +46,12 @@ def show_claims(scene: Scene) -> None:
 
 def _chains(scene: Scene, found: dict[str, Any]) -> None:
     st.markdown("**The chains**")
-    state = "have settled" if scene.model.converged_ else "have not settled, so the intervals may move with the seed"
-    st.write(f"{found['chains']} chains from different starts {state}.")
+    settled = f"{found['chains']} chains from different starts have settled."
+    rough = (
+        f"{found['chains']} chains from different starts have not settled, so the numbers are rough and may move with "
+        "the seed. A claim is made only where each chain supports it."
+    )
+    st.write(settled if scene.model.converged_ else rough)
     rows = [
         {
             "what": what,

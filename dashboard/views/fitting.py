@@ -59,7 +59,7 @@ def _scene(
     mode, start = source.settings.mode, partial(_start, source, dataset, slot)
     auto_key, auto_job = start("auto", common, remember=4)
     # Another mode takes from Auto what its controls leave open, so it waits for the first one, as after a reload.
-    is_compiling = issubclass(estimator_for(dataset), BagModel) and not compiling.is_ready()
+    is_compiling = issubclass(estimator_for(dataset), BagModel) and compiling.start() is not None
     if not is_compiling and (mode == "Auto" or not jobs.results(f"{family.name}.fit.{slot}auto")):
         auto_job.wait_once(_WAIT_FOR_AUTO)
     finished, auto = auto_job.done, auto_job.value

@@ -38,6 +38,7 @@ def show_read_back(source: Source, dataset: Dataset) -> Place:
 def show_verdict(scene: Scene, box: Place) -> None:
     """The verdict goes into `box`. The small print, or the progress of the check, goes where this is called."""
     checking = scene.comparison() if scene.model is scene.auto else None
+    # Asked before the verdict is worded, or a check that ends in between would never reach it.
     pending = checking is not None and not checking.done
     found = scene.verdict()
     outcome = said_back(scene.source, scene.dataset).outcome if scene.dataset else ""

@@ -42,6 +42,10 @@ HEIGHT = 420
 MOST_NAMED = 26
 LARGEST_SHOWN = 100
 _MOST_DOTS = 300
+# Axes that the charts of criteria have too.
+SHARE: dict[str, Any] = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.25}
+Q = SHARE | {"title": "Weight that it gets, q"}
+WEIGHT = {"title": "Weight", "rangemode": "tozero"}
 
 
 def bag_charts(subject: Subject[BagModel], n: int | None = None, found: Sequence[Any] = ()) -> Charts:
@@ -93,54 +97,43 @@ def role_charts(subject: Subject[LeaderboardModel]) -> Charts:
     return figures
 
 
+def bum(subject: Subject[BagModel], noun: str = "bag") -> go.Figure:
+    model, other = subject.model, subject.behind
+    behind = subject.once("behind", other, partial(_bum_table, other)) if other else None
+    traces = [*bum_traces(_bum_table(model), behind), dots(model.knots_, model.bum(model.knots_), size=6)]
+    note = f" Orange: {short(subject.behind_name, 12)}." if other else " Band: 90%." * model.has_intervals_
+    x_axis = SHARE | {"title": f"Share of the {noun}, {'best' if model.lower_is_better else 'weakest'} first"}
+    return figure(traces, "BUM function", x_axis, Q, HEIGHT, f"Dots: knots. Diagonal: a mean.{note}", quick=True)
+
+
 def _bum_table(model: BagModel) -> pd.DataFrame:
     x = np.union1d(np.linspace(0, 1, 121), model.knots_)
     table = pd.DataFrame({"x": x, "value": model.bum(x)})
     return table.join(model.bum_intervals(x)) if model.has_intervals_ else table
 
 
-def bum(subject: Subject[BagModel], noun: str = "bag") -> go.Figure:
-    model, other, lower = subject.model, subject.behind, subject.model.lower_is_better
-    behind = subject.once("behind", other, partial(_bum_table, other)) if other else None
-    traces = [
-        guide([0, 1], [0, 1]),
-        *(curve(behind, behind=True) if behind is not None else []),
-        *curve(_bum_table(model)),
-        dots(model.knots_, model.bum(model.knots_), size=6),
-    ]
-    share = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.25}
-    note = "Dots: knots. Diagonal: a mean."
-    note += (
-        f" Orange: {short(subject.behind_name, 12)}." if behind is not None else " Band: 90%." * model.has_intervals_
-    )
-    x_axis = share | {"title": f"Share of the {noun}, {'best' if lower else 'weakest'} first"}
-    y_axis = share | {"title": "Weight that it gets, q"}
-    return figure(traces, "BUM function", x_axis, y_axis, HEIGHT, note, quick=True)
+def bum_traces(table: pd.DataFrame, behind: pd.DataFrame | None) -> list[Trace]:
+    return [guide([0, 1], [0, 1]), *([] if behind is None else curve(behind, behind=True)), *curve(table)]
 
 
 def weights(subject: Subject[BagModel], n: int, noun: str = "bag") -> go.Figure:
-    model, other, lower = subject.model, subject.behind, subject.model.lower_is_better
-    table = weight_table(model, n)
-    hover: dict[str, Any] = {"hovertemplate": "%{y:.3f}<extra></extra>"}
-    traces = [
-        bars(table.index, table["weight"], "", faint(BLUE, 0.5), error_y=whiskers_of(table, "weight", BLUE), **hover),
-        guide([0.5, n + 0.5], [1 / n] * 2),
-        *([dots(table.index, other.weights(n), "", ORANGE)] if other else []),
-    ]
+    model, other = subject.model, subject.behind
+    traces = weight_traces(weight_table(model, n), other.weights(n) if other else None)
     ranks = sorted({1, n, *(range(2, n) if n <= 7 else [(n + 1) // 2])})
-    ends = {1: "best", n: "weakest"} if lower else {1: "weakest", n: "best"}
+    ends = {1: "best", n: "weakest"} if model.lower_is_better else {1: "weakest", n: "best"}
     words = [ends.get(rank, str(rank)) for rank in ranks]
     x_axis = {"title": f"Rank in the {noun}", "tickvals": ranks, "ticktext": words}
     note = f"Orness {model.orness(n):.2f}, dispersion {model.dispersion(n):.2f}. Dotted: a mean."
-    return figure(
-        traces,
-        f"OWA weights in a {noun} of {n}",
-        x_axis,
-        {"title": "Weight", "rangemode": "tozero"},
-        HEIGHT,
-        note,
-        quick=True,
-    )
+    return figure(traces, f"OWA weights in a {noun} of {n}", x_axis, WEIGHT, HEIGHT, note, quick=True)
+
+
+def weight_traces(table: pd.DataFrame, behind: np.ndarray | None) -> list[Trace]:
+    n, ranks, error = len(table), np.arange(1, len(table) + 1), whiskers_of(table, "weight", BLUE)
+    return [
+        bars(ranks, table["weight"], "", faint(BLUE, 0.5), error_y=error, hovertemplate="%{y:.3f}<extra></extra>"),
+        guide([0.5, n + 0.5], [1 / n] * 2),
+        *([] if behind is None else [dots(ranks, behind, "", ORANGE)]),
+    ]
 
 
 def scores(

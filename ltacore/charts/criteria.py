@@ -7,22 +7,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ltacore.charts.bags import SHARE, WEIGHT, Q, bum_traces, weight_traces
 from ltacore.charts.effects import context_charts, response_chart
-from ltacore.charts.figure import (
-    BLUE,
-    GREY,
-    ORANGE,
-    bars,
-    curve,
-    dots,
-    faint,
-    figure,
-    guide,
-    named_rows,
-    plain,
-    short,
-    whiskers_of,
-)
+from ltacore.charts.figure import BLUE, GREY, ORANGE, bars, faint, figure, named_rows, plain, short
 from ltacore.charts.importance import importance_chart
 from ltacore.charts.subject import Charts, Subject
 from ltacore.criteria.estimator import CriteriaRegressor
@@ -80,17 +67,11 @@ def importance(model: CriteriaRegressor, other: CriteriaRegressor | None = None)
 
 
 def ranks(model: CriteriaRegressor, other: CriteriaRegressor | None = None) -> go.Figure:
-    table = rank_table(model)
-    n, places = len(table), np.arange(1, len(table) + 1)
-    error, hover = whiskers_of(table, "weight", BLUE), "%{y:.3f}<extra></extra>"
-    traces = [
-        bars(places, table["weight"], "", faint(BLUE, 0.5), error_y=error, hovertemplate=hover),
-        guide([0.5, n + 0.5], [1 / n] * 2),
-        *([dots(places, other.rank_weights_, "", ORANGE)] if other and other.n_features_in_ == n else []),
-    ]
+    n = model.n_features_in_
+    traces = weight_traces(rank_table(model), other.rank_weights_ if other and other.n_features_in_ == n else None)
     x_axis = {"title": "A mark's rank in its row", "tickvals": [1, n], "ticktext": ["lowest", "highest"]}
     note = f"Orness {model.orness_:.2f}. Dotted: a mean"
-    return figure(traces, "Rank weights", x_axis, {"title": "Weight", "rangemode": "tozero"}, HEIGHT, note, quick=True)
+    return figure(traces, "Rank weights", x_axis, WEIGHT, HEIGHT, note, quick=True)
 
 
 def bum_table(model: CriteriaRegressor) -> pd.DataFrame:
@@ -100,15 +81,10 @@ def bum_table(model: CriteriaRegressor) -> pd.DataFrame:
 
 
 def bum(model: CriteriaRegressor, other: CriteriaRegressor | None = None) -> go.Figure:
-    traces = [
-        guide([0, 1], [0, 1]),
-        *(curve(bum_table(other), behind=True) if other else []),
-        *curve(bum_table(model)),
-    ]
-    share = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.5}
-    x_axis, y_axis = share | {"title": "Share of the marks, lowest first"}, share | {"title": "Weight that it gets, q"}
+    traces = bum_traces(bum_table(model), bum_table(other) if other else None)
+    x_axis = SHARE | {"title": "Share of the marks, lowest first"}
     note = "Averaged over the marks' orders" if model.operator_ == "choquet" else "Diagonal: a mean"
-    return figure(traces, "BUM function", x_axis, y_axis, HEIGHT, note, quick=True)
+    return figure(traces, "BUM function", x_axis, Q, HEIGHT, note, quick=True)
 
 
 def interactions(model: CriteriaRegressor) -> go.Figure:

@@ -56,6 +56,15 @@ def test_a_table_that_moves_on_or_cannot_be_opened_displaces_nothing():
     assert visit.family == "measures" and Visit("bags", after=visit).source.name == "mine.csv"
 
 
+@pytest.mark.parametrize("start", ["bags", "criteria"])
+def test_shares_that_look_like_marks_are_not_taken_for_criteria_unasked(start):
+    rng = np.random.default_rng(0)
+    blends = pd.DataFrame(10 + rng.multinomial(60, rng.dirichlet([3] * 4, 50)), columns=["sand", "lime", "clay", "ash"])
+    visit = Visit(start).upload(blends.assign(strength=(blends @ [3, 1, 2, 0] + rng.normal(0, 3, 50)).round(1)))
+    assert not visit.verdict()
+    assert visit.press(next(answer for answer in answers(visit) if "blend" in answer)).family == "bags"
+
+
 def test_contests_go_to_matches_and_are_named_there():
     rng = np.random.default_rng(0)
     races = pd.DataFrame([rng.permutation(TREES)[:4] for _ in range(30)], columns=["1st", "2nd", "3rd", "4th"])
@@ -101,7 +110,9 @@ def test_a_refusal_asks_too_and_agreeing_to_lose_rows_does_not_carry_over():
 def test_the_data_tab_starts_with_the_rows_and_each_columns_part():
     visit = Visit("bags").upload(TEAMS.assign(id=[f"t{row}" for row in range(40)])).run(tab="Data")
     assert list(visit.app.dataframe[0].value) == [("Members", "team"), ("Outcome", "result"), ("Not used", "id")]
-    assert "Line 2: m003, m004 and m005" in visit.words("markdown") and "the column “id”" in visit.words("markdown")
+    assert f"together gave “result” = {TEAMS['result'][0]}" in visit.words(
+        "markdown"
+    ) and "the column “id”" in visit.words("markdown")
 
 
 def test_an_unused_column_that_explains_the_rest_is_named_under_the_verdict():

@@ -142,7 +142,7 @@ def test_at_a_first_start_the_page_says_why_auto_waits_and_the_sliders_work(monk
             list(steps(range(10)))
             time.sleep(0.01)
 
-    monkeypatch.setattr(compiling, "is_ready", lambda: False)
+    monkeypatch.setattr(compiling, "start", object)
     monkeypatch.setattr(compiling, "wait", compile_for_ever)
     visit = Visit("bags").upload(TEAMS[:37])
     assert "being compiled" in visit.app.get("progress")[0].proto.text and "Still working" in visit.verdict()
