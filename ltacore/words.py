@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 # What people and spreadsheets write where there is no value. As the name of a member, each is just a name.
 GAPS = ("", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none")
@@ -112,7 +112,7 @@ def _by_degree(words: Iterable[str]) -> dict[str, float]:
 
 def known_order(labels: Sequence[str]) -> tuple[str, ...]:
     """The labels from lowest to highest if all lie on one known scale, or start with numbers. Otherwise nothing."""
-    ranks = [
+    ranks: list[Mapping[str, float]] = [
         {word: rank for rank, step in enumerate(scale.split(", ")) for word in step.split("/")} for scale in _SCALES
     ]
     words = {label: fold(re.sub("[_-]", " ", label)) for label in labels}

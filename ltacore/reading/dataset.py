@@ -69,6 +69,11 @@ class Dataset:
         return self.roles.lower_is_better
 
     @cached_property
+    def leads(self) -> np.ndarray:
+        """For matches: positive where the first side won, and 0 for a draw."""
+        return self.y if self.roles.result == "margin" else self.y - 0.5
+
+    @cached_property
     def appearances(self) -> Counter[str]:
         """In how many bags or sides each member stands."""
         if self.kind == "matches":

@@ -26,8 +26,8 @@ class ReadBack(NamedTuple):
 
 
 def read_back(dataset: Dataset) -> ReadBack:
-    decided = np.flatnonzero(_leads(dataset)) if dataset.kind == "matches" else []
-    return ReadBack(_outcome(dataset), row_in_words(dataset, decided[0] if len(decided) else 0), _left_out(dataset))
+    entry = int(np.argmax(dataset.leads != 0)) if dataset.kind == "matches" else 0  # a draw would show no direction
+    return ReadBack(_outcome(dataset), row_in_words(dataset, entry), _left_out(dataset))
 
 
 def column_parts(table: Table, roles: Roles) -> dict[str, str]:
@@ -66,14 +66,9 @@ def outcome_in_words(dataset: Dataset, entry: int) -> str:
     return clock(value) if dataset.roles.target in dataset.roles.times else number(value, 6)
 
 
-def _leads(dataset: Dataset) -> np.ndarray:
-    """Positive where the first side won, and 0 for a draw."""
-    return dataset.y if dataset.roles.result == "margin" else dataset.y - 0.5
-
-
 def _match(dataset: Dataset, entry: int) -> str:
     first, second = (_names(list(side)) for side in dataset.X[entry])
-    lead = _leads(dataset)[entry]
+    lead = dataset.leads[entry]
     if dataset.roles.result == "counts":
         results = dataset.y[dataset.rows == dataset.rows[entry]]
         return f"{first} won {(results == 1).sum():,} of {len(results):,} matches against {second}"
@@ -114,7 +109,7 @@ def _outcome(dataset: Dataset) -> str:
         if isinstance(dataset.outcomes, pd.Categorical):
             good = quote(dataset.outcomes.categories[0 if roles.lower_is_better else -1])
         return f"The outcome is {quote(roles.target)}, and {good} counts as better."
-    leads = _leads(dataset)
+    leads = dataset.leads
     won, drew, lost = ((np.sign(leads) == sign).sum() for sign in (1, 0, -1))
     first = listing(roles.columns, 3) if roles.opponents else quote(roles.sides[0]) if roles.sides else "the first side"
     source = listing(roles.targets, 4) if roles.target else "the order of the sides"

@@ -51,7 +51,7 @@ def _from_cross_table(table: Table) -> Table | None:
     """Each member has a row and a column, and the cell in which the two cross holds nothing."""
     if not _FEWEST_MEMBERS <= len(table) <= _MOST_MEMBERS or len(table.names) < len(table) - 2:
         return None
-    for name in table.names[:3]:
+    for name in (*table.names[:3], table.names[-1]):
         members = table.columns[name].to_pylist()
         rows = [row for row, member in enumerate(members) if member and plain(member) not in ("total", "sum")]
         if len({members[row] for row in rows}) < max(len(rows), _FEWEST_MEMBERS):
@@ -64,16 +64,16 @@ def _from_cross_table(table: Table) -> Table | None:
 
 
 def _opponents(table: Table, name: str, members: list[str]) -> list[str]:
-    """Each member's column: under its name, or else under its number or its first letters."""
-    others = table.names[table.names.index(name) + 1 :]
+    """Each member's column: under its name, or else under its number or in turn with the same initial."""
+    others = table.names[table.names.index(name) + 1 :] or table.names[:-1]
     by_form = {plain(other): other for other in others}
     if all(plain(member) in by_form for member in members):
         return [by_form[plain(member)] for member in members]
     if all(str(at + 1) in by_form for at in range(len(members))) and not members[0].isdecimal():
         return [by_form[str(at + 1)] for at in range(len(members))]
     heads = others[: len(members)]
-    starts = [plain(head)[:1] for head in heads] == [plain(member)[:1] for member in members]
-    return heads if starts else []
+    alike = sum(plain(head)[:1] == plain(member)[:1] for head, member in zip(heads, members, strict=False))
+    return heads if len(heads) == len(members) and alike >= 0.75 * len(members) else []
 
 
 def _has_empty_diagonal(grid: np.ndarray) -> bool:

@@ -67,7 +67,7 @@ def sheet_bytes(sheet: pd.DataFrame, roles: Roles | None) -> bytes:
         return csv_bytes(sheet)
     if roles.decimal == ",":
         amounts = [*roles.amounts, roles.amount, *(roles.columns if roles.layout in AMOUNT_LAYOUTS else ())]
-        sheet = sheet.assign(**{name: sheet[name].str.replace(".", ",") for name in amounts if name in sheet})
+        sheet = sheet.assign(**{name: sheet[name].str.replace(".", ",") for name in sheet if name in amounts})
     return csv_bytes(sheet, roles.column_separator or ",")
 
 

@@ -177,7 +177,11 @@ def test_counts_of_wins_and_cross_tables_give_each_match():
     wins = np.triu(wins, 1) + np.triu(6 - wins, 1).T
     pairs = [(NAMES[i], NAMES[j], wins[i, j], wins[j, i]) for i, j in combinations(range(8), 2)]
     crossed = pd.DataFrame(wins, NAMES, NAMES).astype(object).mask(np.eye(8, dtype=bool), "X")
-    for frame in (pd.DataFrame(pairs, columns=["p1", "p2", "wins1", "wins2"]), crossed.reset_index(names="")):
+    for frame in (
+        pd.DataFrame(pairs, columns=["p1", "p2", "wins1", "wins2"]),
+        crossed.reset_index(names=""),
+        crossed.rename(columns={"Wren": "J. Wren"}).reset_index(names=""),
+    ):
         data = dataset(frame)
         assert (len(data.y), data.y.sum(), data.doubts) == (6 * 28, np.triu(wins).sum(), [])
 

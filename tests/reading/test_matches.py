@@ -1,14 +1,14 @@
 """Tables with two sides in a row."""
 
 from dataclasses import asdict
-from types import SimpleNamespace
+from unittest.mock import Mock
 
 import msgspec
 import numpy as np
 import pandas as pd
 import pytest
 
-from ltacore import InputError
+from ltacore import InputError, MatchOWA
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.templates import template
 from ltacore.roles import LAYOUTS, MATCH_LAYOUTS, Roles
@@ -338,7 +338,7 @@ def test_each_template_is_recognised(layout):
 @pytest.mark.parametrize("trained", [lists(), slots(), signs(), long()], ids=["lists", "slots", "signs", "long"])
 def test_new_matches_may_come_in_any_layout_and_need_no_result(trained):
     roles = dataset(trained.assign(result=np.repeat(WDL, len(trained) // 40))).roles
-    model = SimpleNamespace(kind="matches", context_levels_={}, roles=roles, scores_=pd.Series(0.0, NAMES))
+    model = Mock(MatchOWA, kind="matches", context_levels_={}, roles=roles, scores_=pd.Series(0.0, NAMES))
     for frame in (lists(), slots(), signs(), long()):
         assert read_new(model, table_of(frame)).X == MATCHES
         assert MATCHES[:1] == read_new(model, table_of(frame[: len(frame) // 40])).X
@@ -354,7 +354,11 @@ def test_new_matches_may_come_in_any_layout_and_need_no_result(trained):
     ],
 )
 def test_a_lone_new_match_is_read_as_in_training(trained, new):
-    model = SimpleNamespace(
-        kind="matches", context_levels_={}, roles=dataset(trained.assign(y=WDL)).roles, scores_=pd.Series(0.0, NAMES)
+    model = Mock(
+        MatchOWA,
+        kind="matches",
+        context_levels_={},
+        roles=dataset(trained.assign(y=WDL)).roles,
+        scores_=pd.Series(0.0, NAMES),
     )
     assert read_new(model, table_of(new)).X == [(["Ana", "Bo"], ["Cy", "Zed"])]

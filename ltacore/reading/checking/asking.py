@@ -77,6 +77,11 @@ class Reading:
         excluded = set(map(self.table.find, [excluded] if isinstance(excluded, str) else excluded))
         return [self.column(name) for name in self.roles.ignored[:_MOST_COLUMNS] if name not in excluded]
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether it has more columns than are worth another reading. Only members come in such numbers."""
+        return len(self.table.names) > 2 * _MOST_COLUMNS
+
     def tried(self, keywords: Keywords) -> Dataset | None:
         return tried(self.table, self.given | keywords)
 
@@ -103,7 +108,7 @@ def as_doubts(
 
 def _worded(answers: list[Keywords], table: Table, given: Keywords, present: Dataset | None) -> dict[str, Keywords]:
     """Each reading that stands, as the same row in words. That row is the first to tell most of them apart."""
-    datasets = [present] if present else []
+    datasets: list[Dataset | None] = [present] if present else []
     if present and present.kind == "matches":  # which the sides' names alone may not show
         answers = [{"family": "matches"} | keywords for keywords in answers]
     datasets += [tried(table, given | keywords) for keywords in answers[len(datasets) :]]

@@ -21,7 +21,7 @@ def other_family(reading: Reading) -> Iterator[Question]:
     if roles.family not in ("bags", "measures") or reading.settles("layout", "columns", "family", "given_scores"):
         return
     is_spare = any(len(column.counts) > 1 and not (column.is_id or column.is_date) for column in reading.unused)
-    if roles.family == "bags" and not is_spare:
+    if reading.is_wide or (roles.family == "bags" and not is_spare):
         return
     keywords = {"family": "bags" if roles.by_column else "measures"}
     other = reading.tried(keywords)
@@ -63,7 +63,7 @@ def other_members(reading: Reading) -> Iterator[Question]:
     roles = reading.roles
     if roles.family != "bags" or reading.settles("columns") or len(reading.y) < FEWEST:
         return
-    if not any(column.is_text and not column.is_remark for column in reading.unused):
+    if reading.is_wide or not any(column.is_text and not column.is_remark for column in reading.unused):
         return
     passed = [name for name in reading.table.names if name not in {column.name for column in reading.unused}]
     other = reading.tried({"family": "bags", "target": roles.target, "ignored": [*set(passed) - {roles.target}]})

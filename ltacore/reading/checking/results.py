@@ -9,15 +9,16 @@ from ltacore.errors import quote
 from ltacore.reading.associations import design_of_matches, explained
 from ltacore.reading.checking.asking import FEWEST, Keywords, Question, Reading
 from ltacore.reading.dataset import Dataset
-from ltacore.reading.guessing.results import SCORES, result_statements
+from ltacore.reading.guessing.results import result_statements
+from ltacore.reading.guessing.statement import SCORES
 from ltacore.reading.matches import second_listings
 from ltacore.reading.vocabulary import CHOICE_WORDS, LOW_IS_GOOD, PLACE_WORDS, SCORE_WORDS
 
 _OF_RESULT = ("target", "target_against", "sets", "periods", "labels")
 _MOST_CONTRADICTED = 0.1  # of matches, as where penalties or a handicap decide
+_UNRELATED = 0.4  # a share from which even a lesser column is about something else
 _MOST_RIVALS = 6
 _MOST_MIRRORED = 100_000  # rows that are searched for second listings
-_SURE = SCORES + 1  # the authority of columns that are named as points, sets or the result
 _CLEARLY = 0.2  # in R²
 _FEWEST_BYES = 4
 
@@ -38,16 +39,14 @@ def other_result(reading: Reading) -> Iterator[Question]:
     for each in [each for each in found if each.columns.isdisjoint(roles.targets)][:_MOST_RIVALS]:
         keywords = {role: value for role, value in each.roles.items() if role != "side_names"}
         other = reading.tried(keywords)
-        if other is None or _leads(other).min() >= 0:  # a score that is written from the winner's side
+        if other is None or other.leads.min() >= 0:  # a score that is written from the winner's side
             continue
-        differs = np.mean(
-            [winners[row] != won for row, won in _winners(other).items() if won and winners.get(row)] or [0]
-        )
-        is_equal = each.authority >= own or own < SCORES
-        is_opposed = differs > (_MOST_CONTRADICTED if is_equal else 0.4) and each.authority >= min(own, SCORES)
-        if is_opposed or (
-            differs > _MOST_CONTRADICTED and own < _SURE and _fit(other) > _fit(reading.dataset) + _CLEARLY
-        ):
+        agrees = [winners[row] == won for row, won in _winners(other).items() if won and winners.get(row)]
+        differs = 1 - np.mean(agrees) if agrees else 0.0
+        if differs <= _MOST_CONTRADICTED:
+            continue
+        is_peer = each.authority >= own or (each.authority >= SCORES and differs > _UNRELATED)
+        if is_peer or (own <= SCORES and _fit(other) > _fit(reading.dataset) + _CLEARLY):
             rivals.append(keywords)
     if rivals:
         yield Question("The columns disagree on who won. Which is right?", [_as_read(reading), *rivals[:3]])
@@ -57,13 +56,9 @@ def _fit(dataset: Dataset) -> float:
     return float(explained(design_of_matches(dataset.X[:400]), dataset.y[:400])[0])
 
 
-def _leads(dataset: Dataset) -> np.ndarray:
-    return dataset.y - 0.5 * (dataset.roles.result != "margin")
-
-
 def _winners(dataset: Dataset) -> dict[int, tuple[str, ...]]:
     """For the first rows of the table, the winning side. A draw has none."""
-    cases = zip(dataset.rows[: len(dataset.table.head)].tolist(), dataset.X, _leads(dataset), strict=False)
+    cases = zip(dataset.rows[: len(dataset.table.head)].tolist(), dataset.X, dataset.leads, strict=False)
     return {row: tuple(sides[int(lead < 0)]) if lead else () for row, sides, lead in cases}
 
 
@@ -117,15 +112,14 @@ def listed_twice(reading: Reading) -> Iterator[Question]:
     results = np.full(len(reading.table), np.nan)
     results[dataset.rows] = dataset.y
     share = 2 * second_listings(reading.table, roles, results).sum() / len(dataset.y)
-    # Without dates or scores, a return match that went the same way looks alike.
-    is_sure = share > 0.97 and (bool(roles.time) or roles.result == "margin" or share == 1)
-    if share > 0.95 or (share > 0.6 and roles.time and dataset.time is not None and dataset.time.dtype != float):
+    is_dated = dataset.time is not None and dataset.time.dtype != float  # or a return match may look alike
+    if share > (0.6 if is_dated else 0.95):
+        once = round(len(dataset.y) * (1 - share / 2))
         answers = {
             f"Each row is a match of its own: {len(dataset.y):,} matches": {"mirrored": False},
-            f"A match is listed from both sides: {round(len(dataset.y) * (1 - share / 2)):,} matches": {
-                "mirrored": True
-            },
+            f"A match is listed from both sides: {once:,} matches": {"mirrored": True},
         }
+        is_sure = is_dated and share > 0.97 and "home" not in roles.sides
         yield Question("Is each match listed twice?", answers, {"mirrored": True} if is_sure else None)
 
 
@@ -134,7 +128,7 @@ def placeholder(reading: Reading) -> Iterator[Question]:
     roles, dataset = reading.roles, reading.dataset
     if roles.result != "margin" or reading.settles("byes") or len(np.unique(np.abs(reading.y))) < 3:
         return
-    leads = defaultdict(list)
+    leads: dict[str, list[float]] = defaultdict(list)
     for entry, lead in zip(reading.entries.tolist(), reading.y.tolist(), strict=True):
         for side, own in zip(dataset.X[entry], (lead, -lead), strict=True):
             leads[next(iter(side))] += [own] if len(side) == 1 else [np.nan]

@@ -21,7 +21,7 @@ _CLEARLY = 0.08  # in R²
 
 def two_sides(reading: Reading) -> Iterator[Question]:
     """The columns' names or the result speak of two sides, or a column follows the difference between two."""
-    if reading.roles.family == "matches" or reading.settles("layout", "columns"):
+    if reading.roles.family == "matches" or reading.settles("layout", "columns") or reading.is_wide:
         return
     answers: list[Keywords] = [{"family": "matches"}] * offers_matches(reading.table, reading.roles)
     is_sure = (

@@ -80,7 +80,7 @@ def find_keyed_sides(columns: list[Column], given: dict[str, Any]) -> Sides | No
 
 def _are_short_runs(owners: np.ndarray) -> bool:
     """Whether the rows of each match stand together, and are no more than two teams have players."""
-    return stand_together(owners) and np.median(np.bincount(owners[owners >= 0])) <= _MOST_PLAYERS
+    return stand_together(owners) and bool(np.median(np.bincount(owners[owners >= 0])) <= _MOST_PLAYERS)
 
 
 def _has_two_at_most(match: Column, side: Column) -> bool:

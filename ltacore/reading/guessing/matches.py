@@ -10,7 +10,7 @@ from ltacore.reading.columns import Column
 from ltacore.reading.dates import parse_dates, shows_day_first
 from ltacore.reading.guessing.keyed import find_keyed_sides
 from ltacore.reading.guessing.pool import name_pool
-from ltacore.reading.guessing.results import Statement, find_result
+from ltacore.reading.guessing.results import find_result
 from ltacore.reading.guessing.sides import (
     CLEAR,
     DOUBTFUL,
@@ -21,6 +21,7 @@ from ltacore.reading.guessing.sides import (
     sided_roles,
 )
 from ltacore.reading.guessing.signs import find_lettered_sides, find_signs
+from ltacore.reading.guessing.statement import Statement
 from ltacore.reading.vocabulary import BYES, RESULT_WORDS, SCORE_WORDS
 from ltacore.roles import MATCH_LAYOUTS, Roles
 from ltacore.words import fold
@@ -56,7 +57,7 @@ def find_matches(columns: dict[str, Column], given: dict[str, Any], sure: bool) 
     if roles["time"] and "day_first" not in given:
         roles["day_first"] = shows_day_first(columns[roles["time"]])
     if "byes" not in given and roles["layout"] != "signs":
-        cells = (cell for name in held & columns.keys() for cell in columns[name].counts)
+        cells = (cell for name in columns if name in held for cell in columns[name].counts)
         roles["byes"] = tuple(sorted({cell for cell in cells if cell.lower() in BYES}))
     return roles | ({"amount_kind": "shares"} if roles.get("amount") else {})
 

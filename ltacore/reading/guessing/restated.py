@@ -6,7 +6,8 @@ import pandas as pd
 from ltacore.reading.associations import are_bands, rank_correlation
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
-from ltacore.reading.guessing.results import SCORES, agreement, result_statements
+from ltacore.reading.guessing.results import agreement, result_statements
+from ltacore.reading.guessing.statement import SCORES
 from ltacore.reading.vocabulary import (
     CHOICE_WORDS,
     DRAW_WORDS,
