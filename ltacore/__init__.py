@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ltacore.matches.estimator import MatchOWA
     from ltacore.measures.estimator import CalibratedMean
     from ltacore.reading.reader import read_data
+    from ltacore.workflow.exploring import explore
     from ltacore.workflow.loading import load_model
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "NormalizedLinear",
     "OWARegressor",
     "compare",
+    "explore",
     "load_model",
     "read_data",
     "validation_curve",
@@ -45,6 +47,7 @@ _HOMES = {
     "NormalizedLinear": "bags.linear",
     "OWARegressor": "bags.given",
     "compare": "evaluation.compare",
+    "explore": "workflow.exploring",
     "load_model": "workflow.loading",
     "read_data": "reading.reader",
     "validation_curve": "evaluation.compare",

@@ -4,10 +4,11 @@ Work loops over `steps(...)`; loops may nest. A caller who wants to know wraps t
 cancel the work by raising from its listener.
 """
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import TextIO, TypeVar
 
 T = TypeVar("T")
 Listener = Callable[[float], None]
@@ -62,3 +63,29 @@ def steps(items: Iterable[T], total: int | None = None) -> Iterator[T]:
     for done, item in enumerate(items):
         with part(done / count, (done + 1) / count):
             yield item
+
+
+@contextmanager
+def bar(label: str, file: TextIO) -> Iterator[None]:
+    """A bar, once the enclosed work has taken a while. A log gets few updates, and a screen many."""
+    from tqdm import tqdm
+
+    pace = 0.2 if file.isatty() or _in_notebook() else 5
+    options = {"delay": max(pace, 1), "mininterval": pace, "miniters": 0, "leave": False, "file": file}
+    with (
+        tqdm(desc=label, total=1, bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}", **options) as drawn,
+        watch(lambda share: drawn.update(min(share, 1) - drawn.n)),
+    ):
+        yield
+
+
+@contextmanager
+def in_notebooks(label: str) -> Iterator[None]:
+    """A `bar` in Jupyter, unless the work is part of other work that is being watched. Also a decorator."""
+    with bar(label, sys.stdout) if _in_notebook() and _listener.get() is None else nullcontext():
+        yield
+
+
+def _in_notebook() -> bool:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return hasattr(shell, "kernel")

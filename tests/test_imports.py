@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 # The folders and single modules of the package. Each imports only those of the layers before its own.
 LAYERS = [
     {"errors", "formatting", "paths", "progress", "roles", "threads", "words"},
-    {"limits"},
+    {"limits", "display"},
     {"checks"},
     {"core"},
     {"export", "targets"},

@@ -43,7 +43,7 @@ _RESPONSE = Control(
     "response", "Response curve", "Let the outcome have a floor, a ceiling or a bend.", (False, True), False, False
 )
 _SYNERGY = Control(
-    "synergy", "Pair effects", "Let two members be better or worse together than apart.", (False, True), False, False
+    "synergy", "Pair effects", "Let a pair do better or worse than its scores suggest.", (False, True), False, False
 )
 
 

@@ -12,8 +12,9 @@ from ltacore.bags.container import as_bags
 from ltacore.bags.fit import BagFit
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.prediction import NewBags
+from ltacore.bags.proposals import fingerprints
 from ltacore.bags.search import Constraints, drawn_outcomes
-from ltacore.bags.seats import RoleBag, as_role_bag
+from ltacore.bags.seats import RoleBag, as_role_bag, seats_of
 from ltacore.core.posterior import interval_frame
 from ltacore.errors import InputError
 
@@ -35,6 +36,8 @@ def best_bags(
     with `costs` by name the bag's cost. A size that the `budget` cannot pay for has no row. `lowest` asks for the
     lowest outcome or the highest, whichever way is better.
 
+    If any of them is among the training rows, `measured` has its mean outcome there, and `times` counts those rows.
+
     A model with roles gives one bag, whatever the `sizes`. It fills each role once, and a column lists the `roles`.
     """
     fit, lowest = self.state, self.lower_is_better if lowest is None else lowest
@@ -44,11 +47,11 @@ def best_bags(
         assigned = role_search.best_assignment(
             fit, lambda bags: in_average_context(fit, bags).predictions(), include, exclude, lowest
         )
-        return described(fit, [assigned], level).assign(roles=[role_index.roles])
+        return with_measured(self, described(fit, [assigned], level)).assign(roles=[role_index.roles])
     constraints = Constraints.of(fit.index, sizes, include, exclude, costs, budget)
     search = best.Search(fit, lowest)
     found = search.best_bags(constraints)
-    table = described(fit, list(map(search.named, found)), level)
+    table = with_measured(self, described(fit, list(map(search.named, found)), level))
     return table if costs is None else table.assign(cost=list(map(constraints.cost, found)))
 
 
@@ -91,6 +94,20 @@ def described(fit: BagFit, bags: list[Any], level: float) -> pd.DataFrame:
     """The table in which a search hands back its bags."""
     table, new = pd.DataFrame({"size": list(map(len, bags)), "members": bags}), in_average_context(fit, bags)
     return table.join(new.expectations(level)).assign(note=new.flags())
+
+
+def with_measured(model: LeaderboardModel, table: pd.DataFrame) -> pd.DataFrame:
+    """With what the training rows say of these bags, if the model holds its rows and any of the bags is among them."""
+    if (rows := getattr(model, "_training", None)) is None:
+        return table
+    known, found = fingerprints(model.state, rows.bags), []
+    for bag, mark in zip(table["members"], fingerprints(model.state, as_bags(table["members"])), strict=True):
+        same = np.flatnonzero(known == mark)
+        if rows.bags.seats:
+            same = same[[set(seats_of(rows.bags[row])) == set(seats_of(bag)) for row in same]]
+        found.append((np.average(rows.y[same], weights=rows.weights[same]) if len(same) else np.nan, len(same)))
+    measured = pd.DataFrame(found, columns=["measured", "times"])
+    return table.join(measured) if measured["times"].any() else table
 
 
 def in_average_context(fit: BagFit, bags: Any) -> NewBags:

@@ -122,8 +122,7 @@ class BagFit:
         """Each role's share of a bag that has one member in each: one row a draw."""
         return softmax(draws["roles"], axis=1) if "roles" in draws else np.empty((len(draws), 0))
 
-    def usual_sizes(self, required: int = 0, barred: int = 0) -> list[int]:
-        """The training bags' numbers of members, as far as so many required and barred ones allow."""
+    def usual_sizes(self) -> list[int]:
+        """The training bags' numbers of members."""
         smallest, largest = (1, len(self.names)) if self.in_proportions and self.sizes.whole else self.sizes.span
-        most = max(len(self.names) - barred, 1)
-        return np.unique(np.clip(np.arange(smallest, largest + 1), max(required, 1), most)).tolist()
+        return np.unique(np.clip(np.arange(smallest, largest + 1), 1, max(len(self.names), 1))).tolist()

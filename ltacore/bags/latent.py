@@ -11,13 +11,12 @@ from numpy.typing import ArrayLike
 
 from ltacore import checks
 from ltacore.bags import choosing, diagnostics, learning, mixtures, pins, prediction, properties
-from ltacore.bags.container import as_bags
+from ltacore.bags.container import Bags, as_bags
 from ltacore.bags.design import Design
 from ltacore.bags.fit import BagFit
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.members import Members
-from ltacore.bags.search import Constraints, positions
-from ltacore.bags.suggest import AIMS, MOST_SUGGESTIONS, Acquisition, allowed_bags
+from ltacore.bags.suggest import AIMS, MOST_SUGGESTIONS, Acquisition, Wishes, member_names, planned
 from ltacore.bags.training import Settings, Training, training_rows
 from ltacore.core.number import Response
 from ltacore.core.posterior import interval_frame
@@ -172,6 +171,8 @@ class LatentOWA(LeaderboardModel):
         sizes: Iterable[int] | None = None,
         include: Iterable[Any] = (),
         exclude: Iterable[Any] = (),
+        members: Iterable[Any] | None = None,
+        bounds: Mapping[Any, tuple[float, float]] | tuple[float, float] | None = None,
         level: float = 0.9,
         warn: bool = True,
     ) -> pd.DataFrame:
@@ -180,30 +181,40 @@ class LatentOWA(LeaderboardModel):
         The `aim` "best" looks for the best bag, and "learn" learns the most about the scores and the operator. With
         `candidates`, the batch is taken from those, and the index is their position. The training bags count as
         tested, and so do those in `tested`. A model from a file knows only the latter. A batch that falls short
-        gives a warning, unless `warn` is off.
+        gives a warning, unless `warn` is off. `bounds` are on the shares in a mixture, as for `best_shares`.
+
+        Before any fit, it plans a first batch from the `members` or the `candidates`. With `bounds`, of mixtures.
         """
-        own, names = self.state, self.state.index
-        if own.role_index and candidates is None:
-            raise InputError("A model with roles suggests only among candidates. Pass those, with their roles.")
-        n, draws = checks.whole_number(n, "The number of suggestions", 1, MOST_SUGGESTIONS), own.posterior
+        n = checks.whole_number(n, "The number of suggestions", 1, MOST_SUGGESTIONS)
         if aim not in AIMS:
             raise InputError(f'The aim must be "best" or "learn", not {aim!r}.')
+        done = [as_bags(each) for each in (self._training and self._training.bags, tested) if each is not None]
+        pool = None if candidates is None else as_bags(candidates)
+        if self.__sklearn_is_fitted__() or (members is None and pool is None):
+            wishes = Wishes.of(self.state.index, sizes, include, exclude, members, bounds)
+            table = self._most_useful(n, aim, wishes, pool, done, level)
+        else:
+            names = pool.names if members is None and pool is not None else member_names(members)
+            table = planned(Wishes.of(names, sizes, include, exclude, None, bounds), n, pool, done, self.random_state)
+        if warn and len(table) < n:
+            caveat = f"Of the {n:,} bags asked for, only {len(table):,} are allowed and untested."
+            warnings.warn(caveat, DataWarning, stacklevel=2)
+        return table
+
+    def _most_useful(
+        self, n: int, aim: str, wishes: Wishes, candidates: Bags | None, done: list[Bags], level: float
+    ) -> pd.DataFrame:
+        own, draws, pool = self.state, self.state.posterior, candidates
+        if own.role_index and pool is None:
+            raise InputError("A model with roles suggests only among candidates. Pass those, with their roles.")
+        if wishes.bounds is not None and pool is None and not own.in_proportions:
+            raise InputError("Bounds are on the shares in a mixture, and this model's bags hold whole members.")
         fit = self._with_all_terms() if aim == "best" else own
         acquisition = Acquisition(fit, fit.draws or draws, aim, self.lower_is_better)
-        done = [as_bags(each) for each in (self._training and self._training.bags, tested) if each is not None]
-        required, barred = names[positions(names, include)], names[positions(names, exclude)]
-        if candidates is None:
-            sizes = own.usual_sizes(len(required), len(barred)) if sizes is None else sizes
-            constraints = Constraints.of(names, sizes, required, barred)
+        if pool is None:
+            constraints = wishes.constraints(own.usual_sizes())
             pool = acquisition.proposed(constraints, n, done, np.random.default_rng(self.random_state))
-            allowed = np.ones(len(pool), bool)
-        else:
-            pool = as_bags(candidates)
-            allowed = allowed_bags(pool, sizes, required, barred)
-        chosen = acquisition.untested_batch(pool, allowed, n, done)
-        if warn and len(chosen) < n:
-            caveat = f"Of the {n:,} bags asked for, only {len(chosen):,} are allowed and untested."
-            warnings.warn(caveat, DataWarning, stacklevel=2)
+        chosen = acquisition.untested_batch(pool, wishes.allow(pool), n, done)
         plain = bool((pool.amounts == 1).all()) and not own.in_proportions
         table = choosing.described(own, [list(pool[each]) if plain else pool[each] for each in chosen], level)
         return table if candidates is None else table.set_axis(chosen)

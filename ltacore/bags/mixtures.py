@@ -8,11 +8,12 @@ import pandas as pd
 from scipy.special import ndtr
 
 from ltacore.bags import best, proportions
-from ltacore.bags.choosing import described, in_average_context
+from ltacore.bags.choosing import described, in_average_context, with_measured
 from ltacore.bags.container import as_bags
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.pairs import Pairs
 from ltacore.bags.search import positions
+from ltacore.bags.shares import share_bounds
 from ltacore.core.new_rows import outcomes_at
 from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.errors import InputError, quote
@@ -70,13 +71,15 @@ def best_shares(
     chosen = np.arange(len(names)) if members is None else np.array(positions(names, members), int)
     if not len(chosen):
         raise InputError("Give at least one member.")
-    low, high = proportions.share_bounds(names[chosen], bounds)
+    low, high = share_bounds(names[chosen], bounds)
     # Of very many, those who are required take part, and then the top scorers, as far as the bounds need them.
     order = np.lexsort((-best.Search(self.state, lowest).scores[chosen], high == 0, low == 0))
     kept = order[: max(_MOST_MIXED, (low > 0).sum(), high[order].cumsum().searchsorted(1.0) + 1)]
     shares = proportions.best_shares(self.state, chosen[kept], low[kept], high[kept], lowest)
     amounts = pd.Series(shares * self.state.sizes.total, names[chosen[kept]])
-    return described(self.state, [amounts[amounts > 0].sort_values(ascending=False).to_dict()], level)
+    return with_measured(
+        self, described(self.state, [amounts[amounts > 0].sort_values(ascending=False).to_dict()], level)
+    )
 
 
 def share_curve(self: LeaderboardModel, bag: Any, member: Any, level: float = 0.9) -> pd.DataFrame:

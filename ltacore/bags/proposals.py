@@ -12,6 +12,7 @@ from ltacore.bags.container import Bags, name_texts
 from ltacore.bags.fit import BagFit
 from ltacore.bags.prediction import NewBags
 from ltacore.bags.search import Bag, Constraints, as_new_bags
+from ltacore.bags.shares import measured_out
 
 _MOST_ENUMERATED = 3_000
 _FIRST, _CHILDREN, _PARENTS, _GENERATIONS = 600, 300, 40, 4
@@ -79,12 +80,11 @@ class GeneticSearch:
         return self._proposal(bag, weights * np.exp(_SHARE_DRIFT * rng.standard_normal(len(bag))))
 
     def _proposal(self, bag: Bag, weights: np.ndarray | None = None) -> Proposal:
-        """Shares come in steps of 5%, or of 1% in a large bag, which someone can measure out."""
         if not self._fit.in_proportions:
             return Proposal(bag, (1.0,) * len(bag))
         weights = self._rng.exponential(size=len(bag)) if weights is None else weights
-        steps = 20 if len(bag) <= 10 else max(100, len(bag))
-        ends = (weights.cumsum() / weights.sum() * (steps - len(bag))).round()
-        amounts = (1 + np.diff(ends, prepend=0)) / steps * self._fit.sizes.total
+        bounds = self._constraints.bounds
+        low, high = np.outer([0, 1], np.ones(len(bag))) if bounds is None else bounds[:, list(bag)]
+        amounts = measured_out(weights, low, high) * self._fit.sizes.total
         amounts = np.maximum(amounts.round(), 1.0) if self._fit.sizes.whole else amounts.round(9)
         return Proposal(bag, tuple(amounts.tolist()))

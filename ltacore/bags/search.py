@@ -32,6 +32,7 @@ class Constraints:
     pool: np.ndarray
     costs: np.ndarray  # by name
     budget: float
+    bounds: np.ndarray | None = None  # in mixtures, by name: a row of the lowest shares, and one of the highest
 
     @classmethod
     def of(

@@ -6,26 +6,34 @@ which needs no outcome, since only the spread changes. A bag that would tell the
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ltacore import limits
 from ltacore.bags import owa
 from ltacore.bags.best import Search
-from ltacore.bags.container import Bags
+from ltacore.bags.container import Bags, name_texts
 from ltacore.bags.fit import BagFit
+from ltacore.bags.planning import first_batch, spread_out
 from ltacore.bags.prediction import NewBags
 from ltacore.bags.proposals import GeneticSearch, fingerprints
-from ltacore.bags.search import Constraints, drawn_outcomes
+from ltacore.bags.search import Constraints, drawn_outcomes, positions
+from ltacore.bags.shares import share_bounds
 from ltacore.core.number import Noise
 from ltacore.core.posterior import Posterior
-from ltacore.errors import InputError
+from ltacore.errors import InputError, listing
 
 AIMS = ("best", "learn")
 MOST_SUGGESTIONS = 1_000
 _MOST_DRAWN_OUTCOMES, _FEWEST_DRAWS = 4_000_000, 40  # candidates times draws
 _SEEDED_SIZES = 6
+_FIRST_SIZES = range(2, 6)
+_MOST_PLANNED = 2_000
+_SLACK = 1e-6  # of a share
+_NONE_LEFT = "There is no bag left to suggest: each one that is allowed has been tested."
 _OPTIMISM = 1.0  # standard deviations that are added to a bag's expected outcome
 _NOVELTY = 0.1  # of the noise: the bonus of a bag unlike the batch's others, for what the model cannot express
 _OPERATOR = 0.5  # what learning the operator counts for, beside learning the scores
@@ -84,7 +92,7 @@ class Acquisition:
         known = np.concatenate([[], *(fingerprints(self.fit, bags) for bags in tested)])
         fresh = np.flatnonzero(allowed & ~np.isin(marks, known) & ~pd.Index(marks).duplicated())
         if not len(fresh):
-            raise InputError("There is no bag left to suggest: each one that is allowed has been tested.")
+            raise InputError(_NONE_LEFT)
         draws = self.draws.thinned(max(_MOST_DRAWN_OUTCOMES // len(fresh), _FEWEST_DRAWS))
         return fresh[replace(self, draws=draws).batch(NewBags(self.fit, pool.take(fresh)), count)]
 
@@ -124,11 +132,78 @@ class Acquisition:
         return np.asarray(np.linalg.qr(np.hstack(scaled).T, mode="r")).T
 
 
-def allowed_bags(bags: Bags, sizes: Iterable[int] | None, required: pd.Index, barred: pd.Index) -> np.ndarray:
-    """Which candidates have an allowed number of members, all the required ones and no barred one."""
+@dataclass(frozen=True)
+class Wishes:
+    """What each suggested bag must be like."""
 
-    def held(names: pd.Index) -> np.ndarray:
-        return np.bincount(bags.owners, bags.names.isin(names)[bags.members], len(bags))
+    names: pd.Index
+    sizes: list[int] | None
+    required: pd.Index
+    barred: pd.Index
+    bounds: np.ndarray | None  # as in `Constraints`
 
-    sized = True if sizes is None else np.isin(bags.lengths, list(sizes))
-    return sized & (held(required) == len(required)) & (held(barred) == 0)
+    @classmethod
+    def of(
+        cls, names: pd.Index, sizes: Iterable[int] | None, include: Any, exclude: Any, members: Any, bounds: Any
+    ) -> "Wishes":
+        """Only `members` take part, if they are given. A lowest share above 0 requires its member."""
+        required, barred = (np.isin(np.arange(len(names)), positions(names, each)) for each in (include, exclude))
+        if members is not None:
+            barred |= ~np.isin(np.arange(len(names)), positions(names, members))
+        ends = None
+        if bounds is not None:
+            ends = np.zeros((2, len(names)))
+            ends[:, ~barred] = share_bounds(names[~barred], bounds)
+            required, barred = required | (ends[0] > 0), ends[1] == 0
+        sizes = None if sizes is None else [sizes] if isinstance(sizes, int) else list(sizes)
+        return cls(names, sizes, names[required], names[barred], ends)
+
+    def constraints(self, usual: Iterable[int]) -> Constraints:
+        """The `usual` sizes hold unless some were wished for, as far as the other wishes allow."""
+        fewest, most = max(len(self.required), 1), max(len(self.names) - len(self.barred), 1)
+        needed = 1 if self.bounds is None else int((np.sort(self.bounds[1])[::-1].cumsum() < 1 - _SLACK).sum()) + 1
+        if self.sizes and max(self.sizes) < needed:
+            raise InputError(f"Within these bounds, it takes {needed} members to make a whole mixture. Allow as many.")
+        sizes = np.unique(np.clip([*usual], max(fewest, needed), most)).tolist() if self.sizes is None else self.sizes
+        return replace(Constraints.of(self.names, sizes, self.required, self.barred), bounds=self.bounds)
+
+    def allow(self, bags: Bags) -> np.ndarray:
+        """Which of the bags meet them."""
+
+        def count(entries: np.ndarray) -> np.ndarray:
+            return np.bincount(bags.owners, entries, len(bags))
+
+        places = name_texts(self.names).get_indexer(name_texts(bags.names))[bags.members]
+        # A name that the model lacks has the last place, which is free.
+        required, barred = (np.append(self.names.isin(each), False)[places] for each in (self.required, self.barred))
+        allowed = (count(required) == len(self.required)) & (count(barred) == 0)
+        if self.bounds is not None:
+            low, high = np.column_stack([self.bounds, [0, 1]])[:, places]
+            allowed &= count((bags.shares < low - _SLACK) | (bags.shares > high + _SLACK)) == 0
+        return allowed if self.sizes is None else allowed & np.isin(bags.lengths, self.sizes)
+
+
+def planned(wishes: Wishes, count: int, pool: Bags | None, tested: list[Bags], seed: int | None) -> pd.DataFrame:
+    """A batch for which there is no model yet: their `size` and `members`."""
+    if pool is not None:
+        places = spread_out(pool, wishes.allow(pool), count, tested)
+        bags, plain = [pool[place] for place in places], bool((pool.amounts == 1).all()) and not pool.seats
+    else:
+        constraints, plain = wishes.constraints(_FIRST_SIZES), wishes.bounds is None
+        bags = first_batch(wishes.names, constraints, count, tested, np.random.default_rng(seed))
+        places = list(range(len(bags)))
+    if not bags:
+        raise InputError(_NONE_LEFT)
+    return pd.DataFrame({"size": list(map(len, bags)), "members": list(map(list, bags)) if plain else bags}, places)
+
+
+def member_names(members: Any) -> pd.Index:
+    """The members of a search that has no table yet, checked."""
+    listed = [] if isinstance(members, str) or not isinstance(members, Iterable) else list(members)
+    if len(listed) < 2 or not all(isinstance(name, str | Real) and name == name and name != "" for name in listed):
+        raise InputError('members must be a list of two or more names or numbers, such as ["ann", "bo", "cy"].')
+    limits.refuse_above(len(listed), _MOST_PLANNED, "members to plan for")
+    names = pd.Index([name.item() if isinstance(name, np.generic) else name for name in listed], dtype=object)
+    if len(twice := names[name_texts(names).duplicated()]):
+        raise InputError(f"Each member must be named once, and {listing(twice)} is not.")
+    return names

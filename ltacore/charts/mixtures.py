@@ -70,7 +70,7 @@ def pair_map(synergies: pd.DataFrame, target: str, lower_is_better: bool) -> go.
     y_axis = named_rows(grid.index, longest=14)
     x_axis = y_axis | {"range": y_axis["range"][::-1], "tickangle": -90}
     members = len({*synergies["first"], *synergies["second"]})
-    note = "Blue: better together. Orange: worse" + f". {len(grid)} of {members:,} members" * (members > len(grid))
+    note = "Blue beats its members' scores, orange not" + f". {len(grid)} of {members:,}" * (members > len(grid))
     return figure([trace], "Who complements whom", x_axis, y_axis, _HEIGHT, note)
 
 

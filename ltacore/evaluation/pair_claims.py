@@ -29,12 +29,28 @@ def pair_claims(model: LatentOWA) -> Findings:
         )
         for row in table.head(len(clear) + _WEIGHED).itertuples()
     ]
-    for helps, named in clear.groupby("helps", sort=False)["both"]:
+    for helps, named in clear.groupby("helps", sort=False):
         how = "Better" if helps else "Worse"
-        sentences.append(f"{how} together than their scores suggest: {listing(named, _NAMED, quoted=False)}.")
+        sentences.append(f"{how} together than their scores suggest: {listing(named['both'], _NAMED, quoted=False)}.")
+        sentences += _outdone(model, named.head(_NAMED)) if helps else []
     if clear.empty:
         sentences.append(f"No single pair is clear, among the {looked_at:,} that were looked at.")
     return Findings({"pairs": list(zip(clear["first"], clear["second"], strict=True))}, sentences, evidence)
+
+
+def _outdone(model: LatentOWA, pairs: pd.DataFrame) -> list[str]:
+    """A pair can beat its members' scores and still lose to one of them. Only data with lone members can tell."""
+    fit, clauses = model.state, []
+    if fit.role_index or fit.sizes.knots[0] > 1:
+        return []
+    how = "with" if fit.sizes.whole else "half and half with"
+    for pair in zip(pairs["first"], pairs["second"], strict=True):
+        mixed = [dict.fromkeys(bag, 1 if fit.sizes.whole else 1 / len(bag)) for bag in (pair, pair[:1], pair[1:])]
+        together, *alone = model.merit(model.new_rows(mixed).predictions())
+        if max(alone) > together:
+            better, other = pair if alone[0] >= alone[1] else pair[::-1]
+            clauses.append(f"{quote(better)} alone than {how} {quote(other)}")
+    return [f"Even so, a better outcome is expected of {listing(clauses, quoted=False)}."] if clauses else []
 
 
 def explained_shares(model: LatentOWA) -> pd.Series:

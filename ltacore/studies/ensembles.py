@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ltacore.bags.ensembles import Predictions
 from ltacore.paths import DATA
 
 SIZES = tuple(range(3, 22, 2))
@@ -61,17 +62,13 @@ def cast_votes(X: np.ndarray, labels: np.ndarray, splits: Sequence[tuple[np.ndar
     return pd.DataFrame({"label": np.concatenate([labels[test] for _, test in splits]), **votes})
 
 
+def as_predictions(votes: pd.DataFrame) -> Predictions:
+    return Predictions(votes.drop(columns="label"), votes["label"].to_numpy())
+
+
 def majority_accuracy(votes: pd.DataFrame, ensembles: Sequence[Sequence[str]]) -> np.ndarray:
-    """The share of rows on which each ensemble's most common vote is the label. A tie goes to the lowest class."""
-    members = votes.drop(columns="label")
-    chosen = np.array([members.columns.isin(ensemble) for ensemble in ensembles], dtype=np.float32)
-    cast = members.to_numpy().T
-    most, winner = np.zeros((2, len(chosen), len(votes)), dtype=np.float32)
-    for label in np.unique(cast):
-        count = chosen @ (cast == label)
-        winner[count > most] = label
-        np.maximum(most, count, out=most)
-    return (winner == votes["label"].to_numpy()).mean(axis=1)
+    """The share of rows on which each ensemble's most common vote is the label."""
+    return as_predictions(votes).scores(ensembles)
 
 
 def build_tables(X: np.ndarray, labels: np.ndarray, seed: int = 0) -> dict[str, pd.DataFrame]:

@@ -1,0 +1,31 @@
+"""Sentences and tables as HTML, for Jupyter and the report. A user's text stays text."""
+
+from html import escape
+
+import pandas as pd
+
+from ltacore.formatting import number
+
+
+def paragraphs(*sentences: str) -> str:
+    return "".join(f"<p>{escape(sentence)}</p>" for sentence in sentences if sentence)
+
+
+def alert(text: str, doubtful: bool = False) -> str:
+    """A tinted box, which reads on a light and on a dark page."""
+    tint = "230, 159, 0" if doubtful else "37, 133, 207"
+    return f'<p style="background: rgba({tint}, 0.14); padding: 0.8em 1em; border-radius: 8px">{escape(text)}</p>'
+
+
+def table(frame: pd.DataFrame) -> str:
+    def text(cell: object) -> object:
+        return (
+            ", ".join(map(str, cell)) if isinstance(cell, list) else number(cell) if isinstance(cell, float) else cell
+        )
+
+    return frame.astype(object).where(frame.notna(), "").map(text).to_html(index=False, border=0)
+
+
+def in_cell(*parts: str) -> str:
+    """Jupyter would take what stands between two dollar signs for a formula."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
