@@ -26,15 +26,6 @@ def as_text(text: str) -> str:
     return _PUNCTUATION.sub(r"\\\1", _MAGIC.sub(_WORD_JOINER, text))
 
 
-def in_words(value: Any) -> str:
-    """A setting's value, for a cell of a table."""
-    if isinstance(value, dict):
-        return "; ".join(f"{name}: {entry}" for name, entry in value.items())
-    if isinstance(value, list | tuple | pd.DataFrame):
-        return ", ".join(map(str, value))
-    return "" if value is None else str(value)
-
-
 def show_chart(chart: go.Figure, key: str) -> None:
     """Draw a chart. Its camera button saves it in the format that the visitor chose."""
     image = {"format": st.session_state.get("image_format", "png").lower(), "filename": key, "scale": 2}
@@ -75,12 +66,6 @@ def show_table(
     st.dataframe(shown, hide_index=True, height=height, placeholder="", column_config={"method": {"width": "medium"}})
     label = "Download CSV" if len(table) <= 1000 else f"Download all {len(table):,} rows (1,000 are shown)"
     download(label, f"{key}.csv", lambda: csv_bytes(table), type="tertiary")
-
-
-def stacked(tables: Mapping[Any, pd.DataFrame], name: str, mixed: str) -> pd.DataFrame:
-    """The tables one below the other. The column `mixed` becomes text if some hold numbers there and some words."""
-    table = pd.concat(tables, names=[name]).reset_index(0)
-    return table if pd.api.types.is_numeric_dtype(table[mixed]) else table.astype({mixed: str})
 
 
 def show_grid(charts: Mapping[str, go.Figure], per_row: int) -> None:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ltacore.bags.given import OWARegressor
     from ltacore.bags.latent import LatentOWA
     from ltacore.bags.linear import NormalizedLinear
+    from ltacore.charts.plotting import plot, write_report
     from ltacore.criteria.estimator import CriteriaRegressor
     from ltacore.evaluation.compare import compare, validation_curve
     from ltacore.evaluation.verdict import verdict
@@ -33,9 +34,11 @@ __all__ = [
     "compare",
     "explore",
     "load_model",
+    "plot",
     "read_data",
     "validation_curve",
     "verdict",
+    "write_report",
 ]
 
 # Imported on first use: scikit-learn takes over a second, which `lta --help` should not pay.
@@ -49,9 +52,11 @@ _HOMES = {
     "compare": "evaluation.compare",
     "explore": "workflow.exploring",
     "load_model": "workflow.loading",
+    "plot": "charts.plotting",
     "read_data": "reading.reader",
     "validation_curve": "evaluation.compare",
     "verdict": "evaluation.verdict",
+    "write_report": "charts.plotting",
 }
 
 

@@ -1,6 +1,7 @@
 """Sentences and tables as HTML, for Jupyter and the report. A user's text stays text."""
 
 from html import escape
+from typing import Any
 
 import pandas as pd
 
@@ -29,3 +30,12 @@ def table(frame: pd.DataFrame) -> str:
 def in_cell(*parts: str) -> str:
     """Jupyter would take what stands between two dollar signs for a formula."""
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def in_words(value: Any) -> str:
+    """A setting's value, for a cell of a table."""
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {entry}" for name, entry in value.items())
+    if isinstance(value, list | tuple | pd.DataFrame):
+        return ", ".join(map(str, value))
+    return "" if value is None else str(value)

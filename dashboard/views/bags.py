@@ -1,6 +1,6 @@
 """The Bags page: its settings and its Model tab."""
 
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -9,17 +9,16 @@ from dashboard.source import Source
 from dashboard.views.bags_pins import PINS
 from dashboard.views.bags_use import chosen_bag, uses
 from dashboard.views.member_roles import role_controls, role_settings
-from dashboard.views.members import member_tables, show_members
+from dashboard.views.members import show_members
 from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
-from dashboard.widgets import show_chart, show_grid, show_warnings, stacked
+from dashboard.widgets import show_chart, show_grid, show_warnings
 from ltacore.bags.latent import LatentOWA
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.model import BagModel
 from ltacore.charts import bags as charts
 from ltacore.charts.subject import Charts
-from ltacore.evaluation.tables import weight_table
 from ltacore.reading.dataset import Dataset
 
 OPERATOR = [
@@ -94,22 +93,6 @@ def _model_charts(scene: Scene[BagModel]) -> Charts:
     return charts.bag_charts(scene, scene.source.chosen("n"), scene.source.chosen("find", []))
 
 
-def _result_tables(scene: Scene[BagModel]) -> dict[str, pd.DataFrame]:
-    model = scene.model
-    tables = {"weights": weight_table(model, scene.source.chosen("n", charts.shown_size(model))).reset_index()}
-    if isinstance(model, LeaderboardModel):
-        tables |= member_tables(cast("Scene[LeaderboardModel]", scene))
-    if isinstance(model, LatentOWA) and model.settings_.get("synergy"):
-        tables["pairs"] = scene.once("synergies", model, model.synergies)
-    if isinstance(model, LatentOWA) and model.settings_.get("size_terms"):
-        tables["sizes"] = model.size_effect()
-    if isinstance(model, LeaderboardModel) and (effects := model.property_effects()):
-        tables["properties"] = stacked(effects, "property", "value")
-    if model.settings_.get("response"):
-        tables["response"] = model.response_curve()
-    return tables
-
-
 def _model_tab(scene: Scene[BagModel]) -> None:
     model, figures = scene.model, _model_charts(scene)
     columns = st.columns(3 if "scores" in figures else 2)
@@ -143,7 +126,6 @@ _BAGS = Family(
     model_tab=_model_tab,
     model_charts=_model_charts,
     chosen_case=chosen_bag,
-    result_tables=_result_tables,
     uses=uses,
     pins=lambda dataset: PINS if dataset.kind == "bags" else None,
     ranked=lambda scene: scene.model.scores_ if scene.model.kind == "bags" else None,

@@ -14,9 +14,10 @@ from dashboard.source import KeptFit, Source
 from dashboard.views.fitting import fit_for_page
 from dashboard.views.pins import show_pins
 from dashboard.views.scene import Scene, compare_on
-from dashboard.widgets import as_text, in_words, show_chart, show_error, show_grid, show_table
+from dashboard.widgets import as_text, show_chart, show_error, show_grid, show_table
 from ltacore.charts.check import price_chart
 from ltacore.charts.ranks import moves_chart
+from ltacore.display import in_words
 from ltacore.errors import InputError, quote
 from ltacore.evaluation.compare import Comparison
 from ltacore.evaluation.price import price

@@ -17,7 +17,6 @@ from ltacore.charts.breakdown import breakdown
 from ltacore.charts.subject import Charts
 from ltacore.criteria.estimator import BASELINE, CONTEXT, MOST_KNOTS, CriteriaRegressor
 from ltacore.criteria.operators import as_heading, competing
-from ltacore.evaluation.tables import importance_table, operator_table, rank_table
 from ltacore.formatting import number
 from ltacore.reading.dataset import Dataset
 
@@ -69,22 +68,6 @@ def _model_tab(scene: Scene[CriteriaRegressor]) -> None:
     show_grid(figures, 3)
 
 
-def _result_tables(scene: Scene[CriteriaRegressor]) -> dict[str, pd.DataFrame]:
-    model = scene.model
-    tables = {
-        "operators": operator_table(model).reset_index(),
-        "importance": importance_table(model).reset_index(),
-        "rank weights": rank_table(model).reset_index(names="rank"),
-    }
-    if model.operator_ == "choquet" and model.has_intervals_:
-        tables["interactions"] = model.interaction_intervals().reset_index()
-    if model.lists_capacity:
-        tables["Möbius coefficients"] = model.mobius_sheet()
-    if model.settings_["response"]:
-        tables["response"] = model.response_curve()
-    return tables
-
-
 def _chosen_row(scene: Scene[CriteriaRegressor]) -> Case:
     model, position, chosen = scene.model, chosen_position(scene), scene.source.chosen
     if scene.dataset and position is not None:
@@ -123,7 +106,6 @@ _CRITERIA = Family(
     model_tab=_model_tab,
     model_charts=_model_charts,
     chosen_case=_chosen_row,
-    result_tables=_result_tables,
     uses=lambda scene: {"Try one row": partial(try_one_row, by_hand=_by_hand, chosen_row=_chosen_row)},
     ranked=row_scores,
 )

@@ -15,8 +15,9 @@ from dashboard.views.corrections import Corrections
 from dashboard.views.match_roles import result_controls, side_controls
 from dashboard.views.offers import offer_context
 from dashboard.views.scene import Scene
-from dashboard.widgets import as_text, download, in_words, on_upload, show_table, show_warnings
+from dashboard.widgets import as_text, download, on_upload, show_table, show_warnings
 from ltacore.bags.leaderboard import LeaderboardModel
+from ltacore.display import in_words
 from ltacore.errors import InputError, quote
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.offers import offers_scores

@@ -7,10 +7,10 @@ from pathlib import PurePath
 import pandas as pd
 import streamlit as st
 
-from dashboard.report import report
 from dashboard.views.report_contents import sections
 from dashboard.views.scene import Scene
 from dashboard.widgets import download, show_warnings
+from ltacore.charts.report import report
 from ltacore.criteria.estimator import CriteriaRegressor
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.export.sql import DIALECTS

@@ -1,6 +1,5 @@
 """The grounds for the verdict: each claim with its evidence, and how well the chains have mixed."""
 
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,7 +8,7 @@ import streamlit as st
 from dashboard.views.scene import Scene
 from dashboard.widgets import show_table
 from ltacore.bags.learning import more_draws
-from ltacore.formatting import percent
+from ltacore.evaluation.verdict import claims_table
 from ltacore.reading.dataset import Dataset
 
 _WATCHED = {"Orness": "", "The leading scores, at worst": "score_"}
@@ -26,18 +25,9 @@ def show(scene: Scene, data: Dataset) -> None:
         _chains(scene, found)
 
 
-def claims_table(scene: Scene) -> pd.DataFrame:
-    evidence = scene.verdict().evidence
-    shown = {
-        "chance": evidence["chance"].map(partial(percent, decimals=1)),
-        "threshold": evidence["threshold"].map("{:.1%}".format),
-    }
-    return evidence.assign(**shown, made=evidence["made"].map({True: "yes", False: "no"}))
-
-
 def show_claims(scene: Scene) -> None:
     st.markdown("**The claims**")
-    if (table := claims_table(scene)).empty:
+    if (table := claims_table(scene.verdict())).empty:
         st.write("This fit has no intervals, so it weighs no claims. Auto does.")
         return
     st.write("The verdict makes a claim only if its chance reaches the threshold, and nothing else speaks against it.")

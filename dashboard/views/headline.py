@@ -10,11 +10,10 @@ from dashboard.source import Source
 from dashboard.views.corrections import Corrections
 from dashboard.views.scene import Scene
 from dashboard.widgets import as_text
+from ltacore.charts.report import assumptions
 from ltacore.errors import quote
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.read_back import ReadBack, read_back
-
-_KINDS = {"binary": "The outcome is taken as yes or no.", "ordered": "The outcome is taken as ordered labels."}
 
 
 def show_read_back(source: Source, dataset: Dataset) -> Place:
@@ -55,17 +54,8 @@ def said_back(source: Source, dataset: Dataset) -> ReadBack:
     return jobs.once(f"{source.family}.read-back", source.version, partial(read_back, dataset))
 
 
-def assumptions(scene: Scene) -> list[str]:
-    model = scene.model
-    sentences = [kind] if model.kind != "matches" and (kind := _KINDS.get(model.outcome_)) else []
-    if scene.dataset is None and model.kind != "matches":
-        way = "lower" if model.lower_is_better else "higher"
-        sentences.append(f"It predicts {quote(scene.target_name)}, and {way} counts as better.")
-    return sentences
-
-
 def _small_print(scene: Scene) -> str:
-    parts = assumptions(scene)
+    parts = assumptions(scene, scene.dataset)
     if scene.dataset is None:
         parts.insert(0, f"The saved model {quote(scene.source.name)}, shown without its data.")
     elif scene.mode != "Auto":

@@ -3,14 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from dashboard.views.bags import OPERATOR, SHRINKAGE, SIZE
 from dashboard.views.bags_pins import OPERATOR_PINS
 from dashboard.views.matches_use import USES, chosen_match
 from dashboard.views.member_roles import role_controls, role_settings
-from dashboard.views.members import member_tables, show_members
+from dashboard.views.members import show_members
 from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
@@ -18,8 +17,6 @@ from dashboard.widgets import show_chart, show_grid
 from ltacore.charts import bags as bag_charts
 from ltacore.charts import matches as charts
 from ltacore.charts.subject import Charts
-from ltacore.evaluation.bag_claims import usual_size
-from ltacore.evaluation.tables import weight_table
 from ltacore.matches.estimator import MatchOWA
 from ltacore.reading.dataset import Dataset
 
@@ -52,17 +49,6 @@ def _model_charts(scene: Scene[MatchOWA]) -> Charts:
     return charts.match_charts(scene, scene.source.chosen("find", []))
 
 
-def _result_tables(scene: Scene[MatchOWA]) -> dict[str, pd.DataFrame]:
-    model, tables = scene.model, member_tables(scene)
-    if model.size_range_[1] > 1:
-        tables["weights"] = weight_table(model, usual_size(model)).reset_index()
-    if len(effects := model.match_effects()):
-        tables["effects"] = effects.reset_index()
-    if model.drift_ > 0:
-        tables["history"] = model.score_history()
-    return tables
-
-
 def _model_tab(scene: Scene[MatchOWA]) -> None:
     model, figures = scene.model, _model_charts(scene)
     beside = [name for name in figures if name not in ("scores", "ranks")][: _IN_FIRST_ROW - 1]
@@ -93,7 +79,6 @@ _MATCHES = Family(
     model_tab=_model_tab,
     model_charts=_model_charts,
     chosen_case=chosen_match,
-    result_tables=_result_tables,
     uses=lambda scene: USES,
     pins=lambda dataset: OPERATOR_PINS,
     ranked=lambda scene: scene.model.scores_,

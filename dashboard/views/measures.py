@@ -11,12 +11,10 @@ from dashboard.views.measures_use import chosen_row, row_scores, uses
 from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import Control, choice, choice_of, chosen_of, ladder
 from dashboard.views.workbench import show_workbench
-from dashboard.widgets import show_grid, stacked
+from dashboard.widgets import show_grid
 from ltacore.charts import measures as charts
 from ltacore.charts.subject import Charts
-from ltacore.evaluation.tables import measure_table
 from ltacore.measures.estimator import CalibratedMean
-from ltacore.measures.typical_row import TypicalRow
 from ltacore.reading.dataset import Dataset
 
 _HELP = {
@@ -102,22 +100,6 @@ def _model_charts(scene: Scene[CalibratedMean]) -> Charts:
     return charts.measure_charts(scene, scene.source.chosen("curves") or charts.by_influence(scene)[:_MOST_CURVES])
 
 
-def _result_tables(scene: Scene[CalibratedMean]) -> dict[str, pd.DataFrame]:
-    model = scene.model
-    tables = {
-        "weights": measure_table(model).assign(influence=model.influence_).reset_index(),
-        "curves": stacked({name: model.curve(name) for name in model.weights_.index}, "measure", "x"),
-    }
-    if model.outcome_ != "number":
-        effects = {name: TypicalRow(model).curve(name) for name in model.weights_.index}
-        tables["typical row"] = stacked(effects, "measure", "x")
-    if len(gaps := model.gap_values()):
-        tables["gaps"] = gaps.reset_index(names="measure")
-    if charts.has_response(model):
-        tables["response"] = model.response_curve()
-    return tables
-
-
 def _model_tab(scene: Scene[CalibratedMean]) -> None:
     figures = _model_charts(scene)
     show_grid(figures, 4 if len(figures) > 6 else 3)
@@ -148,7 +130,6 @@ _MEASURES = Family(
     model_charts=_model_charts,
     report_charts=charts.measure_charts,
     chosen_case=chosen_row,
-    result_tables=_result_tables,
     uses=uses,
     pins=lambda dataset: PINS,
     ranked=row_scores,

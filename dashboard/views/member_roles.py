@@ -1,4 +1,4 @@
-"""Members in roles, for bags and matches: their settings and tables, and a bag with one member in each role."""
+"""Members in roles, for bags and matches: their settings, and a bag with one member in each role."""
 
 from typing import Any
 
@@ -11,7 +11,6 @@ from dashboard.views.settings import choice
 from dashboard.widgets import as_text
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.seats import RoleBag, Seat
-from ltacore.evaluation.tables import role_table
 from ltacore.model import Model
 from ltacore.reading.dataset import Dataset
 
@@ -28,13 +27,6 @@ def role_controls(source: Source, dataset: Dataset) -> None:
     if _has_roles(dataset):
         help = "Let a member be better in one role than in another."
         choice(source, "role_effects", False, st.toggle, "Effects of members in roles", help=help)
-
-
-def role_tables(model: LeaderboardModel) -> dict[str, pd.DataFrame]:
-    if not roles_of(model):
-        return {}
-    in_roles = {"members in roles": model.effects_in_roles()} if model.settings_["role_effects"] else {}
-    return {"roles": role_table(model).reset_index()} | in_roles
 
 
 def assignment_inputs(scene: Scene[LeaderboardModel], key: str = "assigned", skip: int = 0, side: str = "") -> None:

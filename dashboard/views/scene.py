@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from dashboard import jobs
 from dashboard.source import Source
 from dashboard.views.settings import Control
-from dashboard.widgets import stacked
+from ltacore.charts.results import result_tables
 from ltacore.charts.subject import Charts, M, Subject
 from ltacore.evaluation.compare import Comparison, compare
 from ltacore.evaluation.verdict import Verdict, verdict
@@ -64,7 +64,6 @@ class Family:
     model_tab: Callable[["Scene[Any]"], None]
     model_charts: Callable[["Scene[Any]"], Charts]  # those of the Model tab, with `Scene.behind` drawn behind
     chosen_case: Callable[["Scene[Any]"], Case | None]
-    result_tables: Callable[["Scene[Any]"], dict[str, pd.DataFrame]]
     uses: Callable[["Scene[Any]"], Mapping[str, Callable[["Scene[Any]"], None]]]
     report_charts: Callable[["Scene[Any]"], Charts] | None = None  # if the Model tab leaves some out
     manual_follows_auto: bool = False  # whether `manual_settings` takes anything from Auto's
@@ -115,8 +114,7 @@ class Scene(Subject[M]):
         return jobs.results(self._check_slot).get(self.key)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        effects = self.model.context_effects()
-        return self.family.result_tables(self) | ({"context": stacked(effects, "column", "value")} if effects else {})
+        return result_tables(self, self.source.chosen("n"))
 
     def warnings(self) -> list[str]:
         return self.once("warnings", self.model, lambda: self.model.warnings_)

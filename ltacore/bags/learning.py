@@ -50,6 +50,7 @@ class _Found(NamedTuple):
     diagnostics: dict[str, bool | int | float]
 
 
+@progress.in_notebooks("Fitting")
 def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = None) -> BagFit:
     """A penalised fit starts from the `previous` one, if that was to the same names."""
     with one_thread():

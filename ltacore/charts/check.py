@@ -33,12 +33,13 @@ _MOST_POINTS = 1500
 _MOST_METHODS = 12
 
 
-def comparison_charts(subject: Subject, comparison: Comparison) -> Charts:
-    held_out, target = comparison.held_out, subject.target
+def comparison_charts(subject: Subject | None, comparison: Comparison) -> Charts:
+    """Without a fitted model, the outcome and its two values have no names."""
+    held_out, target = comparison.held_out, subject.target if subject else "outcome"
     rivals = baselines(comparison.summary(), comparison.metric, target)
-    reliable = reliability(comparison.reliability(), target, is_chance=bool(subject.event))
+    reliable = reliability(comparison.reliability(), target, is_chance=bool(subject and subject.event))
     if comparison.metric == LOG_LOSS:  # two values would make two stripes of any cloud of points
-        separation = by_outcome(held_out, subject.model.labels, target)
+        separation = by_outcome(held_out, subject.model.labels if subject else ["low", "high"], target)
         return {"reliability": reliable, "baselines": rivals, "separation": separation}
     return {
         "held-out": predicted_against_observed(held_out, comparison.peer, target),

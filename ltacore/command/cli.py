@@ -88,6 +88,7 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--target", metavar="COLUMN", help="what to predict: numbers, times, yes and no, or labels")
     fit.add_argument("--output", "--out", type=Path, metavar="MODEL.json", help="where to save the model")
     fit.add_argument("--check", action="store_true", help="also cross-validate the model against its baselines")
+    fit.add_argument("--report", type=Path, metavar="FILE.html", help="also write the verdict, charts and tables")
     fit.add_argument("--all", action="store_true", help="print long lists in full: scores, and what was left out")
     add = _add_reading(fit)
     add("--family", choices=("bags", "matches", "measures", "criteria"), help="what the table holds")
@@ -142,11 +143,16 @@ def _parser() -> argparse.ArgumentParser:
     _add_reading(suggest)
 
     add = command(
-        "export", "write a model as a query or a workbook", "model.json --to xlsx --output score.xlsx"
+        "export", "write a model as a query, a workbook or a report", "model.json --to xlsx --output score.xlsx"
     ).add_argument
     add("model", type=Path, metavar="MODEL.json", help="a saved model")
-    add("--to", choices=("sql", "xlsx", "mobius"), required=True, help="sql: measures and criteria; mobius: criteria")
-    add("--output", type=Path, metavar="FILE", help="needed for xlsx; sql is printed without it")
+    add(
+        "--to",
+        choices=("sql", "xlsx", "mobius", "html"),
+        required=True,
+        help="sql and mobius are not for bags or matches",
+    )
+    add("--output", type=Path, metavar="FILE", help="needed for xlsx and html; sql is printed without it")
     add("--dialect", type=str.lower, metavar="NAME", help="of SQL, such as postgres, mysql, bigquery or snowflake")
     add("--table", metavar="NAME", help="the table that the query reads; data by default")
     add("--keys", type=_names, action="extend", metavar="A,B", help="columns that the query returns as well")

@@ -3,15 +3,12 @@
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 import ltacore
+from ltacore import progress
 from ltacore.command.doubts import as_flags, doubt_lines
 from ltacore.command.model_flags import estimator_from
 from ltacore.errors import VISIBLE, DataWarning, InputError, quote
@@ -19,7 +16,6 @@ from ltacore.export.files import write_atomically
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.formatting import number
 from ltacore.model import DRAFT
-from ltacore.progress import watch
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.offers import (
     offered_context,
@@ -43,8 +39,8 @@ _MARKS = "Note: The columns look like marks on one scale. As criteria, they show
 
 
 def run(arguments: Namespace) -> None:
-    if arguments.output:
-        _check_output(arguments)
+    for output in filter(None, (arguments.output, getattr(arguments, "report", None))):
+        _check_output(arguments, output)
     command = {"fit": _fit, "predict": _predict, "export": _export, "template": _template, "study": _study}
     command["suggest"] = _suggest
     with warnings.catch_warnings():
@@ -63,7 +59,7 @@ def _fit(arguments: Namespace) -> None:
     if sys.stderr.isatty():  # who waits for a fit should see at once if it is the wrong one
         _say(*doubts, *filter(None, said), file=sys.stderr)
     # No result is printed until the model is saved, so that a closed pipe cannot lose it.
-    with _progress("Fitting"):
+    with progress.bar("Fitting", sys.stderr):
         fit_dataset(dataset, model)
     if arguments.output:
         model.save(arguments.output)
@@ -83,9 +79,11 @@ def _fit(arguments: Namespace) -> None:
         from ltacore.evaluation.compare import compare
         from ltacore.workflow.fitting import row_arguments
 
-        with _progress("Checking"):
+        with progress.bar("Checking", sys.stderr):
             comparison = compare(model, dataset.X, dataset.outcomes, **row_arguments(dataset))
         _say("", "Cross-validation:", *comparison.summary().to_string(float_format=number).splitlines())
+    if arguments.report:
+        ltacore.write_report(model, arguments.report, dataset, comparison)
     from ltacore.evaluation.verdict import verdict
 
     saved = f"Saved to {arguments.output}" if arguments.output else "Not saved. Add --output MODEL.json to keep it."
@@ -120,7 +118,7 @@ def _predict(arguments: Namespace) -> None:
             raise InputError("--fill-gaps applies only to a model of measures.")
         model.set_params(new_gaps="typical")
     table, given = _table(arguments), _given_roles(arguments)
-    with _progress("Predicting"):
+    with progress.bar("Predicting", sys.stderr):
         frame, messages = predict_table(model, table, details=arguments.intervals, level=arguments.level, **given)
     if arguments.intervals and not model.has_intervals_:
         messages.append("The model has no intervals. Fit it with --intervals.")
@@ -141,7 +139,7 @@ def _suggest(arguments: Namespace) -> None:
     if arguments.tested:
         recall_training(model, tables["tested"])
     wishes = {name: value for name in ("aim", "sizes", "include", "exclude") if (value := getattr(arguments, name))}
-    with _progress("Choosing"):
+    with progress.bar("Choosing", sys.stderr):
         batch = model.suggest(arguments.count, *bags.values(), **wishes, warn=False)
     if len(batch) < arguments.count:
         messages.append(f"Only {len(batch):,} bags are allowed and untested.")
@@ -154,14 +152,16 @@ def _suggest(arguments: Namespace) -> None:
 
 
 def _export(arguments: Namespace) -> None:
-    if arguments.to == "xlsx" and not arguments.output:
-        raise InputError("A workbook cannot be printed. Add --output FILE.xlsx.")
+    if (what := {"xlsx": "workbook", "html": "report"}.get(arguments.to)) and not arguments.output:
+        raise InputError(f"A {what} cannot be printed. Add --output FILE.{arguments.to}.")
     model = _model(arguments)
     options = {name: value for name in ("dialect", "table", "keys") if (value := getattr(arguments, name)) is not None}
     if options and arguments.to != "sql":
         raise InputError(f"--{next(iter(options))} applies only to SQL.")
     if arguments.to == "xlsx":
         return _deliver(model.workbook(), arguments.output)
+    if arguments.to == "html":
+        return ltacore.write_report(model, arguments.output)
     if arguments.to == "mobius":
         if model.kind != "criteria":
             raise InputError("Only a model of criteria has Möbius coefficients.")
@@ -181,7 +181,7 @@ def _study(arguments: Namespace) -> None:
     if arguments.name is None:
         width = max(map(len, STUDIES))
         return _say(*(f"{name:<{width}}  {study.title}" for name, study in STUDIES.items()))
-    with _progress(arguments.name):
+    with progress.bar(arguments.name, sys.stderr):
         path = rerun(arguments.name, arguments.small, arguments.output)
     _say(f"Saved to {path}")
 
@@ -200,9 +200,10 @@ def _given_roles(arguments: Namespace) -> dict[str, Any]:
     return {field.name: getattr(arguments, field.name, None) for field in fields(Roles)}
 
 
-def _check_output(arguments: Namespace) -> None:
+def _check_output(arguments: Namespace, output: Path) -> None:
     """Refuse before the work is done."""
-    output: Path = arguments.output
+    if output is not arguments.output and arguments.output and output.resolve() == arguments.output.resolve():
+        raise InputError("The model and its report need a file each.")
     if output.is_dir() or not output.absolute().parent.is_dir():
         raise InputError(f"Cannot write {quote(output, 200)}: it must be a file in a folder that exists.")
     inputs = filter(
@@ -229,17 +230,3 @@ def _say(*lines: str, file: Any = None) -> None:
 
 def _warn(messages: list[str]) -> None:
     _say(*(f"Warning: {message}" for message in messages), file=sys.stderr)
-
-
-@contextmanager
-def _progress(label: str) -> Iterator[None]:
-    """A bar, once the work has taken a while. A log gets few updates, a terminal many."""
-    pace = 0.1 if sys.stderr.isatty() else 5
-    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
-    with (
-        tqdm(
-            desc=label, total=1, delay=max(pace, 1), mininterval=pace, miniters=0, leave=False, bar_format=layout
-        ) as bar,
-        watch(lambda share: bar.update(min(share, 1) - bar.n)),
-    ):
-        yield

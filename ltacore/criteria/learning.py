@@ -28,6 +28,7 @@ _MOST_FREEDOM = 1000
 _ROWS_A_WEIGHT = 5
 
 
+@progress.in_notebooks("Fitting")
 def learn(rows: MarkedRows, settings: CriteriaSettings, by_name: bool, rng: np.random.Generator) -> CriteriaFit:
     table = pilot = Candidates(rows, settings)
     operators, notes = _operators(rows, settings.operator)

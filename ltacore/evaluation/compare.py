@@ -1,7 +1,7 @@
 """Repeated cross-validation of a model beside its baselines, or beside itself at other settings."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
 from sklearn.base import clone
 
-from ltacore import checks, progress
+from ltacore import checks, display, progress
 from ltacore.errors import InputError, listing
 from ltacore.evaluation.baselines import (
     FOREST,
@@ -47,6 +47,12 @@ class Comparison:
     metric: str = "RMSE"  # the one that the verdict goes by
     peer: str = LINEAR  # the simple rival
     test_to_train: float = 0.25  # the rows that a fold holds out, for each that it trains on
+    model: Model | None = field(default=None, repr=False, compare=False)  # as it was given, for the names in charts
+
+    def _repr_html_(self) -> str:
+        table = self.summary().dropna(axis=1, how="all").sort_values(self.metric).reset_index()
+        words = f"Errors on held-out rows, the lowest {self.metric} first. By {self.design}; sd is over the folds."
+        return display.in_cell(display.paragraphs(words), display.table(table))
 
     def summary(self) -> pd.DataFrame:
         """Each method's mean and standard deviation over the folds."""
@@ -105,7 +111,7 @@ def compare(
     methods[family.guess] = guess
     methods |= _users_methods(family, {} if baselines is None else baselines, [*methods, "observed"])
     found = _cross_validate(methods, rows, n_folds, n_repeats, cutoff, only_classify)
-    return replace(found, metric=LOG_LOSS if rows.outcome.kind == "binary" else family.metric, peer=peer)
+    return replace(found, metric=LOG_LOSS if rows.outcome.kind == "binary" else family.metric, peer=peer, model=model)
 
 
 def validation_curve(
@@ -165,6 +171,7 @@ def _splits(rows: Rows, n_folds: int, n_repeats: int | None) -> tuple[list[tuple
     return [(np.delete(np.arange(count), test), test) for test in folds], per_repeat, design
 
 
+@progress.in_notebooks("Checking")
 def _cross_validate(
     methods: Mapping[Any, Method],
     given: Rows,

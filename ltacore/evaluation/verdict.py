@@ -1,15 +1,18 @@
 """What a fit and its cross-validation amount to, in plain words."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
+from ltacore import display
 from ltacore.errors import listing
 from ltacore.evaluation.baselines import MODEL
 from ltacore.evaluation.compare import LOG_LOSS, Comparison
 from ltacore.evaluation.families import FAMILIES
 from ltacore.evaluation.findings import evidence_table
+from ltacore.formatting import percent
 from ltacore.model import DRAFT, Model
 
 _MOST_PINS = 3  # that the sentence lists
@@ -27,6 +30,21 @@ class Verdict:
 
     def __str__(self) -> str:
         return " ".join(self.sentences)
+
+    def _repr_html_(self) -> str:
+        claims = (
+            f"<details><summary>The claims that were weighed</summary>{display.table(claims_table(self))}</details>"
+        )
+        return display.in_cell(display.alert(str(self), self.doubtful), claims * (not self.evidence.empty))
+
+
+def claims_table(found: Verdict) -> pd.DataFrame:
+    evidence = found.evidence
+    shown = {
+        "chance": evidence["chance"].map(partial(percent, decimals=1)),
+        "threshold": evidence["threshold"].map("{:.1%}".format),
+    }
+    return evidence.assign(**shown, made=evidence["made"].map({True: "yes", False: "no"}))
 
 
 def verdict(model: Model, comparison: Comparison | None = None) -> Verdict:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ltacore import progress
 from ltacore.measures import response
 from ltacore.measures.cones import rise_signs
 from ltacore.measures.constraints import MeanConstraints
@@ -29,6 +30,7 @@ _NOISE_WEIGHT = 0.5
 _FOLDS, _QUICK_FOLDS, _LARGE = 12, 4, 300
 
 
+@progress.in_notebooks("Fitting")
 def fit(prepared: Prepared, asked: MeasureSettings, by_name: bool) -> State:
     """Learn the settings that are still open, and fit."""
     rows, outcome, labels = prepared.blank.rows, prepared.outcome.rows.outcome, bool(prepared.outcome.steps)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ltacore import limits
+from ltacore import display, limits
 from ltacore.checks import FEWEST_ROWS
 from ltacore.core.wild import wild
 from ltacore.errors import Doubt, InputError, MostRowsLeftOut, listing, quote
@@ -83,6 +83,16 @@ class Dataset:
     def describe(self) -> list[str]:
         """How the file was read, in a few plain lines."""
         return describe(self.table, self.roles, self.X, self.outcomes, self.context)
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.describe(), *self.notes, *(doubt.question for doubt in self.doubts)])
+
+    def _repr_html_(self) -> str:
+        parts = [display.paragraphs(*self.describe(), *self.notes)]
+        for doubt in self.doubts:
+            answers = pd.DataFrame({"answer": list(doubt.answers), "keywords": list(map(str, doubt.answers.values()))})
+            parts += [display.alert(doubt.question, doubtful=True), display.table(answers)]
+        return display.in_cell(*parts, display.table(self.table.head.cells.iloc[:5, :12]))
 
     def missing_codes(self) -> dict[str, list[float | str]]:
         """For each measure, the numbers and words that were read as gaps."""

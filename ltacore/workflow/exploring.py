@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ltacore import checks, display, progress
+from ltacore.bags.container import name_texts
 from ltacore.bags.latent import LatentOWA
 from ltacore.bags.search import Constraints
 from ltacore.bags.suggest import MOST_SUGGESTIONS, member_names
@@ -121,10 +122,14 @@ class _Run:
         while len(self.calls) < budget and (batch := self._next_batch(budget)):
             for bag in batch:
                 with progress.part(len(self.calls) / budget, (len(self.calls) + 1) / budget):
-                    error = self._call(function, self.names[self.names.isin(bag)].tolist())
+                    error = self._call(function, self._as_given(bag))
                 if (failures := failures + 1 if error else 0) == _MOST_FAILURES:
                     return f"The search stopped after {failures} failures in a row, the last with {quote(error, 200)}."
         return ""
+
+    def _as_given(self, bag: list[Any]) -> list[Any]:
+        """In the user's order, and with numbers as numbers: a model knows its members by their text."""
+        return self.names[name_texts(self.names).isin(name_texts(pd.Index(bag, dtype=object)))].tolist()
 
     def _call(self, function: Callable[[list[Any]], float], bag: list[Any]) -> str:
         """The row comes first, so that a call which never returns is not made again either."""
@@ -167,7 +172,7 @@ class _Run:
         sizes = np.unique(np.quantile(wishes["sizes"], np.linspace(0, 1, 12), method="nearest")).tolist()
         best = model.best_bags(sizes)
         winner = best["members"][model.merit(best["prediction"].to_numpy()).argmax()]
-        is_new = set(winner) not in [set(bag) for bag in wishes["tested"]]
+        is_new = set(self._as_given(winner)) not in [set(bag) for bag in wishes["tested"]]
         return [winner] if is_new else model.suggest(1, **wishes)["members"].tolist()
 
     def save(self) -> None:
@@ -197,7 +202,7 @@ def _earlier_calls(table: Any, names: pd.Index) -> list[list[Any]]:
     if table is None or (isinstance(table, Path) and not table.exists()):
         return []
     try:
-        frame = pd.read_csv(table, float_precision="round_trip") if isinstance(table, Path) else table
+        frame = pd.read_csv(table, dtype=object) if isinstance(table, Path) else table
         bags, outcomes = frame["members"], frame["outcome"].to_numpy(float)
     except (KeyError, TypeError, ValueError, OSError):
         raise InputError("table must be the table of an earlier run, with the columns members and outcome.") from None

@@ -37,6 +37,10 @@ def test_few_bags_are_all_called_and_of_equals_the_smallest_wins():
     assert Counter(map(len, run.table["members"])) == {1: 4, 2: 6, 3: 4, 4: 1} and run.best == [7]
 
 
+def test_members_that_are_numbers_stay_numbers():
+    assert explore(sum, range(9), 20, [3]).best == [6, 7, 8]
+
+
 @pytest.mark.parametrize("budget", [1, 2, 7, 14])
 @pytest.mark.filterwarnings("ignore:No outcome says")
 def test_outcomes_that_no_model_fits_still_spend_the_budget_on_different_bags(budget):
