@@ -66,8 +66,10 @@ class GeneticSearch:
         constraints, rng, size = self._constraints, self._rng, len(parent.members)
         sizes = np.unique(constraints.sizes)
         wanted = sizes[np.clip(sizes.searchsorted(size) + rng.choice([-1, 0, 0, 1]), 0, len(sizes) - 1)]
-        inside = rng.permutation(np.setdiff1d(parent.members, constraints.include))
-        outside = np.setdiff1d(constraints.pool, inside, assume_unique=True)
+        inside = rng.permutation(
+            np.array([member for member in parent.members if member not in constraints.include], int)
+        )
+        outside = np.delete(constraints.pool, constraints.pool.searchsorted(inside))
         swaps = (
             wanted == size and len(inside) and len(outside) and not (self._fit.in_proportions and rng.random() < 0.5)
         )
@@ -75,8 +77,10 @@ class GeneticSearch:
         bag = constraints.completed(
             [*kept, *rng.choice(outside, wanted - len(constraints.include) - len(kept), replace=False)]
         )
-        held = dict(zip(*parent, strict=True))
-        weights = np.array([held.get(member, np.median(parent.amounts)) for member in bag])
+        if not self._fit.in_proportions:
+            return self._proposal(bag)
+        held, usual = dict(zip(*parent, strict=True)), np.median(parent.amounts)
+        weights = np.array([held.get(member, usual) for member in bag])
         return self._proposal(bag, weights * np.exp(_SHARE_DRIFT * rng.standard_normal(len(bag))))
 
     def _proposal(self, bag: Bag, weights: np.ndarray | None = None) -> Proposal:
