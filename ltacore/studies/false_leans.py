@@ -47,8 +47,10 @@ def fitted(cause: str, strength: int, seed: int, explained: bool) -> CriteriaReg
     """An OWA of the marks alone or, if `explained`, with the term for the cause."""
     table, term = simulated(cause, strength, seed), cause if explained else None
     model = CriteriaRegressor("wowa" if term == UNEQUAL else "owa", n_knots=len(CRITERIA) + 1, response=term == CEILING)
-    # Left to itself, the estimator would notice the repeats. A group for each row tells it that they are independent.
-    return model.fit(table.marks, table.y, groups=table.items if term == REPEATS else np.arange(len(table.y)))
+    if term == REPEATS:
+        return model.fit(table.marks, table.y, groups=table.items)
+    # The estimator would notice the repeats by itself. A trace on one mark makes each row look like a new item.
+    return model.fit(table.marks.assign(A=table.marks["A"] + 1e-9 * np.arange(len(table.y))), table.y)
 
 
 def lean_of(model: CriteriaRegressor) -> dict[str, float | bool]:

@@ -6,7 +6,6 @@ from streamlit.components.v2.component_manager import BidiComponentManager
 
 from dashboard import jobs
 from dashboard.views import fitting, scene
-from ltacore.bags import learning
 from ltacore.measures import intervals
 from ltacore.workflow.fitting import row_arguments
 from tests.dashboard.visit import OnRequest, Visit
@@ -32,7 +31,6 @@ def shared_fits(monkeypatch):
 def few_draws(monkeypatch):
     """The pages' tests read charts and words. How well the intervals hold is tested with the models."""
     monkeypatch.setattr(intervals, "DRAWS", 40)
-    monkeypatch.setattr(learning, "_ROUNDS_A_DRAW", 7)
 
 
 @pytest.fixture(autouse=True)
