@@ -94,6 +94,9 @@ class DesignMatrix:
     def gram(self, weights: np.ndarray) -> np.ndarray:
         """Xᵀ W X."""
         narrow, roots = self._narrow_columns, np.sqrt(weights)
+        if len(self.parts) == 1 and isinstance(self.parts[0], np.ndarray):
+            scaled = self.parts[0].T * roots
+            return scaled @ scaled.T
         products = np.zeros((len(narrow), len(narrow)))
         by_level = [np.zeros((len(part.table), len(narrow))) for _, part in self._wide]
         for rows, chunk in self._chunks(roots):

@@ -3,7 +3,7 @@
 So the fit has the likelihood of any number, in units of the distance between the generator's anchors.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -149,27 +149,33 @@ class _Inverted(Response):
 
     generator: Generator
     ends: tuple[np.ndarray, np.ndarray]
+    _latest: dict[bytes, "_Inverse"] = field(default_factory=dict)  # a step asks for the same curve several times
 
     @property
     def curved(self) -> bool:
         return True
 
     def curve(self, values: Values) -> Any:
-        g = self.generator
-        return _Inverse(g.moved(values["curve"] - g.shape[: g.n_learned]), self.ends)
+        g, key = self.generator, values["curve"].tobytes()
+        if key not in self._latest:
+            self._latest.clear()
+            self._latest[key] = _Inverse(g.moved(values["curve"] - g.shape[: g.n_learned]), self.ends)
+        return self._latest[key]
 
 
 class _Inverse:
     """It has the methods of `ResponseCurve`, of which the call comes first and the others are for the same η."""
 
     def __init__(self, generator: Generator, ends: tuple[np.ndarray, np.ndarray]) -> None:
-        self.g, self.ends = generator, ends
+        self.g, self.ends, self.eta = generator, ends, np.empty(0)
 
     def __call__(self, eta: np.ndarray) -> np.ndarray:
-        self.free = self.g.inverse(eta)
-        held = np.clip(self.free, *self.ends)
-        self.slopes = np.where(held == self.free, 1 / np.maximum(self.g.slope(held) * self.g.width, _FLATTEST), _LEVEL)
-        return (held - self.g.anchors[0]) / self.g.width
+        if eta is not self.eta:
+            g, self.eta, self.free = self.g, eta, self.g.inverse(eta)
+            held = np.clip(self.free, *self.ends)
+            self.slopes = np.where(held == self.free, 1 / np.maximum(g.slope(held) * g.width, _FLATTEST), _LEVEL)
+            self.location = (held - g.anchors[0]) / g.width
+        return self.location
 
     def slope(self, eta: np.ndarray) -> np.ndarray:
         return self.slopes

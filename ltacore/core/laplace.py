@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ltacore import progress
+from ltacore.core import quadratic
 from ltacore.core.gauss_newton import Path, descend
 from ltacore.core.penalised import Request
 from ltacore.core.pivoting import solve_pivoting
@@ -179,7 +180,7 @@ def learned_ridges(
     border, inner, sets = gram[np.ix_(others, own)], gram[np.ix_(others, others)], sets[sets >= 0]
     left = gram[np.ix_(own, own)] - border.T @ np.linalg.solve(_invertible(inner), border)
     for _ in range(updates):
-        inverse = np.linalg.inv(left[:-1, :-1] + np.diag(ridges[sets]))
+        inverse = quadratic.inverse(left[:-1, :-1] + np.diag(ridges[sets]))
         effects, freedom = inverse @ left[:-1, -1], np.bincount(sets, 1 - ridges[sets] * inverse.diagonal())
         variance = noise or max(left[-1, -1] - effects @ left[:-1, -1], 1e-12 * rows) / max(rows - 1, 1)
         # Without noise, a ridge would fall below the rounding error.

@@ -15,11 +15,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ltacore.core import quadratic
 from ltacore.core.design_matrix import DesignMatrix
 from ltacore.core.problem import Evaluated, Problem, slices
 from ltacore.core.terms import Jacobian, Values
 
 _LONGEST_STEP = 1e4  # a row that is wrong against all odds would otherwise get an infinite target
+_FEW_CELLS = 40_000  # up to so many, the columns are quicker as one plain array
 _MOST_SUMS = 2000  # more units are merged, which keeps the sums independent
 _MOST_LEVERAGE = 0.9  # under constraints a fit follows a lone row less closely than leverages assume
 
@@ -64,6 +66,8 @@ class Programme:
             extra[own, own] = working.extra[name]
             extra[own, -1] = extra[-1, own] = at.loss.by_eta @ jacobian[name] - at.loss.by_block[name]
         columns = DesignMatrix(len(moves), [*(jacobian[name] for name in names), moves[:, None]])
+        if len(moves) * len(here) <= _FEW_CELLS:
+            columns = DesignMatrix(len(moves), [columns.toarray()])
         return cls(problem, at, places, here, columns, curvature * dispersion, extra * dispersion, groups)
 
     @cached_property
@@ -121,7 +125,7 @@ class Programme:
     def leverages(self, penalised: np.ndarray) -> np.ndarray:
         """How far each row's fit follows its own target, under a Gram matrix with its penalties."""
         curvature = penalised[:-1, :-1] + 1e-8 * penalised.diagonal()[:-1].max() * np.eye(len(self.here))
-        forms = self.columns.quadratic_forms(np.pad(np.linalg.inv(curvature), (0, 1)))
+        forms = self.columns.quadratic_forms(np.pad(quadratic.inverse(curvature), (0, 1)))
         return np.minimum(self.weights * forms, _MOST_LEVERAGE)
 
     def scatter(self, residuals: np.ndarray, units: np.ndarray | None = None) -> np.ndarray:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import LinAlgError
-from scipy.linalg.lapack import dposv, dpotrf, dtrtrs
+from scipy.linalg.lapack import dposv, dpotrf, dpotri, dtrtrs
 from scipy.optimize import nnls
 
 from ltacore.errors import InputError
@@ -62,6 +62,15 @@ def solve_partly_free(
     eliminated = border.T @ follow
     rest = solve(gram[free:, free:] - eliminated[:, 1:], moment[free:] - eliminated[:, 0])
     return np.concatenate([follow[:, 0] - follow[:, 1:] @ rest, rest])
+
+
+def inverse(matrix: np.ndarray) -> np.ndarray:
+    """Of a symmetric matrix. If rounding has left it positive definite, that takes a third of the work."""
+    factor, failed = dpotrf(matrix)
+    if failed:
+        return np.linalg.inv(matrix)
+    upper = dpotri(factor, overwrite_c=True)[0]
+    return upper + np.triu(upper, 1).T
 
 
 @lru_cache(maxsize=16)

@@ -12,25 +12,14 @@ class Subsets:
     """
 
     def __init__(
-        self,
-        gram: np.ndarray,
-        moment: np.ndarray,
-        prior: np.ndarray,
-        blocks: list[np.ndarray],
-        inflation: np.ndarray,
-        total: float = 0.0,
-        rows: float | None = None,
+        self, gram: np.ndarray, moment: np.ndarray, prior: np.ndarray, blocks: list[np.ndarray], inflation: np.ndarray
     ) -> None:
-        """It starts with all in. `blocks` are each part's columns, and `inflation` multiplies its variance.
-
-        All is in units of the noise variance, `total` too, which is the target's sum of squares. With the number of
-        `rows`, that variance is taken as unknown: columns that only stand in for the noise then gain nothing.
-        """
+        """It starts with all in. `blocks` are each part's columns, and `inflation` multiplies its variance."""
         covariance = np.linalg.inv(gram + np.diag(prior))
         estimate = covariance @ moment
-        self.swept = np.block([[-covariance, estimate[:, None]], [estimate, total - estimate @ moment]])
+        self.swept = np.block([[-covariance, estimate[:, None]], [estimate, 0.0]])
         self.swept = (self.swept + self.swept.T) / 2
-        self.prior, self.blocks, self.inflation, self.rows = prior, blocks, inflation, rows
+        self.prior, self.blocks, self.inflation = prior, blocks, inflation
         self.present = np.ones(len(blocks), bool)
         self._weighed: dict[tuple[bytes, tuple[int, ...]], tuple[float, float]] = {}
 
@@ -48,11 +37,7 @@ class Subsets:
             score = precision @ score
         precision, score = (precision - np.diag(prior)) / inflation + np.diag(prior), score / inflation
         covariance, occam = np.linalg.inv(precision), np.linalg.slogdet(precision / prior)[1]
-        gain = score @ covariance @ score
-        if self.rows:
-            left = self.swept[-1, -1] - (0.0 if self.present[parts[0]] else gain)
-            gain = self.rows * np.log1p(gain / max(left, self.rows))
-        return (gain - occam) / 2, covariance[0] @ score / np.sqrt(abs(covariance[0, 0]))
+        return (score @ covariance @ score - occam) / 2, covariance[0] @ score / np.sqrt(abs(covariance[0, 0]))
 
     def set(self, part: int, present: bool) -> None:
         if self.present[part] == present:

@@ -108,8 +108,7 @@ def _starting_chain(state: State) -> Subsets:
     lines = slice(len(curves))
     slab = _SLAB * inflation[curves] * covariance.diagonal()[lines] + (covariance @ moment)[lines] ** 2
     precision[lines] = np.maximum(1 / slab, precision[lines])
-    rows = None if state.mean.generator.fixes_noise else state.count
-    return Subsets(gram, moment, precision, blocks, inflation, products[-1, -1] / variance, rows)
+    return Subsets(gram, moment, precision, blocks, inflation)
 
 
 def _columns(state: State, products: np.ndarray, variance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -11,6 +11,7 @@ from functools import cache, cached_property
 import numpy as np
 from scipy.linalg.lapack import dpotrf
 
+from ltacore.core import quadratic
 from ltacore.core.laplace import PRIOR_EFFECT, learned_ridges
 from ltacore.core.pivoting import solve_pivoting
 from ltacore.core.splines import control_points
@@ -71,7 +72,7 @@ class Evidence:
         if layout.n_rises == layout.size:
             return cls(layout, products, count, variance)
         rest = np.r_[: layout.n_rises, layout.size]
-        inverse = np.linalg.inv(products[free, free] + shrinkage(layout, settings.shrinkage))
+        inverse = quadratic.inverse(products[free, free] + shrinkage(layout, settings.shrinkage))
         border = products[free, rest]
         left = products[np.ix_(rest, rest)] - border.T @ inverse @ border
         return cls(layout, (left + left.T) / 2, count, variance, float(np.vdot(inverse, products[free, free])))

@@ -17,6 +17,7 @@ from ltacore.measures.mean import Inputs, Layout, Mean
 from ltacore.measures.scaling import Measure
 
 _KEPT_CELLS = 4_000_000  # the rising functions are worked out once for all passes, up to this size: 32 MB
+_KEPT_OFFSETS = 50_000  # cells. More are quicker as lookups
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,9 @@ class Additive:
     @cached_property
     def _offsets(self) -> list[Part]:
         pairs = zip(self.layout.measures, self.inputs.columns, strict=True)
-        return [_offset_columns(measure, x) for measure, x in pairs if measure.n_offsets]
+        parts: list[Part] = [_offset_columns(measure, x) for measure, x in pairs if measure.n_offsets]
+        few = parts and len(self) * (self.layout.context.start - self.layout.n_rises) <= _KEPT_OFFSETS
+        return [DesignMatrix(len(self), parts).toarray()] if few else parts
 
     def _rising(self, rows: Any) -> np.ndarray:
         columns = [column[rows] for column in self.inputs.columns]

@@ -22,7 +22,7 @@ NO_PENALTY = Request({"slopes": 0.0}, tolerance=1e-9)
 def numbers(y, grouped):
     blocks, terms = [Block("slopes")], [Linear("slopes", X)]
     if grouped:
-        blocks.append(Block("group", RandomEffects(100, 1.0), by_level=True))
+        blocks.append(Block("group", RandomEffects(1.0), by_level=True))
         terms.append(Levels("group", GROUPS, 100))
     start = {"slopes": np.zeros(4), "group": np.zeros(100), "noise": np.array(Noise.normal(1.0))}
     return laplace.mode(Problem(blocks, Sum(terms), NumberLikelihood(y, np.ones(600), Response()), start), NO_PENALTY)

@@ -6,6 +6,7 @@ import pytest
 
 from ltacore import CalibratedMean, DataWarning, InputError
 from ltacore.workflow.loading import model_from_bytes
+from tests.export.databases import run
 from tests.measures.tables import CITIES, WHOLE, WORDS, curved, half_useless, mixed, whole_export
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
@@ -67,6 +68,9 @@ def test_a_measure_that_is_all_gaps_in_training_is_ignored():
     for cell in (np.nan, 7.0, "seven"):
         np.testing.assert_allclose(model.predict(table.X.assign(later=cell)), expected, atol=1e-3)
         assert not any(model.flags(table.X.assign(later=cell)))
+    queried = run("sqlite", model.to_sql(), table.X.assign(later="seven"))["prediction"]
+    np.testing.assert_allclose(queried, expected, atol=1e-3)
+    assert model.workbook(n_rows=2).startswith(b"PK")
     assert "ignore “later”" in model.warnings_[0]
     assert model.predict_intervals(table.X.assign(later=None)).notna().all(axis=None)
 
