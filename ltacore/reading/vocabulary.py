@@ -66,7 +66,7 @@ PERIOD_WORDS = _words("period quarter q inning end drittel viertel")
 NOT_SCORES = _words("minutes min age rank rating elo seed id size odds half ht halftime hthg htag htr handicap hcp")
 CONTEST_WORDS = _words("race heat game match contest event regatta round tournament fixture bout lauf rennen spiel")
 TURN_WORDS = _words(
-    "serve server toss first start starter break home host kickoff white shown venue side order colour color h"
+    "serve server toss first start starter break home host kickoff white shown venue side colour color h"
 )  # who began
 STATUS_WORDS = _words("note comment remark status score result bemerkung") | {"status"}
 BYES = ("bye", "(bye)", "-bye-", "freilos", "spielfrei", "exempt", "descansa", "walkover", "w/o", "no opponent")

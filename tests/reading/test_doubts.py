@@ -280,6 +280,17 @@ def test_another_column_may_be_the_outcome():
     assert not dataset(frame[["age", "dose", "lapsed"]]).doubts
 
 
+def test_a_heading_may_only_sound_like_the_outcome():
+    hardness = MARKS.assign(hardness=MERIT)
+    for decoy in ({"target weight": NOISE[0]}, {"steel grade": NAMES[PICKS[:, 0] % 3]}):
+        assert "hardness" in [data.roles.target for data in answered(pd.DataFrame(decoy).join(hardness))]
+
+
+def test_categories_beside_measures_are_no_members():
+    frame = MARKS.assign(site=np.array(["north", "south"])[PICKS[:, 0] // 4], bird=B, result=LEAD)
+    assert not dataset(frame, categories=True).doubts
+
+
 def test_a_measure_that_gives_the_outcome_is_asked_about():
     kept, dropped = answered(MARKS.assign(band=pd.qcut(MERIT, 4, labels=False), result=MERIT))
     assert "band" in kept.X and list(dropped.X) == list(MARKS)

@@ -9,6 +9,7 @@ from ltacore.reading.checking.asking import FEWEST, Question, Reading
 from ltacore.reading.columns import Column
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.amounts import add_up
+from ltacore.reading.guessing.pool import name_pool
 from ltacore.roles import AMOUNT_LAYOUTS
 
 _NOTHING, _CLEARLY = 0.03, 0.15  # in R²
@@ -38,7 +39,8 @@ def other_family(reading: Reading) -> Iterator[Question]:
         own, theirs = max(_fit(reading.dataset), 0), _fit(other)
         is_new = not set(other.roles.columns) <= set(roles.columns)
         stands = is_new and theirs > own * (1 if roles.by_column else 2) + _CLEARLY
-        are_names = not reading.column(other.roles.columns[0]).is_numeric
+        held = list(map(reading.column, other.roles.columns))
+        are_names = held[0].is_text and (len(held) == 1 or bool(name_pool(held)))  # unlike unrelated categories
         if roles.by_column and are_names and other.X.lengths.mean() > 1.5 and other.roles.layout != "long":
             stands |= theirs > _CLEARLY or (own < _CLEARLY and _are_mixed(other))
             is_sure = own < _NOTHING and theirs > _CLEARLY

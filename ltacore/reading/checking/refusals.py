@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ltacore.errors import InputError, MostRowsLeftOut, quote
 from ltacore.reading.cells import Table
-from ltacore.reading.checking.asking import Keywords, Question
+from ltacore.reading.checking.asking import Keywords, Question, tried
 from ltacore.reading.checking.sides import results_by_data
 from ltacore.reading.checking.target import as_target, likely_order
 from ltacore.reading.columns import Column
@@ -38,19 +38,21 @@ def ways_out(table: Table, roles: Roles, given: Keywords, error: InputError) -> 
         yield Question(f"What does {quote(roles.target)} say?", orders)
     elif roles.target and len(labels) > 1 and roles.family != "matches":
         order = likely_order(Column(table, roles.target, roles.decimal or "."))
-        answers = {" < ".join(map(quote, each)): {"labels": each} for each in (order, order[::-1])}
+        answers: dict[str, Keywords] = {" < ".join(map(quote, each)): {"labels": each} for each in (order, order[::-1])}
+        for keywords in [each for each in _other_targets(table, roles, given) if tried(table, given | each)][:2]:
+            answers.setdefault(f"In none: the outcome is {quote(keywords['target'])}", keywords)
         yield Question(f"In which order do the labels of {quote(roles.target)} run, from worst to best?", answers)
     readings: list[Keywords] = [{"allow_drops": True}] if isinstance(error, MostRowsLeftOut) else []
     if not given.keys() & {"layout", "columns"}:
         readings += [{"family": family} for family in ("matches", "bags", "measures") if family != roles.family]
-    if "target" not in given:
-        columns = [Column(table, name, roles.decimal or ".") for name in table.names[::-1][:50] if name != roles.target]
-        usable = [
-            column
-            for column in columns
-            if not column.why_no_measure() or column.is_time or (column.labels and column.recurs)
-        ]
-        usable = [column for column in usable if len(column.counts) > 1 and not column.is_remark]
-        usable.sort(key=outcome_likeness, reverse=True)
-        readings += [answer for column in usable[:_MOST_TARGETS] for answer in as_target(column)]
-    yield Question("Is one of these what the table means?", readings)
+    yield Question("Is one of these what the table means?", [*readings, *_other_targets(table, roles, given)])
+
+
+def _other_targets(table: Table, roles: Roles, given: Keywords) -> list[Keywords]:
+    if "target" in given:
+        return []
+    columns = [Column(table, name, roles.decimal or ".") for name in table.names[::-1][:50] if name != roles.target]
+    usable = [c for c in columns if not c.why_no_measure() or c.is_time or (c.labels and c.recurs)]
+    usable = [column for column in usable if len(column.counts) > 1 and not column.is_remark]
+    usable.sort(key=outcome_likeness, reverse=True)
+    return [answer for column in usable[:_MOST_TARGETS] for answer in as_target(column)]

@@ -32,7 +32,8 @@ def other_outcome(reading: Reading) -> Iterator[Question]:
     if roles.family == "matches" or reading.settles("target", "repeats", "labels"):
         return
     target = reading.column(roles.targets[0])
-    if outcome_likeness(target) == 2 or not (values := _possible_outcomes(reading, target)):
+    is_plain = outcome_likeness(target) == 2 and len(target.tokens) == 1  # unlike "target weight"
+    if is_plain or not (values := _possible_outcomes(reading, target)):
         return
     own, *others = (_among_measures if roles.by_column else _beside_members)(reading, target, values)
     order = [name for name in reading.table.names if name in values or name == target.name]
@@ -49,6 +50,8 @@ def other_outcome(reading: Reading) -> Iterator[Question]:
 
 def _is_rival(each: _Candidate, own: _Candidate, order: list[str], reading: Reading) -> bool:
     column, by_column = each.column, reading.roles.by_column
+    if own.likeness == 2:
+        return each.is_backed and own.fit < _SOME
     is_far_behind = each.fit < own.fit - _CLEARLY
     if each.is_backed or (each.likeness > own.likeness and not is_far_behind):
         return True

@@ -21,10 +21,9 @@ def on_one_scale(columns: list[Column]) -> list[Column]:
     # A judge may use only a stretch of the scale, somewhere about its middle.
     centre = near.sum(axis=1).argmax()
     (low, high), middles = ends[centre], ends.mean(axis=1)
-    is_inside = (ends[:, 0] >= low) & (ends[:, 1] <= high) & (np.abs(middles - middles[centre]) < 0.4 * spans[centre])
-    is_alike = near[centre] | (
-        is_inside & np.array([column.distinct > 1 and not column.is_binary for column in columns])
-    )
+    is_inside = (ends[:, 0] >= low) & (ends[:, 1] <= high) & [column.distinct > 2 for column in columns]
+    is_sibling = [column.stem is not None and column.stem == columns[centre].stem for column in columns]
+    is_alike = near[centre] | (is_inside & ((np.abs(middles - middles[centre]) < 0.3 * spans[centre]) | is_sibling))
     return [column for column, alike in zip(columns, is_alike, strict=True) if alike]
 
 
