@@ -39,12 +39,13 @@ _HINT_OF_HEAVY_TAILS = -0.5  # the log odds of heavy tails. The posterior has th
 _CLEAR_PAIRS, _HINT_OF_PAIRS = 3.0, 2.0  # signals that about 3 and 10 in 100 tables without pairs show by chance
 # Where the residuals are this small, a pilot's own faults show in them, such as two close scores in the wrong order.
 _NEARLY_EXACT, _BEYOND_FAULTS = 0.1, 5.0
+_ONLY_A_START = 0.02  # the tolerance of a pilot with pairs, which is compared with no other
 _FEW_PAIRS = 45  # those of ten members. They cost so little time that a hint is enough
 
 
 class Choice(NamedTuple):
     form: Form  # its likelihood has heavy tails, and weights that allow for repeats
-    fits: list[Solution]  # the best first. A second one, under a plain mean, is a rival to it
+    fits: list[Solution]  # the best first. The chains take turns at starting from them
     repeat_correlation: float
 
 
@@ -67,9 +68,9 @@ def choose_form(design: Design) -> Choice:
     form, correlation = _with_repeats(design, pilots.form(parts), best)
     if design.has_noise and settings.response is not False:
         form = _never_negative(design, form, best)
-    mean = pilots.rival(parts, best)
+    starts = pilots.starts(parts) if settings.automatic else [best]
     form = replace(form, heavy_tailed_scores=settings.automatic and pilots.show_heavy_tails(parts))
-    return Choice(form, [best, mean] if mean else [best], correlation)
+    return Choice(form, starts, correlation)
 
 
 class _Pilots:
@@ -111,7 +112,8 @@ class _Pilots:
                 # The pairs start out as large as the noise. A chain shrinks them sooner than it would make them grow.
                 lengths = self._synergy.columns.power(2).sum(axis=1)
                 held = held | {"pairs": lengths.mean() / min(base.dispersion, 1.0)}
-            self._fits[parts, mean] = penalised.solve(problem, Request(precisions=held), start, base)
+            request = Request(precisions=held, tolerance=_ONLY_A_START if "pairs" in parts else None)
+            self._fits[parts, mean] = penalised.solve(problem, request, start, base)
         return self._fits[parts, mean]
 
     def needs(self, part: str, parts: frozenset[str]) -> bool:
@@ -160,6 +162,16 @@ class _Pilots:
     def _deviance(self, fit: Solution) -> float:
         """A pilot's prior is normal. A part must not be paid for merely making the scores look so."""
         return fit.deviance - 2 * max(self._log_odds_of_heavy_tails(fit), 0.0)
+
+    def starts(self, parts: frozenset[str]) -> list[Solution]:
+        """Chains that start together agree for no good reason, so some start from a plain mean if that is a rival.
+
+        Pairs can stand in for a lean better than a pilot shows, so with them one chain always does.
+        """
+        best = self.fit(parts)
+        if "pairs" not in parts or not self._design.learns_operator:
+            return [best, self.rival(parts, best) or best]
+        return [best] if self._design.settings.for_folds else [best, best, best, self.fit(parts, mean=True)]
 
     def rival(self, parts: frozenset[str], leaning: Solution) -> Solution | None:
         """The fit under a plain mean, unless the `leaning` one is clearly better."""

@@ -14,10 +14,11 @@ from scipy.interpolate import BSpline
 
 from ltacore.bags.container import Bags
 from ltacore.core import flat
+from ltacore.core.problem import MOST_DENSE_ENTRIES
 from ltacore.core.splines import Basis, control_points
 from ltacore.core.terms import Values
 
-_DENSE_SLOTS = 1000
+_DENSE_SLOTS, _DENSE_CELLS = 1000, 70_000
 
 
 class Ranker:
@@ -148,15 +149,29 @@ class Ranked(NamedTuple):
             return self.scores.reshape(-1, width).dot(weights)
         return np.add.reduceat(weights.take(self.slots) * self.scores, self.ranker.starts[:-1])
 
-    def by_scores(self, weights: np.ndarray, per_bag: np.ndarray) -> sparse.csr_array:
-        """The Jacobian of per_bag × value in the scores."""
-        return self._rows(self.entry_weights(weights, per_bag), self.members, self.ranker.n_names)
+    def by_scores(self, weights: np.ndarray, per_bag: np.ndarray, free: np.ndarray | None = None) -> Any:
+        """The Jacobian of per_bag × value in the scores. Those that are not `free` have no derivative."""
+        entries, members = self.entry_weights(weights, per_bag), self.members
+        return self._rows(entries if free is None else entries * free[members], members, self.ranker.n_names)
 
     def by_increments(self) -> np.ndarray:
         """The values' Jacobian in the increments: each bag's OWA under each rising function."""
         if width := self.ranker.width:
             return self.scores.reshape(-1, width) @ self.rises
+        if isinstance(self.rises, _SparseRises) and self.ranker.basis.degree == 1:
+            return self._by_polyline()
         return self._rows(self.scores, self.slots, len(self.rises)) @ self.rises
+
+    def _by_polyline(self) -> np.ndarray:
+        """Summed by parts. An entry's end has passed all pieces before its own, and part of that."""
+        steps, size = -np.diff(self.scores, append=0.0), self.ranker.basis.size
+        steps[self.ranker.starts[1:] - 1] = self.scores[self.ranker.starts[1:] - 1]
+        cells, count = self.ranker.owners * size + self.rises.pieces[1, self.slots], len(self.ranker.lengths) * size
+        whole, part = (
+            np.bincount(cells, each, count).reshape(-1, size)
+            for each in (steps, steps * self.rises.along[1, self.slots])
+        )
+        return part + whole.sum(axis=1, keepdims=True) - whole.cumsum(axis=1)
 
     def score_gradient(self, weights: np.ndarray, per_bag: np.ndarray) -> np.ndarray:
         """The gradient of Σ per_bag × value in the scores, without forming the Jacobian."""
@@ -170,8 +185,12 @@ class Ranked(NamedTuple):
             return per_bag.dot(self.scores.reshape(-1, width)) @ self.rises
         return np.bincount(self.slots, per_bag.repeat(self.ranker.lengths) * self.scores, len(self.rises)) @ self.rises
 
-    def _rows(self, entries: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:
-        return sparse.csr_array((entries, columns, self.ranker.starts), shape=(len(self.ranker.lengths), width))
+    def _rows(self, entries: np.ndarray, columns: np.ndarray, width: int) -> Any:
+        """A matrix with a row for each bag. A small one is dense: making a sparse one costs more than using it."""
+        count = len(self.ranker.lengths)
+        if width <= MOST_DENSE_ENTRIES and count * width <= _DENSE_CELLS:
+            return np.bincount(self.ranker.owners * width + columns, entries, count * width).reshape(count, width)
+        return sparse.csr_array((entries, columns, self.ranker.starts), shape=(count, width))
 
 
 class _SparseRises:
@@ -183,8 +202,8 @@ class _SparseRises:
         self._basis, self.ends = basis, np.array([below, above])
         if basis.degree == 1:
             # A polyline needs no sparse matrix, which costs more to set up than a small table costs to rank.
-            self._pieces = basis.knots[1:-1].searchsorted(self.ends)
-            self._along = (self.ends - basis.knots.take(self._pieces)) / basis.diagonal.take(self._pieces)
+            self.pieces = basis.knots[1:-1].searchsorted(self.ends)
+            self.along = (self.ends - basis.knots.take(self.pieces)) / basis.diagonal.take(self.pieces)
 
     @cached_property
     def _by_control(self) -> sparse.csr_array:
@@ -196,14 +215,14 @@ class _SparseRises:
     def __matmul__(self, increments: np.ndarray) -> np.ndarray:
         if self._basis.degree != 1:
             return self._by_control @ control_points(increments)
-        below, above = control_points(increments).take(self._pieces) + self._along * increments.take(self._pieces)
+        below, above = control_points(increments).take(self.pieces) + self.along * increments.take(self.pieces)
         return above - below
 
     def __rmatmul__(self, by_slot: Any) -> np.ndarray:
-        if self._basis.degree == 1 and by_slot.ndim == 1:
-            pieces, signed = self._pieces.ravel(), np.concatenate([-by_slot, by_slot])
+        if self._basis.degree == 1:
+            pieces, signed = self.pieces.ravel(), np.concatenate([-by_slot, by_slot])
             totals = np.bincount(pieces, signed, self._basis.size)
-            return np.bincount(pieces, signed * self._along.ravel(), self._basis.size) + totals.sum() - totals.cumsum()
+            return np.bincount(pieces, signed * self.along.ravel(), self._basis.size) + totals.sum() - totals.cumsum()
         product = by_slot @ self._by_control
         # An increment raises every control point after it.
         return (product.toarray() if sparse.issparse(product) else product)[..., :0:-1].cumsum(axis=-1)[..., ::-1]

@@ -72,9 +72,7 @@ class AggregationAt(NamedTuple):
 
     def jacobian(self) -> Jacobian:
         gain = np.ones(len(self.value)) if self.gain is None else self.gain
-        by_scores = self.ranked.by_scores(self.slot_weights, gain)
-        if self.free is not None:
-            by_scores.data *= self.free[by_scores.indices]
+        by_scores = self.ranked.by_scores(self.slot_weights, gain, self.free)
         jacobian = {"scores": by_scores, "increments": scale_rows(self.ranked.by_increments(), gain)}
         if self.term.log_size is not None:
             jacobian["alpha"] = (self.value * self.term.log_size)[:, None]

@@ -160,13 +160,15 @@ class NumberLikelihood:
         total = self.weights.sum()
         seen = total - self.weights[self.censored].sum()
         spare = max(seen - freedom, 1.0) / max(seen, 1.0)
+        location, level = self.response.location(eta, values), self.response.level(eta) if self.follows_level else 0.0
         for _ in range(_EM_STEPS if self.heavy_tails or self.response.limited else 1):
-            rows = self._rows(eta, values)
-            squares = (1 - rows.fit.by_log_scale) / spare
+            noise = Noise(*values["noise"].tolist())
+            fit = self._fit(location, self.response.scale_at(level, noise, self.log_size), noise)
+            squares = (1 - fit.by_log_scale) / spare
             squares[self.censored] *= spare
             scale = math.sqrt(max(self.dispersion(values) * self.weights.dot(squares) / total, _SMALLEST_VARIANCE))
             above_least = max(scale - self.response.least_noise, 1e-3 * scale)
-            values = values | {"noise": np.array(rows.noise._replace(log_scale=math.log(above_least)))}
+            values = values | {"noise": np.array(noise._replace(log_scale=math.log(above_least)))}
         return values
 
     def residuals(self, eta: np.ndarray, values: Values) -> np.ndarray:

@@ -82,9 +82,10 @@ def solve(problem: Problem, request: Request, start: Values, earlier: Solution |
         return along
 
     start = start | {block.name: newton.inside(block, start[block.name]) for block in problem.blocks}
-    first = Solution(problem, problem.at(start), earlier.penalties if earlier else Penalties({}))
+    first = Solution(problem, problem.at(start), Penalties({}))
+    first = earlier._replace(problem=problem, at=first.at) if earlier else estimated(first, request)[0]
     tolerance = request.tolerance or min(max(1.5 / problem.rows, 5e-4), 3e-3)
-    found, converged = descend(estimated(first, request)[0], linearise, tolerance, MOST_STEPS, _PATIENCE)
+    found, converged = descend(first, linearise, tolerance, MOST_STEPS, _PATIENCE)
     return found._replace(converged=converged)
 
 

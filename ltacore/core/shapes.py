@@ -8,7 +8,7 @@ shape there would be made up for by a wrong operator.
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import betaln, gammaln, logsumexp
+from scipy.special import betaln, gammaln
 
 from ltacore.core.flat import SHAPE
 
@@ -46,7 +46,7 @@ def log_odds_of_heavy_tails(values: np.ndarray, shapes: np.ndarray, log_belief: 
     centred = values - np.quantile(values, [0.25, 0.5, 0.75])[:, None]
     heavy = shapes["power"] == 0
     evidence = (log_evidence(centred, shapes[which], log_belief) for which in (heavy, ~heavy))
-    return float(np.subtract(*map(logsumexp, evidence)))
+    return float(np.subtract(*(np.logaddexp.reduce(each, axis=None) for each in evidence)))
 
 
 def log_evidence(values: np.ndarray, shapes: np.ndarray, log_belief: Callable) -> np.ndarray:
@@ -64,7 +64,7 @@ def log_evidence(values: np.ndarray, shapes: np.ndarray, log_belief: Callable) -
             weights = 1 / (variance + squares)
             variance = shapes["tail"] * (count / weights.sum(axis=-1, keepdims=True) - variance) + 1e-24
         scales = np.sqrt(variance) * np.exp(_OFFSETS * errors)
-        logs = [np.log1p(squares / scales[..., [point]] ** 2).sum(axis=-1) for point in range(len(_OFFSETS))]
+        logs = [np.log(1 + squares * each[..., None]).sum(axis=-1) for each in np.moveaxis(scales**-2, -1, 0)]
         misfits = (shapes["tail"] + 1) / 2 * np.stack(logs, axis=-1)
     peaks = count * (shapes["log_peak"] - np.log(scales)) + shapes["log_weight"] + np.log(errors)
-    return logsumexp(peaks - misfits + log_belief(scales / shapes["reach"]), axis=-1)
+    return np.logaddexp.reduce(peaks - misfits + log_belief(scales / shapes["reach"]), axis=-1)

@@ -8,6 +8,7 @@ from ltacore.bags.fit import BagFit
 from ltacore.bags.latent import LatentOWA
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.model import BagModel
+from ltacore.core import mixing
 from ltacore.core.selection import SURE_OF_A_LEAN
 from ltacore.errors import listing, quote
 from ltacore.evaluation.findings import Evidence, Findings
@@ -108,13 +109,12 @@ def operator_claims(model: BagModel, noun: str = "group") -> Findings:
 
 
 def _rivals(fit: BagFit, margins: np.ndarray, end: str) -> str | None:
-    """The two explanations, if some chains are sure of a lean and others are not."""
+    """The two explanations, if some chains are sure of a lean and others do not support it."""
     by_chain = fit.by_chain(margins)
-    chances = (by_chain > 0).mean(axis=1)
-    leaning = (chances >= SURE_OF_A_LEAN) & (by_chain.mean(axis=1) > _SLIGHT_LEAN)
-    if not leaning.any() or (chances >= SURE_OF_A_LEAN).all():
+    chances, supporting = (by_chain > 0).mean(axis=1), mixing.supporters(by_chain, SURE_OF_A_LEAN)
+    if supporting.all() or not ((chances >= SURE_OF_A_LEAN) & (by_chain.mean(axis=1) > _SLIGHT_LEAN)).any():
         return None
-    other = "a lean the other way" if chances.min() <= 1 - SURE_OF_A_LEAN else rival_of_a_lean(fit, leaning)
+    other = "a lean the other way" if chances.min() <= 1 - SURE_OF_A_LEAN else rival_of_a_lean(fit, supporting)
     return f"either a lean towards the {end}er members, or {other},"
 
 

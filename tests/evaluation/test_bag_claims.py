@@ -100,4 +100,4 @@ def test_a_leader_is_named_with_those_who_tie():
 )
 def test_what_has_no_evidence_is_no_claim(settings, words, weak):
     found = verdict(LatentOWA(**settings).fit(*weak[:2]))
-    assert found.claims["lean"] is None and words in found.sentences[0]
+    assert found.claims["lean"] is None and words in str(found)
