@@ -21,6 +21,7 @@ from ltacore.core.problem import Problem
 from ltacore.core.stopping import Plan, Standing, Watch
 
 _LEAST_GROWTH, _MOST_GROWTH = 1.2, 2.5  # of the chains between two checks
+_FEWEST_ROUNDS = 16  # from which their mixing can be judged
 _ADAPTATIONS = 3  # of the metric, in the warm-up
 # Chains that need more than so many times their first draws were not warmed up. Their warm-up then goes on, to this
 # share of the budget and with so many more adaptations.
@@ -42,7 +43,7 @@ def sample(problem: Problem, starts: Sequence[Solution], watch: Watch, plan: Pla
     target, room = Target(problem), _SPARE * plan.most_kept // plan.chains
     pairs = zip(cycle(starts), rng.spawn(plan.chains))
     runs = [_Run(Chain(target, start, seeded), watch, room) for start, seeded in progress.steps(list(pairs))]
-    first = min(math.ceil(_LEAST_GROWTH * plan.effective_draws / plan.chains), plan.most_rounds)
+    first = min(max(math.ceil(_LEAST_GROWTH * plan.effective_draws / plan.chains), _FEWEST_ROUNDS), plan.most_rounds)
     with ThreadPoolExecutor(min(plan.chains, cpu_count())) as threads:
 
         def run_all(work: Callable[[_Run, int], None], rounds: int) -> None:
