@@ -159,8 +159,9 @@ class Orders(NamedTuple):
     unplaced: np.ndarray = positions()  # where they begin in each contest
     ties: np.ndarray = positions()
     below: np.ndarray = positions()
-    weights: np.ndarray = numbers()  # of each contest's pairs
+    weights: np.ndarray = numbers()  # of each contest or, without a tail, of its pairs
     gaps: int = ABSENT
+    tail: float = 0.0  # with −1, the rows run from last to first
 
 
 class Outcomes(NamedTuple):

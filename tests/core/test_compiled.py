@@ -52,13 +52,14 @@ def of_matches(results, **rows):
     return lambda: MatchOWA(size_terms=True).fit(sides, rng.choice(results, 150), **rows)
 
 
-def of_orders(places):
+def of_orders(places, tail=0):
     """The rows of a problem with a gap, as the sides of contests of several sizes."""
 
     def fit():
         problem, start = caught(of_matches([0, 0.5, 1]))
         rng, contests = np.random.default_rng(0), np.repeat(np.arange(25), [1, 2, 3, 4, 20] * 5)
         likelihood = RankingLikelihood(Orders(contests, rng.choice(places, 150)), rng.uniform(0.5, 2, 25)[contests])
+        likelihood = replace(likelihood, tail=tail)
         problem = replace(problem, term=Within(problem.term, contests), likelihood=likelihood)
         raise Caught(problem if likelihood.parameters else problem.holding("gaps"), start)
 
@@ -80,7 +81,8 @@ FITS = {
     "roles": lambda: LatentOWA(role_effects=True, order=3).fit(*in_roles(0, rows=80, names=6)[:2]),
     "draws and form": of_matches([0, 0.5, 1], time=np.arange(150)),
     "orders with ties": of_orders([1, 2, 3, 4, np.nan]),
-    "the first few places": of_orders(np.r_[np.arange(10.0**5), [np.nan] * 10**5]),
+    **{f"orders with the tail {tail}": of_orders([*range(12), np.nan, np.nan], tail) for tail in (1, -1)},
+    "orders of the first few": of_orders(np.r_[np.arange(10.0**5), [np.nan] * 10**5]),
     "margins": of_matches([-3, -1, 0, 2, 4]),
 }
 
