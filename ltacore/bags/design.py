@@ -16,8 +16,10 @@ from ltacore.bags.roles import RoleIndex, ranker_for
 from ltacore.bags.size import Sizes
 from ltacore.bags.terms import Aggregation, bag_predictor
 from ltacore.bags.training import Settings, Training
+from ltacore.core.misfits import Drawn, worst_rows
 from ltacore.core.number import Noise, NumberLikelihood, Response
 from ltacore.core.ordered import OrderedLikelihood
+from ltacore.core.orders import RankingLikelihood
 from ltacore.core.outcome_model import Conventions, OutcomeModel
 from ltacore.core.penalised import Solution
 from ltacore.core.posterior import Posterior
@@ -41,7 +43,7 @@ _PILOT_NOISE = Noise(log_scale=-0.5, log_tail=1.0)  # ν is near 5: a few odd ro
 class Form:
     """Which of the optional parts a model has."""
 
-    likelihood: NumberLikelihood | OrderedLikelihood
+    likelihood: NumberLikelihood | OrderedLikelihood | RankingLikelihood
     sized: bool
     synergy: Synergy | None = None
     heavy_tailed_scores: bool = False
@@ -74,7 +76,7 @@ class Design:
         self.notes = [*training.notes, *members.notes, *self.outcome.notes()]
 
         self._blocks = [*self.context.blocks(1.0)]  # besides the members'
-        self._further: list[Term] = [*self.context.terms()]
+        self._further: list[Term] = self._context_terms()
         self.start: Values = {"increments": increments, "intercept": np.zeros(1), **members.start}
         self.start |= {"alpha": np.zeros(1), "size": np.zeros(len(self.sizes.knots)), **self.context.split()}
         if not members.has_level:
@@ -172,6 +174,12 @@ class Design:
         yield from diagnostics.operator_warnings(bags)
         yield from diagnostics.score_warnings(bags, held) if self.members.names else ()
         yield from diagnostics.repeats(bags, report)
+
+    def misfits(self, form: Form, drawn: Drawn) -> Iterator[str]:
+        return worst_rows(self.training, form.response, drawn, getattr(form.likelihood, "log_size", None))
+
+    def _context_terms(self) -> list[Term]:
+        return [*self.context.terms()]
 
     def _sizes(self) -> Sizes:
         return Sizes.of(self.training.bags, self.training.weights)

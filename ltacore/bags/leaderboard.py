@@ -35,6 +35,11 @@ class LeaderboardModel(BagModel):
         return pd.Series(self.state.counts.astype(int), self.state.index, name=self._rows_are)
 
     @property
+    def ranked_(self) -> pd.Series:
+        """Whether each member is in the running for being best. The others are ranked below all who are."""
+        return pd.Series(True, self.state.index, name="ranked")
+
+    @property
     def pins_(self) -> list[str]:
         return pins.phrases(self.pinned_scores, self.pinned_weights)
 
@@ -49,12 +54,13 @@ class LeaderboardModel(BagModel):
 
     def rank_intervals(self, level: float = 0.9) -> pd.DataFrame:
         """By name, best first: the `rank` from 1, its `low` and `high`, and `chance_best`, the chance of rank 1."""
-        drawn = self.merit(self.state.posterior["scores"])
+        drawn, ranked = self.merit(self.state.posterior["scores"]), self.ranked_.to_numpy()
+        drawn = drawn - ~ranked * (np.ptp(drawn) + 1)
         ranks = (-drawn).argsort(axis=1).argsort(axis=1) + 1
         tails = checks.tails(level)
         low, high = np.quantile(ranks, tails[0], 0, method="lower"), np.quantile(ranks, tails[1], 0, method="higher")
         on_top = drawn == drawn.max(axis=1, keepdims=True)  # scores on a bound tie, and share the chance
-        order = np.lexsort((-drawn.mean(axis=0), -self.merit(self.scores_.to_numpy())))
+        order = np.lexsort((-drawn.mean(axis=0), -self.merit(self.scores_.to_numpy()), ~ranked))
         rank = order.argsort() + 1
         table = {"rank": rank, "low": np.minimum(low, rank), "high": np.maximum(high, rank)}
         chance = (on_top / on_top.sum(axis=1, keepdims=True)).mean(axis=0)

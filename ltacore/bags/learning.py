@@ -15,7 +15,6 @@ from ltacore.bags.fit import BagFit
 from ltacore.bags.form import choose_form, first_step
 from ltacore.bags.members import Members
 from ltacore.core import compiling, penalised, scale
-from ltacore.core.misfits import worst_rows
 from ltacore.core.newton import Penalties
 from ltacore.core.number import Noise
 from ltacore.core.penalised import Request, Solution
@@ -80,7 +79,7 @@ def learn(design: Design, rng: np.random.Generator, previous: BagFit | None = No
             *diagnostics.convergence(found.converged, found.diagnostics),
             *design.warnings(held.mean(axis=0), found.diagnostics),
             *design.notes,
-            *worst_rows(design.training, form.response, drawn, getattr(form.likelihood, "log_size", None)),
+            *design.misfits(form, drawn),
         ],
         converged=found.converged,
         outcome=design.training.outcome,

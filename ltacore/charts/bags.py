@@ -77,9 +77,12 @@ def member_charts(
 ) -> Charts:
     model, other = subject.model, subject.behind
     earlier = other.scores_ if other and subject.behind_name != "Auto" else None
-    figures = {"scores": scores(score_table(model), unit, model.lower_is_better, found, earlier, title)}
+    shown = model.state.index[model.ranked_ | model.state.index.isin(found)]
+    table = score_table(model)
+    figures = {"scores": scores(table[table.index.isin(shown)], unit, model.lower_is_better, found, earlier, title)}
     if model.has_intervals_:
-        figures["ranks"] = ranks_chart(subject.once("ranks", model, model.rank_intervals), "members", found)
+        ranks = subject.once("ranks", model, model.rank_intervals)
+        figures["ranks"] = ranks_chart(ranks[ranks.index.isin(shown)], "members", found)
     return figures
 
 

@@ -84,7 +84,7 @@ def checked_table(table: pd.DataFrame, what: str) -> pd.DataFrame:
     return pd.DataFrame({name: _floats_or_text(values) for name, values in table.items()}, index=table.index)
 
 
-def checked_context(context: Any, count: int, needed: list[Covariate] | None = None) -> pd.DataFrame:
+def checked_context(context: Any, count: int, needed: list[Covariate] | None = None, per: str = "rows") -> pd.DataFrame:
     """The context of `count` rows, by position. If none is given, all that is `needed` is missing."""
     names = [covariate.name for covariate in needed or ()]
     if context is None:
@@ -94,7 +94,7 @@ def checked_context(context: Any, count: int, needed: list[Covariate] | None = N
     except (TypeError, ValueError):
         raise InputError("context must be a DataFrame, with one row for each row of X.") from None
     if len(table) != count:
-        raise InputError(f"context must have one row for each of the {count:,} rows, but it has {len(table):,}.")
+        raise InputError(f"context must have one row for each of the {count:,} {per}, but it has {len(table):,}.")
     table = checked_table(table, "context columns")
     if missing := [name for name in names if name not in table]:
         raise InputError(f"The context has no column {listing(missing)}, which the model needs. It may be left empty.")

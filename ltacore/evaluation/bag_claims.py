@@ -153,7 +153,7 @@ def leader_claims(model: LeaderboardModel) -> Findings:
     """`best` lists the leader, and then those whom the data cannot place below."""
     if not model.has_intervals_ or len(model.state.names) < 2:
         return Findings()
-    ranking = model.rank_intervals()
+    ranking = model.rank_intervals().head(model.ranked_.sum())
     drawn = model.merit(model.state.posterior["scores"])[:, model.state.index.get_indexer(ranking.index)]
     ahead = (drawn[:, :1] > drawn[:, 1:]).mean(axis=0)
     leader, rivals = ranking.index[0], ranking.index[1:][ahead < SURE_OF_A_LEAD].tolist()

@@ -16,6 +16,7 @@ from ltacore.bags.linear import NormalizedLinear
 from ltacore.criteria.estimator import CriteriaRegressor
 from ltacore.criteria.operators import as_heading, competing
 from ltacore.evaluation import features
+from ltacore.evaluation.contest_baselines import Meetings, of_contests
 from ltacore.evaluation.features import Features, with_context
 from ltacore.evaluation.rows import Method, Predictor, Rows
 from ltacore.matches.estimator import MatchOWA
@@ -89,6 +90,8 @@ def estimator_method(model: Model) -> Method:
 
     def method(train: Rows) -> Predictor:
         fresh = model.for_folds()
+        if isinstance(train.X, Meetings):
+            return of_contests(fresh, train)
         # The kind of outcome is that of the whole table, even where a fold lacks some of its values.
         if isinstance(fresh, MatchOWA):
             fresh.set_params(outcome="ordered" if train.outcome.levels else "number")

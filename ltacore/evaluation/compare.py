@@ -24,9 +24,11 @@ from ltacore.evaluation.baselines import (
     guess,
     users_method,
 )
+from ltacore.evaluation.contest_baselines import Meetings
 from ltacore.evaluation.families import FAMILIES, Family
 from ltacore.evaluation.folds import later_folds, make_folds
 from ltacore.evaluation.rows import Method, Rows
+from ltacore.matches.contests import matches_or_contests
 from ltacore.measures.threshold import best_threshold, confusion
 from ltacore.model import Model
 
@@ -84,8 +86,9 @@ class Comparison:
 def compare(
     model: Model,
     X: Any,
-    y: ArrayLike,
+    y: Any = None,
     *,
+    places: Any = None,
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     context: pd.DataFrame | None = None,
@@ -101,7 +104,11 @@ def compare(
     earlier rows and holds out later ones. `baselines` adds estimators of your own, in a list or by name. With a
     `cutoff`, outcomes from it up count as positive, and each method also gets the F-measure of its best training
     threshold. By default small tables are dealt twice, and large ones have a single fold held out.
+
+    Contests take their `places`, or points as `y`. Later ones are held out, and judged by the order of every pair.
     """
+    if model.kind == "matches":
+        X, y = matches_or_contests(X, y, places, context)
     family, rows = FAMILIES[model.kind], _rows(model, X, y, sample_weight, context, groups, time)
     methods = {MODEL: estimator_method(model), **family.baselines(model, rows)}
     peer = next(name for name in family.peers if name in methods)
@@ -158,6 +165,7 @@ def _splits(rows: Rows, n_folds: int, n_repeats: int | None) -> tuple[list[tuple
     if rows.time is not None:
         splits = later_folds(rows.time, n_folds)
         design = f"training on earlier rows and testing on later ones, in {len(splits)} steps"
+        design += ", by every pair of sides in a contest" * isinstance(rows.X, Meetings)
         return splits, len(splits), f"{design}, with every method frozen at the split"
     repeats = (2 if count <= _REPEATED_ROWS else 1) if n_repeats is None else n_repeats
     folds = make_folds(rows.X, n_folds, repeats, rows.groups)

@@ -10,6 +10,7 @@ from ltacore.core.columns import as_frame
 from ltacore.evaluation import baselines, features, match_baselines
 from ltacore.evaluation.bag_claims import bag_claims
 from ltacore.evaluation.baselines import AVERAGE, GUESS, LINEAR, LOGISTIC
+from ltacore.evaluation.contest_baselines import PLACKETT_LUCE
 from ltacore.evaluation.criteria_claims import criteria_claims
 from ltacore.evaluation.findings import Findings
 from ltacore.evaluation.match_claims import match_claims
@@ -42,7 +43,11 @@ FAMILIES = {
         match_baselines.signs,
         match_claims,
         "RMSE",
-        {match_baselines.LOGISTIC_RIDGE: "a logistic ridge", match_baselines.PLUS_MINUS: "adjusted plus-minus"},
+        {
+            match_baselines.LOGISTIC_RIDGE: "a logistic ridge",
+            match_baselines.PLUS_MINUS: "adjusted plus-minus",
+            PLACKETT_LUCE: "a tuned Plackett–Luce model",
+        },
         match_baselines.rows_of_matches,
         match_baselines.BASE_RATE,
     ),

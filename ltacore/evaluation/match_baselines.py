@@ -10,9 +10,11 @@ from scipy.special import expit, logit, xlogy
 from ltacore import checks
 from ltacore.core.covariates import checked_context
 from ltacore.core.outcomes import Outcome, group_codes
+from ltacore.evaluation import contest_baselines
 from ltacore.evaluation.features import with_context
 from ltacore.evaluation.rows import Method, Predictor, Rows
 from ltacore.matches.container import as_matches, side_difference
+from ltacore.matches.contests import Contests, matches_or_contests
 from ltacore.matches.estimator import MatchOWA
 from ltacore.matches.timeline import known_moments
 from ltacore.matches.training import even_result, match_results, one_side_never_loses
@@ -28,6 +30,9 @@ _ELO_RATES = np.geomspace(0.003, 1, 14)  # the share of a surprise that the rati
 
 def rows_of_matches(model: MatchOWA, X: Any, y: Any, sample_weight: Any, context: Any, groups: Any, time: Any) -> Rows:
     """A draw counts as half a win. Winners and losers change places in every other match, or all would be wins."""
+    X, y = matches_or_contests(X, y, None, context)
+    if isinstance(X, Contests):
+        return contest_baselines.rows_of_contests(X, y, sample_weight, context, groups, time)
     matches = as_matches(X)
     results, outcome = match_results(y, len(matches), model.outcome)
     kept, weights = checks.weighted_rows(sample_weight, len(matches))
@@ -48,6 +53,8 @@ def rows_of_matches(model: MatchOWA, X: Any, y: Any, sample_weight: Any, context
 
 
 def of_matches(_: Any, rows: Rows) -> dict[str, Method]:
+    if isinstance(rows.X, contest_baselines.Meetings):
+        return dict(contest_baselines.RIVALS)
     return {LOGISTIC_RIDGE if rows.outcome.levels else PLUS_MINUS: ridge, ELO: elo}
 
 

@@ -9,16 +9,26 @@ from ltacore.evaluation.role_claims import role_claims
 from ltacore.formatting import number
 from ltacore.matches.estimator import MatchOWA
 from ltacore.matches.fit import MatchFit
+from ltacore.matches.standing import STOPPED, TOO_FEW, why_unranked
 
 _LEAST_SPREAD = 1.0  # in log-odds or typical margins. Where all are equal, any drift would be large beside the spread
 _SLIGHT_DRIFT = 0.15  # of the scores' spread; less would hardly change the ranking
+_MOSTLY_SEEDED = 0.4  # of the order of listing. Strict seeding of many members explains two thirds
 
 
 def match_claims(model: MatchOWA) -> Findings:
     found = operator_claims(model, "side") + role_claims(model) + _effect_claims(model) + _form_claims(model)
     if (groups := model.diagnostics_["separate_groups"]) > 1:
         return found + Findings({}, [f"The members form {groups:,} groups that never meet, so who is best is open."])
-    return found + leader_claims(model)
+    return found + leader_claims(model) + _unranked(model)
+
+
+def _unranked(model: MatchOWA) -> Findings:
+    reasons = why_unranked(model.state.counts, model.state.activity)[model.state.counts > 0]
+    stopped, few = (int((reasons == reason).sum()) for reason in (STOPPED, TOO_FEW))
+    parts = [f"{stopped:,} who no longer play{'s' * (stopped == 1)}"] * bool(stopped)
+    parts += [f"{few:,} with too few {'contests' if model.state.most_sides else 'matches'}"] * bool(few)
+    return Findings({}, [f"Not ranked: {' and '.join(parts)}."] * bool(parts))
 
 
 def _effect_claims(model: MatchOWA) -> Findings:
@@ -39,6 +49,8 @@ def _effect_claims(model: MatchOWA) -> Findings:
             detail = f"among average members, the side with one {'more' if gains else 'fewer'}"
         made = chance >= SURE_OF_A_LEAN and fit.supports(values if gains else -values, SURE_OF_A_LEAN)
         sentences = [f"{claim}: {detail} {_edge(fit, values if gains else -values)}."] if made else []
+        if effect == "advantage" and not made and fit.diagnostics.get("seeding", 0.0) > _MOSTLY_SEEDED:
+            sentences = ["Who is listed first follows who plays, as with seeds, so the data cannot tell an advantage."]
         found += Findings({key: made}, sentences, [Evidence(claim, chance, SURE_OF_A_LEAN, made)])
     return found
 

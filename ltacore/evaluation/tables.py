@@ -45,10 +45,10 @@ def rank_table(model: CriteriaRegressor) -> pd.DataFrame:
 
 
 def score_table(model: LeaderboardModel) -> pd.DataFrame:
-    """Each member's score and number of bags or matches, best first."""
+    """Each member's score and number of bags or matches, best first. Those who are not ranked come last."""
     table = _with_intervals(model.scores_, model.score_intervals() if model.has_intervals_ else None)
     table = table.join(model.counts_)
-    return table.sort_values("score", ascending=bool(model.lower_is_better), kind="stable")
+    return table.iloc[np.lexsort((-model.merit(table["score"].to_numpy()), ~model.ranked_.to_numpy()))]
 
 
 def weight_table(model: BagModel, n: int) -> pd.DataFrame:

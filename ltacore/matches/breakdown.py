@@ -40,7 +40,7 @@ def _one_draw(new: NewMatches, eta: np.ndarray, values: Values) -> tuple[float, 
     members = np.concatenate(weights) * scores + effect_parts(local.ranked, local.slot_weights)
     members *= factors[sides.owners]
     size = (values["size"] @ new.fit.sizes.columns(new.matches.heads).T) @ [1, -1] if "size" in values else 0.0
-    advantage, context = values["advantage"].item() * (not new.neutral), context_parts(new, values)
+    advantage, context = values["advantage"].item() * (not new.neutral[0]), context_parts(new, values)
 
     start = values["intercept"] - values["advantage"]
     parts, rise = np.concatenate([members, [advantage, size], context]), (eta - start).item()

@@ -19,11 +19,33 @@ _PAIRINGS_A_MEMBER = 3
 
 
 @dataclass(frozen=True)
-class Matches:
-    """Bag 2i of `sides` is the first side of match i, and bag 2i + 1 the second. `heads` counts each side's members."""
+class Lineups:
+    """What matches and contests share. `heads` counts each side's members."""
 
     sides: Bags
     heads: np.ndarray
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """The match of each side."""
+        return np.arange(len(self.sides)) // 2
+
+    @property
+    def names(self) -> pd.Index:
+        return self.sides.names
+
+    @cached_property
+    def everyone(self) -> Bags:
+        """Each match's members, whichever side they are on."""
+        sides, shape = self.sides, (self.owners.max(initial=-1) + 1, len(self.names))
+        matrix = sparse.csr_array((sides.amounts, (self.owners[sides.owners], sides.members)), shape)
+        return Bags(sides.names, matrix.indices, matrix.data, matrix.indptr.astype(np.int64))
+
+
+@dataclass(frozen=True)
+class Matches(Lineups):
+    """Bag 2i of `sides` is the first side of match i, and bag 2i + 1 the second."""
+
     unordered: bool = False  # whether it means nothing which side comes first
 
     def __len__(self) -> int:
@@ -36,10 +58,6 @@ class Matches:
     def __iter__(self) -> Iterator[tuple[dict[Any, float], dict[Any, float]]]:
         return (self[position] for position in range(len(self)))
 
-    @property
-    def names(self) -> pd.Index:
-        return self.sides.names
-
     def take(self, positions: ArrayLike, swapped: ArrayLike = False) -> "Matches":
         """The matches at these positions. Where `swapped` is true, the second side comes first."""
         first = 2 * np.asarray(positions, dtype=int) + np.asarray(swapped)
@@ -49,14 +67,6 @@ class Matches:
     def signed(self) -> sparse.csr_array:
         """One row a match and one column a name: 1 for the first side and −1 for the second, or by minutes played."""
         return side_difference(sparse.diags_array(self.heads / self.sides.totals) @ self.sides.matrix())
-
-    @cached_property
-    def everyone(self) -> Bags:
-        """Each match's members, whichever side they are on."""
-        sides = self.sides
-        matrix = sides.matrix()
-        matrix = matrix[::2] + matrix[1::2]
-        return Bags(sides.names, matrix.indices, matrix.data, matrix.indptr.astype(np.int64))
 
     @cached_property
     def pairings(self) -> tuple[np.ndarray, np.ndarray]:
@@ -96,12 +106,16 @@ def as_matches(matches: Any) -> Matches:
 
 def _two_sides(match: Any, position: int) -> list[list[Any] | dict[Any, float]]:
     pair = [] if isinstance(match, str | Mapping) or not isinstance(match, Iterable) else list(match)
+    if len(pair) > 2:
+        raise InputError(
+            f"The match at position {position} has {len(pair)} sides. For more than two, use place_chances."
+        )
     if len(pair) != 2:
         raise InputError(f"The match at position {position} is {quote(match)}. Give pairs of sides, {_EXAMPLE}.")
-    return [_side(side, position) for side in pair]
+    return [as_side(side, position) for side in pair]
 
 
-def _side(side: Any, position: int) -> list[Any] | dict[Any, float]:
+def as_side(side: Any, position: int) -> list[Any] | dict[Any, float]:
     if (assigned := as_role_bag(side)) is not None:
         total = sum(assigned.values()) if any(seat.amount != 1 for seat in assigned.seats) else 1.0
         return RoleBag(seat._replace(amount=seat.amount / total) for seat in assigned.seats if seat.amount)

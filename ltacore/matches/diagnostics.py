@@ -6,12 +6,12 @@ import numpy as np
 
 from ltacore.bags.diagnostics import ALIKE, always_together, connected_members
 from ltacore.errors import listing
-from ltacore.matches.container import Matches
+from ltacore.matches.container import Lineups, Matches
 
 _SHOWN = 3  # sets of names that are spelled out
 
 
-def match_warnings(matches: Matches, report: Mapping[str, float]) -> Iterator[str]:
+def match_warnings(matches: Lineups, report: Mapping[str, float]) -> Iterator[str]:
     sides, names, everyone = matches.sides, matches.names, matches.everyone
     if len(components := connected_members(everyone)) > 1:
         named = [f"one with {listing(names[circle], 3)}" for circle in components[:_SHOWN]]
@@ -29,7 +29,7 @@ def match_warnings(matches: Matches, report: Mapping[str, float]) -> Iterator[st
         yield f"On both sides of one match, and used as they stand: {listing(names[twice])}."
     if (once := counts == 1).any():
         yield f"Seen in one match only, so scored on one result: {listing(names[once])}."
-    if (correlation := report.get("repeat_correlation", 0.0)) >= ALIKE:
+    if isinstance(matches, Matches) and (correlation := report.get("repeat_correlation", 0.0)) >= ALIKE:
         again = len(matches) - int(matches.pairings[0].max()) - 1
         yield (
             f"{again:,} {'match repeats' if again == 1 else 'matches repeat'} an earlier pair of sides, and repeats "

@@ -18,7 +18,7 @@ from ltacore.core.posterior import Posterior
 from ltacore.core.priors import Normal, RandomEffects
 from ltacore.core.problem import Block
 from ltacore.core.terms import Levels, Linear, Sum, Values
-from ltacore.matches.container import Matches
+from ltacore.matches.container import Lineups
 from ltacore.matches.timeline import History, Periods
 
 _MOST_PERIODS = 24
@@ -36,10 +36,10 @@ def most_periods(members: int) -> int:
 class Drift:
     """`appearances` are the sides, with a name for each member in each period. The term `scores` scores them."""
 
-    def __init__(self, matches: Matches, time: np.ndarray, periods: Periods, scale: float, given: float | None) -> None:
+    def __init__(self, matches: Lineups, time: np.ndarray, periods: Periods, scale: float, given: float | None) -> None:
         sides, self.periods = matches.sides, periods
         members, count = len(sides.names), len(periods)
-        self.appearances, member, period = appearances(sides, periods.number(time))
+        self.appearances, member, period = appearances(matches, periods.number(time))
         self.members = member
         self.counts = np.zeros((members, count), int)
         self.counts[member, period] = np.bincount(self.appearances.members)
@@ -93,10 +93,10 @@ class Drift:
         return level[:, None] + np.einsum("mpk,mk->mp", self._shapes[:, periods], form)
 
 
-def appearances(sides: Bags, periods: np.ndarray) -> tuple[Bags, np.ndarray, np.ndarray]:
+def appearances(matches: Lineups, periods: np.ndarray) -> tuple[Bags, np.ndarray, np.ndarray]:
     """The sides with a name for each member in each match's period, and the member and the period of each name."""
-    count = int(periods.max(initial=0)) + 1
-    names = sides.members.astype(np.int64) * count + periods[sides.owners // 2]
+    sides, count = matches.sides, int(periods.max(initial=0)) + 1
+    names = sides.members.astype(np.int64) * count + periods[matches.owners[sides.owners]]
     named = Bags.from_entries(sides.owners, names, sides.amounts, len(sides))
     member, period = np.divmod(named.names.to_numpy(np.int64), count)
     return replace(named, seats=sides.seats), member, period
@@ -113,9 +113,9 @@ def _walk_shapes(periods: Periods, counts: np.ndarray) -> tuple[np.ndarray, np.n
     return shapes, np.maximum((centred**2).sum(axis=2) - (shapes**2).sum(axis=2), 0.0)
 
 
-def _lateness(matches: Matches, time: np.ndarray) -> np.ndarray:
+def _lateness(matches: Lineups, time: np.ndarray) -> np.ndarray:
     """From 0 for the members of the first match to 1 for newcomers, who often differ from those who were there."""
     sides, earlier = matches.sides, np.searchsorted(np.sort(time), time) / len(time)
     debut = np.ones(len(sides.names))
-    np.minimum.at(debut, sides.members, earlier[sides.owners // 2])
+    np.minimum.at(debut, sides.members, earlier[matches.owners[sides.owners]])
     return np.minimum(debut / _SETTLING, 1.0)

@@ -1,5 +1,6 @@
 """The estimator of members' scores and their operator from matches."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
@@ -11,18 +12,23 @@ from sklearn.metrics import r2_score
 from sklearn.utils.metaestimators import available_if
 
 from ltacore import checks
+from ltacore.bags import properties
 from ltacore.bags.container import name_texts
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.core.covariates import checked_context
 from ltacore.core.posterior import Posterior
 from ltacore.core.summaries import summary
-from ltacore.errors import InputError, listing
+from ltacore.errors import DataWarning, InputError, listing
 from ltacore.matches import lineups, schema
 from ltacore.matches.breakdown import breakdown
-from ltacore.matches.container import as_matches
+from ltacore.matches.container import as_matches, as_side
+from ltacore.matches.contest_design import ContestDesign
+from ltacore.matches.contests import Contests, as_contests, contest_rows, matches_or_contests
 from ltacore.matches.design import MatchDesign
 from ltacore.matches.fit import MatchFit
+from ltacore.matches.placing import NewContests
 from ltacore.matches.prediction import NewMatches
+from ltacore.matches.standing import why_unranked
 from ltacore.matches.timeline import moments
 from ltacore.matches.training import match_results, match_rows
 from ltacore.model import arguments
@@ -30,7 +36,7 @@ from ltacore.model import arguments
 
 @arguments
 class MatchOWA(LeaderboardModel):
-    """Learns each member's score, and the OWA operator that combines a side's scores, from matches of two sides.
+    """Learns each member's score, and the OWA operator that combines a side's scores, from matches or contests.
 
     A side is worth what a bag is in `LatentOWA`. The first side's worth minus the second's, plus its advantage, is
     the log-odds that it wins, or its expected margin. With both penalties on "auto" the fit averages over the
@@ -40,6 +46,8 @@ class MatchOWA(LeaderboardModel):
     In a prediction, `time` is one date or number, or one for each match. Without it, matches are played with the
     present scores. A name that the model has never met counts as a newcomer, whose score is uncertain.
 
+    A contest is a list of any number of sides, and is fitted to their `places` or to their points.
+
     >>> matches = [(["ann"], ["bo"]), (["bo"], ["cy"]), (["cy"], ["ann"])] * 8
     >>> model = MatchOWA(advantage=False).fit(matches, [1, 1, 0] * 7 + [0, 0, 1])
     >>> model.rank_intervals().index.tolist(), bool(model.predict([(["ann"], ["cy"])])[0] > 0.7)
@@ -47,7 +55,7 @@ class MatchOWA(LeaderboardModel):
 
     Parameters
     ----------
-    order, n_knots, gamma, shrinkage, pinned_weights, draws, intervals, warm_start, random_state
+    order, n_knots, gamma, shrinkage, properties, pinned_weights, draws, intervals, warm_start, random_state
         As in `LatentOWA`.
     size_terms
         Whether to fit c(n) and α, which give the worth of an extra member. "auto" does so if the sides' sizes vary.
@@ -71,6 +79,7 @@ class MatchOWA(LeaderboardModel):
     outcome: str = "auto"
     role_importance: bool = True
     role_effects: bool = False
+    properties: pd.DataFrame | None = None
     pinned_weights: Sequence[float] | str | None = None
     draws: int | str = "auto"
     intervals: bool | str = "auto"
@@ -85,9 +94,10 @@ class MatchOWA(LeaderboardModel):
     def fit(
         self,
         X: Any,
-        y: ArrayLike,
+        y: Any = None,
         sample_weight: ArrayLike | None = None,
         *,
+        places: Any = None,
         time: ArrayLike | None = None,
         context: pd.DataFrame | None = None,
         groups: ArrayLike | None = None,
@@ -95,12 +105,55 @@ class MatchOWA(LeaderboardModel):
         """X holds (first, second) pairs of sides, and y the first side's result, its margin, or both sides' scores.
 
         With a `time`, as dates or numbers, form may change. `context` and `groups` shift the first side's advantage.
+
+        With more sides, y holds each side's points. Or `places` holds their places, where equal numbers tie and NaN
+        is below all others. `context` then has one row a side.
         """
-        settings = self._settings(response=False, size_terms=checks.switch(self.size_terms, "size_terms") is not False)
+        table = None if self.properties is None else properties.checked(self.properties)
+        sized = checks.switch(self.size_terms, "size_terms") is not False
+        settings = self._settings(response=False, size_terms=sized, properties=table)
         advantage, drift = checks.switch(self.advantage, "advantage"), checks.strength(self.drift, "drift")
-        rows = match_rows(X, y, sample_weight, time, context, groups, self.outcome, advantage)
-        self._state = self._learn(MatchDesign(rows, settings, drift))
+        X, y = matches_or_contests(X, y, places, context)
+        if not isinstance(X, Contests):
+            rows = match_rows(X, y, sample_weight, time, context, groups, self.outcome, advantage)
+            self._state = self._learn(MatchDesign(rows, settings, drift))
+            return self
+        if advantage:
+            raise InputError("In a contest, no side is the first. Give each side's seat or start as its context.")
+        sides = contest_rows(X, y, sample_weight, time, context, self.outcome)
+        self._state = self._learn(ContestDesign(sides, settings, drift))
         return self
+
+    @property
+    def context_levels_(self) -> dict[str, list[str] | None]:
+        return super().context_levels_ | self.state.grounds
+
+    def context_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
+        """For each column of the context, how far each `value` moves the result between equal sides."""
+        grounds = {name: self.state.ground_effects(name, level) for name in self.state.grounds}
+        return super().context_effects(level) | grounds
+
+    @property
+    def ranked_(self) -> pd.Series:
+        """Whether each member still plays, and has enough matches. The others are ranked below all who do."""
+        return pd.Series(why_unranked(self.state.counts, self.state.activity) == "", self.state.index, name="ranked")
+
+    def leaderboard(self, level: float = 0.9) -> pd.DataFrame:
+        """A table to send, rounded: rank, name, score, low and high (if there are intervals), matches and, with a time,
+        the last date. Those who are not `ranked_` come last, with a note in place of a rank.
+        """
+        fit, table = self.state, self.scores_.to_frame()
+        table = table.join(self.score_intervals(level)) if fit.draws else table
+        decimals = max(2 - int(np.log10(max(np.ptp(self.scores_), 1e-9)) // 1), 0)
+        order, notes = np.lexsort((-self.scores_, ~self.ranked_)), why_unranked(fit.counts, fit.activity)
+        table = (table.round(decimals) + 0.0).join(self.counts_)
+        if fit.activity:
+            last = fit.activity.last
+            table["last date"] = pd.to_datetime(last // 1, unit="D").date if fit.activity.dates else pd.array(last)
+            table = table if fit.activity.dates else table.rename(columns={"last date": "last time"})
+        table = (table.assign(note=notes) if notes.any() else table).iloc[order].reset_index()
+        table.insert(0, "rank", pd.Series(range(1, self.ranked_.sum() + 1), dtype="Int64"))
+        return table
 
     @property
     def scores_(self) -> pd.Series:
@@ -166,6 +219,23 @@ class MatchOWA(LeaderboardModel):
         """The first side's chances to `win`, to `draw` and of a `loss`, whatever the kind of outcome."""
         return self._rows_with_warnings(X, context, time=time).win_chances()
 
+    def place_chances(self, contest: Any, time: Any = None, *, context: pd.DataFrame | None = None) -> pd.DataFrame:
+        """One row for each side of a contest, and one column a place. Sides that tie share their places evenly.
+
+        `context` has one row a side, or for a model of matches one row. There, the first of two has its advantage.
+        """
+        contests = as_contests([contest])
+        if contests.sizes[0] == 2 and not self.state.most_sides:
+            first = self.win_chances([contest], time, context=context).iloc[0] @ [1, 0.5, 0]
+            chances = np.array([[first, 1 - first], [1 - first, first]])
+        else:
+            new = self.new_contests(contests, context, time)
+            for caveat in new.caveats():
+                warnings.warn(caveat, DataWarning, stacklevel=2)
+            chances = next(new.place_chances())
+        sides = pd.Index([" + ".join(map(str, as_side(side, 0))) for side in contest], name="side")
+        return pd.DataFrame(chances, sides, pd.RangeIndex(1, len(sides) + 1, name="place"))
+
     def predict_intervals(
         self, X: Any, level: float = 0.9, noise: bool = True, *, time: Any = None, context: pd.DataFrame | None = None
     ) -> pd.DataFrame:
@@ -228,14 +298,30 @@ class MatchOWA(LeaderboardModel):
         return new.expectations(level).join(new.win_chances()).assign(note=new.flags())
 
     def new_rows(self, X: Any, context: Any = None, time: Any = None) -> NewMatches:
-        matches, fit, when = as_matches(X), self.state, None
-        if fit.history and time is not None:
-            when, dates = moments(time, len(matches))
-            if dates != fit.history.periods.dates and not np.isnan(when).all():
-                wanted = "dates" if fit.history.periods.dates else "numbers"
-                raise InputError(f"The model was fitted with {wanted} as the time, so these matches need {wanted} too.")
-        table = checked_context(context, len(matches), fit.context) if fit.context else None
-        return NewMatches.of(fit, matches, table, when)
+        matches, fit = as_matches(X), self.state
+        if fit.most_sides and fit.context and context is not None:
+            raise InputError("In a model of contests each side has a context of its own, which place_chances takes.")
+        table = checked_context(context, len(matches), fit.context) if self.context_levels_ else None
+        return NewMatches.of(fit, matches, table, self._moments(time, len(matches)))
+
+    def new_contests(self, X: Any, context: Any = None, time: Any = None) -> NewContests:
+        contests, fit = as_contests(X), self.state
+        if not fit.most_sides and fit.context and context is not None:
+            raise InputError("This model's context shifts the first side's advantage, which only a match of two has.")
+        count, when = len(contests.sides), self._moments(time, len(contests))
+        table = checked_context(context, count, fit.context, "sides") if fit.most_sides and fit.context else None
+        neutral = np.zeros(count, bool)
+        return NewContests(fit=fit, bags=contests.sides, context=table, matches=contests, time=when, neutral=neutral)
+
+    def _moments(self, time: Any, count: int) -> np.ndarray:
+        history = self.state.history
+        if not history or time is None:
+            return np.full(count, np.nan)
+        when, dates = moments(time, count)
+        if dates != history.periods.dates and not np.isnan(when).all():
+            wanted = "dates" if history.periods.dates else "numbers"
+            raise InputError(f"The model was fitted with {wanted} as the time, so these matches need {wanted} too.")
+        return when
 
     @property
     def labels(self) -> list[str]:
@@ -258,4 +344,11 @@ class MatchOWA(LeaderboardModel):
         return sheets
 
     def _saved_params(self) -> dict[str, Any]:
-        return super()._saved_params() | {"pinned_weights": np.asarray(self.pinned_weights).tolist()}
+        table = None if self.properties is None else properties.checked(self.properties).to_dict("split")
+        pinned = np.asarray(self.pinned_weights).tolist()
+        return super()._saved_params() | {"pinned_weights": pinned, "properties": table}
+
+    @classmethod
+    def _from_saved_params(cls, params: dict[str, Any]) -> "MatchOWA":
+        table = params.pop("properties", None)
+        return cls(**params, properties=table and pd.DataFrame(**table))

@@ -13,13 +13,14 @@ from ltacore.bags.prediction import NewBags
 from ltacore.bags.roles import ranker_for
 from ltacore.bags.terms import Aggregation
 from ltacore.core import covariates
-from ltacore.core.new_rows import guesses, name_seeds
+from ltacore.core.new_rows import Oddity, guesses, name_seeds
 from ltacore.core.number import Noise
 from ltacore.core.posterior import Posterior
 from ltacore.core.terms import Linear, Sum, Values
 from ltacore.matches.container import Matches
 from ltacore.matches.drift import appearances
 from ltacore.matches.fit import MatchFit
+from ltacore.matches.ground import on_neutral_ground
 from ltacore.matches.terms import Contest, match_predictor
 
 
@@ -33,7 +34,7 @@ class NewMatches(NewBags):
     fit: MatchFit
     matches: Matches
     time: np.ndarray
-    neutral: bool = False  # whether to leave the first side's advantage out
+    neutral: np.ndarray  # whether each leaves the first side's advantage out
 
     @classmethod
     def of(
@@ -45,7 +46,16 @@ class NewMatches(NewBags):
         neutral: bool = False,
     ) -> "NewMatches":
         time = np.full(len(matches), np.nan) if time is None else time
-        return cls(fit=fit, bags=matches.everyone, context=context, matches=matches, time=time, neutral=neutral)
+        grounds = np.full(len(matches), neutral)
+        if fit.grounds and context is not None:
+            grounds, context = on_neutral_ground(context, fit.grounds)
+        return cls(fit=fit, bags=matches.everyone, context=context, matches=matches, time=time, neutral=grounds)
+
+    @cached_property
+    def unknown_context(self) -> np.ndarray:
+        """On neutral ground, a category is left out on purpose."""
+        blanked = np.array([bool(each.categories) or each.name in self.fit.grounds for each in self.fit.context], bool)
+        return super().unknown_context & ~np.outer(self.neutral, blanked)
 
     @cached_property
     def log_size(self) -> np.ndarray:
@@ -60,19 +70,23 @@ class NewMatches(NewBags):
     @cached_property
     def appearances(self) -> tuple[Bags, np.ndarray, np.ndarray]:
         history = self.fit.history
-        periods = history.periods.number(self.time) if history else np.zeros(len(self), int)
-        return appearances(self.matches.sides, periods)
+        periods = history.periods.number(self.time) if history else np.zeros(len(self.time), int)
+        return appearances(self.matches, periods)
 
     @cached_property
     def term(self) -> Sum:
+        fit, (sides, size_columns) = self.fit, self._worth()
+        further = [Linear("intercept", np.ones((len(self), 1))), Linear("advantage", -1.0 * self.neutral[:, None])]
+        if fit.context and self.context is not None:
+            further.append(Linear("context", covariates.design_matrix(fit.context, self.context)))
+        return match_predictor(Contest(sides), size_columns, further)
+
+    def _worth(self) -> tuple[Aggregation, np.ndarray | None]:
+        """Each side's members, and the columns of its size."""
         fit, heads, sized = self.fit, self.matches.heads, "size" in self.fit.estimate
         ranker = ranker_for(self.appearances[0], fit.basis, fit.role_index, self.positions[self.appearances[1]])
         sides = Aggregation(ranker, fit.sizes.log_ratio(heads) if sized else None)
-        further = [Linear("intercept", np.ones((len(self), 1)))]
-        further += [Linear("advantage", -np.ones((len(self), 1)))] * self.neutral
-        if fit.context and self.context is not None:
-            further.append(Linear("context", covariates.design_matrix(fit.context, self.context)))
-        return match_predictor(Contest(sides), fit.sizes.columns(heads) if sized else None, further)
+        return sides, fit.sizes.columns(heads) if sized else None
 
     def values(self, draws: Posterior, guess: bool = False) -> Iterator[Values]:
         """Each draw, with a score for each appearance. With `guess`, newcomers and future form vary between draws."""
@@ -119,14 +133,19 @@ class NewMatches(NewBags):
         """From a loss to a win."""
         return self.win_chances()[["loss", "draw", "win"] if self.fit.can_draw else ["loss", "win"]].to_numpy()
 
-    def _untrained(self) -> Iterator[tuple[np.ndarray, str, str]]:
-        (low, high), heads, sides = self.fit.sizes.span, self.matches.heads.reshape(-1, 2), self.matches.sides
+    def _odd_sizes(self) -> Oddity:
+        """By side."""
+        (low, high), heads = self.fit.sizes.span, self.matches.heads
         span = f"{low} to {high}" if low < high else f"{low}"
-        yield (
-            ((heads < low) | (heads > high)).max(axis=1),
-            f"a side is not of {span}, and its size is not allowed for",
-            f"The model learned from sides of {span}. In # of these matches a side has another size, and counts as if "
-            "it had the nearest of those.",
+        return (
+            (heads < low) | (heads > high),
+            f"the model learned from sides of {span}, and takes other sizes to work alike",
+            f"The model learned from sides of {span}. In # of these {self.rows_are} a side has another size, and "
+            "counts as if it had the nearest of those.",
         )
-        twice = self.bags.lengths < sides.lengths.reshape(-1, 2).sum(axis=1)
+
+    def _untrained(self) -> Iterator[Oddity]:
+        odd, flag, caveat = self._odd_sizes()
+        yield odd.reshape(-1, 2).max(axis=1), flag, caveat
+        twice = self.bags.lengths < self.matches.sides.lengths.reshape(-1, 2).sum(axis=1)
         yield twice, "a member is on both sides", "In # of these matches, a member is on both sides."

@@ -6,10 +6,10 @@ import numpy as np
 from msgspec import Struct
 
 from ltacore.bags import schema as bags_schema
-from ltacore.export.schema import (
-    decoded,
-)
+from ltacore.export.schema import copied, decoded
 from ltacore.matches.fit import MatchFit
+from ltacore.matches.ground import Grounds
+from ltacore.matches.standing import Activity
 from ltacore.matches.timeline import History, Periods
 
 
@@ -23,18 +23,29 @@ class _History(Struct):
     counts: np.ndarray
 
 
+class _Activity(Struct):
+    last: np.ndarray
+    since: float
+    dates: bool
+
+
 class _State(Struct):
     sides: Any
     history: _History | None
     draw_band: float
     uneven: bool
+    activity: _Activity | None = None
+    grounds: Grounds = {}
+    most_sides: int = 0
+    tail: int = 0
 
 
 def saved(fit: MatchFit) -> _State:
     history = None
     if past := fit.history:
         history = _History(**vars(past.periods), scores=past.scores, deviations=past.deviations, counts=past.counts)
-    return _State(bags_schema.saved(fit), history, fit.draw_band, fit.uneven)
+    activity = fit.activity and copied(_Activity, fit.activity)
+    return copied(_State, fit, sides=bags_schema.saved(fit), history=history, activity=activity)
 
 
 def restored(content: Any, version: int) -> MatchFit:
@@ -43,4 +54,6 @@ def restored(content: Any, version: int) -> MatchFit:
         periods = Periods(past.starts, past.centres, past.end, past.dates)
         history = History(periods, past.scores, past.deviations, past.counts)
     sides = vars(bags_schema.restored(state.sides, version))
-    return MatchFit(**sides, history=history, draw_band=state.draw_band, uneven=state.uneven)
+    return copied(
+        MatchFit, state, **sides, history=history, activity=state.activity and copied(Activity, state.activity)
+    )

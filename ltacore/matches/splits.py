@@ -21,12 +21,26 @@ def splits(players: list[Any], together: Iterable[Iterable[Any]], apart: Iterabl
     if free <= _MOST_LISTED:
         turned = (np.arange(2**free)[:, None] >> np.arange(free)) & 1 > 0
     else:
-        turned = np.random.default_rng(0).integers(2, size=(_DRAWN, free), dtype=bool)
+        turned = _balanced(np.bincount(cluster, np.where(opposite, -1, 1)).astype(int))
     first = ~(np.column_stack([np.zeros(len(turned), bool), turned])[:, cluster] ^ opposite)
     first = first[np.abs(2 * first.sum(axis=1) - len(players)) <= 1]
     if not len(first):
         raise InputError("With these players kept together or apart, the two sides cannot be of about the same size.")
     return first if free <= _MOST_LISTED else np.unique(first, axis=0)
+
+
+def _balanced(leads: np.ndarray) -> np.ndarray:
+    """Random ways to turn all sets but the first so that their leads in numbers cancel, each way as likely."""
+    reach, rng = np.abs(leads).sum() + 1, np.random.default_rng(0)
+    # From each lead so far, the number of ways in which the later sets can even it out. A negative lead wraps round.
+    ways = [np.isin(np.arange(2 * reach + 1), [0, 1, 2 * reach]) * 1.0]
+    for lead in leads[:0:-1]:
+        ways.insert(0, np.roll(ways[0], lead) + np.roll(ways[0], -lead))
+    so_far, turned = np.full(_DRAWN, leads[0]), []
+    for lead, later in zip(leads[1:], ways[1:], strict=True):
+        turned.append(rng.random(_DRAWN) * (later[so_far - lead] + later[so_far + lead]) < later[so_far - lead])
+        so_far += np.where(turned[-1], -lead, lead)
+    return np.transpose(turned)
 
 
 def _clusters(

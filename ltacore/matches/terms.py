@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ltacore.bags.terms import Aggregation
 from ltacore.core import flat
 from ltacore.core.terms import Jacobian, Linear, Local, Sum, Term, Values, added, flattened
 from ltacore.matches.container import side_difference
@@ -22,7 +21,7 @@ _SIGNS = np.array([1.0, -1.0])
 class Contest:
     """What the first side's members are worth, minus the second's. `sides` has one row a side."""
 
-    sides: Aggregation
+    sides: Term
 
     def at(self, values: Values) -> "ContestAt":
         local = self.sides.at(values)

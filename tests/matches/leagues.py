@@ -51,3 +51,22 @@ def simulate_matches(
         matches.append((names[first].tolist(), names[second].tolist()))
         lead[number] = advantage + worth(scores[first]) - worth(scores[second])
     return League(matches, (rng.random(n_matches) < expit(lead)) * 1.0, lead, pd.Series(scores, names))
+
+
+def simulate_heats(seed, worth=np.mean, heats=400, crews=4, size=3, players=40, noise=0.5):
+    """The heats, what each crew showed in them, and the players' standard normal scores."""
+    rng = np.random.default_rng(seed)
+    scores = pd.Series(rng.standard_normal(players), [f"p{number:02}" for number in range(players)])
+    drawn = np.array([rng.permutation(players)[: crews * size].reshape(crews, size) for _ in range(heats)])
+    shown = worth(scores.to_numpy()[drawn], axis=2) + noise * rng.standard_normal((heats, crews))
+    return scores.index.to_numpy()[drawn].tolist(), shown, scores
+
+
+def simulate_seeded(seed, advantage=0.0, players=64, matches=300, doubt=0.0):
+    """Singles in which the better seed is listed first. Seeds miss the true scores by `doubt`."""
+    rng = np.random.default_rng(seed)
+    scores = rng.standard_normal(players)
+    seeds = scores + doubt * rng.standard_normal(players)
+    pairs = np.array([sorted(rng.permutation(players)[:2], key=lambda at: -seeds[at]) for _ in range(matches)])
+    won = rng.random(matches) < expit(advantage + scores[pairs] @ [1, -1])
+    return [(f"p{first}", f"p{second}") for first, second in pairs], won * 1.0

@@ -193,7 +193,7 @@ def test_margins_are_checked_against_adjusted_plus_minus():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"X": [["a", "b", "c"]] * 6}, "position 0.*pairs of sides"),
+        ({"X": [["a"]] * 6}, "position 0.*pairs of sides"),
         ({"X": [("a", "b")] * 5 + [(["a"], [])]}, "second side of the match at position 5 is empty"),
         ({"X": [("a", "b")] * 5 + [(["a", None], ["b"])]}, "position 5 has a missing member"),
         ({"X": [({"a": -1}, "b")] * 6}, "minutes must be numbers"),
