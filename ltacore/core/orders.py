@@ -127,7 +127,7 @@ class RankingLikelihood:
 
     def start(self) -> tuple[float, np.ndarray]:
         """The η and the gaps that give equal sides the overall share of ties."""
-        tied, weights = self.orders.pairs[2], self._matches.weights
+        tied, weights = self.orders.pairs[2], self.matches.weights
         share = (weights @ tied + 0.5) / (weights.sum() + 1.5)
         return 0.0, np.log([4 * np.arctanh(share)] * self.orders.has_ties)
 
@@ -136,7 +136,7 @@ class RankingLikelihood:
             losses, slopes, _ = self._directed.picks(self.tail * eta)
             return Loss(self.weights @ losses, self.tail * self.weights * slopes, {})
         better, other, _ = self.orders.pairs
-        total, by_pair, by_block = self._matches.loss(eta[better] - eta[other], values)
+        total, by_pair, by_block = self.matches.loss(eta[better] - eta[other], values)
         return Loss(total, np.bincount(better, by_pair, len(eta)) - np.bincount(other, by_pair, len(eta)), by_block)
 
     def working(self, eta: np.ndarray, values: Values) -> Working:
@@ -146,7 +146,7 @@ class RankingLikelihood:
         if self.tail:
             return Working(self.weights * self._directed.picks(self.tail * eta)[2] * stretch + 1e-12, {}, {})
         better, other, _ = self.orders.pairs
-        weights, columns, extra = self._matches.working(eta[better] - eta[other], values)
+        weights, columns, extra = self.matches.working(eta[better] - eta[other], values)
         by_side = np.bincount(better, weights, len(eta)) + np.bincount(other, weights, len(eta))
         extra = {name: each + columns[name].T * weights @ columns[name] for name, each in extra.items()}
         return Working(by_side * stretch + 1e-12, {}, extra)
@@ -178,7 +178,8 @@ class RankingLikelihood:
         return self.orders.sorted.weights * self.weights[self.orders.sorted.starts[:-1]]
 
     @cached_property
-    def _matches(self) -> OrderedLikelihood:
+    def matches(self) -> OrderedLikelihood:
+        """Of the lead of the better side in each of the `pairs`."""
         better, _, tied = self.orders.pairs
         weights = self._pair_weights[self.orders.contests[better]]
         if self.orders.has_ties:
