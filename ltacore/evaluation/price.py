@@ -73,12 +73,13 @@ def price(old: Dataset, before: Comparison, new: Dataset, after: Comparison, lev
 
 
 def _held_out(data: Dataset, comparison: Comparison) -> pd.DataFrame:
-    """By the place in the file. Repeats of the target share a line, and are numbered within it."""
+    """By the place in the file. Repeats of the target share a line, and so do the pairs of a contest."""
     weights = 1.0 if data.sample_weight is None else data.sample_weight
     rows = pd.DataFrame({"line": data.lines, "weight": weights, "block": row_blocks(data.X, data.groups)})
     rows["repeat"] = rows.groupby("line").cumcount()
     found = comparison.held_out[["observed", MODEL]].rename(columns={MODEL: "predicted"})
-    return rows.join(found, how="inner").set_index(["line", "repeat"])
+    rows = rows.join(found, how="inner")
+    return rows.assign(pair=rows.groupby(level=0).cumcount()).set_index(["line", "repeat", "pair"])
 
 
 def _losses(metric: str, observed: pd.Series, predicted: pd.Series) -> pd.Series:

@@ -21,7 +21,8 @@ def test_a_newcomer_is_scored_from_properties(settings, timed, tmp_path):
     model = load_model(tmp_path / "model.json")
     assert model.predict([("giant", "dwarf")], 10)[0] > 0.85 and model.counts_["giant"] == 0
     assert model.property_effects()["height"]["effect"].iloc[-1] > 0.25 and not model.ranked_["giant"]
-    assert model.scores_.corr(league.scores) > 0.93
+    without = MatchOWA(**settings).fit(league.matches, league.y, time=league.time if timed else None)
+    assert model.scores_.corr(league.scores) > without.scores_.corr(league.scores)
 
 
 @pytest.mark.parametrize("ground", [{"neutral": [True, False]}, {"Is neutral": [1, 0]}, {"venue": ["Neutral", "Home"]}])
