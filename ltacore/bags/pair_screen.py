@@ -7,6 +7,7 @@ from scipy.special import ndtri
 from ltacore.bags.container import Bags
 from ltacore.bags.pairs import Pairs, Synergy
 from ltacore.core.penalised import Solution
+from ltacore.core.terms import scale_rows
 
 MOST_PAIRS = 2_000  # each costs a number in every stored draw
 _MOST_ENTRIES = 2_000_000  # of the pairs' columns
@@ -24,21 +25,26 @@ def seen_pairs(bags: Bags, residuals: np.ndarray | None = None) -> Pairs | None:
     """The pairs that share a bag. Of too many, those whose `residuals` stand out are kept, and then the commonest."""
     first_rows = np.unique(bags.identities, return_index=True)[1]
     held = _affordable((bags.matrix()[first_rows] > 0).astype(float))
-    together = sparse.triu(held.T @ held, 1, format="csr").tocoo()
-    if not together.nnz:
-        return None
-    counts, priority = together.data, together.data
-    if residuals is not None and together.nnz > MOST_PAIRS:
+    missed = np.zeros(len(first_rows))
+    if residuals is not None:
         missed = _clipped(np.bincount(bags.identities, residuals) / np.bincount(bags.identities))
-        sums = (held.T @ (held * (missed / missed.std())[:, None])).tocsr()[together.row, together.col]
-        clear = (np.abs(sums) > -ndtri(_FALSE_ALARM / (2 * together.nnz)) * np.sqrt(counts)) & (counts > 2)
-        priority = counts + clear * counts.max()
-    kept = np.argsort(-priority, kind="stable")[:MOST_PAIRS]
+    # One product counts each pair's bags in its real part, and adds up their residuals in its imaginary part.
+    together = (held.T.tocsr() @ scale_rows(held, 1 + 1j * missed / (missed.std() + 1e-300))).tocoo()
+    upper = np.flatnonzero(together.row < together.col)
+    if not len(upper):
+        return None
+    counts, sums = together.data.real[upper], together.data.imag[upper]
+    clear = (np.abs(sums) > -ndtri(_FALSE_ALARM / (2 * len(upper))) * np.sqrt(counts)) & (counts > 2)
+    priority = counts + clear * counts.max() * (len(upper) > MOST_PAIRS)
+    kept = np.flatnonzero(priority >= np.sort(priority)[-MOST_PAIRS:][0])
+    first, second, counts = together.row[upper[kept]], together.col[upper[kept]], counts[kept]
+    kept = np.lexsort((second, first, -priority[kept]))[:MOST_PAIRS]
     entries = counts[kept].cumsum() * len(bags) / len(first_rows)
-    kept = np.sort(kept[: max(entries.searchsorted(_MOST_ENTRIES), 1)])
+    kept = kept[: max(entries.searchsorted(_MOST_ENTRIES), 1)]
+    kept = kept[np.lexsort((second[kept], first[kept]))]
     places = float(bags.effective_sizes.mean())
     lowest_power = _LEVEL_POWER if bags.whole else 0.0
-    return Pairs(together.row[kept], together.col[kept], counts[kept].astype(int), places, together.nnz, lowest_power)
+    return Pairs(first[kept], second[kept], counts[kept].astype(int), places, len(upper), lowest_power)
 
 
 def pair_signal(synergy: Synergy, fit: Solution, identities: np.ndarray) -> float:

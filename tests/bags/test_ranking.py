@@ -44,7 +44,9 @@ def test_values_and_exact_derivatives(kind, degree):
     weights = ranked.weights(increments)
     by_scores = approx_fprime(scores, values, 1e-7, increments)
     by_increments = approx_fprime(increments, lambda moved: values(scores, moved), 1e-7)
-    np.testing.assert_allclose(ranked.by_scores(weights, per_bag) @ np.eye(len(scores)), per_bag[:, None] * by_scores, atol=1e-5)
+    np.testing.assert_allclose(
+        ranked.by_scores(weights, per_bag) @ np.eye(len(scores)), per_bag[:, None] * by_scores, atol=1e-5
+    )
     np.testing.assert_allclose(ranked.by_increments(), by_increments, atol=1e-6)
     np.testing.assert_allclose(ranked.score_gradient(weights, per_bag), per_bag @ by_scores, atol=1e-5)
     np.testing.assert_allclose(ranked.increment_gradient(per_bag), per_bag @ by_increments, atol=1e-5)

@@ -8,7 +8,7 @@ from scipy.stats import gmean, kendalltau
 from sklearn.linear_model import RidgeCV
 from sklearn.metrics import r2_score
 
-from ltacore import DataWarning, LatentOWA, NormalizedLinear, OWARegressor
+from ltacore import DataWarning, LatentOWA, NormalizedLinear, OWARegressor, verdict
 from ltacore.bags.owa import orness, owa
 from ltacore.evaluation.folds import make_folds
 from ltacore.reading.reader import read_data
@@ -68,10 +68,11 @@ def simulation():
 
 def orness_intervals():
     for name, weights in {"mean": np.full(10, 0.1), "min-like": MIN_LIKE, "max-like": MIN_LIKE[::-1]}.items():
-        found, misses = [], []
+        found, misses, leans = [], [], []
         for truth in (simulate_owa(0.1, seed, weights) for seed in SEEDS):
             misses.append([errors(model := LatentOWA(), truth)[2], errors(LatentOWA.paper(), truth)[2]])
             found.append(model.orness_interval(10))
+            leans.append((verdict(model).claims["lean"], model.converged_))
         ours, paper = np.mean(misses, axis=0)
         detail = f"paper() {paper:.3f}, equal weights {np.abs(weights - 0.1).mean():.3f}"
         yield Figure(f"σ = 0.1, {name}: error of the weights", ours, detail=detail)
@@ -80,8 +81,9 @@ def orness_intervals():
             yield Figure("σ = 0.1, true mean: orness interval excludes 0.5", 1 - covers(intervals, 0.5), at_most=0.15)
         else:
             yield Figure(f"σ = 0.1, {name}: coverage of the orness", covers(intervals, orness(weights)), 0.8, 0.97)
-        if name == "min-like":
-            yield Figure("σ = 0.1, min-like: orness interval lies below 0.5", (intervals["high"] < 0.5).mean(), 0.9)
+            right = sum(lean == ("weaker" if name == "min-like" else "stronger") for lean, _ in leans)
+            detail = f"{sum(not settled for _, settled in leans)} unsettled"
+            yield Figure(f"σ = 0.1, {name}: runs of 40 in which the lean is claimed", right, 38, detail=detail)
 
 
 def extensions():

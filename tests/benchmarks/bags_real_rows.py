@@ -54,12 +54,12 @@ def true_means():
     for case in MEANS:
         every.append(runs := pd.DataFrame(trial(case, seed) for seed in SEEDS))
         others = f"; unsettled {(~runs['settled']).sum()}, with a pair {runs['pairs'].sum()}"
-        yield rate(f"True mean, {case}: a lean is claimed", runs["lean"].notna(), at_most=0.2, detail=others)
+        yield rate(f"True mean, {case}: a lean is claimed", runs["lean"].notna(), at_most=0.15, detail=others)
         yield rate(f"True mean, {case}: size is claimed", runs["size"], at_most=0.2)
         if case in COVERED:
             yield Figure(f"True mean, {case}: coverage of the scores", runs["covered"].mean(), 0.8, 0.97)
     runs = pd.concat(every)
-    yield rate("True mean, over all: a lean is claimed", runs["lean"].notna(), at_most=0.1)
+    yield rate("True mean, over all: a lean is claimed", runs["lean"].notna(), at_most=0.05)
     yield rate("True mean, over all: size is claimed", runs["size"], at_most=0.1)
 
 

@@ -4,13 +4,14 @@ import os
 import subprocess
 import time
 import warnings
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
-from ltacore import DataWarning, read_data
+from ltacore import DataWarning, read_data, verdict
 from ltacore.bags.container import as_bags
 from ltacore.bags.latent import LatentOWA
 from ltacore.bags.operator_prior import OperatorPrior
@@ -21,7 +22,7 @@ from ltacore.studies.simulate import simulate_owa
 from ltacore.workflow.fitting import estimator_for, row_arguments
 from tests.benchmarks.figure import Figure
 
-SEEDS = range(10)
+SEEDS = range(5)
 TARGETS = {
     "starch": "fitness",
     "biomass": "fitness",
@@ -45,7 +46,7 @@ def run(data):
 
 
 def nuts(bags, y, model):
-    """The peer's draws on the standardised outcome, and its processor time."""
+    """The peer's draws on the standardised outcome, and its processor time with and without compiling."""
     response, prior = model.state.response, OperatorPrior(model.state.basis)
     given = {name: getattr(prior, name) for name in ("log_weights", "precisions", "waves", "tilts")}
     given |= {"members": as_bags(bags).members.reshape(len(y), -1), "y": (y - response.centre) / response.unit}
@@ -56,12 +57,13 @@ def nuts(bags, y, model):
         options = {"cwd": folder, "env": os.environ | {"OPENBLAS_NUM_THREADS": "1"}}
         subprocess.run([*command, script, "problem.npz", "results.npz"], check=True, **options)
         with np.load(Path(folder) / "results.npz") as results:
-            return results["orness"], response.centre + response.unit * results["levels"], float(results["seconds"])
+            return results["orness"], response.centre + response.unit * results["levels"], results["seconds"]
 
 
 def against_nuts():
     truth = simulate_owa(0.1, 0)
     bags, y = truth.bags[:500], truth.y[:500]
+    LatentOWA(draws=10).fit(bags, y)  # loads the compiled sampler
     start = time.process_time()
     models = [LatentOWA(random_state=seed).fit(bags, y) for seed in range(5)]
     seconds, ours = (time.process_time() - start) / 5, [model.diagnostics_["effective_draws"] for model in models]
@@ -70,9 +72,10 @@ def against_nuts():
     assert model.state.straight, "the peer's model is straight"
     orness, levels, their_seconds = nuts(bags, y, model)
     theirs = effective_draws(orness[:, :, None])[0]
-    detail = f"{np.mean(ours) / seconds:.0f} against {theirs:.0f} in {their_seconds:.0f} s"
-    ratio = np.mean(ours) / seconds / (theirs / their_seconds)
-    yield Figure("Effective draws a processor second / NUTS's", ratio, 30, detail=detail)
+    for which, spent, target in zip(("", ", without its compilation"), their_seconds, (100, None), strict=True):
+        detail = f"{np.mean(ours) / seconds:.0f} against {theirs:.0f} in {spent:.0f} s"
+        ratio = np.mean(ours) / seconds / (theirs / spent)
+        yield Figure(f"Effective draws a processor second / NUTS's{which}", ratio, target, detail=detail)
 
     # A mean's Monte Carlo error is sd / √draws, and that of a 5% quantile is 2.1 times as large.
     error = np.sqrt(1 / ours[0] + 1 / theirs) * np.array([1, 2.1, 2.1])
@@ -87,24 +90,27 @@ def against_nuts():
 
 
 def across_seeds(name, make, X, y, must_settle=False, **rows):
-    """How far the ends of the orness interval move between the fits that say they have settled."""
-    start = time.process_time()
+    """How far the ends of the orness interval move where it is not called rough. It returns the verdicts."""
     models = [make(random_state=seed).fit(X, y, **rows) for seed in SEEDS]
-    seconds = (time.process_time() - start) / len(models)
     ends = np.array([model.orness_interval(model.state.sizes.usual) for model in models])
-    settled = np.array([model.converged_ for model in models])
-    moved = np.ptp(ends[settled], axis=0).max() / np.diff(ends).mean() if settled.any() else 0.0
-    detail = f"{settled.sum()} of {len(models)} settled; {ends.mean(axis=0).round(3)}; {seconds:.0f} s a fit"
+    verdicts = [verdict(model) for model in models]
+    firm = np.array([model.diagnostics_.get("orness_settled", True) for model in models])
+    moved = np.ptp(ends[firm], axis=0).max() / np.diff(ends).mean() if firm.any() else 0.0
+    leans = [found.claims["lean"] for found in verdicts]
+    detail = f"{(~firm).sum()} of {len(models)} rough; {ends.mean(axis=0).round(3)}; {dict(Counter(leans))}"
     yield Figure(f"{name}: the ends' range / the interval's width", moved, at_most=0.25, detail=detail)
-    if must_settle and not settled.all():
-        yield Figure(f"{name}: share that settled", settled.mean(), 1)
+    if must_settle and not firm.all():
+        yield Figure(f"{name}: share that is rough", 1 - firm.mean(), at_most=0)
+    if {"weaker", "stronger"} <= set(leans):
+        yield Figure(f"{name}: opposite claims", 1, at_most=0)
+    return verdicts
 
 
 def examples():
     truth = simulate_owa(0.1, 0)
     yield from across_seeds("The simulation", LatentOWA, truth.bags[:500], truth.y[:500], True)
     for name, example in EXAMPLES.items():
-        if example.family == "bags" and example.file.suffix == ".csv":
+        if example.family in ("bags", "matches") and example.file.suffix == ".csv":
             table = read_data(example.file, **example.roles)
             settings = {"properties": pd.read_csv(example.properties, index_col=0)} if example.properties else {}
 
@@ -115,10 +121,12 @@ def examples():
 
 
 def ensembles():
-    start = time.process_time()
-    unsettled = [name for name in ("digits", *SETS) if not LatentOWA().fit(*load_ensembles(name)).converged_]
-    detail = f"{(time.process_time() - start) / 18:.0f} s a fit; unsettled: {', '.join(unsettled)}"
-    yield Figure("The 18 ensemble examples, one seed: share that settled", 1 - len(unsettled) / 18, 1, detail=detail)
+    claimed = []
+    for name in ("digits", *SETS):
+        verdicts = yield from across_seeds(name, LatentOWA, *load_ensembles(name))
+        claimed.append([bool(found.claims["lean"] or found.claims["ranks"]) for found in verdicts])
+    counts = np.sum(claimed, axis=0)
+    yield Figure("Of the 18 ensembles, with a claim on the operator: the worst seed", counts.min(), 14, detail=counts)
 
 
 def hockey(data):

@@ -69,7 +69,7 @@ def large_table():
     y = np.clip(clean + rng.normal(0, 0.05, len(clean)), 0, 1)[:100_000]
     bags, unseen = (np.char.add("c", part.astype(str)).tolist() for part in np.split(members, [100_000]))
     one_pass = timed(lambda: np.sort(scores[members[:100_000]], axis=1) @ weights, 20)[0]
-    for name, model, target in (("paper()", LatentOWA.paper(), 500), ("default", LatentOWA(), 3000)):
+    for name, model, target in (("paper()", LatentOWA.paper(), 500), ("default", LatentOWA(), 1000)):
         seconds = timed(lambda model=model: model.fit(bags, y))[0]
         yield Figure(f"100,000 bags, {name}: passes", seconds / one_pass, at_most=target, detail=f"{seconds:.1f} s")
         yield Figure(

@@ -44,10 +44,15 @@ def model(given):
 
 if __name__ == "__main__":
     given = dict(np.load(sys.argv[1]))
+    compiling = []
+    jax.monitoring.register_event_duration_secs_listener(
+        lambda event, seconds, **_: compiling.append(seconds) if "/compile/" in event else None
+    )
     start = time.process_time()
     chains = MCMC(
         NUTS(model), num_warmup=500, num_samples=1000, num_chains=2, chain_method="sequential", progress_bar=False
     )
     chains.run(jax.random.key(0), given)
     drawn = {name: np.asarray(values) for name, values in chains.get_samples(group_by_chain=True).items()}
-    np.savez(sys.argv[2], orness=drawn["orness"], levels=drawn["levels"], seconds=time.process_time() - start)
+    seconds = time.process_time() - start
+    np.savez(sys.argv[2], orness=drawn["orness"], levels=drawn["levels"], seconds=[seconds, seconds - sum(compiling)])
