@@ -116,6 +116,7 @@ def known_order(labels: Sequence[str]) -> tuple[str, ...]:
         {word: rank for rank, step in enumerate(scale.split(", ")) for word in step.split("/")} for scale in _SCALES
     ]
     words = {label: fold(re.sub("[_-]", " ", label)) for label in labels}
+    words = {label: word.removeprefix("closed ") for label, word in words.items()}  # as in "closed won"
     numbered = {word: int(start[0]) for word in words.values() if (start := re.match(r"\d{1,6}(?=\W+[^\W\d])", word))}
     for scale in (*ranks, numbered, _by_degree(words.values())):
         if len({scale[word] for word in words.values() if word in scale}) == len(labels):  # each on its own step

@@ -97,7 +97,7 @@ def _winning_side(word: str, sides: tuple[str, ...], names_winner: bool) -> floa
     for matches in (
         lambda side: word == side,
         lambda side: side in tokens(word) and not re.search(r"\d\W+\d|^\W", word),
-        lambda side: word == side[:1],
+        lambda side: word.partition("+")[0] == side[:1],  # in go, B+3.5 is a win for black
     ):
         if matches(first) != matches(second):
             return float(matches(first) != ("worse" in word))

@@ -58,7 +58,7 @@ RESULT_WORDS = _words(
     "result res outcome target winner won win margin diff difference label ftr ergebnis resultado résultat resultat "
     "risultato uitslag"
 )
-DRAW_WORDS = _words("draw drawn drew tie tied remi unentschieden nul empate pareggio gelijk") | {"remis"}
+DRAW_WORDS = _words("draw drawn drew tie tied remi unentschieden nul empate pareggio gelijk jigo") | {"remis"}
 POINT_WORDS = _words("score points pts pt goals tore punkte buts goles gol puntos punti punten doelpunten mål")
 SET_WORDS = _words("sets legs frames maps satz sätze manche")
 SCORE_WORDS = POINT_WORDS | SET_WORDS | _words("runs games kills gf ga pf pa hg ag fthg ftag strokes")

@@ -102,6 +102,12 @@ MATCHES = {
         duel("Wit", "Zwart", Ronde=np.arange(N) // 4, Uitslag=said("0-1", "½-½", "1-0"), Bord=[1, 2, 3, 4] * 30),
         DRAWN,
     ),
+    "go": (
+        duel(
+            "White", "Black", Result=np.where(DRAWN, np.where(WON > 0, "W+", "B+") + said("R", "0.5", "12.5"), "Jigo")
+        ),
+        DRAWN,
+    ),
     "versus": (pd.DataFrame({"Fixture": A + " vs " + B, "Winner": WINNER}), WON),
     "all in a cell": (pd.DataFrame({"Date": DAYS, "Game": map("{} {}-{} {}".format, A, OWN, OTHER, B)}), DRAWN),
     "a row a side": (
@@ -284,6 +290,21 @@ def test_a_heading_may_only_sound_like_the_outcome():
     hardness = MARKS.assign(hardness=MERIT)
     for decoy in ({"target weight": NOISE[0]}, {"steel grade": NAMES[PICKS[:, 0] % 3]}):
         assert "hardness" in [data.roles.target for data in answered(pd.DataFrame(decoy).join(hardness))]
+
+
+def test_the_outcome_may_stand_before_marks_that_share_a_halo():
+    rng = np.random.default_rng(1)
+    marks = MARKS + 2 * rng.normal(size=(N, 1)).round()
+    frame = pd.DataFrame({"Yleisarvio": marks.mean(axis=1) + rng.normal(0, 1, N)}).join(marks)
+    assert "Yleisarvio" in [data.roles.target for data in answered(frame)]
+
+
+def test_two_candidates_a_day_are_no_match():
+    panels = np.where(WON > 0, "Panel A", "Panel B")
+    frame = MARKS.assign(who=[f"C-{n}" for n in range(N)], day=DAYS[:60].repeat(2), panel=panels, result=MERIT)
+    assert (
+        dataset(frame[["who", "day", "panel", *MARKS, "result"]].rename(columns={"result": "merit"})).kind == "measures"
+    )
 
 
 def test_categories_beside_measures_are_no_members():

@@ -51,7 +51,8 @@ def ways_out(table: Table, roles: Roles, given: Keywords, error: InputError) -> 
 def _other_targets(table: Table, roles: Roles, given: Keywords) -> list[Keywords]:
     if "target" in given:
         return []
-    columns = [Column(table, name, roles.decimal or ".") for name in table.names[::-1][:50] if name != roles.target]
+    held = {roles.target, *((*roles.columns, *roles.opponents) if roles.opponents else ())}
+    columns = [Column(table, name, roles.decimal or ".") for name in table.names[::-1][:50] if name not in held]
     usable = [c for c in columns if not c.why_no_measure() or c.is_time or (c.labels and c.recurs)]
     usable = [column for column in usable if len(column.counts) > 1 and not column.is_remark]
     usable.sort(key=outcome_likeness, reverse=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ltacore.reading.associations import design_of_matches, explained, label_order
+from ltacore.reading.associations import design_of, design_of_matches, explained, label_order
 from ltacore.reading.cells import Table
 from ltacore.reading.checking.asking import FEWEST, Keywords, Question, Reading, tried
 from ltacore.reading.columns import Column
@@ -28,7 +28,12 @@ def two_sides(reading: Reading) -> Iterator[Question]:
         bool(answers) and not reading.settles("family", "target") and _follows_difference(reading.tried(answers[0]))
     )
     if not reading.settles("target"):
-        answers += results_by_data(reading.table, reading.roles.decimal or ".")
+        found = results_by_data(reading.table, reading.roles.decimal or ".")
+        # Two shifts of a day also part the members, but there each row's own outcome is explained.
+        if found and "bag_id" in found[0] and reading.roles.layout == "list":
+            fit = explained(design_of(reading.dataset.X, reading.entries), reading.y)[0]
+            found = [] if fit > 2 * _CLEARLY and reading.dataset.X.lengths.mean() > 1 else found
+        answers += found
     if answers:
         yield Question(
             "Do two sides meet in each row?",

@@ -85,6 +85,8 @@ def _among_measures(reading: Reading, target: Column, values: dict[str, np.ndarr
         without = 1 - 1 / (precision[0, 0] - precision[0] ** 2 / np.diag(precision))
     is_tying = (fits > fits[0] + 0.02) & (without < fits[0] / 2) & (fits > _CLEARLY)
     is_backed = is_tying | ((fits > _CLEARLY) & (fits[0] < _NOTHING + len(fits) / len(ranked)))
+    # The other end of the table is as usual a place for it, and marks that share a halo explain each other too.
+    is_backed[1] |= fits.argmax() == 1 and fits[1] > fits[0] + _SOME
     if outcome_likeness(target):
         is_backed &= fits > fits[0] + _CLEARLY
     return _candidates(reading, target, values, fits, is_backed)

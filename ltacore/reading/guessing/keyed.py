@@ -42,6 +42,7 @@ _MATCH_WORDS = {
 }
 _MINUTE_WORDS = {"minute", "min", "mp", "toi", "second", "played"}
 _MOST_PLAYERS = 50
+_FEWEST_TO_RECUR = 30  # rows
 _MOST_KEYS = 8  # columns that are tried as the match and as the side
 
 
@@ -90,10 +91,15 @@ def _has_two_at_most(match: Column, side: Column) -> bool:
 
 
 def _once_in_each(match: Column, player: Column) -> bool:
-    """Nobody plays twice in one match, and no match is called after a player."""
+    """Players come back, but nobody plays twice in one match, and no match is called after a player."""
     rows = [row for row in zip(match.cells, player.cells, strict=True) if all(row)]
     is_named_alike = match.is_text and bool(match.counts.keys() & player.counts.keys())
-    return len(set(rows)) >= NEARLY_ALL * len(rows) and not is_named_alike
+    is_new_each_time = (
+        len(rows) >= _FEWEST_TO_RECUR and len(player.counts) > NEARLY_ALL * len(rows) and not player.separator
+    )
+    return len(set(rows)) >= NEARLY_ALL * len(rows) and not (
+        is_named_alike or (is_new_each_time and not player.names_members)
+    )
 
 
 def _keyed(
