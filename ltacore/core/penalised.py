@@ -86,6 +86,8 @@ def solve(problem: Problem, request: Request, start: Values, earlier: Solution |
     first = earlier._replace(problem=problem, at=first.at) if earlier else estimated(first, request)[0]
     tolerance = request.tolerance or min(max(1.5 / problem.rows, 5e-4), 3e-3)
     found, converged = descend(first, linearise, tolerance, MOST_STEPS, _PATIENCE)
+    if earlier and found is first:  # no step has gained, so it still holds the other problem's penalties
+        found = estimated(first, request)[0]
     return found._replace(converged=converged)
 
 

@@ -9,7 +9,7 @@ from scipy.stats import gennorm
 from ltacore import DataWarning, LatentOWA, progress, verdict
 from ltacore.bags import learning
 from ltacore.bags.operator_prior import OperatorPrior
-from ltacore.core import sampling
+from ltacore.core import gauss_newton, sampling
 from ltacore.core.splines import Basis
 from ltacore.core.stopping import Plan
 from tests.bags.tables import bed, many_pairs, simulate
@@ -128,3 +128,8 @@ def test_on_noisy_data_the_default_beats_the_papers_weights():
         errors.append([np.abs(model.fit(bags, y.clip(0, 1)).weights(8) - 1 / 8).mean() for model in models])
     ours, papers = np.mean(errors, axis=0)
     assert ours < 0.4 * papers
+
+
+def test_a_pilot_that_cannot_gain_on_the_one_before_has_penalties_for_its_own_blocks(monkeypatch):
+    monkeypatch.setattr(gauss_newton, "_SHORTEST_SHARE", 1.0)
+    assert not LatentOWA(draws=10).fit(*bed(0)[:2]).settings_["response"]
