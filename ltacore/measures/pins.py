@@ -144,7 +144,10 @@ class PinConstraints:
     def _heights(self) -> np.ndarray:
         """For each pin, the height of each of its measure's layers at its point."""
         pins = self.settings.pins
-        rows = gram_rows(self.mean, [np.array([pin.x for pin in pins])] * len(self.mean.measures), self._targets)
+        # The other measures' layers are masked, but a category must still be given one of its levels.
+        points = np.zeros((len(self.mean.measures), len(pins)))
+        points[[pin.measure for pin in pins], range(len(pins))] = [pin.x for pin in pins]
+        rows = gram_rows(self.mean, list(points), self._targets)
         return (rows @ self.cone.matrix) * (self.cone.owners == np.array([[pin.measure] for pin in pins]))
 
     def _present_heights(self) -> np.ndarray:
