@@ -6,6 +6,7 @@ from typing import Literal
 Layout = Literal[
     "list", "long", "slots", "indicators", "counts", "shares", "measures", "criteria",
     "match-lists", "match-slots", "winners", "match-long", "signs",
+    "contest-long", "contest-slots", "contest-places", "contest-members", "contest-list",
 ]  # fmt: skip
 LAYOUTS: dict[Layout, str] = {
     "list": "a list in one cell",
@@ -24,7 +25,14 @@ MATCH_LAYOUTS: dict[Layout, str] = {
     "match-long": "one row a player",
     "signs": "one ±1 column a member",
 }
-ALL_LAYOUTS = LAYOUTS | MATCH_LAYOUTS
+CONTEST_LAYOUTS: dict[Layout, str] = {
+    "contest-long": "one row a side",
+    "contest-slots": "one column a side",
+    "contest-places": "one column a place",
+    "contest-members": "one column of results a member",
+    "contest-list": "all sides in one cell",
+}
+ALL_LAYOUTS = LAYOUTS | MATCH_LAYOUTS | CONTEST_LAYOUTS
 AMOUNT_LAYOUTS = ("indicators", "counts", "shares")
 
 
@@ -78,13 +86,16 @@ class Roles:
     same: tuple[tuple[str, str], ...] = ()  # a name as it was typed, and the member that it means
     amounts: tuple[str, ...] = ()  # in the slots layout: each slot's column of amounts
     listed_amounts: bool = False  # in the list layout: whether members come with amounts, as in "resin 30%"
+    # In contests, `columns` hold the sides, `bag_id` names the contest, and `result` is "wins" to use only the order.
+    standings: tuple[str, ...] = ()  # the columns of places or points, one for each of `columns`; or the winner's
+    finish: Literal["order", "places", "points", "winner"] | None = None  # "order" is that in which the sides stand
     header: tuple[str, ...] = ()  # all of the table's columns, and what parts them, for a sheet in its layout
     column_separator: str | None = None
 
     @property
     def targets(self) -> tuple[str, ...]:
         """The columns that hold outcomes."""
-        stated = self.repeats or self.sets or self.periods or (self.target, self.target_against)
+        stated = self.standings or self.repeats or self.sets or self.periods or (self.target, self.target_against)
         return tuple(filter(None, (*stated, self.drawn)))
 
     @property
@@ -104,7 +115,12 @@ class Roles:
     def family(self) -> Literal["bags", "measures", "criteria", "matches"]:
         if self.layout == "measures" or self.layout == "criteria":
             return self.layout
-        return "matches" if self.layout in MATCH_LAYOUTS else "bags"
+        return "matches" if self.layout in MATCH_LAYOUTS or self.are_contests else "bags"
+
+    @property
+    def are_contests(self) -> bool:
+        """Whether any number of sides may meet."""
+        return self.layout in CONTEST_LAYOUTS
 
     @property
     def by_column(self) -> bool:

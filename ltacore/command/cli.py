@@ -16,6 +16,7 @@ from ltacore.errors import VISIBLE, InputError, MostRowsLeftOut, quote
 
 LAYOUTS: tuple[str, ...] = ("list", "long", "slots", "indicators", "counts", "shares", "measures", "criteria")
 LAYOUTS += ("match-lists", "match-slots", "winners", "match-long", "signs")
+LAYOUTS += ("contest-long", "contest-slots", "contest-places", "contest-members", "contest-list")
 _MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
 _MARKS |= {"newline": "\n", "none": ""}
 
@@ -115,6 +116,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--periods", type=_names, metavar="A,B", help="matches: the same for scores that add up")
     add("--mirrored", action=argparse.BooleanOptionalAction, help="matches: each is listed from both sides")
     add("--drawn", metavar="COLUMN", help="matches: a column that ticks or counts the draws")
+    add("--standings", type=_names, metavar="A,B", help="contests: the columns of places, of points or of the winner")
+    add("--finish", choices=("order", "places", "points", "winner"), help="contests: what tells how the sides finished")
     add("--allow-drops", action="store_true", default=None, help="fit even if most rows are left out")
     _add_settings(fit)
 
@@ -148,9 +151,9 @@ def _parser() -> argparse.ArgumentParser:
     add("model", type=Path, metavar="MODEL.json", help="a saved model")
     add(
         "--to",
-        choices=("sql", "xlsx", "mobius", "html"),
+        choices=("sql", "xlsx", "mobius", "html", "leaderboard"),
         required=True,
-        help="sql and mobius are not for bags or matches",
+        help="sql and mobius are not for bags or matches; a leaderboard is of matches",
     )
     add("--output", type=Path, metavar="FILE", help="needed for xlsx and html; sql is printed without it")
     add("--dialect", type=str.lower, metavar="NAME", help="of SQL, such as postgres, mysql, bigquery or snowflake")

@@ -162,6 +162,10 @@ def _export(arguments: Namespace) -> None:
         return _deliver(model.workbook(), arguments.output)
     if arguments.to == "html":
         return ltacore.write_report(model, arguments.output)
+    if arguments.to == "leaderboard":
+        if model.kind != "matches":
+            raise InputError("Only a model of matches or contests has a leaderboard.")
+        return _deliver(csv_bytes(model.leaderboard()), arguments.output)
     if arguments.to == "mobius":
         if model.kind != "criteria":
             raise InputError("Only a model of criteria has Möbius coefficients.")

@@ -43,7 +43,7 @@ def estimator_from(arguments: Namespace, dataset: Dataset) -> Any:
     if arguments.properties:
         table = open_table(arguments.properties, sheet=arguments.properties_sheet)
         decimal = table.decimal or arguments.decimal
-        settings["properties"] = read_properties(table, arguments.property_names, decimal, dataset.X.names)
+        settings["properties"] = read_properties(table, arguments.property_names, decimal, dataset.names)
     if arguments.paper and dataset.kind == "measures":
         return estimator.paper(**settings)  # its solver and directions follow from the settings
     return (estimator.paper() if arguments.paper else estimator()).set_params(**settings)

@@ -1,7 +1,7 @@
 """From a table and its roles to data that an estimator can fit."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, Literal
@@ -14,13 +14,15 @@ from ltacore.checks import FEWEST_ROWS
 from ltacore.core.wild import wild
 from ltacore.errors import Doubt, InputError, MostRowsLeftOut, listing, quote
 from ltacore.formatting import number
+from ltacore.matches.contests import Places
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
+from ltacore.reading.contest_rows import read_contests
 from ltacore.reading.description import describe
 from ltacore.reading.faults import Faults
 from ltacore.reading.matches import check_sides, read_matches, read_time, second_listings
 from ltacore.reading.members import read_bags
-from ltacore.reading.notes import reading_notes
+from ltacore.reading.notes import contest_notes, reading_notes
 from ltacore.reading.numbers import is_empty
 from ltacore.reading.results import read_results
 from ltacore.reading.target import as_stated, read_outcomes
@@ -45,8 +47,9 @@ class Dataset:
 
     kind: Literal["bags", "scores", "measures", "criteria", "matches"]
     X: Any  # Bags; a list of (first, second) sides; or a DataFrame of floats, with NaN for gaps, and Categoricals
-    y: np.ndarray  # labels are evenly spaced from 0 to 1; a match has its first side's 1, 0.5 or 0, or margin
-    outcomes: np.ndarray | pd.Categorical  # as `y`, but labels and yes and no are an ordered Categorical
+    # Contests have, as `y` and `outcomes`, a list of each one's points or `Places`, and a `context` for each side.
+    y: Any  # labels are evenly spaced from 0 to 1; a match has its first side's 1, 0.5 or 0, or margin
+    outcomes: Any  # as `y`, but labels and yes and no are an ordered Categorical
     sample_weight: np.ndarray | None
     groups: np.ndarray | None
     context: pd.DataFrame | None
@@ -72,6 +75,16 @@ class Dataset:
     def leads(self) -> np.ndarray:
         """For matches: positive where the first side won, and 0 for a draw."""
         return self.y if self.roles.result == "margin" else self.y - 0.5
+
+    @property
+    def places(self) -> Places | None:
+        """Each contest's, unless the outcome is points."""
+        return self.y if isinstance(self.y, Places) else None
+
+    @property
+    def names(self) -> pd.Index:
+        """Of the members."""
+        return pd.Index(sorted(self.appearances))
 
     @cached_property
     def appearances(self) -> Counter[str]:
@@ -104,6 +117,8 @@ class Dataset:
 def build_dataset(table: Table, roles: Roles) -> Dataset:
     """The rows that can be used. A table that cannot be fitted is refused with the cause."""
     with table.naming_the_sheet():
+        if roles.are_contests:
+            return _of_contests(table, roles)
         _check_roles(table, roles)
         return _build(table, roles)
 
@@ -152,6 +167,51 @@ def _build(table: Table, roles: Roles) -> Dataset:
         notes=reading_notes(faults, roles, X, rows, list(constant), wild_cells),
         table=table,
         time=None if time is None else time[kept],
+    )
+
+
+def _of_contests(table: Table, roles: Roles) -> Dataset:
+    """A side that cannot be used is left out alone, since the others' order still holds."""
+    read = read_contests(table, roles)
+    faults, used = read.faults, read.positions >= 0
+    apart = Faults(read.table)
+    weights, groups = _read_weights(apart, roles, read.owners), _read_groups(apart, roles, read.owners)
+    if (faulty := used & apart.found & (apart.reasons != _WEIGHTLESS)).any():
+        raise InputError(f"On {read.table.place(int(faulty.argmax()))}, {apart.reasons[faulty.argmax()]}.")
+    if len(read.X) < FEWEST_ROWS:
+        cause = f"Too few contests to fit: {len(read.X)} can be used, and at least {FEWEST_ROWS} are needed."
+        raise InputError(f"{cause} {faults.summary('Left out')}".strip())
+    if (faults.found & ~read.table.empty).sum() > used.sum() and not roles.allow_drops:
+        raise MostRowsLeftOut(
+            f"Most sides cannot be used. {faults.summary('Left out')} Correct the reading, or allow the drops."
+        )
+    values = -read.values if roles.finish == "points" and roles.lower_is_better else read.values
+    by_points = roles.finish == "points" and roles.result != "wins" and not np.isnan(values).any()
+    values = -values if roles.finish == "points" and not by_points else values
+    y = np.split(values, np.cumsum([len(contest) for contest in read.X])[:-1])
+    y = y if by_points else Places(y)
+    rows = read.origins[used][np.unique(read.owners[used], return_index=True)[1]]
+    listed = {n for n in table.names if Column(table, n, ".").stem in read.context.columns}
+    left_out = [(f"column {quote(name)}", "no part of the contests") for name in roles.ignored if name not in listed]
+    left_out += [
+        *table.skipped,
+        *((read.table.place(row), faults.reasons[row]) for row in np.flatnonzero(faults.found)),
+    ]
+    return Dataset(
+        kind="matches",
+        X=read.X,
+        y=y,
+        outcomes=y,
+        sample_weight=None if weights is None else weights[read.kept],
+        groups=None if groups is None else groups[read.kept].astype(np.int64),
+        context=read.context if roles.context else None,
+        rows=rows,
+        roles=replace(roles, ignored=tuple(name for name in roles.ignored if name not in listed)),
+        left_out=pd.DataFrame(left_out, columns=["place", "reason"]),
+        wild=pd.DataFrame(columns=["place", "column", "cell"]),
+        notes=contest_notes(table, faults, roles, read.X, rows),
+        table=table,
+        time=read.time,
     )
 
 
@@ -351,6 +411,13 @@ def _check_enough(faults: Faults, roles: Roles, y: np.ndarray) -> None:
         raise MostRowsLeftOut(
             f"Read with {ALL_LAYOUTS[roles.layout]}{target}, only {used:,} of "
             f"{used + lost:,} rows can be used. {account} Correct the reading, or allow the drops."
+        )
+    if np.ptp(y) == 0 and roles.family == "matches" and y[0] == (0 if roles.result == "margin" else 0.5):
+        raise InputError("Every match is a draw, so there is nothing to learn.")
+    if np.ptp(y) == 0 and roles.result == "margin":
+        raise InputError(
+            f"Every match has the same margin, {number(y[0])}, so margins tell nothing. "
+            "If the winners always stand first, learn from who won."
         )
     if np.ptp(y) == 0 and not (roles.result == "wins" and y[0] == 1):  # the winners may always stand first
         value = quote(roles.labels[round(y[0] * (len(roles.labels) - 1))]) if roles.labels else number(y[0])

@@ -8,14 +8,19 @@ import pandas as pd
 from ltacore.errors import listing, quote
 from ltacore.formatting import number
 from ltacore.reading.cells import Table
+from ltacore.reading.contest_words import contests_in_words, finish_in_words
 from ltacore.reading.matches import members_of
 from ltacore.reading.slot_roles import slot_roles
 from ltacore.roles import ALL_LAYOUTS, LAYOUTS, Roles
 
 
 def describe(table: Table, roles: Roles, X: Any, outcomes: Any, context: pd.DataFrame | None) -> list[str]:
-    is_match = roles.family == "matches"
-    main = [_matches(roles, X), _result(roles, outcomes)] if is_match else [_rows(roles, X), _target(roles, outcomes)]
+    if roles.are_contests:
+        main = [contests_in_words(roles, X), finish_in_words(roles, outcomes)]
+    elif roles.family == "matches":
+        main = [_matches(roles, X), _result(roles, outcomes)]
+    else:
+        main = [_rows(roles, X), _target(roles, outcomes)]
     lines = [table.describe(), *main, _further(roles)]
     if roles.by_column:
         lines += _levels(X)
@@ -71,7 +76,7 @@ def _target(roles: Roles, outcomes: Any) -> str:
 
 def _further(roles: Roles) -> str:
     further = {
-        "Match" if roles.side else "Bag id": roles.bag_id,
+        "Contest" if roles.are_contests else "Match" if roles.side else "Bag id": roles.bag_id,
         "Time": roles.time,
         "Dates start with": {True: "day", False: "month", None: None}[roles.day_first],
         "Amount": roles.amount or ", ".join(roles.amounts),

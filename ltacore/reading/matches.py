@@ -1,6 +1,7 @@
 """The two sides of each match, in each layout."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
@@ -61,7 +62,7 @@ def read_matches(
     is_short = np.append(bags.lengths.reshape(-1, 2).min(axis=1) == 0, False)
     faults.spread(owners)
     faults.add(is_short[owners], "one of its sides is empty")
-    each = _as_sides(bags, as_shares=roles.amount_kind == "shares")
+    each = as_sides(bags, as_shares=roles.amount_kind == "shares")
     return np.fromiter(zip(each[::2], each[1::2], strict=True), object, count), owners, row_sides
 
 
@@ -115,7 +116,7 @@ def side_codes(table: Table, name: str, owners: np.ndarray, sides: tuple[str, ..
     return found
 
 
-def _as_sides(bags: Bags, as_shares: bool) -> list[Side]:
+def as_sides(bags: Bags, as_shares: bool) -> list[Side]:
     if bags.seats:
         return list(bags)
     names = bags.names.to_numpy(object)[bags.members]
@@ -162,13 +163,21 @@ def read_time(faults: Faults, roles: Roles, owners: np.ndarray, *, gaps: bool = 
     return time
 
 
-def members_of(matches: list[tuple[Side, Side]]) -> list[str]:
+def members_of(matches: Iterable[Iterable[Side]]) -> list[str]:
     return sorted({name for match in matches for side in match for name in side})
+
+
+def _on_several(sides: Iterable[Side]) -> set[str]:
+    seen, again = set[str](), set[str]()
+    for side in sides:
+        again |= seen.intersection(side)
+        seen.update(side)
+    return again
 
 
 def both_sides_note(table: Table, matches: list[tuple[Side, Side]], rows: np.ndarray) -> str:
     """Names the members who play against themselves. `rows` holds the row of the table behind each match."""
-    found = [(row, both) for row, (a, b) in zip(rows.tolist(), matches, strict=True) if (both := set(a) & set(b))]
+    found = [(row, both) for row, sides in zip(rows.tolist(), matches, strict=True) if (both := _on_several(sides))]
     if not found:
         return ""
     places = (f"{listing(sorted(names))} on {table.place(row)}" for row, names in found)

@@ -56,6 +56,12 @@ def reading_notes(
     return list(filter(None, [*notes, *_offers(table, roles)]))
 
 
+def contest_notes(table: Table, faults: Faults, roles: Roles, X: Any, rows: np.ndarray) -> list[str]:
+    """`faults` are those of the sides."""
+    notes = [*table.notes, faults.summary("Left out"), *_file_notes(table, roles), both_sides_note(table, X, rows)]
+    return list(filter(None, [*notes, *_name_notes(table, roles, members_of(X)), *_offers(table, roles)]))
+
+
 def _wild_note(wild: pd.DataFrame) -> str:
     cells = [f"{quote(cell)} in {quote(name)} on {place}" for place, name, cell in wild.to_numpy()]
     return (

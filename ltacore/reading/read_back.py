@@ -10,6 +10,7 @@ import pandas as pd
 from ltacore.errors import listing, quote
 from ltacore.formatting import number
 from ltacore.reading.cells import Table
+from ltacore.reading.contest_words import contest_in_words, finish_in_words
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.times import clock
 from ltacore.roles import Roles
@@ -26,7 +27,8 @@ class ReadBack(NamedTuple):
 
 
 def read_back(dataset: Dataset) -> ReadBack:
-    entry = int(np.argmax(dataset.leads != 0)) if dataset.kind == "matches" else 0  # a draw would show no direction
+    are_two = dataset.kind == "matches" and not dataset.roles.are_contests
+    entry = int(np.argmax(dataset.leads != 0)) if are_two else 0  # a draw would show no direction
     return ReadBack(_outcome(dataset), row_in_words(dataset, entry), _left_out(dataset))
 
 
@@ -40,7 +42,7 @@ def column_parts(table: Table, roles: Roles) -> dict[str, str]:
         "time": [roles.time],
         "role": [roles.role],
         "amount": [roles.amount, *roles.amounts],
-        "match" if roles.family == "matches" else "bag": [roles.bag_id],
+        "contest" if roles.are_contests else "match" if roles.family == "matches" else "bag": [roles.bag_id],
         "side": [roles.side, *roles.side_names],
         "first side" if roles.opponents else "marks" if roles.given_scores else held: roles.columns,
         "second side": roles.opponents,
@@ -67,6 +69,8 @@ def outcome_in_words(dataset: Dataset, entry: int) -> str:
 
 
 def _match(dataset: Dataset, entry: int) -> str:
+    if dataset.roles.are_contests:
+        return contest_in_words(dataset.X[entry], dataset.y[entry], bool(dataset.places), dataset.lower_is_better)
     first, second = (_names(list(side)) for side in dataset.X[entry])
     lead = dataset.leads[entry]
     if dataset.roles.result == "counts":
@@ -104,6 +108,8 @@ def _names(names: list[Any]) -> str:
 
 def _outcome(dataset: Dataset) -> str:
     roles = dataset.roles
+    if roles.are_contests:
+        return finish_in_words(roles, dataset.y)
     if roles.family != "matches":
         good = "lower" if roles.lower_is_better else "higher"
         if isinstance(dataset.outcomes, pd.Categorical):

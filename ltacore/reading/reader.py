@@ -12,7 +12,7 @@ from ltacore.reading.checking.asking import Reading, as_doubts
 from ltacore.reading.checking.layout import other_family, other_members
 from ltacore.reading.checking.names import alike_names
 from ltacore.reading.checking.outcome import direction, leak
-from ltacore.reading.checking.refusals import ways_out, without_contests
+from ltacore.reading.checking.refusals import ways_out
 from ltacore.reading.checking.results import listed_twice, other_result, pairing, placeholder, which_way
 from ltacore.reading.checking.sides import two_sides
 from ltacore.reading.checking.target import other_outcome
@@ -50,21 +50,16 @@ def read_dataset(table: Table, **keywords: Any) -> Dataset:
     """The likeliest reading around what is given, with its doubts. A refusal carries its doubts too."""
     given = {name: value for name, value in keywords.items() if value is not None}
     roles = guess_roles(table, **given)
-    contests = find_contests(table, roles)
-    if contests and not given.keys() & {"layout", "columns", "target"} and given.get("family") in (None, "matches"):
-        refusal = InputError(f"{contests.describe()} Only matches of two sides can be fitted.")
-        refusal.doubts = as_doubts(without_contests(contests), table, given)
-        raise refusal
     try:
         dataset = build_dataset(table, roles)
     except InputError as error:
         error.doubts = error.doubts or as_doubts(ways_out(table, roles, given, error), table, given)[:1]
         raise
-    if contests:
+    if not roles.are_contests and (contests := find_contests(table, roles)):
         dataset.notes.insert(0, f"{contests.describe()} Read as it is now, who met whom does not count.")
     reading = Reading(dataset, given)
-    questions = []
-    for question in (question for check in _CHECKS for question in check(reading)):
+    questions, checks = [], (alike_names,) if roles.are_contests else _CHECKS
+    for question in (question for check in checks for question in check(reading)):
         if question.sure and reading.tried(question.sure):
             return read_dataset(table, **given | question.sure)
         questions.append(question)
@@ -74,8 +69,6 @@ def read_dataset(table: Table, **keywords: Any) -> Dataset:
 def suited_family(table: Table) -> str:
     """What the table seems to hold: "bags", "matches", "measures" or "criteria"."""
     roles = guess_roles(table, gaps=True, categories=True)
-    if find_contests(table, roles):
-        return "matches"
     if roles.family != "measures" or not offers_criteria(table, roles):
         return roles.family
     # People mark in whole numbers, halves or tenths. Finer numbers on one scale were more likely computed.

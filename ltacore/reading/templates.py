@@ -7,7 +7,7 @@ from itertools import combinations
 import pandas as pd
 
 from ltacore.export.spreadsheet import csv_bytes
-from ltacore.roles import MATCH_LAYOUTS, Layout
+from ltacore.roles import CONTEST_LAYOUTS, MATCH_LAYOUTS, Layout
 
 _SKILLS = {"Ana": 2.0, "Bo": 4.0, "Cy": 5.0, "Di": 7.0, "Eli": 9.0}
 _CRITERIA = {"food": 3, "service": 4, "room": 7}
@@ -18,6 +18,8 @@ def template(layout: Layout) -> bytes:
     """CSV in this layout. All are recognised unaided, except counts and criteria, which look like measures."""
     if layout in MATCH_LAYOUTS:
         return csv_bytes(_matches(layout))
+    if layout in CONTEST_LAYOUTS:
+        return csv_bytes(_contests(layout))
     if layout == "measures":
         pairs = [(20 + 37 * row % 100, 7 * row % 10) for row in range(20)]
         grades = [round(2 + speed**0.5 / 4 - errors / 6, 1) for speed, errors in pairs]
@@ -63,6 +65,25 @@ def _matches(layout: Layout) -> pd.DataFrame:
                 for name, minutes in zip(team, (90, 60), strict=True):
                     player = {"side": side, "player": name, "minutes": minutes, "result": result}
                     rows.append({"match": game + 1} | day | player)
+    return pd.DataFrame(rows)
+
+
+def _contests(layout: Layout) -> pd.DataFrame:
+    """Every three members meet twice."""
+    rows: list[dict[str, object]] = []
+    for game, players in enumerate(_TEAMS[10:] * 2):
+        points = {name: round(4 * _SKILLS[name] + (game + 3 * seat) * 7 % 17) for seat, name in enumerate(players)}
+        order, day = sorted(points, key=lambda name: -points[name]), {"date": date(2024, 3, 1) + timedelta(days=game)}
+        if layout == "contest-long":
+            rows += [{"race": game + 1, **day, "runner": name, "place": order.index(name) + 1} for name in players]
+        elif layout == "contest-slots":
+            rows.append(day | _slots(player=players, points=list(map(str, points.values()))))
+        elif layout == "contest-places":
+            rows.append(day | dict(zip(("1st", "2nd", "3rd"), order, strict=True)))
+        elif layout == "contest-members":
+            rows.append(day | {name: str(order.index(name) + 1) if name in order else "" for name in _SKILLS})
+        else:
+            rows.append(day | {"order": " > ".join(order)})
     return pd.DataFrame(rows)
 
 

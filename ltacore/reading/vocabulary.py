@@ -69,6 +69,11 @@ TURN_WORDS = _words(
     "serve server toss first start starter break home host kickoff white shown venue side colour color h"
 )  # who began
 STATUS_WORDS = _words("note comment remark status score result bemerkung") | {"status"}
+NON_FINISHERS = (
+    *("dnf", "nc", "dq", "dsq", "disq", "disqualified", "ret", "ret.", "retired", "r", "out", "crash", "fell", "f"),
+    *("pu", "ur", "ocs", "bfd", "ufd", "raf", "dne", "otl", "lap", "nm", "cut", "mc", "did not finish", "unplaced"),
+)
+NON_STARTERS = ("dns", "dnc", "dnq", "dnp", "wd", "scr", "scratched", "withdrawn", "absent", "did not start")
 BYES = ("bye", "(bye)", "-bye-", "freilos", "spielfrei", "exempt", "descansa", "walkover", "w/o", "no opponent")
 WALKOVER = (
     r"^\W*(wo|ff|def\.?|default|bye)\W*$|^[+-][-/:][+-]$"

@@ -67,6 +67,13 @@ EXAMPLES: dict[str, Example] = {
         DATA / "doubles.csv",
         {},
     ),
+    "regatta": Example(
+        "A regatta (many sides)",
+        "matches",
+        "120 simulated heats of four crews. Truly, a crew leans to its weaker rower, and lane 1 helps.",
+        DATA / "regatta.csv",
+        {"context": ("lane",)},
+    ),
     "digits": _ensembles("digits", "Ensembles on digits", "UCI's handwritten digits (Alpaydin and Kaynak)"),
     "plagiarism": Example(
         "Plagiarism (ordered labels)",

@@ -21,7 +21,7 @@ _LEAST_SHARE = 0.05  # of the variance that is left
 def explaining_column(model: Model, dataset: Dataset) -> Doubt | None:
     """The unused column that most clearly does, with the keywords that put it to use."""
     table, roles = dataset.table, dataset.roles
-    if not (names := offered_context(table, roles)):
+    if roles.are_contests or not (names := offered_context(table, roles)):
         return None
     entries = _distinct_entries(dataset)
     left = ranks(_residuals(model, dataset, entries))

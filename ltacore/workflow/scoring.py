@@ -9,6 +9,7 @@ import pandas as pd
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.criteria.estimator import CriteriaRegressor
 from ltacore.errors import Doubt, listing, quote
+from ltacore.matches.estimator import MatchOWA
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.model import Model
 from ltacore.progress import part
@@ -23,6 +24,7 @@ from ltacore.reading.tables import Table
 from ltacore.reading.times import clock
 from ltacore.reading.variables import read_context, read_levels, read_marks, read_numbers
 from ltacore.roles import LAYOUTS, Roles
+from ltacore.workflow.placing import place_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +170,10 @@ def predict_table(
     matches the labels are loss, draw and win, also where the prediction is a margin.
     `details` adds `low` and `high`, if the model has intervals, and `note`. A row that cannot be scored keeps its
     place with an empty prediction. With one row a member, each row gets its bag's prediction.
+    A model of contests gives one row a side, with its chance to win and its expected place.
     """
+    if isinstance(model, MatchOWA) and model.state.most_sides:
+        return place_table(model, table, details, **overrides)
     new = read_new(model, table, **overrides)
     results, flags, caveats = _predictions(model, new, details, level)
     messages = [*caveats, *new.warnings]

@@ -101,7 +101,7 @@ def _scores(model: LeaderboardModel, in_full: bool) -> list[str]:
         table["as a time"] = table["score"].map(clock)
     if model.has_intervals_:
         ranks = model.rank_intervals()
-        table["rank"] = ranks.apply(_rank_span, axis=1)
+        table["rank"] = ranks.apply(_rank_span, axis=1).where(model.ranked_, "none")
         table["chance of being best"] = ranks["chance_best"].map("{:.0%}".format)
     way = "lower" if model.lower_is_better else "higher"
     return [f"Scores, best first: {way} counts as better.", *_aligned(table, None if in_full else _MOST_SCORES), ""]

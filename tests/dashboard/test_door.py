@@ -65,11 +65,11 @@ def test_shares_that_look_like_marks_are_not_taken_for_criteria_unasked(start):
     assert visit.press(next(answer for answer in answers(visit) if "blend" in answer)).family == "bags"
 
 
-def test_contests_go_to_matches_and_are_named_there():
+def test_contests_go_to_matches():
     rng = np.random.default_rng(0)
     races = pd.DataFrame([rng.permutation(TREES)[:4] for _ in range(30)], columns=["1st", "2nd", "3rd", "4th"])
     visit = Visit("bags").upload(TEAMS, "mine.csv").upload(races)
-    assert visit.family == "matches" and "three or more sides" in visit.words("error")
+    assert visit.family == "matches" and "the order of finish" in visit.verdict()
     assert Visit("bags", after=visit).source.name == "mine.csv"
 
 

@@ -380,9 +380,9 @@ CONTESTS = {
 
 
 @pytest.mark.parametrize("frame", CONTESTS.values(), ids=CONTESTS)
-def test_contests_are_named_as_that(frame):
-    with pytest.raises(InputError, match="contests of three or more sides"):
-        dataset(frame)
+def test_contests_are_read_as_that(frame):
+    read = dataset(frame)
+    assert read.roles.are_contests and not read.doubts and {len(contest) for contest in read.X} == {4}
     assert suited_family(table_of(frame)) == "matches"
 
 

@@ -33,7 +33,7 @@ def _never_together(reading: Reading, pairs: dict[str, str]) -> dict[str, str]:
     """Two names in one bag or match are two members."""
     X = reading.dataset.X
     cases = (X[entry] for entry in reading.entries.tolist() if pairs)
-    held = [{*case[0], *case[1]} if reading.roles.family == "matches" else set(case) for case in cases]
+    held = [set().union(*case) if reading.roles.family == "matches" else set(case) for case in cases]
     apart = {name for names in held for name in names & pairs.keys() if pairs[name] in names}
     return {name: other for name, other in pairs.items() if name not in apart}
 

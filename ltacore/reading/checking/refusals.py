@@ -8,19 +8,11 @@ from ltacore.reading.checking.asking import Keywords, Question, tried
 from ltacore.reading.checking.sides import results_by_data
 from ltacore.reading.checking.target import as_target, likely_order
 from ltacore.reading.columns import Column
-from ltacore.reading.contests import Contests
 from ltacore.reading.guessing.offers import target_labels
 from ltacore.reading.guessing.target import outcome_likeness
 from ltacore.roles import Roles
 
 _MOST_TARGETS = 4
-
-
-def without_contests(contests: Contests) -> Iterator[Question]:
-    """With one row a side, each row has an outcome of its own."""
-    if contests.layout == "long":
-        keywords = {"family": "bags", "layout": "list", "columns": list(contests.sides), "target": contests.outcome[0]}
-        yield Question("Should each row be read on its own, whoever else took part?", [keywords])
 
 
 def ways_out(table: Table, roles: Roles, given: Keywords, error: InputError) -> Iterator[Question]:
@@ -30,6 +22,9 @@ def ways_out(table: Table, roles: Roles, given: Keywords, error: InputError) -> 
             "A point: 1.234 is a little over 1, and 1,234 is over a thousand": {"decimal": "."},
             "A comma: 1,234 is a little over 1, and 1.234 is over a thousand": {"decimal": ","},
         })  # fmt: skip
+    if roles.are_contests:
+        yield Question("Go on without those rows?", [{"allow_drops": True}] * isinstance(error, MostRowsLeftOut))
+        return
     labels = [] if roles.labels else target_labels(table, roles)
     if not given.keys() & {"labels", "layout"} and given.get("family") in (None, "matches"):
         yield Question("Who won?", results_by_data(table, roles.decimal or "."))

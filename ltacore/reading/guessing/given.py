@@ -31,7 +31,7 @@ _SEVERAL_COLUMNS: tuple[str, ...] = (
     "opponents",
     "side_names",
 )
-_SEVERAL_COLUMNS += ("sets", "periods", "amounts")
+_SEVERAL_COLUMNS += ("sets", "periods", "amounts", "standings")
 _ONLY_IN_MATCHES = (
     "opponents",
     "side",
@@ -54,6 +54,7 @@ def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -
     for name, value, allowed in (
         ("family", family, ("bags", "measures", "criteria", "matches")),
         ("result", given.get("result"), ("wins", "margin", "counts")),
+        ("finish", given.get("finish"), ("order", "places", "points", "winner")),
         ("layout", given.get("layout"), ALL_LAYOUTS),
         ("decimal mark", given.get("decimal"), (".", ",")),
         ("kind of amounts", given.get("amount_kind"), ("counts", "shares")),

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ltacore.matches.ground import names_neutral
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.dates import parse_dates, shows_day_first
@@ -53,9 +54,11 @@ def find_matches(columns: dict[str, Column], given: dict[str, Any], sure: bool) 
         roles |= _turned_to_the_target(roles, columns)
     if "time" not in given:
         spare = [column for column in rest if column.name not in result.columns]
-        roles["time"] = _find_time(spare)
+        roles["time"] = find_time(spare)
     if roles["time"] and "day_first" not in given:
         roles["day_first"] = shows_day_first(columns[roles["time"]])
+    if "context" not in given and roles["layout"] != "winners" and roles.get("target"):
+        roles["context"] = tuple(c.name for c in rest if c.name not in result.columns and _tells_the_ground(c))
     if "byes" not in given and roles["layout"] != "signs":
         cells = (cell for name in columns if name in held for cell in columns[name].counts)
         roles["byes"] = tuple(sorted({cell for cell in cells if cell.lower() in BYES}))
@@ -151,7 +154,13 @@ def _turned_to_the_target(roles: dict[str, Any], columns: dict[str, Column]) -> 
     return swapped | {"sides": roles["sides"][::-1], "side_names": roles.get("side_names", ())[::-1]}
 
 
-def _find_time(columns: list[Column]) -> str | None:
+def _tells_the_ground(column: Column) -> bool:
+    """Whether it ticks the matches on neutral ground, or is a venue such as home or neutral."""
+    is_venue = column.says({"venue", "ground", "site", "location"}) and any(map(names_neutral, column.counts))
+    return 1 < len(column.counts) <= 3 and (names_neutral(column.name) or is_venue)
+
+
+def find_time(columns: list[Column]) -> str | None:
     """A column of dates, or else of numbers that give the order."""
     filled = [c for c in columns if len(c.counts) > 1 and c.counts.total() >= NEARLY_ALL * len(c.cells)]
     filled = [column for column in filled if not {"birth", "born", "dob", "birthday"} & {*column.tokens}]

@@ -12,14 +12,18 @@ from ltacore.reading.guessing.restated import restating
 from ltacore.reading.guessing.target import replicates
 from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import NUMBER_LIKE
+from ltacore.reading.vocabulary import PLACE_WORDS, RESULT_WORDS, SCORE_WORDS
 from ltacore.roles import AMOUNT_LAYOUTS, Roles
 
 _MOST_WEIGHED = 200  # unused columns that are looked at as context
+_OF_THE_FINISH = SCORE_WORDS | RESULT_WORDS | PLACE_WORDS | {"time", "lap", "gap", "status", "prize"}
 _FEWEST_MARKS, _MOSTLY = 3, 0.8  # columns, and their share
 
 
 def offered_context(table: Table, roles: Roles) -> list[str]:
     """The unused columns that could be context: numbers that vary, and codes or words that recur."""
+    if roles.are_contests:
+        return _context_of_sides(table, roles)
     # Winners and losers have no target, and no advantage that a context could shift.
     if not roles.target:
         return []
@@ -33,6 +37,18 @@ def offered_context(table: Table, roles: Roles) -> list[str]:
         codes = bag_codes(table.head, roles.bag_id)
         return [name for name in names if share_constant(table.head, codes, name) > 0.9]
     return names
+
+
+def _context_of_sides(table: Table, roles: Roles) -> list[str]:
+    """Of columns such as faction 1, faction 2 and faction 3, the first stands for all."""
+    unused = _columns(table, roles, list(roles.ignored[:_MOST_WEIGHED]))
+    unused = [c for c in unused if len(c.counts) > 1 and not c.is_remark and (c.recurs or not c.why_no_measure())]
+    unused = [c for c in unused if c.says({"grid", "start", "starting"}) or not c.says(_OF_THE_FINISH)]
+    if roles.layout != "contest-long":
+        stems = Counter(column.stem for column in unused if column.stem)
+        return list({c.stem: c.name for c in unused[::-1] if stems[c.stem or ""] == len(roles.columns)}.values())[::-1]
+    codes = bag_codes(table.head, roles.bag_id) if roles.bag_id else None
+    return [c.name for c in unused if codes is None or share_constant(table.head, codes, c.name) < 0.9]
 
 
 def offered_repeats(table: Table, roles: Roles) -> list[str]:

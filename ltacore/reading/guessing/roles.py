@@ -10,8 +10,10 @@ from ltacore import limits
 from ltacore.errors import InputError
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
+from ltacore.reading.contests import find_contests
 from ltacore.reading.guessing.across import further_separators, has_listed_amounts, member_separator, slot_amounts
 from ltacore.reading.guessing.amounts import COUNT_WORDS, SHARE_WORDS, amount_kind
+from ltacore.reading.guessing.contest_roles import contest_roles
 from ltacore.reading.guessing.evidence import Evidence
 from ltacore.reading.guessing.given import checked_roles, implied_roles, says_matches
 from ltacore.reading.guessing.layouts import find_layout
@@ -22,7 +24,7 @@ from ltacore.reading.guessing.target import guess_target
 from ltacore.reading.members import bag_codes
 from ltacore.reading.slot_roles import are_named, slot_roles
 from ltacore.reading.vocabulary import PLACE_WORDS
-from ltacore.roles import Roles
+from ltacore.roles import CONTEST_LAYOUTS, Roles
 from ltacore.words import GAPS, known_order
 
 __all__ = ["guess_roles", "offers_scores", "target_labels"]
@@ -55,6 +57,19 @@ def guess_roles(table: Table, *, family: str | None = None, **overrides: Any) ->
     if "decimal" not in given:
         # Tabs, unlike semicolons, go with decimal points often enough to read 1.234 so, with a note.
         given["decimal"] = table.decimal or ("." if table.separator == "\t" and not _has_commas(table) else None)
+    is_asked = given.get("layout") in CONTEST_LAYOUTS or bool(given.keys() & {"standings", "finish"})
+    if is_asked and family not in (None, "matches"):
+        raise InputError(f"Contests belong to matches, and the table is read as {family}.")
+    roles = _guess(table, None, {"decimal": given["decimal"]}) if is_asked else _guess(table, family, dict(given))
+    is_settled = given.keys() & {"layout", "columns", "opponents"} or (
+        "target" in given and not (given["target"] and family)
+    )
+    found = find_contests(table, roles) if is_asked or (not is_settled and family in (None, "matches")) else None
+    return contest_roles(table, found, given) if found or is_asked else roles
+
+
+def _guess(table: Table, family: str | None, given: dict[str, Any]) -> Roles:
+    """As anything but contests."""
     stated = replace(Roles("measures", None, ()), **given)
     columns = {name: Column(table, name, stated.decimal or ".", stated.missing_in(name)) for name in table.names}
     two_sided = says_matches(given, family)
