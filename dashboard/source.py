@@ -158,12 +158,12 @@ class Source(File):
         return jobs.once(f"{self.family}.context", self.version, partial(offered_context, self.table(), roles))
 
     def properties_table(self, dataset: Dataset) -> pd.DataFrame | None:
-        if (file := self.settings.properties) is None or dataset.kind != "bags":
+        if (file := self.settings.properties) is None or dataset.kind not in ("bags", "matches"):
             return None
         work = partial(
-            read_properties, file.read("bags.properties.table"), members=dataset.X.names, **file.settings.roles
+            read_properties, file.read(f"{self.family}.properties.table"), members=dataset.names, **file.settings.roles
         )
-        return jobs.once("bags.properties", self.version, work, "Reading the properties")
+        return jobs.once(f"{self.family}.properties", self.version, work, "Reading the properties")
 
     def key(self, name: str) -> str:
         if name in _LAYOUT:

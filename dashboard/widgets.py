@@ -62,7 +62,8 @@ def show_table(
     table: pd.DataFrame, key: str, height: int | Literal["auto"] = "auto", first: Sequence[str] = ()
 ) -> None:
     """Show the start of a table, with a download of all of it that a spreadsheet opens safely."""
-    shown = dusted(table.head(1000)[sorted(table.columns, key=lambda name: name not in first)])
+    leading = [name for name in first if name in table and (table[name] != "").any()]
+    shown = dusted(table.head(1000)[[*leading, *table.columns.drop(leading)]])
     st.dataframe(shown, hide_index=True, height=height, placeholder="", column_config={"method": {"width": "medium"}})
     label = "Download CSV" if len(table) <= 1000 else f"Download all {len(table):,} rows (1,000 are shown)"
     download(label, f"{key}.csv", lambda: csv_bytes(table), type="tertiary")

@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard.source import Source
 from dashboard.views.bags_pins import PINS
 from dashboard.views.bags_use import chosen_bag, uses
-from dashboard.views.member_roles import role_controls, role_settings
+from dashboard.views.member_roles import member_settings, role_controls
 from dashboard.views.members import show_members
 from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import Control, ladder
@@ -60,11 +60,6 @@ def _may_keep_scale(dataset: Dataset) -> bool:
     """Labels, context and groups always need an offset and a slope."""
     is_number = not isinstance(dataset.outcomes, pd.Categorical) and len(set(dataset.y)) > 2
     return is_number and dataset.context is None and dataset.groups is None
-
-
-def _common_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
-    properties = source.properties_table(dataset)
-    return role_settings(source, dataset) | ({} if properties is None else {"properties": properties})
 
 
 def _paper_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
@@ -119,7 +114,7 @@ _BAGS = Family(
     name="bags",
     question="Who is good, and does a group's weakest, average or best member decide?",
     controls=_controls,
-    common_settings=_common_settings,
+    common_settings=member_settings,
     common_controls=role_controls,
     paper_settings=_paper_settings,
     manual_settings=_manual_settings,

@@ -15,10 +15,11 @@ from ltacore.roles import LAYOUTS, Roles
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac_roman", "shift_jis", "gb18030")
 _OF_THE_LAYOUT: tuple[str, ...] = ("columns", "bag_id", "amount", "amount_kind", "member_separator", "empty_slot")
-_OF_THE_LAYOUT += ("opponents", "side", "sides", "role", "slot_roles", "amounts")
+_OF_THE_LAYOUT += ("opponents", "side", "sides", "role", "slot_roles", "amounts", "standings", "finish")
 _OF_MATCHES = ("target_against", "result", "time", "sets", "periods", "drawn", "byes", "side_names")
 # A correction outdates the earlier ones that depended on it.
 _OUTDATES = {
+    "standings": ("finish", "result", "lower_is_better"),
     "layout": (*_OF_THE_LAYOUT, "allow_drops"),
     "family": (*_OF_THE_LAYOUT, "layout", "allow_drops", "given_scores", *_OF_MATCHES),
     "target": ("labels", "repeats", "allow_drops", "result", "lower_is_better", "sets", "periods"),
@@ -66,6 +67,8 @@ class Corrections:
         self.control(role, now, draw, **self.holding_target(roles))
 
     def holding_target(self, roles: Roles) -> dict[str, str]:
+        if roles.are_contests:
+            return {} if "layout" in self.file.settings.roles else {"layout": roles.layout}
         return {} if "target" in self.file.settings.roles else {"target": roles.target or ""}
 
     def layout(self, now: str | None) -> None:
@@ -107,7 +110,7 @@ class Corrections:
         if roles.layout == "long":
             self.column("Bag id", "bag_id", table, roles, "Rows with the same id form one bag.")
             self.column("Amount", "amount", table, roles, "How much of the member the bag holds.")
-        if roles.layout in ("long", "match-long") and not roles.given_scores:
+        if roles.layout in ("long", "match-long", "contest-long") and not roles.given_scores:
             self.column("Role", "role", table, roles, "The member's role, such as goalkeeper. Each gets an importance.")
         if roles.layout in ("slots", "match-slots") and not roles.given_scores:
             self.toggle("The slots are roles", "slot_roles", roles, "Each slot's name then gets an importance.")

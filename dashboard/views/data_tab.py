@@ -24,7 +24,7 @@ from ltacore.reading.guessing.offers import offers_scores
 from ltacore.reading.read_back import column_parts
 from ltacore.reading.tables import SUFFIXES, Table
 from ltacore.reading.templates import template
-from ltacore.roles import ALL_LAYOUTS, Roles
+from ltacore.roles import ALL_LAYOUTS, CONTEST_LAYOUTS, MATCH_LAYOUTS, Roles
 
 
 def show(scene: Scene) -> None:
@@ -57,7 +57,7 @@ def show_reading(source: Source, dataset: Dataset | None = None, members: Sequen
         _merge_control(source, roles, members)
     with st.expander("File options", expanded=table is None):
         correct.file_options(table)
-    if source.family == "bags" and roles is not None and not roles.given_scores:
+    if source.family in ("bags", "matches") and roles is not None and not roles.given_scores:
         _properties_control(source)
     correct.undo()
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -134,9 +134,11 @@ def _role_controls(source: Source, correct: Corrections, table: Table, roles: Ro
 
 
 def _match_controls(source: Source, correct: Corrections, table: Table, roles: Roles) -> None:
-    side_controls(correct, table, roles)
+    side_controls(correct, table, roles, MATCH_LAYOUTS | CONTEST_LAYOUTS)
     with st.container(horizontal=True):
-        if not roles.winners_first:
+        if roles.are_contests:
+            _context_control(source, roles, "Columns such as a lane or a faction, which help or hinder a side.")
+        elif not roles.winners_first:
             _context_control(source, roles, "Columns such as the venue, which shift the first side's advantage.")
         correct.column("Sample weight", "sample_weight", table, roles, "How much each match counts. 0 leaves it out.")
         correct.decimal_mark(roles.decimal)
@@ -154,13 +156,15 @@ def _properties_control(source: Source) -> None:
 
     with st.expander("Members' properties", expanded=source.settings.properties is not None):
         if source.settings.properties is None:
-            st.caption("A second table, with one row a member. It gives a score even to members who are in no bag.")
+            st.caption(
+                "A second table, with one row a member. It gives a score even to members who are not in the table."
+            )
             on_upload("Table of properties", SUFFIXES, "properties", lambda name, data: use(File(name, data)))
             return
         st.text(f"From {source.settings.properties.name}")
         correct, table = Corrections(source.settings.properties), None
         with suppress(InputError):  # the top of the page says what is wrong
-            table = source.settings.properties.read("bags.properties.table")
+            table = source.settings.properties.read(f"{source.family}.properties.table")
         correct.file_options(table)
         if table is not None:
             given = source.settings.properties.settings.roles

@@ -14,11 +14,13 @@ from ltacore.charts.report import report
 from ltacore.criteria.estimator import CriteriaRegressor
 from ltacore.export.spreadsheet import csv_bytes
 from ltacore.export.sql import DIALECTS
+from ltacore.matches.estimator import MatchOWA
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.reading.dataset import Dataset
 from ltacore.workflow.exports import export_caveats
 
 _PURPOSES = {
+    "Leaderboard": "To send: each member's rank, score with its 90% interval, matches and last date.",
     "Model file": "Opens here, in Python and with `lta predict`. It holds no training rows.",
     "Excel workbook": "Paste in new rows, and live formulas score them.",
     "Excel summary": "The scores, and the weights by size. To score new rows, use the model file.",
@@ -43,6 +45,8 @@ def show(scene: Scene) -> None:
 
     if scene.is_interim:
         show_warnings(["These are drafts until the bar above has run out. The final fit may differ."])
+    if isinstance(model, MatchOWA):
+        offer("Leaderboard", "leaderboard.csv", lambda: csv_bytes(model.leaderboard()))
     offer("Model file", "model.json", model.file_bytes)
     offer("Excel workbook" if model.has_sql else "Excel summary", "model.xlsx", model.workbook)
     if isinstance(model, CalibratedMean | CriteriaRegressor):

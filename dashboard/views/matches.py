@@ -7,8 +7,9 @@ import streamlit as st
 
 from dashboard.views.bags import OPERATOR, SHRINKAGE, SIZE
 from dashboard.views.bags_pins import OPERATOR_PINS
+from dashboard.views.contests_use import chosen_contest, contest_uses
 from dashboard.views.matches_use import USES, chosen_match
-from dashboard.views.member_roles import role_controls, role_settings
+from dashboard.views.member_roles import member_settings, role_controls
 from dashboard.views.members import show_members
 from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import Control, ladder
@@ -37,7 +38,8 @@ def _controls(dataset: Dataset) -> list[Control]:
     # A win says little about the ranks, so a preview whose operator was free would show a lean that is not there.
     operator = [replace(order, main=False), replace(knots, start=4), replace(gamma, start=1.0)]
     controls = [*operator, replace(SHRINKAGE, start=1.0), _SIZE]
-    return controls + [_DRIFT] * (dataset.time is not None) + [_ADVANTAGE] * (not dataset.roles.winners_first)
+    has_first = not (dataset.roles.winners_first or dataset.roles.are_contests)
+    return controls + [_DRIFT] * (dataset.time is not None) + [_ADVANTAGE] * has_first
 
 
 def _manual_settings(values: dict[str, Any], _: dict[str, Any]) -> dict[str, Any]:
@@ -72,14 +74,14 @@ _MATCHES = Family(
     name="matches",
     question="Who is good, who will win, and is it a weak-link game?",
     controls=_controls,
-    common_settings=role_settings,
+    common_settings=member_settings,
     common_controls=role_controls,
     paper_settings=None,
     manual_settings=_manual_settings,
     model_tab=_model_tab,
     model_charts=_model_charts,
-    chosen_case=chosen_match,
-    uses=lambda scene: USES,
+    chosen_case=lambda scene: (chosen_contest if scene.model.state.most_sides else chosen_match)(scene),
+    uses=lambda scene: contest_uses(scene) if scene.model.state.most_sides else USES,
     pins=lambda dataset: OPERATOR_PINS,
     ranked=lambda scene: scene.model.scores_,
 )

@@ -12,10 +12,11 @@ from dashboard import jobs
 from dashboard.views.case import choose_row, chosen_context, chosen_position, context_inputs, show_breakdown
 from dashboard.views.member_roles import assignment_inputs, chosen_assignment, roles_of
 from dashboard.views.scene import Case, Scene
-from dashboard.widgets import as_text, show_table, show_warnings
+from dashboard.widgets import as_text, download
 from ltacore.charts.breakdown import breakdown
 from ltacore.charts.matches import part_labels
 from ltacore.errors import listing
+from ltacore.export.spreadsheet import csv_bytes
 from ltacore.formatting import number, percent
 from ltacore.matches.estimator import MatchOWA
 from ltacore.matches.splits import MOST_PLAYERS
@@ -39,11 +40,15 @@ def chosen_match(scene: Scene[MatchOWA]) -> Case | None:
 
 
 def _sides(model: MatchOWA) -> tuple[str, str]:
-    """What the table calls them."""
+    """What the table calls them. A bare mark such as 1 or B is no name."""
     roles = model.roles
-    if roles and not roles.winners_first and len(roles.sides) == 2:
+    if not roles or roles.winners_first or len(roles.sides) != 2:
+        return "side 1", "side 2"
+    if min(map(len, roles.sides)) > 2:
         return roles.sides
-    return "side 1", "side 2"
+    if len(roles.columns) == len(roles.opponents) == 1:
+        return roles.columns[0], roles.opponents[0]
+    return f"side {roles.sides[0].upper()}", f"side {roles.sides[1].upper()}"
 
 
 def _in_words(scene: Scene[MatchOWA], match: Any, around: dict[str, Any], position: int | None) -> list[str]:
@@ -69,17 +74,18 @@ def _in_words(scene: Scene[MatchOWA], match: Any, around: dict[str, Any], positi
 
 
 def _chances(chances: pd.Series, first: str, second: str) -> str:
-    draw = f", draw {percent(chances['draw'])}" * bool(chances["draw"] > 0)
-    return f"{first[:1].upper()}{first[1:]} {percent(chances['win'])}{draw}, {second} {percent(chances['loss'])}."
+    win, draw, loss = map(percent, chances[["win", "draw", "loss"]])
+    drawn = f" A draw has {draw}." * bool(chances["draw"] > 0)
+    return f"The chance to win is {win} for {first}, and {loss} for {second}.{drawn}"
 
 
-def _usual_side(model: MatchOWA) -> int:
+def usual_side(model: MatchOWA) -> int:
     return max(min(round(model.typical_size_), len(model.counts_) // 2), 1)
 
 
 def _regulars(model: MatchOWA) -> list[Any]:
     """Enough of those with most matches for two sides."""
-    return model.counts_.nlargest(2 * _usual_side(model)).index.tolist()
+    return model.counts_.nlargest(2 * usual_side(model)).index.tolist()
 
 
 def _composed(scene: Scene[MatchOWA]) -> tuple[Any, Any]:
@@ -89,7 +95,7 @@ def _composed(scene: Scene[MatchOWA]) -> tuple[Any, Any]:
     return scene.source.chosen("first", regulars[::2]), scene.source.chosen("second", regulars[1::2])
 
 
-def _members(scene: Scene[MatchOWA], label: str, key: str, start: list[Any], new: bool = True) -> list[Any]:
+def members_input(scene: Scene[MatchOWA], label: str, key: str, start: list[Any], new: bool = True) -> list[Any]:
     """With `new`, a name may be typed for a newcomer."""
     options = scene.kept(key, max_selections=MOST_PLAYERS, accept_new_options=new, wrap=True)
     return st.multiselect(as_text(label), scene.model.counts_.index.tolist(), start, **options)
@@ -104,14 +110,14 @@ def _try_one(scene: Scene[MatchOWA]) -> None:
                 assignment_inputs(scene, "first", 0, first)
                 assignment_inputs(scene, "second", len(roles), second)
             else:
-                _members(scene, f"Members of {first}", "first", regulars[::2])
-                _members(scene, f"Members of {second}", "second", regulars[1::2])
+                members_input(scene, f"Members of {first}", "first", regulars[::2])
+                members_input(scene, f"Members of {second}", "second", regulars[1::2])
             context_inputs(scene)
         if (case := chosen_match(scene)) is None:
             st.write("Give each side a member to see a prediction.")
             return
         chances, *sentences = case.words
-        st.markdown(f"##### {as_text(chances)}")
+        st.markdown(f"##### {as_text(chances)}", anchors=False)
         for sentence in sentences:
             st.write(as_text(sentence))
     with right:
@@ -126,10 +132,10 @@ def _best_lineup(scene: Scene[MatchOWA]) -> None:
         opponent: Any = (
             chosen_assignment(scene, "opponent")
             if roles
-            else _members(scene, "The opponent", "opponent", _regulars(model)[::2])
+            else members_input(scene, "The opponent", "opponent", _regulars(model)[::2])
         )
-        include = _members(scene, "Must play", "include", [], new=False)
-        exclude = _members(scene, "Cannot play", "exclude", [], new=False)
+        include = members_input(scene, "Must play", "include", [], new=False)
+        exclude = members_input(scene, "Cannot play", "exclude", [], new=False)
         st.caption("The model values members one by one. It cannot see who complements whom, or who beats whom.")
     with right:
         if not opponent:
@@ -146,13 +152,13 @@ def _best_lineup(scene: Scene[MatchOWA]) -> None:
             )
         best = found.iloc[0 if roles else sizes.index(usual)]
         st.write(as_text(f"The best side of {best['size']} is {listing(best['members'], 21)}."))
-        _show_sides(found, best, "it", "the opponent", "line-ups")
+        _show_sides(found, best, "this side", "the opponent", "line-ups")
 
 
 def _fair_sides(scene: Scene[MatchOWA]) -> None:
     model, (left, right) = scene.model, st.columns([1, 2], gap="medium")
     with left:
-        players = _members(scene, "Today's players", "players", _regulars(model))
+        players = members_input(scene, "Today's players", "players", _regulars(model))
         together = _wishes(scene, "Keep together", players, None)
         apart = _wishes(scene, "Keep apart", players, 2)
     with right:
@@ -179,13 +185,17 @@ def _wishes(scene: Scene[MatchOWA], label: str, players: list[Any], most: int | 
 
 
 def _show_sides(table: pd.DataFrame, best: pd.Series, first: str, second: str, key: str) -> None:
-    st.markdown(f"##### {_chances(best, first, second)}")
-    show_warnings([f"This is less certain ({best['note']})."] * bool(best["note"]))
+    st.markdown(f"##### {_chances(best, first, second)}", anchors=False)
     names = {name: [", ".join(map(str, side)) for side in table[name]] for name in table.filter(_SIDE_COLUMNS)}
     unused = ["note"] * (not table["note"].any()) + ["draw"] * (not table["draw"].any())
-    show_table(table.assign(**names).drop(columns=unused).round(3), key)
-    span = " Low and high are the 90% interval of the prediction." * ("low" in table)
-    st.caption(f"With the latest scores, and no advantage for either side.{span}")
+    table = table.assign(**names).drop(columns=unused).round(3)
+    # A grid would cut the names off, and a plain table wraps them.
+    shown = {name: list(map(as_text, sides)) for name, sides in names.items()}
+    shown |= {name: list(map(percent, table[name])) for name in table.filter(["win", "draw", "loss"])}
+    st.table(pd.DataFrame(shown).rename(columns=str.capitalize), hide_index=True)
+    download("Download CSV", f"{key}.csv", partial(csv_bytes, table), type="tertiary")
+    note = f" Note: {best['note']}." * bool(best["note"])
+    st.caption(as_text(f"With the latest scores, and no advantage for either side.{note}"))
 
 
 USES = {"Try one match": _try_one, "Best line-up": _best_lineup, "Fair sides": _fair_sides}

@@ -19,8 +19,10 @@ def roles_of(model: Model) -> list[str]:
     return model.role_importance_.index.tolist() if isinstance(model, LeaderboardModel) else []
 
 
-def role_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
-    return {"role_effects": True} if _has_roles(dataset) and source.choice("role_effects") else {}
+def member_settings(source: Source, dataset: Dataset) -> dict[str, Any]:
+    properties = source.properties_table(dataset)
+    in_roles = {"role_effects": True} if _has_roles(dataset) and source.choice("role_effects") else {}
+    return in_roles | ({} if properties is None else {"properties": properties})
 
 
 def role_controls(source: Source, dataset: Dataset) -> None:

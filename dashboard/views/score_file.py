@@ -1,5 +1,6 @@
 """Predictions for a file of new rows, with the controls for how it is read."""
 
+from contextlib import suppress
 from copy import copy
 from functools import partial
 
@@ -15,9 +16,12 @@ from dashboard.views.offers import ask
 from dashboard.views.scene import Scene
 from dashboard.widgets import show_error, show_table, show_warnings
 from ltacore.errors import InputError, listing
+from ltacore.matches.estimator import MatchOWA
 from ltacore.model import Model
+from ltacore.reading.guessing.matching import CHANCE_OF
 from ltacore.reading.tables import Table
-from ltacore.roles import ALL_LAYOUTS, Roles
+from ltacore.roles import ALL_LAYOUTS, CONTEST_LAYOUTS, Roles
+from ltacore.workflow.placing import CHANCES, new_roles
 from ltacore.workflow.scoring import NewRows, predict_table, read_new
 
 
@@ -30,12 +34,14 @@ def show(scene: Scene) -> None:
         if st.toggle("Count any gap as typical", help=help, **scene.kept("new-gaps")):
             model = scene.once("lenient", model, partial(copy(model).set_params, new_gaps="typical"))
     messages, controls = st.container(), st.container()
-    table = roles = None
+    table = roles = new = None
     try:
         table = file.read(f"{slot}.table")
         key = table, model, repr(file.settings.roles)
-        new = jobs.once(f"{slot}.rows", key, partial(read_new, model, table, **file.settings.roles), "Reading the rows")
-        roles = new.roles if model.family in ("bags", "matches") else None
+        if not _of_contests(model):
+            read = partial(read_new, model, table, **file.settings.roles)
+            new = jobs.once(f"{slot}.rows", key, read, "Reading the rows")
+            roles = new.roles if model.family in ("bags", "matches") else None
         scored, warnings = jobs.once(
             slot, key, partial(predict_table, model, table, **file.settings.roles), "Predicting"
         )
@@ -46,13 +52,18 @@ def show(scene: Scene) -> None:
                 ask(file, error.doubts[0])
     else:
         with messages:
-            st.text(_account(new, roles, scored))
-            if new.doubts:
-                ask(file, new.doubts[0])
-            show_warnings(warning for warning in warnings if warning not in [doubt.question for doubt in new.doubts])
-        show_table(scored, "predictions", first=("prediction", "label", "low", "high", "note"))
+            st.text(_account(new, roles, scored) if new else f"{_count(len(scored), 'row')}, one for each side.")
+            if doubts := new.doubts if new else []:
+                ask(file, doubts[0])
+            show_warnings(warning for warning in warnings if warning not in [doubt.question for doubt in doubts])
+        chances = [name for name in scored if name.startswith(CHANCE_OF)][::-1] * (model.family == "matches")
+        show_table(scored, "predictions", first=(*CHANCES, *chances, "prediction", "label", "low", "high", "note"))
     with controls:
         _controls(file, model, table, roles)
+
+
+def _of_contests(model: Model) -> bool:
+    return isinstance(model, MatchOWA) and model.state.most_sides > 0
 
 
 def _account(new: NewRows, roles: Roles | None, scored: pd.DataFrame) -> str:
@@ -75,7 +86,10 @@ def _count(count: int, noun: str) -> str:
 def _controls(file: File, model: Model, table: Table | None, roles: Roles | None) -> None:
     """As far as the reading got. Without `roles`, they show what the visitor has said so far."""
     correct = Corrections(file)
-    if table is not None and model.family == "matches":
+    if table is not None and _of_contests(model):
+        with suppress(InputError):  # the message above says what is wrong
+            side_controls(correct, table, new_roles(model, table, file.settings.roles), CONTEST_LAYOUTS)
+    elif table is not None and model.family == "matches":
         given = {role: tuple(file.settings.roles.get(role, ())) for role in ("columns", "opponents")}
         side_controls(correct, table, roles or Roles(file.settings.roles.get("layout", "match-lists"), None, **given))  # type: ignore[arg-type]
     elif table is not None:

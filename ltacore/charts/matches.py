@@ -9,15 +9,30 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ltacore.charts.bags import HEIGHT, bum, member_charts, role_charts, weights
-from ltacore.charts.effects import context_charts
-from ltacore.charts.figure import PALETTE, band, dots, figure, guide, line, named_rows, plain, short, whiskers_of
+from ltacore.charts.effects import context_charts, effect_chart
+from ltacore.charts.figure import (
+    BLUE,
+    PALETTE,
+    band,
+    dots,
+    faint,
+    figure,
+    guide,
+    line,
+    named_rows,
+    plain,
+    short,
+    whiskers_of,
+)
 from ltacore.charts.subject import Charts, Subject
 from ltacore.evaluation.bag_claims import usual_size
+from ltacore.formatting import percent
 from ltacore.matches.estimator import MatchOWA
 
 MOST_FOLLOWED = len(PALETTE)
 _FIRST_FOLLOWED = 3
 _MOST_BANDS = 4  # more would hide the lines
+_MOST_LABELLED = 8
 _EFFECTS = {
     "advantage": "First side's advantage",
     "extra member": "One more member",
@@ -40,14 +55,17 @@ def match_charts(subject: Subject[MatchOWA], found: Sequence[Any] = ()) -> Chart
         figures["bum"] = bum(subject, "side")
     if len(table := model.match_effects()):
         figures["effects"] = effects(table, unit)
+    for place, (name, effect) in enumerate(model.property_effects().items(), start=1):
+        figures[f"property-{place}"] = effect_chart(name, effect, f"Change in {subject.target}")
     return figures | role_charts(subject) | context_charts(model.context_effects(), subject.target)
 
 
 def _worth_following(model: MatchOWA) -> list[Any]:
     """The leader, and those whose form has changed most."""
-    scores = model.score_history().groupby("name")["score"]
+    ranked = model.scores_[model.ranked_]
+    scores = model.score_history(ranked.index).groupby("name")["score"]
     movers = (scores.max() - scores.min()).nlargest(_FIRST_FOLLOWED).index
-    return list(dict.fromkeys([model.scores_.idxmax(), *movers]))[:_FIRST_FOLLOWED]
+    return list(dict.fromkeys([ranked.idxmax(), *movers]))[:_FIRST_FOLLOWED]
 
 
 def history(table: pd.DataFrame, unit: str, time_name: str) -> go.Figure:
@@ -75,6 +93,29 @@ def effects(table: pd.DataFrame, unit: str) -> go.Figure:
     ]
     note = "On the scale of the scores" + ", with 90% intervals" * ("low" in table)
     return figure(traces, "What else counts", unit.capitalize(), named_rows(map(_EFFECTS.get, table.index)), 300, note)
+
+
+def places_chart(chances: pd.DataFrame) -> go.Figure:
+    """`chances` are `place_chances`."""
+    words = chances.map(percent)
+    trace = {
+        "type": "heatmap",
+        "z": chances.to_numpy().tolist(),
+        "x": chances.columns.tolist(),
+        "zmin": 0,
+        "colorscale": [[0, faint(BLUE, 0.04)], [1, faint(BLUE, 0.75)]],
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+        "text": words.to_numpy().tolist(),
+        "texttemplate": "%{text}" * (len(chances) <= _MOST_LABELLED),
+        "hovertext": [
+            [f"{plain(side)}, place {at}: {each}" for at, each in row.items()] for side, row in words.iterrows()
+        ],
+        "hoverinfo": "text",
+    }
+    x_axis = {"title": "Place", "showgrid": False, "tick0": 1, "dtick": len(chances) // 25 + 1}
+    return figure([trace], "Chance of each place", x_axis, named_rows(chances.index), max(260, 110 + 16 * len(chances)))
 
 
 def part_labels(parts: pd.DataFrame, sides: tuple[str, str]) -> list[str]:

@@ -45,7 +45,7 @@ class Subject(Generic[M]):
         if self.model.outcome_ != "binary":
             return None
         if self.model.kind == "matches":
-            return "a win"
+            return "beating a rival" if self.model.state.most_sides else "a win"
         no, yes = self.model.classes_
         if self.labels:
             return str(yes)

@@ -70,7 +70,7 @@ EXAMPLES: dict[str, Example] = {
     "regatta": Example(
         "A regatta (many sides)",
         "matches",
-        "120 simulated heats of four crews. Truly, a crew leans to its weaker rower, and lane 1 helps.",
+        "240 simulated heats of four crews. Truly, a crew leans to its weaker rower, and lane 1 helps.",
         DATA / "regatta.csv",
         {"context": ("lane",)},
     ),

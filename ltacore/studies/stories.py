@@ -130,11 +130,11 @@ def regatta() -> pd.DataFrame:
     """Heats of four crews of two. A crew is worth 0.8 of its weaker rower, and lane 1 is sheltered."""
     rng = np.random.default_rng(9)
     scores, rows = pd.Series(rng.permutation(np.linspace(-2, 2, 16)), _PLAYERS.split()[:16]), []
-    for heat in range(120):
+    for heat in range(240):
         crews = rng.choice(scores.index, (4, 2), replace=False)
         shown = np.array([np.sort(scores[crew]) @ [0.8, 0.2] for crew in crews]) + rng.normal([0.4, 0, 0, 0], 0.7)
         places = np.where(shown < -2.5, "DNF", (-shown).argsort().argsort() + 1)
-        day = (pd.Timestamp("2024-04-06") + pd.Timedelta(weeks=heat // 5)).date()
+        day = (pd.Timestamp("2024-04-06") + pd.Timedelta(weeks=heat // 10)).date()
         rows += [(heat + 1, day, f"lane {lane + 1}", " + ".join(crews[lane]), places[lane]) for lane in range(4)]
     return pd.DataFrame(rows, columns=["heat", "date", "lane", "crew", "place"])
 

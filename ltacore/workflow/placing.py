@@ -22,7 +22,7 @@ def place_table(
     model: MatchOWA, table: Table, details: bool = True, **overrides: Any
 ) -> tuple[pd.DataFrame, list[str]]:
     """The sides with their `CHANCES`, and the warnings. `details` adds a `note`."""
-    roles, levels = _roles(model, table, checked_roles(table, None, overrides)), model.context_levels_
+    roles, levels = new_roles(model, table, overrides), model.context_levels_
     stems = {name: Column(table, name, ".").stem for name in roles.context}
     names = list(dict.fromkeys(next(n for n in levels if table.find(n) == name or n == stems[name]) for name in stems))
     read = read_contests(table, roles, set(model.scores_.index), [levels[name] for name in names])
@@ -42,9 +42,11 @@ def place_table(
     return frame.assign(**added), list(filter(None, messages))
 
 
-def _roles(model: MatchOWA, table: Table, given: dict[str, Any]) -> Roles:
+def new_roles(model: Any, table: Table, overrides: dict[str, Any]) -> Roles:
     """Those of the training table where its columns are here. Else the sides stand wherever known members do."""
     trained, known = model.roles or Roles("contest-long", None, ()), set(model.scores_.index.astype(str))
+    given = {name: value if value != "" else None for name, value in checked_roles(table, None, overrides).items()}
+    given.pop("target", None)
     columns = [Column(table, name, ".") for name in table.names]
     found: dict[str, Any] = {
         role: table.find(getattr(trained, role) or "") for role in ("bag_id", "side", "role", "time")

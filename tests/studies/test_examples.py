@@ -80,6 +80,12 @@ def test_the_league_shows_its_truth():
     assert set(change.nlargest(2).index) == {"Ada", "Max"}
 
 
+def test_the_regatta_leans_to_the_weaker_rower_and_has_a_sheltered_lane():
+    model = fitted("regatta", MatchOWA())
+    lanes = model.context_effects()["lane"].set_index("value")["effect"]
+    assert verdict(model).claims["lean"] == "weaker" and lanes.idxmax() == "lane 1"
+
+
 def test_doubles_are_a_plain_mean():
     model = fitted("doubles", MatchOWA())
     assert verdict(model).claims["lean"] is None and np.ptp(model.scores_) == pytest.approx(12, abs=2.5)

@@ -57,7 +57,7 @@ def guess_roles(table: Table, *, family: str | None = None, **overrides: Any) ->
     if "decimal" not in given:
         # Tabs, unlike semicolons, go with decimal points often enough to read 1.234 so, with a note.
         given["decimal"] = table.decimal or ("." if table.separator == "\t" and not _has_commas(table) else None)
-    is_asked = given.get("layout") in CONTEST_LAYOUTS or bool(given.keys() & {"standings", "finish"})
+    is_asked = given.get("layout") in CONTEST_LAYOUTS or any(map(given.get, ("standings", "finish")))
     if is_asked and family not in (None, "matches"):
         raise InputError(f"Contests belong to matches, and the table is read as {family}.")
     roles = _guess(table, None, {"decimal": given["decimal"]}) if is_asked else _guess(table, family, dict(given))
