@@ -23,7 +23,7 @@ _FIRST_SIDES, _MOST_SIDES = 4, 12
 def contest_uses(scene: Scene[MatchOWA]) -> dict[str, Callable[[Scene[Any]], None]]:
     """Line-ups and splits need sides of several members."""
     of_sides = {name: USES[name] for name in ("Best line-up", "Fair sides") if scene.model.size_range_[1] > 1}
-    return {"Try one contest": _try_one} | of_sides
+    return {"Try one contest": _try_one, **of_sides}
 
 
 def chosen_contest(scene: Scene[MatchOWA]) -> Case | None:

@@ -53,9 +53,10 @@ class Orders:
         # With k placed, each side's wins less its losses are n − 1, n − 3, …, and −k for all others.
         squares = k * (n - k) ** 2 + k * (k**2 - 1) / 3 + (n - k) * k**2
         weights = np.divide(k * (2 * n - k - 1), squares, out=np.zeros(len(n)), where=squares > 0)
-        return flat.Orders(
-            *map(flat.positions, (rows, starts, starts[:-1] + k, bounds[tie - 1], bounds[tie])), flat.numbers(weights)
+        rows, starts, unplaced, ties, below = map(
+            flat.positions, (rows, starts, starts[:-1] + k, *bounds[[tie - 1, tie]])
         )
+        return flat.Orders(rows, starts, unplaced, ties, below, flat.numbers(weights))
 
     @cached_property
     def pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

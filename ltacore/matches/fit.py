@@ -50,7 +50,7 @@ class MatchFit(BagFit):
 
     def ground_effects(self, name: str, level: float) -> pd.DataFrame:
         """Of a column of the context that tells a neutral ground, like those of any other."""
-        values = pd.Series(self.grounds[name] or [0.0, 1.0])
+        values = pd.Series(self.grounds[name] or np.arange(2.0))
         neutral, blanked = on_neutral_ground(values.to_frame(name), self.grounds)
 
         def moves(draws: Posterior) -> np.ndarray:

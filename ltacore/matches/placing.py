@@ -11,7 +11,7 @@ from ltacore import progress
 from ltacore.core import covariates, ordered
 from ltacore.core.new_rows import Oddity
 from ltacore.core.number import Noise
-from ltacore.core.terms import Linear, Sum, Values
+from ltacore.core.terms import Linear, Sum, Term, Values
 from ltacore.matches.contests import Contests
 from ltacore.matches.prediction import NewMatches
 
@@ -35,7 +35,7 @@ class NewContests(NewMatches):
     @cached_property
     def term(self) -> Sum:
         fit, (sides, size_columns) = self.fit, self._worth()
-        terms = [sides, *([] if size_columns is None else [Linear("size", size_columns)])]
+        terms: list[Term] = [sides, *([] if size_columns is None else [Linear("size", size_columns)])]
         if fit.context and self.context is not None:
             terms.append(Linear("context", covariates.design_matrix(fit.context, self.context)))
         return Sum(terms)

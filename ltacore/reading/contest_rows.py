@@ -141,8 +141,8 @@ def _winners(table: Table, roles: Roles, slots: np.ndarray) -> np.ndarray:
     best, *worst = (
         np.array(
             [
-                names_side(*each, labels, slot)
-                for *each, slot in zip(table.columns[name].to_pylist(), sides, slots, strict=True)
+                names_side(cell, side, labels, slot)
+                for cell, side, slot in zip(table.columns[name].to_pylist(), sides, slots, strict=True)
             ]
         )
         for name in roles.standings[:2]

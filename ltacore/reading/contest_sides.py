@@ -38,7 +38,7 @@ def by_side(table: Table, roles: Roles) -> tuple[Table, Roles, np.ndarray, np.nd
     contest, side, finish = (
         name + " " * (name in table.columns) for name in ("contest", "side", roles.finish or "order")
     )
-    sources = {
+    sources: dict[str, tuple[str, ...]] = {
         name: (name,) for name in table.names if name not in {*roles.columns, *held, *sum(families.values(), ())}
     }
     sources |= families | ({finish: held} if held else {})

@@ -195,7 +195,7 @@ def _of_contests(table: Table, roles: Roles) -> Dataset:
     left_out = [(f"column {quote(name)}", "no part of the contests") for name in roles.ignored if name not in listed]
     left_out += [
         *table.skipped,
-        *((read.table.place(row), faults.reasons[row]) for row in np.flatnonzero(faults.found)),
+        *((read.table.place(row), faults.reasons[row]) for row in np.flatnonzero(faults.found).tolist()),
     ]
     return Dataset(
         kind="matches",
@@ -420,6 +420,8 @@ def _check_enough(faults: Faults, roles: Roles, y: np.ndarray) -> None:
             "If the winners always stand first, learn from who won."
         )
     if np.ptp(y) == 0 and not (roles.result == "wins" and y[0] == 1):  # the winners may always stand first
+        if roles.family == "matches":
+            raise InputError(f"Every match has the same result in {quote(roles.target)}, so there is nothing to learn.")
         value = quote(roles.labels[round(y[0] * (len(roles.labels) - 1))]) if roles.labels else number(y[0])
         raise InputError(
             f"The target {quote(roles.target)} is constant (always {value}), so there is nothing to learn."

@@ -73,7 +73,8 @@ def _contests(layout: Layout) -> pd.DataFrame:
     rows: list[dict[str, object]] = []
     for game, players in enumerate(_TEAMS[10:] * 2):
         points = {name: round(4 * _SKILLS[name] + (game + 3 * seat) * 7 % 17) for seat, name in enumerate(players)}
-        order, day = sorted(points, key=lambda name: -points[name]), {"date": date(2024, 3, 1) + timedelta(days=game)}
+        order = sorted(points, key=lambda name: -points[name])
+        day: dict[str, object] = {"date": date(2024, 3, 1) + timedelta(days=game)}
         if layout == "contest-long":
             rows += [{"race": game + 1, **day, "runner": name, "place": order.index(name) + 1} for name in players]
         elif layout == "contest-slots":

@@ -97,7 +97,7 @@ def test_columns_for_each_side_are_one_context():
 def test_matches_that_all_end_alike_say_so(scores, cause):
     table = pd.DataFrame(NAMES[FIELDS[:, :2]], columns=["home", "away"])
     with pytest.raises(InputError, match=cause):
-        read_data(table.assign(home_goals=scores[0], away_goals=scores[1]))
+        read_data(table.assign(home_goals=scores[0], away_goals=scores[1]), result="margin")
 
 
 def test_a_neutral_ground_is_read_unasked():

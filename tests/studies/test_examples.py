@@ -19,9 +19,9 @@ def dataset(key):
     return build_dataset(table, guess_roles(table, **EXAMPLES[key].roles))
 
 
-def fitted(key, model):
+def fitted(key, model, **around):
     data = dataset(key)
-    return model.fit(data.X, data.y)
+    return model.fit(data.X, data.y, **around)
 
 
 @pytest.mark.parametrize("key", EXAMPLES)
@@ -81,7 +81,7 @@ def test_the_league_shows_its_truth():
 
 
 def test_the_regatta_leans_to_the_weaker_rower_and_has_a_sheltered_lane():
-    model = fitted("regatta", MatchOWA())
+    model = fitted("regatta", MatchOWA(), context=dataset("regatta").context)
     lanes = model.context_effects()["lane"].set_index("value")["effect"]
     assert verdict(model).claims["lean"] == "weaker" and lanes.idxmax() == "lane 1"
 

@@ -23,7 +23,8 @@ def contest_roles(table: Table, found: Contests | None, given: dict[str, Any]) -
         fields |= {} if given.get("standings") or given.get("target") else {"finish": found.finish}
     fields |= {"standings": (given["target"],)} if given.get("target") else {}
     stated = {name: None if value == "" and name != "member_separator" else value for name, value in given.items()}
-    roles = Roles(**fields | stated | {"target": None})
+    fields |= stated | {"target": None}
+    roles = Roles(**fields)
     columns = {name: Column(table, name, roles.decimal or ".", roles.missing_in(name)) for name in table.names}
     shown = [columns[name] for name in (roles.columns if roles.layout == "contest-members" else roles.standings)]
     spare = [column for name, column in columns.items() if name not in {*roles.used, *roles.ignored} - {roles.bag_id}]
