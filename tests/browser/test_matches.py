@@ -18,3 +18,15 @@ def test_a_table_of_matches_goes_from_the_wrong_page_to_fair_sides_and_a_report(
     option(page, "Download").click()
     report = download(page, "Report").read_text("utf-8")
     assert all(words in report for words in ("Leaderboard", "expected margin", "adjusted plus-minus"))
+
+
+def test_a_table_of_races_goes_from_upload_to_a_leaderboard_to_send(page):
+    visit(page, "/matches?example=doubles&mode=Manual")
+    send_file(page, "races.csv", stories.regatta().head(200).to_csv(index=False))
+    page.get_by_text("the lowest wins").wait_for()
+    assert "Leaderboard" in page.locator("body").inner_text() and "Ada" in settled(page)
+    tab(page, "Use")
+    page.get_by_text("is the favourite").wait_for()
+    option(page, "Download").click()
+    board = download(page, "Leaderboard").read_text("utf-8-sig").splitlines()
+    assert board[0].startswith("rank,name,score,") and "matches,last date" in board[0] and len(board) == 17
