@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ltacore.charts.plotting import plot, write_report
     from ltacore.criteria.estimator import CriteriaRegressor
     from ltacore.evaluation.compare import compare, validation_curve
+    from ltacore.evaluation.ensembles import best_ensembles
     from ltacore.evaluation.verdict import verdict
     from ltacore.matches.estimator import MatchOWA
     from ltacore.measures.estimator import CalibratedMean
@@ -31,6 +32,7 @@ __all__ = [
     "MatchOWA",
     "NormalizedLinear",
     "OWARegressor",
+    "best_ensembles",
     "compare",
     "explore",
     "load_model",
@@ -49,6 +51,7 @@ _HOMES = {
     "MatchOWA": "matches.estimator",
     "NormalizedLinear": "bags.linear",
     "OWARegressor": "bags.given",
+    "best_ensembles": "evaluation.ensembles",
     "compare": "evaluation.compare",
     "explore": "workflow.exploring",
     "load_model": "workflow.loading",

@@ -11,6 +11,7 @@ BAG_MEMBERS = 10_000
 MEASURES = 200
 CONTEXT_COEFFICIENTS = 3_000  # levels and knots, over all columns
 CONTEXT_CELLS = 60_000_000  # rows times those, where they must be written out
+MODELS = 500  # in a table of predictions
 ROLES = 50
 CRITERIA = 40
 CHOQUET_CRITERIA = 20

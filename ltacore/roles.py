@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Layout = Literal[
-    "list", "long", "slots", "indicators", "counts", "shares", "measures", "criteria",
+    "list", "long", "slots", "indicators", "counts", "shares", "predictions", "measures", "criteria",
     "match-lists", "match-slots", "winners", "match-long", "signs",
     "contest-long", "contest-slots", "contest-places", "contest-members", "contest-list",
 ]  # fmt: skip
@@ -15,6 +15,7 @@ LAYOUTS: dict[Layout, str] = {
     "indicators": "one 0/1 column a constituent",
     "counts": "one column of counts a constituent",
     "shares": "one column of shares a constituent",
+    "predictions": "one column of predictions a model",
     "measures": "one column a measure",
     "criteria": "one column of marks a criterion",
 }
@@ -91,6 +92,15 @@ class Roles:
     finish: Literal["order", "places", "points", "winner"] | None = None  # "order" is that in which the sides stand
     header: tuple[str, ...] = ()  # all of the table's columns, and what parts them, for a sheet in its layout
     column_separator: str | None = None
+    combine: Literal["vote", "mean"] | None = None  # how an ensemble joins its members' predictions
+
+    @property
+    def of_model(self) -> "Roles":
+        """What a model remembers. One of predictions was fitted to ensembles, and takes new ones as lists."""
+        if self.layout != "predictions":
+            return self
+        metric = "RMSE" if self.combine == "mean" else "accuracy"
+        return Roles("list", metric, ("members",), member_separator="|", lower_is_better=self.lower_is_better)
 
     @property
     def targets(self) -> tuple[str, ...]:

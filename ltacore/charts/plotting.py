@@ -4,13 +4,16 @@ from pathlib import Path
 
 import plotly.graph_objects as go
 
+from ltacore.bags.latent import LatentOWA
 from ltacore.charts import report
 from ltacore.charts.check import comparison_charts
+from ltacore.charts.ensembles import ensemble_charts
 from ltacore.charts.measures import measure_charts
 from ltacore.charts.results import model_charts, result_tables
 from ltacore.charts.subject import Subject
 from ltacore.errors import InputError, listing, quote
 from ltacore.evaluation.compare import Comparison
+from ltacore.evaluation.ensembles import Ensembles, best_ensembles
 from ltacore.evaluation.verdict import verdict
 from ltacore.export.files import write_atomically
 from ltacore.measures.estimator import CalibratedMean
@@ -31,14 +34,16 @@ class Figures(dict[str, go.Figure]):
         return f"Figures({', '.join(self)})"
 
 
-def plot(result: Model | Comparison, name: str | None = None) -> go.Figure | Figures:
-    """The dashboard's charts of a fitted model or of a comparison, by name; or the one with that `name`.
+def plot(result: Model | Comparison | Ensembles, name: str | None = None) -> go.Figure | Figures:
+    """The dashboard's charts of a model, a comparison or the best ensembles, by name; or the one with that `name`.
 
     A measure's curve also goes by the measure's name.
     """
     if isinstance(result, Comparison):
         model = result.model
         figures = comparison_charts(Subject(model) if model and model.__sklearn_is_fitted__() else None, result)
+    elif isinstance(result, Ensembles):
+        figures = ensemble_charts(result)
     elif isinstance(result, Model):
         figures = model_charts(Subject(result))
     else:
@@ -69,4 +74,6 @@ def write_report(
         report.settings_section(model),
         *([report.data_section(data)] if data else []),
     ]
+    if data and data.predictions and isinstance(model, LatentOWA):
+        sections.insert(0, report.ensemble_section(best_ensembles(model, data)))
     write_atomically(path, report.report(data.table.name if data else Path(path).stem, found, sections).encode())

@@ -10,11 +10,13 @@ from plotly.offline import get_plotlyjs
 
 from ltacore import display
 from ltacore.charts.check import comparison_charts
+from ltacore.charts.ensembles import ensemble_charts
 from ltacore.charts.figure import BLUE, ORANGE, dusted
 from ltacore.charts.results import Tables
 from ltacore.charts.subject import Charts, Subject
 from ltacore.errors import quote
 from ltacore.evaluation.compare import Comparison
+from ltacore.evaluation.ensembles import Ensembles
 from ltacore.evaluation.verdict import Verdict, claims_table
 from ltacore.model import Model
 from ltacore.reading.dataset import Dataset
@@ -56,6 +58,11 @@ def model_section(subject: Subject, data: Dataset | None, charts: Charts, tables
     bands = ["Bands and whiskers are 90% intervals."] * bool(subject.model.has_intervals_ or subject.behind)
     pins = [f"Set by hand: {pin}." for pin in subject.model.pins_]
     return Section("The model", [*assumptions(subject, data), *pins, *bands], charts.values(), tables, legend)
+
+
+def ensemble_section(found: Ensembles) -> Section:
+    tables = {"rivals": found.rivals, "the best of each size": found.by_size}
+    return Section("The best ensemble", found.sentences, ensemble_charts(found).values(), tables)
 
 
 def assumptions(subject: Subject, data: Dataset | None) -> list[str]:

@@ -14,8 +14,8 @@ from ltacore.command.doubts import doubt_lines
 from ltacore.command.serve import LOOPBACK, serve
 from ltacore.errors import VISIBLE, InputError, MostRowsLeftOut, quote
 
-LAYOUTS: tuple[str, ...] = ("list", "long", "slots", "indicators", "counts", "shares", "measures", "criteria")
-LAYOUTS += ("match-lists", "match-slots", "winners", "match-long", "signs")
+LAYOUTS: tuple[str, ...] = ("list", "long", "slots", "indicators", "counts", "shares", "predictions")
+LAYOUTS += ("measures", "criteria", "match-lists", "match-slots", "winners", "match-long", "signs")
 LAYOUTS += ("contest-long", "contest-slots", "contest-places", "contest-members", "contest-list")
 _MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
 _MARKS |= {"newline": "\n", "none": ""}
@@ -95,6 +95,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--family", choices=("bags", "matches", "measures", "criteria"), help="what the table holds")
     add("--exclude", dest="ignored", type=_names, action="extend", metavar="A,B", help="columns to leave out")
     add("--labels", type=_names, metavar="LOW,…,HIGH", help="the order of a target in words")
+    add("--combine", choices=("vote", "mean"), help="predictions: how an ensemble joins them")
     add("--given-scores", action="store_true", default=None, help="the members are scores: learn only the operator")
     add("--sample-weight", metavar="COLUMN", help="how much each row counts")
     add("--group", metavar="COLUMN", help="rows of one group share an effect, and stay in one fold of --check")

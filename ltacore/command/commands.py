@@ -31,7 +31,7 @@ from ltacore.workflow.fitting import fit_dataset
 from ltacore.workflow.leftover import explaining_column
 from ltacore.workflow.next_tests import bags_in, recall_training, sheet_bytes, sheet_to_fill
 from ltacore.workflow.scoring import predict_table
-from ltacore.workflow.summary import fit_summary
+from ltacore.workflow.summary import ensemble_summary, fit_summary
 
 _MOST_LEFT_OUT = 30
 _MOST_OFFERED = 5
@@ -88,6 +88,9 @@ def _fit(arguments: Namespace) -> None:
 
     saved = f"Saved to {arguments.output}" if arguments.output else "Not saved. Add --output MODEL.json to keep it."
     _say("", said.outcome, *verdict(model, comparison).sentences, *filter(None, [said.row, said.left_out]))
+    if dataset.predictions and isinstance(model, ltacore.LatentOWA):
+        found = ltacore.best_ensembles(model, dataset)
+        _say("", f"The best ensemble of each size, by {found.metric}:", *ensemble_summary(found), *found.sentences)
     if rest := explaining_column(model, dataset):
         _say(rest.question, *(f"  {words}: {as_flags(keywords)}" for words, keywords in rest.answers.items()))
     _say("", *["This verdict holds only if the table was read rightly."] * bool(doubts), *doubts, saved)

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ltacore import display, limits
+from ltacore.bags.container import as_bags
+from ltacore.bags.ensembles import formed
 from ltacore.checks import FEWEST_ROWS
 from ltacore.core.wild import wild
 from ltacore.errors import Doubt, InputError, MostRowsLeftOut, listing, quote
@@ -18,12 +20,13 @@ from ltacore.matches.contests import Places
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.contest_rows import read_contests
-from ltacore.reading.description import describe
+from ltacore.reading.description import describe, describe_ensembles
 from ltacore.reading.faults import Faults
 from ltacore.reading.matches import check_sides, read_matches, read_time, second_listings
 from ltacore.reading.members import read_bags
 from ltacore.reading.notes import contest_notes, reading_notes
 from ltacore.reading.numbers import is_empty
+from ltacore.reading.predictions import Halves, halved, read_predictions
 from ltacore.reading.results import read_results
 from ltacore.reading.target import as_stated, read_outcomes
 from ltacore.reading.variables import (
@@ -61,6 +64,7 @@ class Dataset:
     table: Table
     time: np.ndarray | None = None  # when each match was played, as datetime64 or as numbers
     doubts: list[Doubt] = field(default_factory=list)  # what the table leaves open, the most important first
+    predictions: Halves | None = None  # if `X` holds ensembles that were formed from them, and so stand on no line
 
     @property
     def lines(self) -> np.ndarray:
@@ -95,6 +99,8 @@ class Dataset:
 
     def describe(self) -> list[str]:
         """How the file was read, in a few plain lines."""
+        if self.predictions:
+            return describe_ensembles(self.table, self.roles, self.X, self.predictions)
         return describe(self.table, self.roles, self.X, self.outcomes, self.context)
 
     def __repr__(self) -> str:
@@ -120,7 +126,44 @@ def build_dataset(table: Table, roles: Roles) -> Dataset:
         if roles.are_contests:
             return _of_contests(table, roles)
         _check_roles(table, roles)
-        return _build(table, roles)
+        return _of_predictions(table, roles) if roles.layout == "predictions" else _build(table, roles)
+
+
+def _of_predictions(table: Table, roles: Roles) -> Dataset:
+    faults, owners = Faults(table), np.arange(len(table))
+    faults.add_totals(exempt=())
+    values = read_predictions(faults, roles)
+    per_row = _read_weights(faults, roles, owners), _read_groups(faults, roles, owners)
+    used = np.flatnonzero(~faults.found)
+    _check_enough(faults, roles, used)
+    halves = halved(values[used], roles, *(None if each is None else each[used] for each in per_row))
+    ensembles = formed(roles.columns, halves.choosing.sizes, np.random.default_rng(0))
+    y = halves.choosing.scores(ensembles)
+    if np.ptp(y) <= 1e-12 * y.max():
+        raise InputError(f"Every ensemble has the same {halves.choosing.metric}, so there is nothing to choose.")
+    return Dataset(
+        kind="bags",
+        X=as_bags(ensembles),
+        y=y,
+        outcomes=y,
+        sample_weight=None,
+        groups=None,
+        context=None,
+        rows=np.full(len(y), used[0]),
+        roles=roles,
+        left_out=_left_out(faults, roles, {}),
+        wild=pd.DataFrame(columns=["place", "column", "cell"]),
+        notes=[*table.notes, *filter(None, [faults.summary("Left out")])],
+        table=table,
+        predictions=halves,
+    )
+
+
+def _left_out(faults: Faults, roles: Roles, constant: dict[str, str]) -> pd.DataFrame:
+    table = faults.table
+    columns = [(f"column {quote(name)}", reason) for name, reason in (_unused(table, roles) | constant).items()]
+    rows = [(table.place(row), faults.reasons[row]) for row in np.flatnonzero(faults.found).tolist()]
+    return pd.DataFrame([*columns, *table.skipped, *rows], columns=["place", "reason"])
 
 
 def _build(table: Table, roles: Roles) -> Dataset:
@@ -148,9 +191,6 @@ def _build(table: Table, roles: Roles) -> Dataset:
         raise InputError(f"Every measure is constant ({listing(constant)}), so there is nothing to learn from.")
     context = _varying(context, kept, constant) if roles.context else context
 
-    left_out = [(f"column {quote(name)}", reason) for name, reason in (_unused(table, roles) | constant).items()]
-    left_out += table.skipped
-    left_out += [(table.place(row), faults.reasons[row]) for row in np.flatnonzero(faults.found).tolist()]
     rows = np.flatnonzero(~faults.found)[first_rows][entries]
     return Dataset(
         kind="scores" if roles.given_scores else roles.family,
@@ -162,7 +202,7 @@ def _build(table: Table, roles: Roles) -> Dataset:
         context=context if context.shape[1] else None,
         rows=rows,
         roles=roles,
-        left_out=pd.DataFrame(left_out, columns=["place", "reason"]),
+        left_out=_left_out(faults, roles, constant),
         wild=wild_cells,
         notes=reading_notes(faults, roles, X, rows, list(constant), wild_cells),
         table=table,
@@ -271,7 +311,7 @@ def _check_roles(table: Table, roles: Roles) -> None:
         raise InputError(f"The column {quote(used[used.duplicated()][0])} has two roles. Give it only one.")
     if not roles.columns:
         others = [name for name in table.names if name not in roles.targets]
-        needed = "numbers" if roles.by_column else "members"
+        needed = "numbers" if roles.by_column else "predictions" if roles.layout == "predictions" else "members"
         misfit = f"read with {ALL_LAYOUTS[roles.layout]}, none of {listing(others)} holds {needed}"
         cause = misfit if others else "it is the only column"
         raise InputError(f"There is nothing to learn {quote(roles.target)} from: {cause}.")

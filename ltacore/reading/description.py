@@ -10,6 +10,7 @@ from ltacore.formatting import number
 from ltacore.reading.cells import Table
 from ltacore.reading.contest_words import contests_in_words, finish_in_words
 from ltacore.reading.matches import members_of
+from ltacore.reading.predictions import Halves
 from ltacore.reading.slot_roles import slot_roles
 from ltacore.roles import ALL_LAYOUTS, LAYOUTS, Roles
 
@@ -28,6 +29,18 @@ def describe(table: Table, roles: Roles, X: Any, outcomes: Any, context: pd.Data
         kinds = (f"{quote(name)} ({_kind(column)})" for name, column in context.items())
         lines.append(f"Context: {listing(kinds, 12, quoted=False)}.")
     return list(filter(None, lines))
+
+
+def describe_ensembles(table: Table, roles: Roles, X: Any, halves: Halves) -> list[str]:
+    choosing, judging, _ = halves
+    how = "majority vote" if choosing.by_vote else "mean"
+    return [
+        table.describe(),
+        f"The predictions of {len(roles.columns)} models for {quote(roles.target)}: {listing(roles.columns)}.",
+        f"{len(X):,} ensembles of {_span(X.sizes())} were scored by the {choosing.metric} of their {how}, on "
+        f"{len(choosing):,} random rows. The other {len(judging):,} judge the choice.",
+        *filter(None, [_further(roles)]),
+    ]
 
 
 def _rows(roles: Roles, X: Any) -> str:

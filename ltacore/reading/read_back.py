@@ -46,7 +46,7 @@ def column_parts(table: Table, roles: Roles) -> dict[str, str]:
         "side": [roles.side, *roles.side_names],
         "first side" if roles.opponents else "marks" if roles.given_scores else held: roles.columns,
         "second side": roles.opponents,
-        "outcome": roles.targets,
+        "truth" if roles.layout == "predictions" else "outcome": roles.targets,
     }
     return dict.fromkeys(table.names, "not used") | {
         name: part for part, names in parts.items() for name in names if name in table.columns
@@ -55,6 +55,12 @@ def column_parts(table: Table, roles: Roles) -> dict[str, str]:
 
 def row_in_words(dataset: Dataset, entry: int) -> str:
     """One bag, match or row: "Line 2: Alder beat Birch by 2." """
+    if dataset.predictions:
+        row, (model, *_), truth = dataset.rows[entry], dataset.roles.columns, dataset.roles.targets[0]
+        said, true = (quote(dataset.table.columns[name][row].as_py()) for name in (model, truth))
+        return (
+            f"{dataset.table.place(row).capitalize()}: the model {quote(model)} said {said}, and the truth was {true}."
+        )
     words = _match(dataset, entry) if dataset.kind == "matches" else _case(dataset, entry)
     return f"{dataset.table.place(dataset.rows[entry]).capitalize()}: {words}."
 
@@ -110,6 +116,9 @@ def _outcome(dataset: Dataset) -> str:
     roles = dataset.roles
     if roles.are_contests:
         return finish_in_words(roles, dataset.y)
+    if dataset.predictions:
+        how = "the RMSE of an ensemble's mean" if roles.combine == "mean" else "the accuracy of an ensemble's vote"
+        return f"The outcome is {how}, against {quote(roles.target)}."
     if roles.family != "matches":
         good = "lower" if roles.lower_is_better else "higher"
         if isinstance(dataset.outcomes, pd.Categorical):

@@ -50,6 +50,8 @@ def read_dataset(table: Table, **keywords: Any) -> Dataset:
     """The likeliest reading around what is given, with its doubts. A refusal carries its doubts too."""
     given = {name: value for name, value in keywords.items() if value is not None}
     roles = guess_roles(table, **given)
+    if roles.layout == "predictions":  # the checks weigh rows as cases, which these are not
+        return build_dataset(table, roles)
     try:
         dataset = build_dataset(table, roles)
     except InputError as error:

@@ -24,6 +24,13 @@ def template(layout: Layout) -> bytes:
         pairs = [(20 + 37 * row % 100, 7 * row % 10) for row in range(20)]
         grades = [round(2 + speed**0.5 / 4 - errors / 6, 1) for speed, errors in pairs]
         return csv_bytes(pd.DataFrame(pairs, columns=["speed", "errors"]).assign(grade=grades))
+    if layout == "predictions":
+        animals, models = ("cat", "dog", "fox"), {"tree": 3, "forest": 7, "svm": 5, "knn": 4, "bayes": 6}
+        said = {
+            name: [animals[(row + (row * 7 % 41 % slip == 0)) % 3] for row in range(40)]
+            for name, slip in models.items()
+        }
+        return csv_bytes(pd.DataFrame(said).assign(truth=[animals[row % 3] for row in range(40)]))
     if layout == "criteria":
         marks = pd.DataFrame({name: [1 + row * step % 11 % 5 for row in range(20)] for name, step in _CRITERIA.items()})
         return csv_bytes(marks.assign(overall=((marks.min(axis=1) + marks.mean(axis=1)) / 2).round(1)))

@@ -40,4 +40,4 @@ def fit_dataset(dataset: Dataset, model: "Model | None" = None) -> Any:
     if dataset.lower_is_better and "lower_is_better" in model.get_params(deep=False):
         model.set_params(lower_is_better=True)
     model.fit(dataset.X, dataset.outcomes, **row_arguments(dataset))
-    return model.read_as(dataset.roles)
+    return model.read_as(dataset.roles.of_model)

@@ -12,6 +12,7 @@ from ltacore.bags.model import BagModel
 from ltacore.criteria.estimator import CriteriaRegressor
 from ltacore.errors import listing, quote
 from ltacore.evaluation.bag_claims import usual_size
+from ltacore.evaluation.ensembles import Ensembles
 from ltacore.evaluation.tables import (
     importance_table,
     measure_table,
@@ -57,6 +58,10 @@ def fit_summary(model: Model, in_full: bool = False) -> list[str]:
         f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}" for name, value in settings.items()
     )
     return [*lines, "", f"Settings: {', '.join(shown)}"]
+
+
+def ensemble_summary(found: Ensembles) -> list[str]:
+    return _aligned(found.by_size.assign(members=found.by_size["members"].str.join(", ")).set_index("size"))
 
 
 def _measures(model: CalibratedMean) -> list[str]:

@@ -94,7 +94,7 @@ def test_a_bags_rows_need_not_stand_together():
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_templates_are_read_in_their_layout(layout):
     data = dataset(template(layout).decode(), layout=layout if layout in ("counts", "criteria") else None)
-    assert (data.roles.layout, len(data.y), len(data.left_out)) == (layout, 20, 0)
+    assert (data.roles.layout, len(data.y), len(data.left_out)) == (layout, 31 if layout == "predictions" else 20, 0)
 
 
 @pytest.mark.parametrize("names", [["NA", "007", "7", "None", "1e3", "1000", "nan"], list("1234567")])

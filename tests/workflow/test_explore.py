@@ -44,7 +44,7 @@ def test_members_that_are_numbers_stay_numbers():
 @pytest.mark.parametrize("budget", [1, 2, 7, 14])
 @pytest.mark.filterwarnings("ignore:No outcome says")
 def test_outcomes_that_no_model_fits_still_spend_the_budget_on_different_bags(budget):
-    assert len(set(map(frozenset, explore(lambda bag: 1, "a b c d".split(), budget).table["members"]))) == budget
+    assert len(set(map(frozenset, explore(lambda bag: 1, ["a", "b", "c", "d"], budget).table["members"]))) == budget
 
 
 @pytest.mark.parametrize("kept", ["frame", "text", "file"])

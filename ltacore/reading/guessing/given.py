@@ -56,6 +56,7 @@ def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -
         ("result", given.get("result"), ("wins", "margin", "counts")),
         ("finish", given.get("finish"), ("order", "places", "points", "winner")),
         ("layout", given.get("layout"), ALL_LAYOUTS),
+        ("way to combine predictions", given.get("combine"), ("vote", "mean")),
         ("decimal mark", given.get("decimal"), (".", ",")),
         ("kind of amounts", given.get("amount_kind"), ("counts", "shares")),
     ):

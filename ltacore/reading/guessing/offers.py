@@ -25,7 +25,7 @@ def offered_context(table: Table, roles: Roles) -> list[str]:
     if roles.are_contests:
         return _context_of_sides(table, roles)
     # Winners and losers have no target, and no advantage that a context could shift.
-    if not roles.target:
+    if not roles.target or roles.layout == "predictions":
         return []
     target = next(iter(_columns(table, roles, list(roles.targets))), None)
     unused = _columns(table, roles, list(roles.ignored[:_MOST_WEIGHED]))
@@ -95,7 +95,7 @@ def words_of(table: Table, roles: Roles, name: str) -> list[str]:
 
 def offers_scores(table: Table, roles: Roles) -> bool:
     """Whether the members are numbers, so that they could be taken as given scores."""
-    if roles.family != "bags" or not roles.columns:
+    if roles.family != "bags" or not roles.columns or roles.layout == "predictions":
         return False
     if roles.layout in AMOUNT_LAYOUTS:
         return all(map(NUMBER_LIKE.fullmatch, roles.columns))

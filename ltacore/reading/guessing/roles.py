@@ -20,6 +20,7 @@ from ltacore.reading.guessing.layouts import find_layout
 from ltacore.reading.guessing.marks import in_one_wording
 from ltacore.reading.guessing.matches import find_matches
 from ltacore.reading.guessing.offers import offers_scores, target_labels
+from ltacore.reading.guessing.predictions import find_predictions
 from ltacore.reading.guessing.target import guess_target
 from ltacore.reading.members import bag_codes
 from ltacore.reading.slot_roles import are_named, slot_roles
@@ -42,6 +43,9 @@ _OPTIONAL = (
     "time",
     "drawn",
 )
+# Any other role that is given says that the table holds something else.
+_BESIDE_PREDICTIONS = {"target", "columns", "ignored", "combine", "sample_weight", "group", "decimal", "missing"}
+_BESIDE_PREDICTIONS |= {"gaps", "categories", "allow_drops", "lower_is_better"}
 _ROLE_WORDS = {"role", "position", "pos", "course", "lane"}
 _ONLY_IN = {"bag_id": "long", "amount": "long", "member_separator": "list", "empty_slot": "slots"}
 
@@ -73,6 +77,10 @@ def _guess(table: Table, family: str | None, given: dict[str, Any]) -> Roles:
     stated = replace(Roles("measures", None, ()), **given)
     columns = {name: Column(table, name, stated.decimal or ".", stated.missing_in(name)) for name in table.names}
     two_sided = says_matches(given, family)
+    is_open = not two_sided and family in (None, "bags") and given.keys() <= _BESIDE_PREDICTIONS
+    if (is_open or given.get("layout") == "predictions") and (fields := find_predictions(columns, given)):
+        roles = Roles(**fields | {role: None for role in _OPTIONAL if fields.get(role) == ""})
+        return replace(roles, header=tuple(columns), ignored=tuple(name for name in columns if name not in roles.used))
     if two_sided is not False and (fields := find_matches(columns, given, sure=not two_sided)):
         return _with_values(table, _of_matches(fields, columns), columns, given)
     columns = {name: column for name, column in columns.items() if name not in table.added}
