@@ -141,6 +141,10 @@ def obey_forgetting() -> None:
         st.toast("Your tables and settings are forgotten.")
 
 
+def browser_name() -> str:
+    return _browser().name
+
+
 def cookie_script() -> str:
     return _SET_COOKIE.format(cookie=_COOKIE, name=_browser().name, seconds=_COOKIE_SECONDS)
 

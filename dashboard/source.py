@@ -38,6 +38,7 @@ class Settings:
     file_options: dict[str, Any] = field(default_factory=dict)
     roles: dict[str, Any] = field(default_factory=dict)
     properties: "File | None" = None
+    brought: "File | None" = None  # a model that came with the table. It is shown until anything else is set
     mode: str = "Auto"
     hand_set: dict[str, Any] = field(default_factory=dict)  # the sliders' values in Manual
     choices: dict[str, Any] = field(default_factory=dict)  # what holds in every mode, such as pins
@@ -111,9 +112,14 @@ class Source(File):
         return self.name.lower().endswith(".json")
 
     @property
+    def shows_brought(self) -> bool:
+        brought = self.settings.brought
+        return brought is not None and self.settings == Settings(roles=self.usual_roles, brought=brought)
+
+    @property
     def size(self) -> int:
         settings = [self.settings, *self.history, *(kept.settings for kept in self.kept_fits.values())]
-        held = [self, *self.view.copy().values(), *(each.properties for each in settings)]
+        held = [self, *self.view.copy().values(), self.settings.brought, *(each.properties for each in settings)]
         return sum(len(file.content) for file in {each for each in held if isinstance(each, File)})
 
     def copy(self) -> "Source":
@@ -137,7 +143,8 @@ class Source(File):
             self.settings = self.history[-1]
 
     def model(self) -> Model:
-        return jobs.once(f"{self.family}.model", self.version, partial(model_from_bytes, self.content), "Opening")
+        work = partial(model_from_bytes, (self.settings.brought or self).content)
+        return jobs.once(f"{self.family}.model", self.version, work, "Opening")
 
     def table(self) -> Table:
         table = self.read(f"{self.family}.table")

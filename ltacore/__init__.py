@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ltacore.bags.latent import LatentOWA
     from ltacore.bags.linear import NormalizedLinear
     from ltacore.charts.plotting import plot, write_report
+    from ltacore.command.showing import show
     from ltacore.criteria.estimator import CriteriaRegressor
     from ltacore.evaluation.compare import compare, validation_curve
     from ltacore.evaluation.ensembles import best_ensembles
@@ -38,6 +39,7 @@ __all__ = [
     "load_model",
     "plot",
     "read_data",
+    "show",
     "validation_curve",
     "verdict",
     "write_report",
@@ -57,6 +59,7 @@ _HOMES = {
     "load_model": "workflow.loading",
     "plot": "charts.plotting",
     "read_data": "reading.reader",
+    "show": "command.showing",
     "validation_curve": "evaluation.compare",
     "verdict": "evaluation.verdict",
     "write_report": "charts.plotting",

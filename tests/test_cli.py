@@ -32,7 +32,7 @@ def test_alone_it_serves_the_dashboard(monkeypatch):
     calls = []
     monkeypatch.setattr(cli, "serve", lambda *arguments: calls.append(arguments))
     assert cli.main([]) == cli.main(["--port", "8600", "--no-browser"]) == 0
-    assert calls == [(None, "127.0.0.1", True), (8600, "127.0.0.1", False)]
+    assert calls == [(None, "127.0.0.1", True, None), (8600, "127.0.0.1", False, None)]
 
 
 def test_help_is_light_and_offers_every_layout():

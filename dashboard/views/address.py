@@ -8,8 +8,9 @@ import msgspec
 import streamlit as st
 
 from dashboard import memory
-from dashboard.source import Source
+from dashboard.source import File, Settings, Source
 from dashboard.views.settings import MOST_DRAWS
+from ltacore.command.serve import claim
 from ltacore.roles import Roles
 from ltacore.studies.examples import EXAMPLES
 
@@ -38,6 +39,12 @@ def opened_source(family: str) -> Source:
     """What the page shows: what the address names if the session begins here, and else what it showed last."""
     desk, query = memory.desk(family), st.query_params.to_dict()
     examples = [key for key, example in EXAMPLES.items() if example.family == family]
+    if "open" in query:
+        if opening := claim(query["open"], memory.browser_name()):
+            st.session_state["first_page"] = None
+            settings = Settings(roles=opening.roles, brought=File("model", opening.model) if opening.model else None)
+            return Source(opening.name, opening.content, settings, opening.roles, family=family, slot="new")
+        st.session_state["notice"] = "That link has been used by another browser, or its server has stopped."
     if st.session_state.get("first_page", family) == family:
         st.session_state["first_page"] = None
         slot = query.get("example") or query.get("show", "upload")

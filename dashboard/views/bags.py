@@ -8,6 +8,8 @@ import streamlit as st
 from dashboard.source import Source
 from dashboard.views.bags_pins import PINS
 from dashboard.views.bags_use import chosen_bag, uses
+from dashboard.views.ensembles import show_choice
+from dashboard.views.first_batch import show_planner
 from dashboard.views.member_roles import member_settings, role_controls
 from dashboard.views.members import show_members
 from dashboard.views.scene import Family, Scene
@@ -90,6 +92,7 @@ def _model_charts(scene: Scene[BagModel]) -> Charts:
 
 def _model_tab(scene: Scene[BagModel]) -> None:
     model, figures = scene.model, _model_charts(scene)
+    show_choice(scene)
     columns = st.columns(3 if "scores" in figures else 2)
     with columns[0]:
         show_chart(figures.pop("bum"), "bum")
@@ -122,6 +125,7 @@ _BAGS = Family(
     model_charts=_model_charts,
     chosen_case=chosen_bag,
     uses=uses,
+    side_tools=show_planner,
     pins=lambda dataset: PINS if dataset.kind == "bags" else None,
     ranked=lambda scene: scene.model.scores_ if scene.model.kind == "bags" else None,
 )

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.steering import steer_rows
-from dashboard.views import next_tests
+from dashboard.views import ensembles, next_tests
 from dashboard.views.case import (
     choose_row,
     chosen_context,
@@ -19,7 +19,7 @@ from dashboard.views.case import (
     show_prediction,
 )
 from dashboard.views.member_roles import assignment_inputs, assignment_table, chosen_assignment, roles_of
-from dashboard.views.mixtures import best_proportions, seeks_lowest
+from dashboard.views.mixtures import best_proportions, measured_in_words, seeks_lowest
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_chart, show_table, show_warnings
 from ltacore.bags.latent import LatentOWA
@@ -40,6 +40,8 @@ def uses(scene: Scene[LatentOWA]) -> dict[str, Callable[[Scene[LatentOWA]], None
         return {"Try one bag": _try_one}
     if roles_of(scene.model):
         return {"Try one bag": _try_one, "Best bag": _best_assignment}
+    if scene.dataset and scene.dataset.predictions:
+        return {"Best ensemble": ensembles.show, "Try one bag": _try_one, "Best bag": _best_bag}
     tasks = {"Try one bag": _try_one, "Best bag": _best_bag}
     tasks |= (
         {"Best proportions": best_proportions}
@@ -167,7 +169,7 @@ def _best_assignment(scene: Scene[LatentOWA]) -> None:
     span = f", with a 90% interval of {number(best['low'])} to {number(best['high'])}" if "low" in best else ""
     swaps = model.swaps(best["members"], exclude, lowest)
     with right:
-        st.write(f"The best bag's expected outcome is {number(best['prediction'])}{span}.")
+        st.write(f"The best bag's expected outcome is {number(best['prediction'])}{span}.{measured_in_words(best)}")
         table = assignment_table(best["members"]).join(swaps.set_index("out"), on="member")
         show_table(table.rename(columns={"in": "best newcomer", "gain": "gain by swapping"}), "best-bag")
 
@@ -189,6 +191,7 @@ def _best_in_words(best: pd.DataFrame, winner: int, lowest: bool) -> str:
     top = best.loc[winner]
     words = f"The best bag holds {top['size']}: {listing(top['members'], 21)}."
     words += f" Its expected outcome, the {'lowest' if lowest else 'highest'} of all, is {number(top['prediction'])}."
+    words += measured_in_words(top)
     words += f" It costs {number(top['cost'])}." if "cost" in best else ""
     if (
         "low" in best

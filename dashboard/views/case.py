@@ -18,7 +18,11 @@ _FROM_THE_TABLE = "From the table"
 
 def chosen_position(scene: Scene) -> int | None:
     """The position of the training row that the visitor picked, or None if they would rather make one up."""
-    if scene.dataset is None or scene.source.chosen("case", _FROM_THE_TABLE) != _FROM_THE_TABLE:
+    if (
+        scene.dataset is None
+        or scene.dataset.predictions
+        or scene.source.chosen("case", _FROM_THE_TABLE) != _FROM_THE_TABLE
+    ):
         return None
     lines = scene.dataset.lines
     return int(abs(lines - scene.source.chosen("line", lines.min())).argmin())
@@ -26,7 +30,9 @@ def chosen_position(scene: Scene) -> int | None:
 
 def choose_row(scene: Scene, by_hand: str) -> bool:
     """The controls behind `chosen_position`. Returns whether the case comes from the table."""
-    if scene.dataset is None or switch("Case", [_FROM_THE_TABLE, by_hand], **scene.kept("case")) == by_hand:
+    if scene.dataset is None or scene.dataset.predictions:
+        return False
+    if switch("Case", [_FROM_THE_TABLE, by_hand], **scene.kept("case")) == by_hand:
         return False
     lines, unit = scene.dataset.lines, scene.dataset.table.unit
     line = st.number_input(f"{unit.capitalize()} in the file", int(lines.min()), int(lines.max()), **scene.kept("line"))

@@ -28,7 +28,7 @@ def show(scene: Scene) -> None:
         evidence.show_claims(scene)
         _warnings(scene)
         return
-    views = {"Baselines": _baselines, "Validation curves": _validation}
+    views = {"Baselines": _baselines} | ({"Validation curves": _validation} if scene.manual else {})
     views |= {"Classifier": _classifier} if dataset.kind == "measures" else {}
     views |= {"Evidence": evidence.show}
     view = switch("View", views, **scene.kept("check"))
@@ -64,7 +64,7 @@ def _baselines(scene: Scene, data: Dataset) -> None:
         comparison = job.result()
         show_grid(charts.comparison_charts(scene, comparison), 2)
         _scores_table(comparison, "baselines")
-        if st.toggle("Show the held-out predictions", **scene.kept("held-out")):
+        if not data.predictions and st.toggle("Show the held-out predictions", **scene.kept("held-out")):
             held_out = comparison.held_out
             show_table(held_out.set_index(data.lines[held_out.index]).reset_index(names="line"), "held-out")
 

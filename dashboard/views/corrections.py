@@ -15,7 +15,7 @@ from ltacore.roles import LAYOUTS, Roles
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac_roman", "shift_jis", "gb18030")
 _OF_THE_LAYOUT: tuple[str, ...] = ("columns", "bag_id", "amount", "amount_kind", "member_separator", "empty_slot")
-_OF_THE_LAYOUT += ("opponents", "side", "sides", "role", "slot_roles", "amounts", "standings", "finish")
+_OF_THE_LAYOUT += ("opponents", "side", "sides", "role", "slot_roles", "amounts", "standings", "finish", "combine")
 _OF_MATCHES = ("target_against", "result", "time", "sets", "periods", "drawn", "byes", "side_names")
 # A correction outdates the earlier ones that depended on it.
 _OUTDATES = {
@@ -107,6 +107,9 @@ class Corrections:
             self._steer(f"missing.{name}", own, draw, take)
 
     def layout_details(self, table: Table, roles: Roles) -> None:
+        if roles.layout == "predictions":
+            ways = {"vote": "majority vote, for labels", "mean": "the mean, for numbers"}
+            self.choose("Ensembles decide by", "combine", list(ways), roles.combine, ways.get, width=260)
         if roles.layout == "long":
             self.column("Bag id", "bag_id", table, roles, "Rows with the same id form one bag.")
             self.column("Amount", "amount", table, roles, "How much of the member the bag holds.")

@@ -56,6 +56,8 @@ def admit(source: Source) -> NoReturn:
     """Give a new file its page and its slot. Until it can be opened, it displaces nothing."""
     if source.is_model:
         move(source, source.model().family, "model")
+    if source.usual_roles:  # it came from Python, with its reading
+        move(source, source.guessed_roles().family, "upload")
     earlier = _corrected_alike(source)
     if earlier:
         roles = {name: value for name, value in earlier.settings.roles.items() if name not in _NOT_CARRIED}

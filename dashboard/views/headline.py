@@ -28,7 +28,7 @@ def show_read_back(source: Source, dataset: Dataset) -> Place:
     with st.container(horizontal=True):
         place = st.container(gap="xxsmall")
         (place.caption if source.example else place.markdown)(as_text(" ".join(filter(None, parts))))
-        if dataset.kind != "matches":
+        if dataset.kind != "matches" and not dataset.predictions:
             help = "As for a time or a cost. It turns the ranking and the verdict."
             Corrections(source).toggle("Lower is better", "lower_is_better", dataset.roles, help)
     return place

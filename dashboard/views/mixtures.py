@@ -22,13 +22,21 @@ def seeks_lowest(scene: Scene[LatentOWA]) -> bool:
     return scene.model.lower_is_better
 
 
+def measured_in_words(best: pd.Series) -> str:
+    if not (times := best.get("times")):
+        return ""
+    return (
+        f" It was measured {'once, at' if times == 1 else f'{times:,} times, at a mean of'} {number(best['measured'])}."
+    )
+
+
 def best_proportions(scene: Scene[LatentOWA]) -> None:
     model, names = scene.model, scene.model.scores_.index.tolist()
     left, right = st.columns([1, 2.6], gap="medium")
     try:
         with left:
             members = st.multiselect("Members to mix", names, placeholder="All", **scene.kept("mixed")) or names
-            bounds, lowest = _bounds(scene, members), seeks_lowest(scene)
+            bounds, lowest = share_bounds(scene, members), seeks_lowest(scene)
         search = partial(model.best_shares, members, bounds, lowest)
         best = scene.once("shares", (model, repr((members, bounds, lowest))), search, "Searching").iloc[0]
     except InputError as error:
@@ -49,13 +57,16 @@ def best_proportions(scene: Scene[LatentOWA]) -> None:
             _ternary(scene, mixture, offered)
 
 
-def _bounds(scene: Scene[LatentOWA], members: list[Any]) -> dict[Any, tuple[float, float]]:
-    every = st.slider("Each member's share (%)", 0, 100, (0, 100), **scene.kept("share-range"))
+def share_bounds(
+    scene: Scene[LatentOWA], members: list[Any], usual: tuple[int, int] = (0, 100), own: str = ""
+) -> dict[Any, tuple[float, float]]:
+    """`own` sets one view's controls apart from another's."""
+    every = st.slider("Each member's share (%)", 0, 100, usual, **scene.kept(f"{own}share-range"))
     st.caption("Other limits for single members. Add a row for each.")
-    key, per_cent = scene.source.key("share-limits"), st.column_config.NumberColumn(min_value=0, max_value=100)
+    key, per_cent = scene.source.key(f"{own}share-limits"), st.column_config.NumberColumn(min_value=0, max_value=100)
     columns = {"Member": st.column_config.SelectboxColumn(options=members), "From %": per_cent, "To %": per_cent}
-    rows, types = scene.source.chosen("share-limits", []), {"Member": "string", "From %": float, "To %": float}
-    steer_rows(key, rows, types, partial(scene.source.look_at, "share-limits"), column_config=columns)
+    rows, types = scene.source.chosen(f"{own}share-limits", []), {"Member": "string", "From %": float, "To %": float}
+    steer_rows(key, rows, types, partial(scene.source.look_at, f"{own}share-limits"), column_config=columns)
     limits = dict.fromkeys(members, every)
     for name, low, high in rows:
         if name in limits:
@@ -67,7 +78,8 @@ def _in_words(best: pd.Series, total: float) -> str:
     parts = [f"{number(100 * amount / total, 3)}% {quote(name)}" for name, amount in best["members"].items()]
     span = f" (90% interval {number(best['low'])} to {number(best['high'])})" if "low" in best else ""
     mixture = listing(parts, 12, quoted=False)
-    return f"The best mixture is {mixture}. Its expected outcome is {number(best['prediction'])}{span}."
+    expected = f"Its expected outcome is {number(best['prediction'])}{span}."
+    return f"The best mixture is {mixture}. {expected}{measured_in_words(best)}"
 
 
 def _share_chart(scene: Scene[LatentOWA], best: pd.Series, offered: list[Any]) -> None:

@@ -1,6 +1,7 @@
 """What to test next: a batch of untested bags, and the sheet on which to record their outcomes."""
 
 from functools import partial
+from math import ceil, floor
 from pathlib import PurePath
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.views.door import further_file
+from dashboard.views.mixtures import share_bounds
 from dashboard.views.scene import Scene
 from dashboard.widgets import download, show_error, show_warnings
 from ltacore.bags.container import Bags
@@ -22,7 +24,7 @@ _WHY = {
     "best": "Each of these is expected to do well, or is uncertain enough that it might. They are also varied.",
     "learn": "Together, these would narrow the scores and the operator most. They need not be good bags.",
 }
-_MOST = 200
+MOST = 200
 
 
 def show(scene: Scene[LatentOWA]) -> None:
@@ -46,8 +48,8 @@ def show(scene: Scene[LatentOWA]) -> None:
         st.write(_WHY[wishes["aim"]])
         show_warnings([f"Only {len(batch):,} bags are allowed and untested."] * (len(batch) < count))
         show_warnings(["A model file does not know which bags were tested. Add them on the left."] * (tested is None))
-        listed = batch.assign(members=batch["members"].map(_listed))[["members", "prediction", "low", "high", "note"]]
-        st.dataframe(dusted(listed if batch["note"].any() else listed.drop(columns="note")), hide_index=True)
+        shown = batch.assign(members=batch["members"].map(listed))[["members", "prediction", "low", "high", "note"]]
+        st.dataframe(dusted(shown if batch["note"].any() else shown.drop(columns="note")), hide_index=True)
         sheet = partial(sheet_to_fill, batch["members"], model.roles, data.table if data else None)
         name = f"{PurePath(scene.source.name).stem}-to-test.csv"
         download("Download the sheet", name, lambda: sheet_bytes(sheet(), model.roles), type="primary")
@@ -57,14 +59,28 @@ def show(scene: Scene[LatentOWA]) -> None:
 def _wishes(scene: Scene[LatentOWA]) -> tuple[int, dict[str, Any]]:
     model, names = scene.model, scene.model.scores_.index.tolist()
     aim = st.radio("Aim", list(_AIMS), format_func=_AIMS.__getitem__, **scene.kept("aim"))
-    count = st.number_input("Bags to test", 1, _MOST, 10, **scene.kept("batch"))
+    count = st.number_input("Bags to test", 1, MOST, 10, **scene.kept("batch"))
     usual = model.state.usual_sizes()
     most = max(min(len(names), max(2 * usual[-1], 10)), 2)
     low, high = st.slider("Members in a bag", 1, most, (usual[0], usual[-1]), **scene.kept("test-sizes"))
     include = st.multiselect("Must be in each", names, **scene.kept("test-include"))
     exclude = st.multiselect("Must be in none", names, **scene.kept("test-exclude"))
     sizes = range(max(low, len(include)), min(high, len(names) - len(exclude)) + 1) or [low]
-    return int(count), {"aim": aim, "sizes": sizes, "include": include, "exclude": exclude}
+    wishes = {"aim": aim, "sizes": sizes, "include": include, "exclude": exclude}
+    if model.state.in_proportions:
+        bounds = share_bounds(scene, [name for name in names if name not in exclude], _tried_shares(scene), "test-")
+        required = len({*include, *(name for name, (least, _) in bounds.items() if least)})
+        wishes |= {"bounds": bounds, "sizes": [size for size in sizes if size >= required] or [required]}
+    return int(count), wishes
+
+
+def _tried_shares(scene: Scene[LatentOWA]) -> tuple[int, int]:
+    """The range of the table's shares in per cent, beyond which a mixture may be one that nobody can make."""
+    if scene.dataset is None:
+        return 0, 100
+    bags = scene.dataset.X
+    per_cent = (100 * bags.shares).round(6)
+    return floor(per_cent.min()) if (bags.lengths == len(bags.names)).all() else 0, ceil(per_cent.max())
 
 
 def _bags_of(scene: Scene[LatentOWA], name: str, label: str) -> Bags | None:
@@ -76,7 +92,7 @@ def _bags_of(scene: Scene[LatentOWA], name: str, label: str) -> Bags | None:
     return bags
 
 
-def _listed(bag: Any) -> str:
+def listed(bag: Any) -> str:
     if isinstance(bag, list):
         return ", ".join(map(str, bag))
     amounts = pd.Series(bag).sort_values(ascending=False, kind="stable")

@@ -1,8 +1,16 @@
 """The report of what a page shows: with its settings and its chosen case."""
 
+from dashboard.views import ensembles
 from dashboard.views.case import case_in_words
 from dashboard.views.scene import Scene
-from ltacore.charts.report import Section, check_section, data_section, model_section, settings_section
+from ltacore.charts.report import (
+    Section,
+    check_section,
+    data_section,
+    ensemble_section,
+    model_section,
+    settings_section,
+)
 from ltacore.charts.results import Tables
 from ltacore.errors import InputError, quote
 
@@ -11,7 +19,7 @@ _MODES = {
     "Auto": "Auto. The settings were learned from the data, apart from any that are listed as set by hand.",
     "Manual": "Manual. The settings were chosen by hand.",
     "Paper": "Paper. The settings are the published ones.",
-    "Saved": "A saved model, shown without its data.",
+    "Saved": "A model that was fitted elsewhere.",
 }
 
 
@@ -21,6 +29,7 @@ def sections(scene: Scene, tables: Tables) -> list[Section]:
     controls = scene.family.controls(scene.dataset) if scene.dataset else []
     mode = _UNFINISHED if scene.is_interim and scene.mode == "Auto" else _MODES[scene.mode]
     return [
+        *([ensemble_section(found)] if (found := ensembles.found(scene)) else []),
         model_section(scene, scene.dataset, charts, tables, scene.mode),
         *_case(scene),
         check_section(scene, scene.verdict(), scene.known_comparison()),

@@ -66,6 +66,7 @@ class Family:
     chosen_case: Callable[["Scene[Any]"], Case | None]
     uses: Callable[["Scene[Any]"], Mapping[str, Callable[["Scene[Any]"], None]]]
     report_charts: Callable[["Scene[Any]"], Charts] | None = None  # if the Model tab leaves some out
+    side_tools: Callable[[], None] = lambda: None  # under the settings, whatever the data
     manual_follows_auto: bool = False  # whether `manual_settings` takes anything from Auto's
     pins: Callable[[Dataset], Pins | None] = lambda dataset: None
     # By name, a score for each member or row that the model ranks. None if it ranks nothing.

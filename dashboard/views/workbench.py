@@ -31,6 +31,7 @@ def show_workbench(family: Family) -> None:
         st.container(key="question").markdown(f"**{family.question}**")
         door.pick_source(source)
         settings, steps = st.container(gap="xsmall"), st.container(horizontal=True, gap="xsmall")
+        family.side_tools()
         help = "The server keeps this browser's tables and settings for two hours. This clears them now."
         st.button("Forget my data", help=help, on_click=memory.forget, type="tertiary", icon=":material/delete:")
         with st.container(key="timer"):
@@ -51,7 +52,7 @@ def show_workbench(family: Family) -> None:
     if not source.is_model:
         with steps:
             _undo_button(source)
-            if scene:
+            if scene and not source.shows_brought:
                 compare_tab.keep_button(scene)
     with body.container() if fresh else body:
         if scene:
@@ -71,12 +72,12 @@ def _show_headline(family: Family, source: Source, box: Place, settings: Place) 
         show_verdict(scene, box)
         return scene
     dataset = _dataset_on_its_page(source)
-    if dataset.doubts:
+    if dataset.doubts and not source.shows_brought:
         with box:
             offers.ask(source, dataset.doubts[0])
         return None
     with show_read_back(source, dataset):
-        scene = fit_scene(family, source, dataset, settings)
+        scene = (_brought_scene if source.shows_brought else fit_scene)(family, source, dataset, settings)
         show_verdict(scene, box)
     if not source.example:
         offers.offer_unused_column(scene, dataset)
@@ -84,6 +85,15 @@ def _show_headline(family: Family, source: Source, box: Place, settings: Place) 
     if scene.pins:
         scene.pins.offers(scene)
     return scene
+
+
+def _brought_scene(family: Family, source: Source, dataset: Dataset, settings: Place) -> Scene:
+    with settings:
+        st.caption("This is your model, as it was fitted in Python.")
+        st.button("Fit these rows here", on_click=source.change, kwargs={"brought": None}, icon=":material/tune:")
+    if (model := source.model()).kind != dataset.kind:
+        raise InputError(f"The model is one of {model.kind}, and these rows hold {dataset.kind}.")
+    return Scene(model, family=family, source=source, dataset=dataset, key="brought")
 
 
 def _dataset_on_its_page(source: Source) -> Dataset:

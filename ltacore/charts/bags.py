@@ -14,12 +14,14 @@ from ltacore.bags.model import BagModel
 from ltacore.charts.effects import context_charts, effect_chart, response_chart
 from ltacore.charts.figure import (
     BLUE,
+    GREEN,
     GREY,
     ORANGE,
     PINK,
     Trace,
     bars,
     curve,
+    diamonds,
     dots,
     faint,
     figure,
@@ -233,6 +235,8 @@ def best_by_size(best: pd.DataFrame, trained: tuple[int, int], target: str) -> g
             if len(rows)
         ),
     ]
+    if "measured" in best:
+        traces.append(diamonds(best["size"], best["measured"], GREEN, 9, name="Measured"))
     note = "With the 90% interval of its expected outcome" if "low" in best else ""
     return figure(
         traces,

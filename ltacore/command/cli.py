@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from ltacore import limits
 from ltacore.command.doubts import doubt_lines
-from ltacore.command.serve import LOOPBACK, serve
+from ltacore.command.serve import LOOPBACK, Opening, serve
 from ltacore.errors import VISIBLE, InputError, MostRowsLeftOut, quote
 
 LAYOUTS: tuple[str, ...] = ("list", "long", "slots", "indicators", "counts", "shares", "predictions")
@@ -52,7 +52,8 @@ def _run(words: list[str]) -> None:
     try:
         arguments = _parser().parse_args(words)
         if arguments.command == "serve":
-            return serve(arguments.port, arguments.address, not arguments.no_browser)
+            opening = arguments.file and Opening.of_file(arguments.file)
+            return serve(arguments.port, arguments.address, not arguments.no_browser, opening)
         from ltacore.command.commands import run
 
         run(arguments)
@@ -79,7 +80,8 @@ def _parser() -> argparse.ArgumentParser:
         description = f"{purpose[0].upper()}{purpose[1:]}."
         return commands.add_parser(name, help=purpose, description=description, epilog=f"Example: lta {name} {example}")
 
-    add = command("serve", "open the dashboard", "--port 8600 --no-browser").add_argument
+    add = command("serve", "open the dashboard", "teams.csv --port 8600").add_argument
+    add("file", nargs="?", type=Path, metavar="FILE", help="a table or a model to open, in your browser alone")
     add("--port", type=_port, metavar="N", help="the first free one from 8501 by default")
     add("--address", default=LOOPBACK[0], metavar="A", help="where to listen; only this computer by default")
     add("--no-browser", action="store_true", help="do not open a browser")
@@ -133,7 +135,9 @@ def _parser() -> argparse.ArgumentParser:
 
     suggest = command("suggest", "print the bags to test next, as a sheet to fill in", "model.json --tested teams.csv")
     add = suggest.add_argument
-    add("model", type=Path, metavar="MODEL.json", help="a saved model of bags")
+    add("model", nargs="?", type=Path, metavar="MODEL.json", help="a saved model of bags; without it, a first batch")
+    add("--members", type=_names, action="extend", metavar="A,B", help="the members that take part")
+    add("--shares", type=_shares, action="append", metavar="[A=]LOW:HIGH", help="bounds on all or one, as in 0.1:0.7")
     add("-n", "--n", "--count", dest="count", type=int, default=10, metavar="N", help="how many; 10 by default")
     add("--aim", choices=("best", "learn"), default="best", help="find the best bag, or learn the scores and operator")
     add(
@@ -297,6 +301,12 @@ def _weight(text: str) -> tuple[str, float | tuple[float | None, ...]]:
     """One number pins the weight. Two bound it, and either may be left out."""
     name, value = _named(text)
     return name, tuple(_number(end) if end else None for end in value.split(":")) if ":" in value else _number(value)
+
+
+def _shares(text: str) -> tuple[str, tuple[float, ...]]:
+    """A member, or "" for all, and its bounds."""
+    name, _, ends = text.rpartition("=")
+    return name.strip(), tuple(map(_number, ends.split(":")))
 
 
 def _pins(text: str) -> tuple[str, list[tuple[str, float]]]:

@@ -29,7 +29,7 @@ from ltacore.reading.templates import template
 from ltacore.roles import Roles
 from ltacore.workflow.fitting import fit_dataset
 from ltacore.workflow.leftover import explaining_column
-from ltacore.workflow.next_tests import bags_in, recall_training, sheet_bytes, sheet_to_fill
+from ltacore.workflow.next_tests import bags_in, first_sheet, recall_training, sheet_bytes, sheet_to_fill
 from ltacore.workflow.scoring import predict_table
 from ltacore.workflow.summary import ensemble_summary, fit_summary
 
@@ -130,6 +130,8 @@ def _predict(arguments: Namespace) -> None:
 
 
 def _suggest(arguments: Namespace) -> None:
+    if not arguments.model:
+        return _first_batch(arguments)
     model = _model(arguments)
     if not isinstance(model, ltacore.LatentOWA):
         raise InputError("Only a model of bags with named members can suggest bags to test.")
@@ -141,7 +143,7 @@ def _suggest(arguments: Namespace) -> None:
             messages += unread
     if arguments.tested:
         recall_training(model, tables["tested"])
-    wishes = {name: value for name in ("aim", "sizes", "include", "exclude") if (value := getattr(arguments, name))}
+    wishes = _wishes(arguments, arguments.members or model.counts_.index.tolist())
     with progress.bar("Choosing", sys.stderr):
         batch = model.suggest(arguments.count, *bags.values(), **wishes, warn=False)
     if len(batch) < arguments.count:
@@ -152,6 +154,25 @@ def _suggest(arguments: Namespace) -> None:
     _deliver(
         sheet_bytes(sheet_to_fill(batch["members"], model.roles, tables.get("tested")), model.roles), arguments.output
     )
+
+
+def _first_batch(arguments: Namespace) -> None:
+    if not arguments.members or arguments.tested or arguments.candidates:
+        raise InputError("Name a model file or, for a first batch, give --members A,B,C and no files.")
+    batch = ltacore.LatentOWA().suggest(arguments.count, **_wishes(arguments, arguments.members), warn=False)
+    _warn([f"Only {len(batch):,} bags are allowed."] * (len(batch) < arguments.count))
+    _deliver(first_sheet(batch["members"]), arguments.output)
+
+
+def _wishes(arguments: Namespace, members: list[Any]) -> dict[str, Any]:
+    names = ("aim", "sizes", "include", "exclude", "members")
+    wishes, bounds = (
+        {name: value for name in names if (value := getattr(arguments, name))},
+        dict(arguments.shares or ()),
+    )
+    if every := bounds.pop("", None):
+        bounds = {name: every for name in members if name not in wishes.get("exclude", ())} | bounds
+    return wishes | {"bounds": bounds or None}
 
 
 def _export(arguments: Namespace) -> None:

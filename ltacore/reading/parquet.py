@@ -1,5 +1,6 @@
 """Parquet files."""
 
+import json
 from uuid import UUID
 
 import numpy as np
@@ -38,13 +39,26 @@ def read_parquet(content: bytes) -> Grid:
 
 
 def read_frame(frame: pd.DataFrame) -> Grid:
+    return _grid(*_as_arrow(frame))
+
+
+def frame_bytes(frame: pd.DataFrame) -> bytes:
+    """A Parquet file that reads as the DataFrame does. pandas' own writer refuses numbers among words."""
+    (table, keys), sink = _as_arrow(frame), pa.BufferOutputStream()
+    about = json.dumps({"index_columns": table.column_names[:keys]})
+    parquet.write_table(table.replace_schema_metadata({"pandas": about}), sink)
+    return sink.getvalue().to_pybytes()
+
+
+def _as_arrow(frame: pd.DataFrame) -> tuple[pa.Table, int]:
+    """With the number of its first columns that hold the index."""
     refuse_size(*frame.shape)
     is_keyed = any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index)
     keys = frame.index.to_frame(index=False).rename(columns={0: "index"}) if is_keyed else pd.DataFrame()
     names, columns = zip(*keys.items(), *frame.items(), strict=True) if frame.shape[1] else ((), ())
     if not columns:
         raise InputError("The DataFrame has no columns.")
-    return _grid(pa.table(list(map(_typed, columns)), names=list(map(str, names))), keys.shape[1])
+    return pa.table(list(map(_typed, columns)), names=list(map(str, names))), keys.shape[1]
 
 
 def _typed(column: pd.Series) -> pa.Array:

@@ -61,6 +61,13 @@ def sheet_to_fill(suggested: Iterable[Any], roles: Roles | None, table: Table | 
     return sheet.fillna(dict.fromkeys(roles.columns, absent)).fillna("")
 
 
+def first_sheet(planned: Iterable[Any]) -> bytes:
+    """The sheet of a first batch, which has no table to follow. Mixtures get one column a member."""
+    bags = as_bags(planned)
+    roles = None if bags.whole else Roles("shares", "outcome", tuple(map(str, bags.names)))
+    return csv_bytes(sheet_to_fill(bags, roles))
+
+
 def sheet_bytes(sheet: pd.DataFrame, roles: Roles | None) -> bytes:
     """The sheet as text, with the separator and the decimal mark of the table that the model was fitted to."""
     if roles is None:

@@ -65,6 +65,8 @@ def guess_roles(table: Table, *, family: str | None = None, **overrides: Any) ->
     if is_asked and family not in (None, "matches"):
         raise InputError(f"Contests belong to matches, and the table is read as {family}.")
     roles = _guess(table, None, {"decimal": given["decimal"]}) if is_asked else _guess(table, family, dict(given))
+    if roles.layout == "predictions" and not is_asked:
+        return roles
     is_settled = given.keys() & {"layout", "columns", "opponents"} or (
         "target" in given and not (given["target"] and family)
     )
