@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -62,10 +63,9 @@ def sheet_to_fill(suggested: Iterable[Any], roles: Roles | None, table: Table | 
 
 
 def first_sheet(planned: Iterable[Any]) -> bytes:
-    """The sheet of a first batch, which has no table to follow. Mixtures get one column a member."""
+    """The sheet of a first batch, which has no table to follow. It has one row a bag, and reads without a question."""
     bags = as_bags(planned)
-    roles = None if bags.whole else Roles("shares", "outcome", tuple(map(str, bags.names)))
-    return csv_bytes(sheet_to_fill(bags, roles))
+    return csv_bytes(sheet_to_fill(bags, replace(_LIST, listed_amounts=not bags.whole)))
 
 
 def sheet_bytes(sheet: pd.DataFrame, roles: Roles | None) -> bytes:

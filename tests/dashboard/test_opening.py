@@ -85,8 +85,9 @@ def test_a_table_of_predictions_gets_its_ensemble_and_every_tab():
 def test_a_first_batch_is_planned_filled_in_and_followed_within_its_shares(capsys):
     assert main(["suggest", "--members", "oil,wax,resin", "--shares", "0.1:0.7", "-n", "24"]) == 0
     sheet = pd.read_csv(io.StringIO(capsys.readouterr().out))
-    assert sheet.pop("outcome").isna().all() and sheet.stack().between(0.1, 0.7).all()
-    outcomes = sheet @ [1, 2, 6] + np.random.default_rng(0).normal(0, 0.2, 24)
+    planned = sheet["members"].str.extract(r"oil: (.*)\|resin: (.*)\|wax: (.*)").astype(float)
+    assert sheet["outcome"].isna().all() and planned.stack().between(0.1, 0.7).sum() == 72
+    outcomes = planned @ [1, 2, 6] + np.random.default_rng(0).normal(0, 0.2, 24)
     visit = Visit("bags").upload(sheet.assign(outcome=outcomes)).run(tab="Use", use="What to test next")
     assert visit.widget("slider", "Each member's share").value == (10, 70)
     shares = visit.app.dataframe[-1].value["members"].str.findall(r"(\d+)%")
