@@ -16,7 +16,7 @@ def show_planner() -> None:
     if (place := st.popover("No outcomes yet? Plan tests", **options)).open:  # type: ignore[arg-type]
         with place, st.container(width=640):
             left, right = st.columns([1, 1.3], gap="medium")
-            with left:
+            with left, st.container(gap="xxsmall"):
                 wishes = _wishes()
             with right:
                 _batch(**wishes)
@@ -26,7 +26,7 @@ def _wishes() -> dict:
     def kept(name: str) -> dict:
         return {"key": f"plan.{name}", "persist_state": "session"}
 
-    text = st.text_area("Members, with commas or one a line", height=100, **kept("members")).strip()
+    text = st.text_area("Members, with commas or one a line", height=90, **kept("members")).strip()
     members = list(dict.fromkeys(filter(None, map(str.strip, re.split("[\n\t]" if "\n" in text else "[,;\t]", text)))))
     count = st.number_input("Bags to test", 1, MOST, 20, **kept("count"))
     low, high = st.slider("Members in a bag", 1, 20, (2, 5), **kept("sizes"))
@@ -46,6 +46,6 @@ def _batch(count: int, members: list[str], **wishes: object) -> None:
         bags = LatentOWA().suggest(count, members=members, warn=False, **wishes)["members"]  # type: ignore[arg-type]
     except InputError as error:
         return show_error(error)
-    st.dataframe(bags.map(listed), hide_index=True, height=250)
+    st.dataframe(bags.map(listed), hide_index=True, height=215)
     download("Download the sheet", "first-tests.csv", lambda: first_sheet(bags), type="primary")
     st.caption(f"{'These are all the bags there are. ' * (len(bags) < count)}Fill in the outcomes, and upload it.")

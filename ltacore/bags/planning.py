@@ -9,12 +9,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ltacore import limits
 from ltacore.bags.container import Bags, as_bags, name_texts
 from ltacore.bags.search import Constraints
 from ltacore.bags.shares import measured_out
 
 _OPTIONS = 24
 _MOST_LISTED = 3_000  # bags, up to which the last untested ones are sure to be found
+_MOST_CELLS = 20_000_000
 _SAME = 1e-9
 
 
@@ -44,6 +46,7 @@ def first_batch(
 def spread_out(candidates: Bags, allowed: np.ndarray, count: int, tested: list[Bags]) -> list[int]:
     """The positions of the `allowed` candidates that differ most from each other and from the `tested`."""
     places, chosen = np.flatnonzero(allowed), list[int]()
+    limits.refuse_above(len(places) * len(candidates.names), _MOST_CELLS, "candidates times members")
     options = candidates.matrix()[places].toarray()
     crowding = sum((_crowding(options, _amounts(bags, candidates.names)) for bags in tested), np.zeros(len(places)))
     while len(chosen) < count and np.isfinite(crowding).any():

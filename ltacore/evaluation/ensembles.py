@@ -65,12 +65,15 @@ def best_ensembles(model: LatentOWA, data: Dataset) -> Ensembles:
     tried = pd.Series(data.y if choosing.by_vote else -data.y).groupby(data.X.lengths).idxmax()
     # The model cannot express every quirk of a vote, so an ensemble that was seen to do better takes its pick's place.
     picks = [best([pick, list(data.X[tried[len(pick)]])]) for pick in expected]
+    lone, predictions = best([[name] for name in names]), model.new_rows(picks).predictions()
+    if sizes[0] > 1:  # the model has seen no lone member, and expects nothing of one
+        picks, predictions = [lone, *picks], np.r_[np.nan, predictions]
     by_size = scored(picks)
-    by_size.insert(1, "expected", model.new_rows(picks).predictions())
+    by_size.insert(1, "expected", predictions)
     methods = {
         CHOICE: best(picks),
         "All members": names,
-        "The best member": best([[name] for name in names]),
+        "The best member": lone,
         "Greedy forward selection": forward_selection(choosing.mean_merits, names, sizes[-1]),
     }
     rivals = scored(list(methods.values()))

@@ -118,7 +118,9 @@ def _outcome(dataset: Dataset) -> str:
         return finish_in_words(roles, dataset.y)
     if dataset.predictions:
         how = "the RMSE of an ensemble's mean" if roles.combine == "mean" else "the accuracy of an ensemble's vote"
-        return f"The outcome is {how}, against {quote(roles.target)}."
+        # Every ensemble meets the same rows, so no interval of the model holds the luck of those rows.
+        rows = f"{len(dataset.predictions.choosing):,} rows of {quote(roles.target)}"
+        return f"The outcome is {how} on {rows}. On other rows, close members may change places."
     if roles.family != "matches":
         good = "lower" if roles.lower_is_better else "higher"
         if isinstance(dataset.outcomes, pd.Categorical):

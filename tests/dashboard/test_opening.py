@@ -75,7 +75,7 @@ def test_slips_are_told_before_a_server_starts(tmp_path, capsys):
 
 def test_a_table_of_predictions_gets_its_ensemble_and_every_tab():
     visit = Visit("bags").upload(template("predictions"))
-    assert "rows that had no part in the choice, its accuracy is" in visit.words("markdown")
+    assert "The best ensemble that was found holds" in visit.words("markdown")
     assert list(visit.run(tab="Use").charts()) == ["The best ensemble of each size", "Against its rivals"]
     assert "It was measured once" in visit.run(use="Best bag").words("markdown")
     assert not visit.run(use="Try one bag").run(use="Download").run(tab="Data").app.error

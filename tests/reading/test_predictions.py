@@ -117,6 +117,13 @@ def test_the_three_good_models_are_chosen_and_beat_one_and_all():
     assert "On the 600 rows that had no part" in str(found) and list(plot(found)) == ["ensembles", "rivals"]
 
 
+def test_a_member_that_beats_every_vote_is_chosen_alone():
+    table = votes(200, [0.0, 0.9, 0.9, 0.9, 0.9, 0.9]).join(votes(200, [1, 1], seed=1)[["a", "b"]].add_prefix("lost "))
+    data = dataset(table, layout="predictions")
+    found = best_ensembles(LatentOWA(gamma=0.1).fit(data.X, data.y), data)
+    assert found.best == ["a"] and found.by_size["size"].tolist() == [1, 3, 5, 7]
+
+
 def test_the_judging_rows_have_no_say_in_the_choice():
     (data, model), spoilt = chosen(), votes(1200)
     spoilt.loc[data.predictions.judging.said.index, "d"] = spoilt["label"]
