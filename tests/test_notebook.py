@@ -16,7 +16,13 @@ def test_the_tour_runs(tmp_path):
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("application/vnd.plotly.v1+json" in each for each in shown) >= 3
     html = " ".join(each.get("text/html", "") for each in shown)
-    for words in ("80 bags", "weakest", "Errors on held-out rows", "no part in the choice", "After 30 calls"):
+    for words in (
+        "80 bags",
+        "here lean towards their weaker",
+        "Errors on held-out rows",
+        "no part in the choice",
+        "After 30 calls",
+    ):
         assert words in html
     assert (tmp_path / "teams.html").exists()
     port, deadline = int(re.search(r"127\.0\.0\.1:(\d+)/\?open=", html)[1]), time.monotonic() + 30

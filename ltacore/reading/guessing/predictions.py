@@ -60,7 +60,7 @@ def _predict(models: list[Column], truth: Column, by_vote: bool, names_say_so: b
     skill = np.median([_skill(column, truth, by_vote) for column in models])
     if not by_vote or not skill > _LEAST_SKILL:
         return bool(names_say_so and skill > _LEAST_SKILL)
-    if np.median([_skill(*pair, by_vote) for pair in pairwise(models)]) <= 0:
+    if np.mean([_skill(*pair, by_vote) for pair in pairwise(models)]) <= 0:
         return False  # slots of members, of whom the label names one
     if names_say_so or truth.is_text:
         return names_say_so or not (truth.is_scale or truth.is_binary)
