@@ -17,7 +17,7 @@ def test_the_tour_runs(tmp_path):
     assert sum("application/vnd.plotly.v1+json" in each for each in shown) >= 3
     html = " ".join(each.get("text/html", "") for each in shown)
     for words in (
-        "80 bags",
+        "120 bags",
         "here lean towards their weaker",
         "Errors on held-out rows",
         "no part in the choice",
