@@ -67,11 +67,12 @@ def _dealt(constraints: Constraints, size: int, uses: np.ndarray, rng: np.random
     for option in range(_OPTIONS):
         # The least used may be unable to fill a mixture within their bounds, so some options ignore the uses.
         turn = uses[pool] * (constraints.bounds is None or option % 4 > 0) + rng.random(len(pool))
-        bag, amounts = list(constraints.completed(pool[np.argsort(turn)[: size - len(constraints.include)]])), 1.0
+        bag = list(constraints.completed(pool[np.argsort(turn)[: size - len(constraints.include)]]))
+        amounts = np.ones(size)
         if constraints.bounds is not None:
             amounts = measured_out(rng.exponential(size=size), *constraints.bounds[:, bag])
-        if constraints.bounds is None or np.isclose(np.sum(amounts), 1):
-            yield np.bincount(bag, np.broadcast_to(amounts, size), len(uses))
+        if constraints.bounds is None or np.isclose(amounts.sum(), 1):
+            yield np.bincount(bag, amounts, len(uses))
 
 
 def _listed(constraints: Constraints, size: int, width: int, rng: np.random.Generator) -> np.ndarray:

@@ -143,9 +143,7 @@ class Wishes:
     bounds: np.ndarray | None  # as in `Constraints`
 
     @classmethod
-    def of(
-        cls, names: pd.Index, sizes: Iterable[int] | None, include: Any, exclude: Any, members: Any, bounds: Any
-    ) -> "Wishes":
+    def of(cls, names: pd.Index, sizes: Any, include: Any, exclude: Any, members: Any, bounds: Any) -> "Wishes":
         """Only `members` take part, if they are given. A lowest share above 0 requires its member."""
         required, barred = (np.isin(np.arange(len(names)), positions(names, each)) for each in (include, exclude))
         if members is not None:

@@ -141,7 +141,7 @@ class _Run:
         except Exception as error:
             row[2] = f"{type(error).__name__}: {error}"
         self.save()
-        return row[2]
+        return str(row[2])
 
     def _next_batch(self, budget: int) -> list[list[Any]]:
         """First a plan that meets every member, then rounds of suggestions, and last the model's own winner."""

@@ -81,7 +81,8 @@ def _guess(table: Table, family: str | None, given: dict[str, Any]) -> Roles:
     two_sided = says_matches(given, family)
     is_open = not two_sided and family in (None, "bags") and given.keys() <= _BESIDE_PREDICTIONS
     if (is_open or given.get("layout") == "predictions") and (fields := find_predictions(columns, given)):
-        roles = Roles(**fields | {role: None for role in _OPTIONAL if fields.get(role) == ""})
+        fields |= {role: None for role in _OPTIONAL if fields.get(role) == ""}
+        roles = Roles(**fields)
         return replace(roles, header=tuple(columns), ignored=tuple(name for name in columns if name not in roles.used))
     if two_sided is not False and (fields := find_matches(columns, given, sure=not two_sided)):
         return _with_values(table, _of_matches(fields, columns), columns, given)
