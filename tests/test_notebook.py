@@ -18,7 +18,7 @@ def test_the_tour_runs(tmp_path):
     html = " ".join(each.get("text/html", "") for each in shown)
     for words in (
         "120 bags",
-        "here lean towards their weaker",
+        "as good as their weakest",
         "Errors on held-out rows",
         "no part in the choice",
         "After 30 calls",
