@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ltacore.charts.plotting import plot, write_report
     from ltacore.command.showing import show
     from ltacore.criteria.estimator import CriteriaRegressor
+    from ltacore.evaluation.answer_checks import compare_preferences
     from ltacore.evaluation.compare import compare, validation_curve
     from ltacore.evaluation.ensembles import best_ensembles
     from ltacore.evaluation.verdict import verdict
@@ -35,6 +36,7 @@ __all__ = [
     "OWARegressor",
     "best_ensembles",
     "compare",
+    "compare_preferences",
     "explore",
     "load_model",
     "plot",
@@ -55,6 +57,7 @@ _HOMES = {
     "OWARegressor": "bags.given",
     "best_ensembles": "evaluation.ensembles",
     "compare": "evaluation.compare",
+    "compare_preferences": "evaluation.answer_checks",
     "explore": "workflow.exploring",
     "load_model": "workflow.loading",
     "plot": "charts.plotting",

@@ -130,6 +130,11 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
         return {each.name: each.categories or None for each in self.state.context}
 
     @property
+    def judged_(self) -> bool:
+        """Whether it was fitted to preferences, and not to an outcome."""
+        return False
+
+    @property
     def converged_(self) -> bool:
         return self.state.converged
 

@@ -92,6 +92,7 @@ class Roles:
     finish: Literal["order", "places", "points", "winner"] | None = None  # "order" is that in which the sides stand
     header: tuple[str, ...] = ()  # all of the table's columns, and what parts them, for a sheet in its layout
     column_separator: str | None = None
+    ranks: str | None = None  # without a target: a column that ranks some of the rows, from 1 for the best
     combine: Literal["vote", "mean"] | None = None  # how an ensemble joins its members' predictions
 
     @property
@@ -112,7 +113,8 @@ class Roles:
     def used(self) -> tuple[str, ...]:
         """All columns that have a role."""
         single = filter(
-            None, (self.bag_id, self.amount, self.role, self.sample_weight, self.group, self.side, self.time)
+            None,
+            (self.bag_id, self.amount, self.role, self.sample_weight, self.group, self.side, self.time, self.ranks),
         )
         return (*self.targets, *self.columns, *self.amounts, *self.opponents, *self.context, *single)
 
@@ -136,6 +138,11 @@ class Roles:
     def by_column(self) -> bool:
         """Whether each of `columns` is a variable of its own, as measures and criteria are."""
         return self.family in ("measures", "criteria")
+
+    @property
+    def judged(self) -> bool:
+        """Whether there is no outcome, so that the score comes from preferences."""
+        return self.by_column and not self.target
 
     @property
     def winners_first(self) -> bool:

@@ -25,6 +25,7 @@ _CHOICES: dict[str, Any] = {
     "generator": str,
     "power": Annotated[float, msgspec.Meta(ge=-6, le=6)],
     "shapes": dict[str, str],
+    "directions": dict[str, str],
     "weight_bounds": dict[str, tuple[_Percent, _Percent]],
     "curve_pins": dict[str, list[tuple[float | str | None, _Number]]],
     "operator": str,

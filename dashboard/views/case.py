@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
+from dashboard.views.rows import name_columns, named, pick_row, picked_row
 from dashboard.views.scene import Case, Scene
 from dashboard.widgets import as_text, show_chart, show_table, show_warnings, switch
 from ltacore.charts.subject import M
@@ -25,6 +27,8 @@ def chosen_position(scene: Scene) -> int | None:
     ):
         return None
     lines = scene.dataset.lines
+    if _has_names(scene):
+        return int(np.unique(lines, return_index=True)[1][named(scene).index.get_loc(picked_row(scene, "row"))])
     return int(abs(lines - scene.source.chosen("line", lines.min())).argmin())
 
 
@@ -34,11 +38,18 @@ def choose_row(scene: Scene, by_hand: str) -> bool:
         return False
     if switch("Case", [_FROM_THE_TABLE, by_hand], **scene.kept("case")) == by_hand:
         return False
+    if _has_names(scene):
+        pick_row(scene, "Row", "row")
+        return True
     lines, unit = scene.dataset.lines, scene.dataset.table.unit
     line = st.number_input(f"{unit.capitalize()} in the file", int(lines.min()), int(lines.max()), **scene.kept("line"))
     if (nearest := lines[chosen_position(scene)]) != line:
         st.caption(f"No case that was used starts there, so this is {unit} {nearest}.")
     return True
+
+
+def _has_names(scene: Scene) -> bool:
+    return scene.dataset is not None and scene.dataset.roles.by_column and bool(name_columns(scene))
 
 
 def chosen_context(scene: Scene, position: int | None) -> pd.DataFrame | None:
@@ -101,6 +112,7 @@ def case_in_words(scene: Scene, case: Case) -> list[str]:
     place = "Set by hand"
     if data is not None and case.position is not None:
         place = f"{data.table.unit.capitalize()} {data.lines[case.position]} of the file"
+        place = f"{quote(picked_row(scene, 'row'))}, on {place.lower()}" if _has_names(scene) else place
     if case.words:
         return [f"{place}.", *case.words]
     predicted = "{}. {}: {}.".format(place, *_headline(scene, case))
@@ -112,7 +124,7 @@ def _headline(scene: Scene, case: Case) -> tuple[str, str]:
     value = model.predict(case.X, context=case.context)[0]
     if scene.event:
         return f"Chance of {scene.event}", percent(value)
-    return f"Predicted {scene.target_name}", _said(scene, value)
+    return "Score" if model.judged_ else f"Predicted {scene.target_name}", _said(scene, value)
 
 
 def _around_the_prediction(scene: Scene, case: Case) -> list[str]:
@@ -125,8 +137,9 @@ def _around_the_prediction(scene: Scene, case: Case) -> list[str]:
         sentences.append(f"The 90% interval of that chance is {low} to {high}.")
     elif model.has_intervals_ and model.outcome_ == "number":
         low, high = (_said(scene, end) for end in model.predict_intervals(case.X, context=case.context).iloc[0])
-        sentences.append(f"The outcome should fall between {low} and {high} nine times in ten.")
-    if scene.dataset is not None and case.position is not None:
+        outcome = f"The outcome should fall between {low} and {high} nine times in ten."
+        sentences.append(f"Its 90% interval is {low} to {high}." if model.judged_ else outcome)
+    if scene.dataset is not None and case.position is not None and not model.judged_:
         observed = scene.dataset.outcomes[case.position]
         sentences.append(f"Observed: {observed if isinstance(observed, str) else _said(scene, observed)}.")
     return sentences

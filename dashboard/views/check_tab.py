@@ -7,10 +7,11 @@ import streamlit as st
 
 from dashboard import jobs
 from dashboard.views import evidence
-from dashboard.views.scene import Scene, compare_on
+from dashboard.views.scene import Scene
 from dashboard.widgets import show_chart, show_error, show_grid, show_table, show_warnings, switch
 from ltacore.charts import check as charts
 from ltacore.errors import InputError
+from ltacore.evaluation.answer_claims import on_held_out_answers
 from ltacore.evaluation.baselines import AVERAGE, MODEL
 from ltacore.evaluation.compare import LOG_LOSS, Comparison, validation_curve
 from ltacore.evaluation.families import FAMILIES
@@ -18,7 +19,7 @@ from ltacore.formatting import number
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.measures.threshold import confusion, threshold_curve
 from ltacore.reading.dataset import Dataset
-from ltacore.workflow.fitting import row_arguments
+from ltacore.workflow.fitting import check_dataset, row_arguments
 
 
 def show(scene: Scene) -> None:
@@ -30,6 +31,7 @@ def show(scene: Scene) -> None:
         return
     views = {"Baselines": _baselines} | ({"Validation curves": _validation} if scene.manual else {})
     views |= {"Classifier": _classifier} if dataset.kind == "measures" else {}
+    views = {"Baselines": _held_out_answers} if dataset.roles.judged else views
     views |= {"Evidence": evidence.show}
     view = switch("View", views, **scene.kept("check"))
     try:
@@ -67,6 +69,14 @@ def _baselines(scene: Scene, data: Dataset) -> None:
         if not data.predictions and st.toggle("Show the held-out predictions", **scene.kept("held-out")):
             held_out = comparison.held_out
             show_table(held_out.set_index(data.lines[held_out.index]).reset_index(names="line"), "held-out")
+
+
+def _held_out_answers(scene: Scene, data: Dataset) -> None:
+    if (job := scene.comparison()).ready("Fitting the model and its baselines without some answers"):
+        comparison = job.result()
+        st.write(on_held_out_answers(comparison)[0])
+        show_grid(charts.comparison_charts(scene, comparison), 2)
+        _scores_table(comparison, "baselines")
 
 
 def _validation(scene: Scene, data: Dataset) -> None:
@@ -108,7 +118,7 @@ def _classifier(scene: Scene, data: Dataset) -> None:
         (scene.key, cutoff),
         lambda: (
             model.classifier(data.X, data.y, cutoff).threshold,
-            compare_on(data, model, cutoff=cutoff),
+            check_dataset(data, model, cutoff=cutoff),
         ),
         lane="check",
     )

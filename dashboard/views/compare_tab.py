@@ -1,9 +1,11 @@
 """The price of an opinion: a fit that was kept under a name, beside the one on screen."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
+from zlib import crc32
 
 import pandas as pd
 import streamlit as st
@@ -13,10 +15,11 @@ from dashboard import jobs
 from dashboard.source import KeptFit, Source
 from dashboard.views.fitting import fit_for_page
 from dashboard.views.pins import show_pins
-from dashboard.views.scene import Scene, compare_on
+from dashboard.views.scene import Scene
 from dashboard.widgets import as_text, show_chart, show_error, show_grid, show_table
 from ltacore.charts.check import price_chart
 from ltacore.charts.ranks import moves_chart
+from ltacore.charts.report import Section
 from ltacore.display import in_words
 from ltacore.errors import InputError, quote
 from ltacore.evaluation.compare import Comparison
@@ -24,7 +27,9 @@ from ltacore.evaluation.price import price
 from ltacore.evaluation.side_by_side import rank_moves
 from ltacore.model import Model
 from ltacore.reading.dataset import Dataset, build_dataset
+from ltacore.reading.preferences import with_preferences
 from ltacore.reading.tables import read_table
+from ltacore.workflow.fitting import check_dataset
 
 _MOST_KEPT = 5  # docs/dashboard.md states it
 _MOST_MOVES = 10
@@ -51,10 +56,7 @@ def show(scene: Scene) -> None:
             "Go back to it", on_click=setattr, args=(source, "settings", kept.settings), icon=":material/history:"
         )
         st.button("Remove it", on_click=_remove, args=(source, name), type="tertiary", icon=":material/close:")
-    data, model = _fit_job(source, kept, partial(_refit, source, kept)).result("Fitting the kept model again")
-    earlier = replace(scene, model=model, dataset=data)
-    if data.kind != scene.model.kind or earlier.target_name != scene.target_name:
-        raise InputError(f"{quote(name)} was fitted to another target or kind of data, so the two cannot be compared.")
+    earlier = _earlier(scene, name)
     if (differences := _differences(earlier, scene)).empty:
         st.write(as_text(f"This is still {quote(name)}. Change a pin, a setting or the reading to see what it costs."))
     else:
@@ -66,11 +68,48 @@ def show(scene: Scene) -> None:
     show_pins(scene)
     if not differences.empty:
         st.caption(as_text(f"Blue is the fit on screen, and orange is {quote(name)}."))
-        figures = scene.family.model_charts(replace(scene, behind=model, behind_name=name))
+        figures = scene.family.model_charts(replace(scene, behind=earlier.model, behind_name=name))
         figures.pop("ranks", None)
         show_grid({f"both-{key}": chart for key, chart in figures.items()}, 4 if len(figures) > 6 else 3)
         st.markdown("**What differs**")
         show_table(differences, "differences")
+
+
+def kept_section(scene: Scene) -> list[Section]:
+    """For the report: the comparison with the fit that was kept last, if that differs."""
+    if scene.dataset is None or (name := next(reversed(scene.source.kept_fits), None)) is None:
+        return []
+    title = f"Compared with {quote(name)}"
+    try:
+        earlier = _earlier(scene, name)
+    except InputError as error:
+        return [Section(title, [str(error)])]
+    if (differences := _differences(earlier, scene)).empty:
+        return []
+    words, tables, charts = [], {"what differs": differences}, []
+    if (moved := _moved(earlier, scene)) is not None:
+        moves, count = moved
+        words.append(f"{len(moves):,} of {count:,} ranks have moved.")
+        if len(moves):
+            tables["ranks that move"] = moves.head(1000).reset_index()
+            charts.append(moves_chart(moves.head(_MOST_MOVES), name, count))
+    checked = (
+        jobs.results(f"{scene.source.family}.kept.check").get(scene.source.kept_fits[name]),
+        scene.known_comparison(),
+    )
+    if checked[0] and checked[1] and earlier.dataset and not scene.model.judged_:
+        with suppress(InputError):  # the two were not checked on the same rows
+            words.append(price(earlier.dataset, checked[0], scene.dataset, checked[1]).in_words(quote(name)))
+    return [Section(title, words, charts, tables)]
+
+
+def _earlier(scene: Scene, name: str) -> Scene:
+    source, kept = scene.source, scene.source.kept_fits[name]
+    data, model = _fit_job(source, kept, partial(_refit, source, kept)).result("Fitting the kept model again")
+    earlier = replace(scene, model=model, dataset=data)
+    if data.kind != scene.model.kind or earlier.target_name != scene.target_name:
+        raise InputError(f"{quote(name)} was fitted to another target or kind of data, so the two cannot be compared.")
+    return earlier
 
 
 def _free_name(source: Source) -> str:
@@ -110,6 +149,7 @@ def _check_job(source: Source, kept: KeptFit, work: Callable[[], Comparison]) ->
 
 def _refit(source: Source, kept: KeptFit) -> tuple[Dataset, Model]:
     data = build_dataset(read_table(source.content, source.name, **kept.settings.file_options), kept.roles)
+    data = with_preferences(data, kept.settings.choices.get("answers", ())) if data.roles.judged else data
     return data, fit_for_page(data, clone(kept.estimator))
 
 
@@ -118,16 +158,21 @@ def _differences(earlier: Scene, scene: Scene) -> pd.DataFrame:
         assert each.dataset is not None
         roles = {f"reading: {role}": value for role, value in asdict(each.dataset.roles).items() if role != "ignored"}
         values = each.model.get_params() | roles | {"reading: file": each.dataset.table.describe()}
+        if answers := each.dataset.preferences:  # the checksum tells equally many apart
+            values["answers"] = f"{len(answers):,} (checksum {crc32(repr(answers).encode()) % 10_000:04})"
         return {name: in_words(value) for name, value in values.items() if name not in ("warm_start", "solver")}
 
-    table = pd.DataFrame({"kept": described(earlier), "now": described(scene)})
+    table = pd.DataFrame({"kept": described(earlier), "now": described(scene)}).fillna("")
     return table[table["kept"] != table["now"]].reset_index(names="setting")
 
 
 def _show_price(earlier: Scene, scene: Scene, kept: KeptFit, name: str) -> None:
     old, new = earlier.dataset, scene.dataset
     assert old is not None and new is not None
-    before = _check_job(scene.source, kept, partial(compare_on, old, earlier.model))
+    if scene.model.judged_:
+        st.write(f"This fit rests on {len(new.preferences):,} answers, and the kept one on {len(old.preferences):,}.")
+        return
+    before = _check_job(scene.source, kept, partial(check_dataset, old, earlier.model))
     if scene.is_interim:
         st.write("The held-out error follows once this fit has settled.")
     elif (after := scene.comparison()).ready("Checking this fit") and before.ready("Checking the kept fit"):
@@ -141,12 +186,17 @@ def _show_price(earlier: Scene, scene: Scene, kept: KeptFit, name: str) -> None:
         show_chart(price_chart(found, name), "price")
 
 
-def _show_moves(earlier: Scene, scene: Scene, name: str) -> None:
+def _moved(earlier: Scene, scene: Scene) -> tuple[pd.DataFrame, int] | None:
+    """The ranks that differ, and the number of all."""
     before, after = scene.family.ranked(earlier), scene.family.ranked(scene)
     if before is None or after is None:
-        return
+        return None
     moves = rank_moves(before, after, scene.model.lower_is_better)
-    if (moved := moves[moves["move"] != 0]).empty:
+    return moves[moves["move"] != 0], len(moves)
+
+
+def _show_moves(earlier: Scene, scene: Scene, name: str) -> None:
+    if (moved := _moved(earlier, scene)) and moved[0].empty:
         st.write("No rank has moved.")
-    else:
-        show_chart(moves_chart(moved.head(_MOST_MOVES), name, len(moves)), "moves")
+    elif moved:
+        show_chart(moves_chart(moved[0].head(_MOST_MOVES), name, moved[1]), "moves")

@@ -22,11 +22,11 @@ _OUTDATES = {
     "standings": ("finish", "result", "lower_is_better"),
     "layout": (*_OF_THE_LAYOUT, "allow_drops"),
     "family": (*_OF_THE_LAYOUT, "layout", "allow_drops", "given_scores", *_OF_MATCHES),
-    "target": ("labels", "repeats", "allow_drops", "result", "lower_is_better", "sets", "periods"),
+    "target": ("labels", "repeats", "allow_drops", "result", "lower_is_better", "sets", "periods", "ranks"),
     "side": ("sides",),
 }
 # A column can have only one of these roles.
-_OF_ONE_COLUMN = ("target", "sample_weight", "bag_id", "amount", "role", "side", "target_against", "time")
+_OF_ONE_COLUMN = ("target", "sample_weight", "bag_id", "amount", "role", "side", "target_against", "time", "ranks")
 _OF_SEVERAL_COLUMNS = ("columns", "opponents", "context", "repeats")
 _USUAL_CODES = ("-999", "-99", "-1", "0", "99", "999", "9999")
 _NARROW = 200
@@ -55,7 +55,7 @@ class Corrections:
 
     def control(self, role: str, now: Any, draw: Callable[..., Any], **held: Any) -> None:
         """A widget for one role. The roles in `held` are not guessed anew when it is corrected."""
-        self._steer(role, now, draw, lambda value: self.set_roles(**held, **{role: value}))
+        self._steer(role, now, draw, lambda value: self.set_roles(**held | {role: value}))
 
     def choose(self, label: str, role: str, options: Sequence[Any], now: Any, words: Any = str, **more: Any) -> None:
         self.control(role, now, _selectbox(label, options, now, words, **more))
@@ -69,6 +69,8 @@ class Corrections:
     def holding_target(self, roles: Roles) -> dict[str, str]:
         if roles.are_contests:
             return {} if "layout" in self.file.settings.roles else {"layout": roles.layout}
+        if roles.judged and "ranks" not in self.file.settings.roles:
+            return {"target": "", "ranks": roles.ranks or ""}
         return {} if "target" in self.file.settings.roles else {"target": roles.target or ""}
 
     def layout(self, now: str | None) -> None:

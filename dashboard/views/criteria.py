@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.views.case import chosen_context, chosen_position, try_one_row
-from dashboard.views.measures_use import row_scores
+from dashboard.views.defence import ranking_uses, row_scores
 from dashboard.views.scene import Case, Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
@@ -106,7 +106,7 @@ _CRITERIA = Family(
     model_tab=_model_tab,
     model_charts=_model_charts,
     chosen_case=_chosen_row,
-    uses=lambda scene: {"Try one row": partial(try_one_row, by_hand=_by_hand, chosen_row=_chosen_row)},
+    uses=lambda scene: ranking_uses(scene, partial(try_one_row, by_hand=_by_hand, chosen_row=_chosen_row)),
     ranked=row_scores,
 )
 

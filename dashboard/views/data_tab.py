@@ -71,12 +71,18 @@ def _outcome_controls(source: Source, correct: Corrections, table: Table, roles:
     with st.container(horizontal=True):
         if roles.family == "matches":
             result_controls(correct, table, roles)
+        elif roles.by_column:
+            help = "The column to learn. With none, the rows are ranked by your own judgement."
+            names, words = [*table.names, ""], lambda name: name or "(none)"
+            correct.choose("Outcome", "target", names, roles.target or "", words, help=help, width=300)
+            if roles.judged:
+                correct.column("Ranks", "ranks", table, roles, "A column that ranks some rows, from 1 for the best.")
         else:
             correct.choose("Outcome", "target", table.names, roles.target, help="The column to learn.", width=300)
         if not source.example:
             help = "The table moves to that page."
             correct.choose("Read as", "family", FAMILIES, roles.family, str.capitalize, help=help, width=150)
-    if roles.family != "matches":
+    if roles.family != "matches" and not roles.judged:
         label_order(source, correct, table, roles)
 
 
@@ -109,6 +115,10 @@ def _merge_control(source: Source, roles: Roles, members: Sequence[str]) -> None
 
 
 def _role_controls(source: Source, correct: Corrections, table: Table, roles: Roles) -> None:
+    if roles.judged:
+        correct.several(roles.family.capitalize(), "columns", table.names, roles.columns, correct.holding_target(roles))
+        correct.decimal_mark(roles.decimal)
+        return
     with st.container(horizontal=True):
         if source.family == "bags":
             correct.layout(roles.layout)

@@ -108,7 +108,7 @@ def _page_for(table: Table, here: str) -> tuple[str, dict[str, Any]]:
     suited, unaided = suited_family(table), guess_roles(table, **WHOLE_TABLE)
     # Marks on one scale can be read as measures too.
     will_do = here in ("criteria", unaided.family) and offers_criteria(table, unaided, fewest=2)
-    suits_none = suited != "matches" and not (unaided.target and unaided.columns)
+    suits_none = suited != "matches" and not ((unaided.target or unaided.ranks) and unaided.columns)
     family = here if will_do or suits_none else suited
     if family == "criteria" and _doubts_family(table):  # a mixture's shares are on one scale too
         family = unaided.family

@@ -33,7 +33,7 @@ _PURPOSES = {
 def show(scene: Scene) -> None:
     model, dataset, comparison = scene.model, scene.dataset, scene.known_comparison()
     tables = scene.tables()
-    make_report = partial(report, scene.source.name, scene.verdict(), sections(scene, tables))
+    found, make_sections = scene.verdict(), sections(scene, tables)
     if comparison:
         tables = tables | {"baselines": comparison.summary().reset_index()}
 
@@ -60,7 +60,7 @@ def show(scene: Scene) -> None:
             show_warnings(caveats.sql)
     if isinstance(model, CalibratedMean) and dataset:
         offer("Calibrated data", "calibrated.csv", partial(_calibrated, model, dataset))
-    offer("Report", "report.html", make_report)
+    offer("Report", "report.html", lambda: report(scene.source.name, found, make_sections()))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("Tables:", width="content")
         for name, table in tables.items():
@@ -83,4 +83,5 @@ def _calibrated(model: CalibratedMean, data: Dataset) -> bytes:
     added = pd.DataFrame(
         {"line": data.lines, "observed": data.y, "prediction": model.predict(data.X, context=data.context)}
     )
+    added = added.drop(columns="observed") if model.judged_ else added
     return csv_bytes(added.join(model.transform(data.X).add_suffix(" (calibrated)")))

@@ -10,6 +10,7 @@ import streamlit as st
 from dashboard import jobs
 from dashboard.internals import Place
 from dashboard.source import Source
+from dashboard.views import judging
 from dashboard.views.address import write_address
 from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import choice, choice_of, chosen_of, mode_control, place_controls, show_controls
@@ -31,21 +32,34 @@ _OUTCOMES = {"auto": "As found", "number": "A number", "binary": "Yes or no", "o
 
 def fit_scene(family: Family, source: Source, dataset: Dataset, side: Place) -> Scene:
     """Draw the settings in `side`, and fit to them. Auto's fit goes on in every mode, to be drawn behind the others."""
-    with side:
-        mode_control(source, family.paper_settings is not None)
-    common = _own_settings(source, dataset) | family.common_settings(source, dataset)
-    pins = family.pins(dataset) if source.settings.mode != "Paper" else None
-    draw_settings = cache(partial(_show_settings, family, source, dataset, side))
+    if dataset.roles.judged:
+        with side:
+            judging.judged_controls(source, dataset)
+        common, pins = judging.judged_settings(source, dataset), family.pins(dataset)
+        fit = partial(_judged_scene, family, source, judging.answered(source, dataset))
+    else:
+        with side:
+            mode_control(source, family.paper_settings is not None)
+        common = _own_settings(source, dataset) | family.common_settings(source, dataset)
+        pins = family.pins(dataset) if source.settings.mode != "Paper" else None
+        draw_settings = cache(partial(_show_settings, family, source, dataset, side))
+        fit = partial(_scene, family, source, dataset, draw_settings=draw_settings)
     try:
         pinned = pins.arguments(source, dataset) if pins else {}
-        return _scene(family, source, dataset, common | pinned, draw_settings)
+        return fit(common | pinned)
     except InputError as error:
         if not (pins and pins.are_set(source)):
             raise
         # The pins are mended among the charts, so there must be some.
-        scene = _scene(family, source, dataset, common, draw_settings, slot="unpinned.")
+        scene = fit(common, slot="unpinned.")
         show_error(InputError(f"{error} Until that is mended, this is the fit without any pins."))
         return scene
+
+
+def _judged_scene(family: Family, source: Source, dataset: Dataset, settings: dict[str, Any], slot: str = "") -> Scene:
+    """A fit to answers is as quick as a slider's, so nothing need stand in for it."""
+    key, job = _start(source, dataset, slot, "manual", settings, remember=3)
+    return Scene(job.result("Fitting"), family=family, source=source, dataset=dataset, mode="Auto", key=key)
 
 
 def _scene(
@@ -135,7 +149,9 @@ def _show_settings(family: Family, source: Source, dataset: Dataset, side: Place
 def _start(
     source: Source, dataset: Dataset, prefix: str, kind: str, settings: dict[str, Any], remember: int
 ) -> tuple[str, jobs.Job[Model]]:
-    key = repr([source.version, {name: value for name, value in settings.items() if name != "properties"}])
+    key = repr(
+        [source.version, dataset.preferences, {name: value for name, value in settings.items() if name != "properties"}]
+    )
     slot, estimator = f"{source.family}.fit.{prefix}{kind}", estimator_for(dataset)
     model, rows = estimator(**settings), len(dataset.y)
     if rows > _WARM_START_ROWS and "warm_start" in _defaults(estimator) and (earlier := jobs.results(slot)):

@@ -23,12 +23,14 @@ def show_read_back(source: Source, dataset: Dataset) -> Place:
         parts = [source.example.description, said.row]
     else:
         parts = [said.row, said.left_out, "The Data tab has notes on the reading." * bool(dataset.notes)]
+    if dataset.roles.judged:  # the questions show rows, and the verdict must keep them in place
+        parts = [said.outcome if part == said.row else part for part in parts]
     if source.corrected_like and source.is_corrected:
         parts.append(f"Your corrections to {quote(source.corrected_like)} were carried over. The Data tab undoes them.")
     with st.container(horizontal=True):
         place = st.container(gap="xxsmall")
         (place.caption if source.example else place.markdown)(as_text(" ".join(filter(None, parts))))
-        if dataset.kind != "matches" and not dataset.predictions:
+        if dataset.kind == "criteria" or not (dataset.kind == "matches" or dataset.predictions or dataset.roles.judged):
             help = "As for a time or a cost. It turns the ranking and the verdict."
             Corrections(source).toggle("Lower is better", "lower_is_better", dataset.roles, help)
     return place
@@ -36,11 +38,11 @@ def show_read_back(source: Source, dataset: Dataset) -> Place:
 
 def show_verdict(scene: Scene, box: Place) -> None:
     """The verdict goes into `box`. The small print, or the progress of the check, goes where this is called."""
-    checking = scene.comparison() if scene.model is scene.auto else None
+    checking = scene.comparison() if scene.model is scene.auto and not scene.model.judged_ else None
     # Asked before the verdict is worded, or a check that ends in between would never reach it.
     pending = checking is not None and not checking.done
     found = scene.verdict()
-    outcome = said_back(scene.source, scene.dataset).outcome if scene.dataset else ""
+    outcome = said_back(scene.source, scene.dataset).outcome if scene.dataset and not scene.model.judged_ else ""
     # A fit that is still running is no cause for alarm.
     alert = box.warning if found.doubtful and not scene.is_interim else box.info
     alert(as_text(f"{found} {outcome}"))

@@ -6,14 +6,16 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.source import Source
+from dashboard.views.defence import row_scores
 from dashboard.views.measures_pins import ON_LOG_ODDS, PINS
-from dashboard.views.measures_use import chosen_row, row_scores, uses
+from dashboard.views.measures_use import chosen_row, uses
 from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import Control, choice, choice_of, chosen_of, ladder
 from dashboard.views.workbench import show_workbench
-from dashboard.widgets import show_grid
+from dashboard.widgets import as_text, show_grid
 from ltacore.charts import measures as charts
 from ltacore.charts.subject import Charts
+from ltacore.errors import listing
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.reading.dataset import Dataset
 
@@ -97,24 +99,36 @@ def _manual_settings(values: dict[str, Any], learned: dict[str, Any]) -> dict[st
 
 
 def _model_charts(scene: Scene[CalibratedMean]) -> Charts:
-    return charts.measure_charts(scene, scene.source.chosen("curves") or charts.by_influence(scene)[:_MOST_CURVES])
+    names = scene.source.chosen("curves") or charts.worth_a_chart(scene)[:_MOST_CURVES]
+    return charts.measure_charts(scene, names, scene.source.chosen("effects", False))
 
 
 def _model_tab(scene: Scene[CalibratedMean]) -> None:
     figures = _model_charts(scene)
     show_grid(figures, 4 if len(figures) > 6 else 3)
     curves = "Each curve puts one measure in the target's units, above its histogram. The score is their weighted mean."
-    if charts.on_log_odds(scene.model):
+    if scene.source.chosen("effects"):
+        curves = "Each curve is how far one measure moves the prediction for a typical row, above its histogram."
+    elif scene.model.judged_:
+        curves = "Each curve turns one measure into points, above its histogram. The score is their weighted mean."
+    elif charts.on_log_odds(scene.model):
         curves = ON_LOG_ODDS
     elif scene.model.outcome_ != "number":
         curves = "Each curve is the prediction as one measure varies and the others stay typical, above its histogram."
     weights = (
         "A weight is a measure's share over its whole range, and its influence its share in how these rows differ."
     )
-    st.caption(f"{curves} {weights}{' Auto is in orange.' * bool(scene.behind)}")
-    if len(names := scene.model.weights_.index.tolist()) > _MOST_CURVES:
-        placeholder = f"The {_MOST_CURVES} with most influence"
-        st.multiselect("Curves to show", names, placeholder=placeholder, max_selections=24, **scene.kept("curves"))
+    names, shown = scene.model.weights_.index.tolist(), charts.worth_a_chart(scene)
+    idle = [name for name in names if name not in shown]
+    without = f" No curve is drawn for {listing(idle)}, which may add nothing." * (not scene.source.chosen("curves"))
+    weights = "" if scene.model.judged_ else weights
+    st.caption(as_text(f"{curves} {weights}{' Auto is in orange.' * bool(scene.behind)}{without * bool(idle)}"))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        help = "On one common axis, so that a measure that does little looks flat."
+        st.toggle("Show the curves as effects", help=help, **scene.kept("effects"))
+        if idle or len(names) > _MOST_CURVES:
+            placeholder = "Those with most influence"
+            st.multiselect("Curves to show", names, placeholder=placeholder, max_selections=24, **scene.kept("curves"))
 
 
 _MEASURES = Family(

@@ -1,6 +1,5 @@
-"""Putting a calibrated mean to use: one row broken down, and all rows ranked."""
+"""Putting a calibrated mean to use: one row broken down."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,19 +8,17 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.views.case import chosen_context, chosen_position, try_one_row
+from dashboard.views.defence import View, ranking_uses
 from dashboard.views.scene import Case, Scene
-from dashboard.widgets import as_text, show_chart, show_table
+from dashboard.widgets import as_text
 from ltacore.charts.breakdown import breakdown
-from ltacore.charts.ranks import ranks_chart
 from ltacore.formatting import number
 from ltacore.measures.estimator import CONTEXT, CalibratedMean
 from ltacore.measures.typical_row import TYPICAL, TypicalRow
-from ltacore.workflow.ranking import naming_columns, rank_rows, score_rows
 
 
-def uses(scene: Scene[CalibratedMean]) -> dict[str, Callable[[Scene[CalibratedMean]], None]]:
-    try_one = partial(try_one_row, by_hand=_by_hand, chosen_row=chosen_row)
-    return {"Try one row": try_one} | ({"Ranking": _ranking} if scene.dataset else {})
+def uses(scene: Scene[CalibratedMean]) -> dict[str, View]:
+    return ranking_uses(scene, partial(try_one_row, by_hand=_by_hand, chosen_row=chosen_row))
 
 
 def chosen_row(scene: Scene[CalibratedMean]) -> Case:
@@ -33,11 +30,6 @@ def chosen_row(scene: Scene[CalibratedMean]) -> Case:
     labels = [fixed.get(name) or f"{name} = {value}" for name, value in parts["value"].items()]
     chart = breakdown(labels, parts["contribution"], scene.target, from_first=TYPICAL in parts.index)
     return Case(row, position, chart, parts.reset_index(names="measure"), context)
-
-
-def row_scores(scene: Scene[CalibratedMean]) -> pd.Series:
-    assert scene.dataset is not None
-    return score_rows(scene.model, scene.dataset, _naming_column(scene))
 
 
 def _parts(model: CalibratedMean, row: pd.DataFrame, context: pd.DataFrame | None) -> pd.DataFrame:
@@ -84,35 +76,3 @@ def _usual(model: CalibratedMean, name: Any) -> Any:
         return bins["level"][bins["count"].idxmax()]
     middle = bins["left"][bins["count"].cumsum() >= bins["count"].sum() / 2].iloc[0]
     return float(min(max(float(f"{middle:.4g}"), bins["left"].min()), bins["right"].max()))
-
-
-def _naming_columns(scene: Scene[CalibratedMean]) -> list[str]:
-    assert scene.dataset is not None
-    return scene.once("names", scene.dataset, partial(naming_columns, scene.dataset))
-
-
-def _naming_column(scene: Scene[CalibratedMean]) -> str | None:
-    columns = _naming_columns(scene)
-    chosen = scene.source.chosen("naming", None)
-    return chosen if chosen in columns else next(iter(columns), None)
-
-
-def _ranking(scene: Scene[CalibratedMean]) -> None:
-    model, data = scene.model, scene.dataset
-    assert data is not None
-    if len(columns := _naming_columns(scene)) > 1:
-        st.selectbox("Name the rows by", columns, **scene.kept("naming", width=300))
-    column = _naming_column(scene)
-    table = scene.once("ranking", (model, column), partial(rank_rows, model, data, column), "Ranking the rows")
-    way = "lowest" if scene.model.lower_is_better else "highest"
-    words = f"The table's rows by their score{' in the average context' * bool(model.context_levels_)}, {way} first."
-    if not model.has_intervals_:
-        st.write(f"{words} For rank intervals, choose Auto or compute intervals under More settings.")
-        show_table(table.reset_index(), "ranking")
-        return
-    st.write(f"{words} The intervals allow for doubt about the weights and curves, and not for luck in the outcome.")
-    left, right = st.columns(2, gap="medium")
-    with left:
-        show_chart(ranks_chart(table, "rows", longest=32), "row-ranks")
-    with right:
-        show_table(table.reset_index(), "ranking", height=400)

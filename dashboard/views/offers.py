@@ -11,8 +11,11 @@ from dashboard.views.corrections import Corrections
 from dashboard.views.scene import Scene
 from dashboard.widgets import as_text
 from ltacore.errors import Doubt, listing, quote
+from ltacore.reading.columns import Column
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.offers import offered_repeats, offers_criteria
+from ltacore.reading.row_names import naming_columns
+from ltacore.reading.vocabulary import LIKELY_OUTCOME_WORDS, OUTCOME_WORDS
 from ltacore.workflow.leftover import explaining_column
 
 _MOST_CONTEXT_BUTTONS = 3  # the Data tab's control has the others
@@ -42,7 +45,9 @@ def offer_unused_column(scene: Scene, dataset: Dataset) -> None:
 
 
 def offer_readings(source: Source, dataset: Dataset) -> None:
-    if offers := jobs.once(f"{source.family}.offers", source.version, partial(_offers, dataset)):
+    if offers := jobs.once(
+        f"{source.family}.offers", source.version, partial(_offers, dataset, "target" not in source.settings.roles)
+    ):
         with st.container(horizontal=True):
             _buttons(source, offers, "reading")
 
@@ -54,7 +59,7 @@ def offer_context(source: Source, dataset: Dataset) -> None:
         _buttons(source, {f"Use {quote(name, 30)} as context": {"context": [*context, name]} for name in names}, "data")
 
 
-def _offers(dataset: Dataset) -> Offers:
+def _offers(dataset: Dataset, is_target_guessed: bool) -> Offers:
     table, roles, offers = dataset.table, dataset.roles, Offers()
     if repeats := offered_repeats(table, roles):
         offers[f"Read {listing(repeats, 3)} as repeats"] = {"repeats": repeats}
@@ -64,6 +69,10 @@ def _offers(dataset: Dataset) -> Offers:
         offers[f"Leave out the wild cell {quote(cell, 20)} on {place}{more}"] = {"drop_wild": True}
     if offers_criteria(table, roles):
         offers["These look like marks on one scale: open them as criteria"] = {"family": "criteria"}
+    if is_target_guessed and roles.by_column and roles.target and not roles.context and naming_columns(dataset):
+        target = Column(table, roles.target, roles.decimal or ".")
+        if not target.says(OUTCOME_WORDS | LIKELY_OUTCOME_WORDS):
+            offers[f"{quote(roles.target, 30)} is no outcome: rank the rows by my judgement"] = {"target": ""}
     return offers
 
 

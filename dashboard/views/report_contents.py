@@ -1,7 +1,11 @@
 """The report of what a page shows: with its settings and its chosen case."""
 
+from collections.abc import Callable
+
 from dashboard.views import ensembles
 from dashboard.views.case import case_in_words
+from dashboard.views.compare_tab import kept_section
+from dashboard.views.defence import report_sections
 from dashboard.views.scene import Scene
 from ltacore.charts.report import (
     Section,
@@ -23,19 +27,22 @@ _MODES = {
 }
 
 
-def sections(scene: Scene, tables: Tables) -> list[Section]:
-    """`tables` are the model's results."""
+def sections(scene: Scene, tables: Tables) -> Callable[[], list[Section]]:
+    """`tables` are the model's results. The slow sections are made only once the report is asked for."""
     charts = (scene.family.report_charts or scene.family.model_charts)(scene)
     controls = scene.family.controls(scene.dataset) if scene.dataset else []
     mode = _UNFINISHED if scene.is_interim and scene.mode == "Auto" else _MODES[scene.mode]
-    return [
-        *([ensemble_section(found)] if (found := ensembles.found(scene)) else []),
-        model_section(scene, scene.dataset, charts, tables, scene.mode),
+    first = [ensemble_section(found)] if (found := ensembles.found(scene)) else []
+    first.append(model_section(scene, scene.dataset, charts, tables, scene.mode))
+    ranked = report_sections(scene) if scene.dataset and scene.dataset.roles.by_column else list
+    rest = [
+        *kept_section(scene),
         *_case(scene),
         check_section(scene, scene.verdict(), scene.known_comparison()),
         settings_section(scene.model, [f"Mode: {mode}"], {control.parameter: control.label for control in controls}),
         *_data(scene),
     ]
+    return lambda: [*first, *ranked(), *rest]
 
 
 def _case(scene: Scene) -> list[Section]:

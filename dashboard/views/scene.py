@@ -13,11 +13,11 @@ from dashboard.source import Source
 from dashboard.views.settings import Control
 from ltacore.charts.results import result_tables
 from ltacore.charts.subject import Charts, M, Subject
-from ltacore.evaluation.compare import Comparison, compare
+from ltacore.evaluation.compare import Comparison
 from ltacore.evaluation.verdict import Verdict, verdict
 from ltacore.model import Model
 from ltacore.reading.dataset import Dataset
-from ltacore.workflow.fitting import row_arguments
+from ltacore.workflow.fitting import check_dataset
 
 T = TypeVar("T")
 
@@ -108,7 +108,7 @@ class Scene(Subject[M]):
     def comparison(self) -> jobs.Job[Comparison]:
         """The cross-validation of this model, started now if it has not been."""
         assert self.dataset is not None
-        work = partial(compare_on, self.dataset, self.model)
+        work = partial(check_dataset, self.dataset, self.model)
         return jobs.start(self._check_slot, self.key, work, remember=4, lane="check")
 
     def known_comparison(self) -> Comparison | None:
@@ -128,7 +128,3 @@ class Scene(Subject[M]):
     @property
     def _check_slot(self) -> str:
         return f"{self.family.name}.fit.check.{self.mode == 'Auto'}"
-
-
-def compare_on(data: Dataset, model: Model, **options: Any) -> Comparison:
-    return compare(model, data.X, data.outcomes, **row_arguments(data), **options)

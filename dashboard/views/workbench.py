@@ -6,7 +6,7 @@ from dashboard import jobs, memory
 from dashboard.internals import Place
 from dashboard.source import Source
 from dashboard.steering import take_changes
-from dashboard.views import address, check_tab, compare_tab, data_tab, door, offers, use_tab
+from dashboard.views import address, check_tab, compare_tab, data_tab, door, judging, offers, use_tab
 from dashboard.views.fitting import fit_scene
 from dashboard.views.headline import show_read_back, show_verdict
 from dashboard.views.pins import show_pins
@@ -147,6 +147,8 @@ def _show_tabs(scene: Scene) -> None:
 
 
 def _model_tab(scene: Scene) -> None:
+    if scene.dataset and scene.model.judged_:
+        judging.show_questions(scene)
     scene.family.model_tab(scene)
     show_pins(scene)
     numbers = st.expander("The numbers", **scene.kept("numbers", on_change="rerun"))

@@ -25,18 +25,22 @@ from ltacore.charts.figure import (
     whiskers_of,
 )
 from ltacore.charts.subject import Charts, Subject
+from ltacore.evaluation.answer_checks import RIGHT
 from ltacore.evaluation.baselines import MODEL
 from ltacore.evaluation.compare import LOG_LOSS, Comparison
 from ltacore.evaluation.price import Price
 
 _MOST_POINTS = 1500
 _MOST_METHODS = 12
+_GAINS = ("F", RIGHT)
 
 
 def comparison_charts(subject: Subject | None, comparison: Comparison) -> Charts:
     """Without a fitted model, the outcome and its two values have no names."""
     held_out, target = comparison.held_out, subject.target if subject else "outcome"
     rivals = baselines(comparison.summary(), comparison.metric, target)
+    if RIGHT in comparison.scores:
+        return {"baselines": rivals, "right": baselines(comparison.summary(), RIGHT, target)}
     reliable = reliability(comparison.reliability(), target, is_chance=bool(subject and subject.event))
     if comparison.metric == LOG_LOSS:  # two values would make two stripes of any cloud of points
         separation = by_outcome(held_out, subject.model.labels if subject else ["low", "high"], target)
@@ -96,12 +100,16 @@ def predicted_against_observed(held_out: pd.DataFrame, peer: str, target: str) -
 
 
 def baselines(summary: pd.DataFrame, metric: str, target: str) -> go.Figure:
-    ranked = summary.dropna(subset=metric).sort_values(metric, ascending=metric != "F")
+    ranked = summary.dropna(subset=metric).sort_values(metric, ascending=metric not in _GAINS)
     shown = ranked[(np.arange(len(ranked)) < _MOST_METHODS) | (ranked.index == MODEL)]
     value, spread = shown[metric], shown[f"{metric} sd"].fillna(0.0)
     trace = dots(value, np.arange(len(shown)), error_x=whiskers(value, value - spread, value + spread), hoverinfo="x")
     trace["marker"] = {"size": 11, "color": [BLUE if name == MODEL else GREY for name in shown.index]}
-    title = "F, higher is better" if metric == "F" else f"{_in_units(metric, target)}, lower is better"
+    title = (
+        f"{metric.capitalize()}, higher is better"
+        if metric in _GAINS
+        else f"{_in_units(metric, target)}, lower is better"
+    )
     note = "Mean ± sd over the folds" + (f"; the best {_MOST_METHODS}" if len(shown) < len(ranked) else "")
     return figure([trace], "Against the baselines", title, named_rows(shown.index, longest=28), 340, note)
 

@@ -27,6 +27,8 @@ def criteria_charts(subject: Subject[CriteriaRegressor], chosen: Sequence[Any] =
     # A named operator has met only the weighted mean, and Auto's fit all four.
     judged = other if other and subject.behind_name == "Auto" else model
     figures = {"operators": operators(judged, model.operator_), "importance": importance(model, other)}
+    if model.judged_ and not model.operators_["behind"].any():  # too few answers to hold any out
+        del figures["operators"]
     if model.operator_ != "mean":
         figures |= {"interactions": interactions(model), "ranks": ranks(model, other)}
     figures["contours"] = contours(model.contour(*_pair(model, other, chosen)), subject.target)

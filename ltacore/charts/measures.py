@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ from ltacore.evaluation.tables import measure_table
 from ltacore.formatting import number
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.measures.inclusion import SURE
-from ltacore.measures.typical_row import LogOdds, TypicalRow
+from ltacore.measures.typical_row import Effects, LogOdds, TypicalRow
 
 HEIGHT = 236
 _MOST_BARS = 14
@@ -48,13 +49,16 @@ _PINNED = "Pinned at %{customdata:,.4~r}<extra></extra>"
 _NO_HOVER = {"hoverinfo": "skip", "hovertemplate": ""}
 
 
-def measure_charts(subject: Subject[CalibratedMean], names: Sequence[Any] | None = None) -> Charts:
-    """The weights, the curves of the measures that are named, or of all, and what else the model has."""
+def measure_charts(
+    subject: Subject[CalibratedMean], names: Sequence[Any] | None = None, effects: bool = False
+) -> Charts:
+    """The weights, the curves of the measures that are named or else `worth_a_chart`, and what else the model has."""
     model, other, order = subject.model, subject.behind, by_influence(subject)
     table = measure_table(model).assign(influence=model.influence_).loc[order]
-    figures = {"weights": weights(table, other.weights_ if other else None)}
-    shown = [name for name in order if names is None or name in names]
-    figures |= {f"curve-{place}": chart for place, chart in enumerate(curves(subject, shown), start=1)}
+    figures = {"weights": weights(table, shares(other) if other else None, str(shares(model).name))}
+    names = worth_a_chart(subject) if names is None else names
+    shown = [name for name in order if name in names]
+    figures |= {f"curve-{place}": chart for place, chart in enumerate(curves(subject, shown, effects=effects), start=1)}
     if has_response(model):
         figures["response"] = response_chart(model.response_curve(), subject.target, HEIGHT)
     elif model.settings_["generator"] != "arithmetic":
@@ -62,9 +66,33 @@ def measure_charts(subject: Subject[CalibratedMean], names: Sequence[Any] | None
     return figures | context_charts(model.context_effects(), subject.target, HEIGHT)
 
 
+def shares(model: CalibratedMean) -> pd.Series:
+    """The one number that the verdict and the charts lead with. Preferences start from equal weights."""
+    return model.weights_ if model.judged_ else model.influence_
+
+
+def worth_a_chart(subject: Subject[CalibratedMean]) -> list[Any]:
+    """All but the measures that may add nothing, unless that would leave none. Answers may yet speak for any."""
+    order, steady = by_influence(subject), subject.behind if subject.behind_name == "Auto" else None
+    model = subject.model if steady is None else steady
+    if model.judged_ or not model.has_intervals_:
+        return order
+    found, pinned = subject.once("diagnostics", model, lambda: model.diagnostics_), subject.model.settings_
+    kept = {
+        *model.inclusion_.query(f"matters >= {SURE}").index,
+        *chain(*found["stand_ins"]),
+        *found["suggested_shapes"],
+    }
+    kept |= {name for name, chance in found["gaps_matter"].items() if chance >= SURE}
+    kept |= {name for kind in ("shapes", "weight_bounds", "curve_pins") for name in pinned[kind] or ()}
+    return [name for name in order if name in kept] or order
+
+
 def by_influence(subject: Subject[CalibratedMean]) -> list[Any]:
     """In the order of the fit behind, so that charts keep their places while a slider moves the weights."""
-    own = subject.model.influence_
+    own = shares(subject.model)
+    if subject.model.judged_:  # each answer would shuffle them
+        return own.index.tolist()
     order = subject.behind.influence_.reindex(own.index) if subject.behind else own
     return order.sort_values(ascending=False, kind="stable").index.tolist()
 
@@ -72,7 +100,12 @@ def by_influence(subject: Subject[CalibratedMean]) -> list[Any]:
 def has_response(model: CalibratedMean) -> bool:
     """Whether the data chose a curve, or a floor or ceiling that holds. A generator that was asked for is not one."""
     settings = model.settings_
-    if settings["response"] or settings["generator"] != "arithmetic" or settings["outcome_range"] == (None, None):
+    if (
+        model.judged_
+        or settings["response"]
+        or settings["generator"] != "arithmetic"
+        or settings["outcome_range"] == (None, None)
+    ):
         return bool(settings["response"])
     table = model.response_curve()
     return model.outcome_ == "number" and not np.allclose(table["x"], table["value"], atol=0)
@@ -85,53 +118,67 @@ def on_log_odds(model: CalibratedMean) -> bool:
     return model.outcome_ != "number" and bool(is_shaped)
 
 
-def weights(table: pd.DataFrame, other: pd.Series | None = None) -> go.Figure:
-    """`table` has each measure's `weight` and `influence`, the most influential first."""
+def weights(table: pd.DataFrame, other: pd.Series | None = None, lead: str = "influence") -> go.Figure:
+    """`table` has each measure's `weight` and `influence`. The bars, and the `other` fit's dots, are the `lead`."""
     shown, rows = table.head(_MOST_BARS), np.arange(min(len(table), _MOST_BARS))
 
     def hover(what: str) -> dict[str, Any]:
         template = f"%{{hovertext}}: {what} %{{x:.1%}}<extra></extra>"
         return {"hovertext": list(map(plain, shown.index)), "hovertemplate": template}
 
-    error = whiskers_of(shown, "weight", BLUE)
-    traces = [
-        bars(shown["weight"], rows, "", faint(BLUE, 0.5), orientation="h", error_x=error, **hover("weight")),
-        *([] if other is None else [dots(other.reindex(shown.index), rows, "", ORANGE, **hover("weight"))]),
-        diamonds(shown["influence"], rows, GREEN, **hover("influence")),
-    ]
-    note = f'<span style="color:{GREEN}">◆</span> Influence'
-    note += f". The first {_MOST_BARS}" if len(table) > _MOST_BARS else ". Whiskers: 90%" * ("low" in table)
-    x_axis = {"tickformat": ".0%", "rangemode": "tozero", "nticks": 4}
-    return figure(traces, "Weights", x_axis, named_rows(shown.index, longest=22), HEIGHT, note, quick=True)
+    traces = [bars(shown[lead], rows, "", faint(BLUE, 0.5), orientation="h", **hover(lead))]
+    traces += [] if other is None else [dots(other.reindex(shown.index), rows, "", ORANGE, **hover(lead))]
+    notes = [f"The first {_MOST_BARS}"] if len(table) > _MOST_BARS else ["Whiskers: 90%"] * ("low" in table)
+    if lead == "weight":
+        traces[0]["error_x"] = whiskers_of(shown, "weight", BLUE)
+    else:
+        traces.append(
+            diamonds(shown["weight"], rows, GREEN, error_x=whiskers_of(shown, "weight", GREEN), **hover("weight"))
+        )
+        notes.insert(0, f'<span style="color:{GREEN}">◆</span> Weight')
+    x_axis, y_axis = {"tickformat": ".0%", "rangemode": "tozero", "nticks": 4}, named_rows(shown.index, longest=22)
+    return figure(
+        traces, "Weights" if lead == "weight" else "Influence", x_axis, y_axis, HEIGHT, ". ".join(notes), quick=True
+    )
 
 
-def _view(model: CalibratedMean, log_odds: bool) -> CalibratedMean | LogOdds | TypicalRow:
+def _view(model: CalibratedMean, log_odds: bool, effects: bool) -> CalibratedMean | Effects | LogOdds | TypicalRow:
+    if effects:
+        return Effects(model)
     if model.outcome_ == "number":
         return model
     return LogOdds(model) if log_odds else TypicalRow(model)
 
 
-def _curve_tables(model: CalibratedMean, names: Sequence[Any], log_odds: bool) -> dict[Any, pd.DataFrame]:
+def _curve_tables(
+    model: CalibratedMean, names: Sequence[Any], log_odds: bool, effects: bool
+) -> dict[Any, pd.DataFrame]:
     """The curves of those measures that the model has, with any weight. The others' are undetermined."""
-    weights, view = model.weights_, _view(model, log_odds)
+    weights, view = model.weights_, _view(model, log_odds, effects)
     return {name: view.curve(name) for name in names if weights.get(name, 0) >= _LEAST_WEIGHT}
 
 
 def curves(
-    subject: Subject[CalibratedMean], names: Sequence[Any], height: int = HEIGHT, log_odds: bool = False
+    subject: Subject[CalibratedMean],
+    names: Sequence[Any],
+    height: int = HEIGHT,
+    log_odds: bool = False,
+    effects: bool = False,
 ) -> Iterator[go.Figure]:
     """One chart for each measure, all on the same vertical scale.
 
     For labels, a curve is the prediction for a row whose other measures are typical. With `log_odds`, or where shapes
-    or pins call for it, it is the calibrated value on an axis that is even in the log-odds.
+    or pins call for it, it is the calibrated value on an axis that is even in the log-odds. With `effects`, it is
+    how far each value moves the prediction for a typical row, so that a measure that does little looks flat.
     """
     model, other, log_odds = subject.model, subject.behind, log_odds or on_log_odds(subject.model)
-    view, pins = _view(model, log_odds), model.settings_.get("curve_pins") or {}
-    tables, gaps, behind = _curve_tables(model, names, log_odds), view.gap_values(), {}
+    view, pins = _view(model, log_odds, effects), {} if effects else model.settings_.get("curve_pins") or {}
+    tables, gaps, behind = _curve_tables(model, names, log_odds, effects), view.gap_values(), {}
     # The other fit's bands take longer than the fit behind a slider. A fit to numbers has no log-odds.
     if other and not (isinstance(view, LogOdds) and other.outcome_ == "number"):
-        behind = subject.once("behind", (other, log_odds, *names), partial(_curve_tables, other, names, log_odds))
-    weights, directions = model.weights_, model.directions_
+        work = partial(_curve_tables, other, names, log_odds, effects)
+        behind = subject.once("behind", (other, log_odds, effects, *names), work)
+    share, directions = shares(model), model.directions_
     ways = _ways(model)
     drawn = [table["value"] for table in (*tables.values(), *behind.values())]
     span = np.concatenate([*drawn, gaps["value"][gaps.index.isin(list(tables))]]) if drawn else np.array([0.0, 1.0])
@@ -147,7 +194,7 @@ def curves(
         joined = directions[name] != "category"
         traces += _marks(behind[name], levels, joined, behind=True) if name in behind else []
         if name in tables:
-            note = f"Weight {weights[name]:.{int(weights[name] < 0.01)}%}, {ways[name]}"
+            note = f"{str(share.name).capitalize()} {share[name]:.{int(share[name] < 0.01)}%}, {ways[name]}"
             traces += _marks(tables[name], levels, joined)
             if not levels:
                 knots = view.knots(name)
@@ -166,6 +213,8 @@ def curves(
 
 def _value_axis(subject: Subject, view: object, floor: float, top: float) -> dict[str, Any]:
     axis: dict[str, Any] = {"title": short(html.unescape(subject.target), 24), "range": [floor, top]}
+    if isinstance(view, Effects):
+        return axis | {"title": short(f"Effect on {html.unescape(subject.target)}", 26), "zeroline": True}
     if isinstance(view, LogOdds):
         ticks = view.ticks(floor, top)
         words = [number(value, 3) for value in ticks.values()]
@@ -183,6 +232,8 @@ def _ways(model: CalibratedMean) -> pd.Series:
         return ways
     chances = model.inclusion_
     is_unsure = ways.isin(["rising", "falling"]) & (chances["direction"] < SURE)
+    if model.judged_:  # the verdict says which count
+        return ways.mask(is_unsure & np.array(model.state.turnable), "direction unsure")
     return ways.mask(is_unsure, "direction unsure").mask(chances["matters"] < SURE, "may add nothing")
 
 

@@ -19,6 +19,8 @@ from ltacore.export.files import write_atomically
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.model import Model
 from ltacore.reading.dataset import Dataset
+from ltacore.reading.row_names import named_rows
+from ltacore.table_model import TableModel
 
 
 class Figures(dict[str, go.Figure]):
@@ -70,6 +72,7 @@ def write_report(
     subject, found = Subject(model), verdict(model, comparison)
     sections = [
         report.model_section(subject, data, model_charts(subject), result_tables(subject)),
+        *(report.ranking_sections(Subject(model), named_rows(data)) if data and isinstance(model, TableModel) else []),
         report.check_section(subject, found, comparison),
         report.settings_section(model),
         *([report.data_section(data)] if data else []),

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from ltacore import display
+from ltacore import display, limits
+from ltacore.charts import ranks
 from ltacore.charts.check import comparison_charts
 from ltacore.charts.ensembles import ensemble_charts
 from ltacore.charts.figure import BLUE, ORANGE, dusted
@@ -16,13 +18,18 @@ from ltacore.charts.results import Tables
 from ltacore.charts.subject import Charts, Subject
 from ltacore.errors import quote
 from ltacore.evaluation.compare import Comparison
+from ltacore.evaluation.defence import firmness_in_words, lead_in_words, what_if_in_words
 from ltacore.evaluation.ensembles import Ensembles
 from ltacore.evaluation.verdict import Verdict, claims_table
 from ltacore.model import Model
 from ltacore.reading.dataset import Dataset
+from ltacore.reading.preferences import preferences_table
 from ltacore.reading.read_back import read_back
+from ltacore.reading.row_names import row_names
+from ltacore.table_model import TableModel
 
 _KINDS = {"binary": "The outcome is taken as yes or no.", "ordered": "The outcome is taken as ordered labels."}
+_MOST_RANKED = 1000
 _MOST_OPEN_ROWS = 30  # a longer table starts folded
 _STYLE = """
 body {font: 15px/1.5 system-ui, sans-serif; color: #222; max-width: 1100px; margin: 2rem auto; padding: 0 1rem}
@@ -65,12 +72,57 @@ def ensemble_section(found: Ensembles) -> Section:
     return Section("The best ensemble", found.sentences, ensemble_charts(found).values(), tables)
 
 
+def ranking_sections(
+    subject: Subject[TableModel],
+    rows: pd.DataFrame,
+    weights: Mapping[Any, float] | None = None,
+    amount: float = 0.2,
+    pair: Sequence[Any] = (),
+) -> list[Section]:
+    """The named `rows` ranked, and defended. The `pair` that is explained is filled up from the leaders."""
+    model, rows = subject.model, rows.dropna(how="all")
+    if len(rows) > limits.RANKED_ROWS:
+        return [Section("The ranking", [f"A report ranks at most {limits.RANKED_ROWS:,} rows."])]
+    table, firm = model.ranking(rows), model.firmness(rows, amount)
+    charts = [ranks.ranks_chart(table, "rows", longest=32)] if model.has_intervals_ else []
+    cut = [f"The tables hold the first {_MOST_RANKED:,} of {len(table):,} rows."] * (len(table) > _MOST_RANKED)
+
+    def listed(title: str, table: pd.DataFrame) -> Tables:
+        return {title: table.head(_MOST_RANKED).reset_index()}
+
+    first, second, *_ = dict.fromkeys([*pair, *table.index[:2]])
+    parts = model.difference(rows, first, second)
+    lead = ranks.lead_chart(parts, first, second, subject.target, model.lower_is_better)
+    sides = f"A is {quote(first)}, and B is {quote(second)}."
+    sections = [
+        Section("The ranking", cut, charts, listed("ranking", table)),
+        Section(
+            "How firm is it?",
+            [firmness_in_words(firm, amount)],
+            [ranks.firmness_chart(firm, amount)],
+            listed("ranks", firm),
+        ),
+        Section(
+            "Why is one above the other?",
+            [lead_in_words(model, rows, first, second), sides],
+            [lead],
+            listed("parts", ranks.lead_table(parts)),
+        ),
+    ]
+    if weights:
+        other, given = model.what_if(rows, weights), ", ".join(f"{quote(name)} {w:.0%}" for name, w in weights.items())
+        words = [f"The weights {given}, with all else as it was fitted.", what_if_in_words(other)]
+        sections.append(Section("What if?", words, [ranks.what_if_chart(other)], listed("ranks", other)))
+    return sections
+
+
 def assumptions(subject: Subject, data: Dataset | None) -> list[str]:
     model = subject.model
     sentences = [kind] if model.kind != "matches" and (kind := _KINDS.get(model.outcome_)) else []
     if data is None and model.kind != "matches":
         way = "lower" if model.lower_is_better else "higher"
-        sentences.append(f"It predicts {quote(subject.target_name)}, and {way} counts as better.")
+        gives = "gives a score from 0 to 100" if model.judged_ else f"predicts {quote(subject.target_name)}"
+        sentences.append(f"It {gives}, and {way} counts as better.")
     return sentences
 
 
@@ -98,9 +150,11 @@ def data_section(data: Dataset, further: Sequence[str] = ()) -> Section:
     said = read_back(data)
     sentences = [said.outcome, said.row, *data.describe(), *data.notes, *further]
     sentences += [f"An open question about the reading: {doubt.question}" for doubt in data.doubts]
-    if data.left_out.empty:
-        return Section("The data", [*sentences, "Nothing was left out."])
-    return Section("The data", sentences, tables={"left out": data.left_out})
+    tables = {} if data.left_out.empty else {"left out": data.left_out}
+    if data.preferences:
+        rankings = ([data.lines[sorted(place)].tolist() for place in each] for each in data.preferences)
+        tables["answers"] = preferences_table(rankings, row_names(data))
+    return Section("The data", [*sentences, *["Nothing was left out."] * data.left_out.empty], tables=tables)
 
 
 def _section(section: Section) -> str:

@@ -37,7 +37,7 @@ class Subject(Generic[M]):
     def target_name(self) -> str:
         if self.model.kind == "matches":
             return _OF_A_MATCH[self.model.outcome_]
-        return (self.model.roles and self.model.roles.target) or "outcome"
+        return (self.model.roles and self.model.roles.target) or ("score" if self.model.judged_ else "outcome")
 
     @property
     def event(self) -> str | None:

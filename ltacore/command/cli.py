@@ -88,7 +88,9 @@ def _parser() -> argparse.ArgumentParser:
 
     fit = command("fit", "fit a model to a table", "teams.csv --target result --output model.json")
     fit.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, Excel or Parquet")
-    fit.add_argument("--target", metavar="COLUMN", help="what to predict: numbers, times, yes and no, or labels")
+    fit.add_argument("--target", metavar="COLUMN", help="what to predict: numbers, times, yes and no, labels, or none")
+    fit.add_argument("--preferences", type=Path, metavar="FILE", help="without a target: pairs or rankings of rows")
+    fit.add_argument("--ranks", metavar="COLUMN", help="without a target: a column that ranks some rows, from 1")
     fit.add_argument("--output", "--out", type=Path, metavar="MODEL.json", help="where to save the model")
     fit.add_argument("--check", action="store_true", help="also cross-validate the model against its baselines")
     fit.add_argument("--report", type=Path, metavar="FILE.html", help="also write the verdict, charts and tables")

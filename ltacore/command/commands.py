@@ -22,16 +22,17 @@ from ltacore.reading.guessing.offers import (
     offered_repeats,
     offers_criteria,
 )
+from ltacore.reading.preferences import read_preferences, with_preferences
 from ltacore.reading.read_back import read_back
 from ltacore.reading.reader import FILE_OPTIONS, read_dataset
 from ltacore.reading.tables import Table, open_table
 from ltacore.reading.templates import template
 from ltacore.roles import Roles
-from ltacore.workflow.fitting import fit_dataset
+from ltacore.workflow.fitting import check_dataset, fit_dataset
 from ltacore.workflow.leftover import explaining_column
 from ltacore.workflow.next_tests import bags_in, first_sheet, recall_training, sheet_bytes, sheet_to_fill
 from ltacore.workflow.scoring import predict_table
-from ltacore.workflow.summary import ensemble_summary, fit_summary
+from ltacore.workflow.summary import ensemble_summary, fit_summary, ranking_summary
 
 _MOST_LEFT_OUT = 30
 _MOST_OFFERED = 5
@@ -52,7 +53,13 @@ def _fit(arguments: Namespace) -> None:
     table, given = _table(arguments), _given_roles(arguments)
     # The published objective knows neither gaps nor categories.
     given |= {role: not arguments.paper for role in ("gaps", "categories") if given[role] is None}
+    if arguments.preferences and given["target"] is None:
+        given["target"] = ""
     dataset = read_dataset(table, family=arguments.family, **given)
+    if arguments.preferences:
+        if not dataset.roles.judged:
+            raise InputError("--preferences stands in for a target, in a table of measures or criteria. Drop --target.")
+        dataset = with_preferences(dataset, read_preferences(open_table(arguments.preferences), dataset))
     doubts, said = doubt_lines(dataset.doubts, "Read as"), read_back(dataset)
     model = estimator_from(arguments, dataset)
     _warn(model.properties.attrs["notes"] if arguments.properties else [])
@@ -72,15 +79,13 @@ def _fit(arguments: Namespace) -> None:
         *_flags_on_offer(dataset),
         "",
         *fit_summary(model, arguments.all),
+        *(ranking_summary(model, dataset, arguments.all) if dataset.roles.judged else []),
     )
     _warn(model.warnings_)
     comparison = None
     if arguments.check:
-        from ltacore.evaluation.compare import compare
-        from ltacore.workflow.fitting import row_arguments
-
         with progress.bar("Checking", sys.stderr):
-            comparison = compare(model, dataset.X, dataset.outcomes, **row_arguments(dataset))
+            comparison = check_dataset(dataset, model)
         _say("", "Cross-validation:", *comparison.summary().to_string(float_format=number).splitlines())
     if arguments.report:
         ltacore.write_report(model, arguments.report, dataset, comparison)
@@ -235,7 +240,11 @@ def _check_output(arguments: Namespace, output: Path) -> None:
     if output.is_dir() or not output.absolute().parent.is_dir():
         raise InputError(f"Cannot write {quote(output, 200)}: it must be a file in a folder that exists.")
     inputs = filter(
-        None, (getattr(arguments, name, None) for name in ("file", "model", "properties", "tested", "candidates"))
+        None,
+        (
+            getattr(arguments, name, None)
+            for name in ("file", "model", "properties", "preferences", "tested", "candidates")
+        ),
     )
     if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"The output {quote(output, 200)} is also an input. Choose another name.")

@@ -14,7 +14,7 @@ from ltacore.core import ordered
 from ltacore.criteria.candidates import Candidate, Candidates
 from ltacore.criteria.operators import Name
 
-_FOLDS = 10
+FOLDS = 10
 STANDARD_ERRORS = 1.0  # by which a simpler candidate must trail to be passed over, as in Breiman's rule
 _NEGLIGIBLE = 0.004  # of the loss: on a large table, a gain that is real and of no use
 _EXACT = 1e-8  # of the outcome's variance
@@ -42,7 +42,7 @@ def choose(table: Candidates, operators: list[Name]) -> Choice:
     rows, response = table.rows, table.settings.response
     bends = [True] if rows.outcome.levels or response else [False] if response is False else [False, True]
     units = table.units
-    fold_of = np.random.default_rng(0).permutation(units.max() + 1)[units] % _FOLDS
+    fold_of = np.random.default_rng(0).permutation(units.max() + 1)[units] % FOLDS
     folds = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
     candidates = [Candidate(operator, bent) for operator in operators for bent in bends]
     losses = {each: rows.weights * _held_out_losses(table, each, folds) for each in progress.steps(candidates)}

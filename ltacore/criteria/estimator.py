@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, asdict, dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -11,21 +11,23 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from ltacore import checks, limits
+from ltacore.core.answers import Answers
 from ltacore.core.columns import Name, has_names, position
 from ltacore.core.outcomes import Outcome
 from ltacore.core.posterior import interval
 from ltacore.core.summaries import effect_tables, response_table
-from ltacore.criteria import formulas, operators, schema
+from ltacore.criteria import formulas, judged, operators, schema
 from ltacore.criteria.fit import CriteriaFit
 from ltacore.criteria.learning import learn
 from ltacore.criteria.new_rows import NewMarks
 from ltacore.criteria.operators import TITLES, Operator
-from ltacore.criteria.training import CriteriaSettings, training_rows
+from ltacore.criteria.terms import operator_term
+from ltacore.criteria.training import CriteriaSettings, read_marks, training_rows
 from ltacore.errors import InputError, listing
 from ltacore.export.formulas import Formulas
 from ltacore.export.score_sheet import default_rows, formulas_workbook
 from ltacore.export.workbook import write_tables
-from ltacore.table_model import CONTEXT, TableModel
+from ltacore.table_model import CONTEXT, Scorer, TableModel
 from ltacore.threads import one_thread
 
 BASELINE = "(baseline)"
@@ -81,6 +83,33 @@ class CriteriaRegressor(TableModel[CriteriaFit]):
         with one_thread():
             self._state = learn(rows, settings, has_names(X), np.random.default_rng(self.random_state))
         return self
+
+    def _fit_answers(self, frame: pd.DataFrame, answers: Answers, by_name: bool) -> CriteriaFit:
+        settings, table = self._settings(), read_marks(frame, np.arange(len(frame)), self.missing_codes)
+        rising = answers.rising(self.lower_is_better)
+        return judged.learn(table, rising, frame.index, settings, by_name, self.random_state)
+
+    def scorer(self, X: Any) -> Scorer:
+        """The weights are the shares, or the importances of a Choquet integral."""
+        fit, rows = self.state, self._rows_with_warnings(X)
+        weights = self.importance_ if fit.operator == "choquet" else self.shares_
+
+        def reweighed(weights: np.ndarray) -> np.ndarray:
+            return term().at(operators.reweighed(fit.operator, fit.point, weights / weights.sum())).value + level
+
+        # An OWA with unequal weights is a weighted one.
+        name = "wowa" if fit.operator == "owa" else fit.operator
+        term = cache(lambda: operator_term(name, rows.standardised, len(fit.point["weights"])))
+        level = fit.point["intercept"] + 0 * rows.eta
+        return Scorer(rows.eta, fit.predicted, rows.drawn_scores, weights.to_numpy(), reweighed)
+
+    def _drawn_scores(self, X: Any) -> np.ndarray:
+        rows = self.new_rows(X)
+        drawn, pair_draws = np.array(list(rows.drawn_scores())), self.state.pair_draws
+        if not pair_draws.size:
+            return drawn
+        choquet = operator_term("choquet", rows.standardised, 0)
+        return np.vstack([drawn, *(choquet.at({"weights": each}).value + 0 * rows.eta for each in pair_draws)])
 
     @property
     def operator_(self) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ltacore.core import columns
+from ltacore.core.answers import Judged
 from ltacore.core.covariates import Covariate
 from ltacore.core.logit import Logit
 from ltacore.core.new_rows import expected, is_straight
@@ -48,6 +49,9 @@ class CriteriaFit:
     warnings: list[str]
     converged: bool
     gap_marks: dict[int, float] = field(default_factory=dict)  # by position, the mark that a gap stands for
+    judged: Judged | None = None  # after a fit to preferences
+    # Draws of the weights of a Choquet integral that was not chosen, for the questions.
+    pair_draws: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     def __post_init__(self) -> None:
         count = len(self.names)

@@ -31,7 +31,7 @@ _ROWS_A_WEIGHT = 5
 @progress.in_notebooks("Fitting")
 def learn(rows: MarkedRows, settings: CriteriaSettings, by_name: bool, rng: np.random.Generator) -> CriteriaFit:
     table = pilot = Candidates(rows, settings)
-    operators, notes = _operators(rows, settings.operator)
+    operators, notes = competitors(rows.marks.shape, settings.operator)
     if len(rows.y) > _PILOT_ROWS:
         some = np.sort(np.random.default_rng(0).choice(len(rows.y), _PILOT_ROWS, replace=False))
         pilot = Candidates(rows.take(some), settings, like=table)
@@ -82,9 +82,9 @@ def learn(rows: MarkedRows, settings: CriteriaSettings, by_name: bool, rng: np.r
     )
 
 
-def _operators(rows: MarkedRows, wanted: Name | None) -> tuple[list[Name], list[str]]:
+def competitors(shape: tuple[int, ...], wanted: Name | None) -> tuple[list[Name], list[str]]:
     """Those that compete, and a note on any that cannot. A wanted one must still beat the mean to be believed."""
-    allowed = competing(*rows.marks.shape)
+    allowed = competing(*shape)
     limit = (
         f"It takes at most {limits.CHOQUET_CRITERIA} criteria, and {limits.CHOQUET_CELLS:,} for the number of rows "
         "times the square of the number of criteria."

@@ -71,6 +71,9 @@ class NewMarks(NewRows):
         for draw, values in enumerate(draws):
             yield self.term.at(values).value + (self.guessed_context(values, draw) if guess else 0.0), values
 
+    def drawn_scores(self) -> Iterator[np.ndarray]:
+        return (eta for eta, _ in self.etas(self._draws))
+
     def predictions(self) -> np.ndarray:
         return self.fit.predicted(self.eta)
 

@@ -24,6 +24,7 @@ TITLES: dict[Name, str] = {
     "choquet": "Choquet integral",
 }
 LEAST_SHARE = 1e-9  # so that a row still has a value if its only marks are of criteria that do not count
+_MOST_FITTINGS = 2000
 _MOST_LISTED = 10  # criteria whose coalitions are all counted; of more, as many coalitions are sampled
 
 
@@ -147,6 +148,25 @@ def operator_of(name: Name, values: Values, count: int) -> Operator:
     if name == "mean":
         return WeightedOWA(weights, np.array([0.0, 1.0]))
     return WeightedOWA(_normalised(values["shares"] if name == "wowa" else np.ones(count)), control_points(weights))
+
+
+def reweighed(name: Name, values: Values, weights: np.ndarray) -> Values:
+    """The blocks with other shares, or for a Choquet integral other importances. Ranks and pairs keep their part."""
+    slope, count = values["weights"].sum(), len(weights)
+    if name != "choquet":
+        return values | ({"weights": slope * weights} if name == "mean" else {"shares": weights})
+    # Each criterion gets a factor on all that it is part of, by iterative proportional fitting. With a trace of weight
+    # on its own, it can outgrow a partner that it only ever counted with.
+    first, second = np.tile(np.triu_indices(count, 1), 2)
+    singles, pairs = np.split(_normalised(values["weights"]), [count])
+    singles, both, factors = singles + LEAST_SHARE, np.zeros((count, count)), np.ones(count)
+    np.add.at(both, (np.r_[first, second], np.r_[second, first]), np.tile(pairs / 2, 2))
+    for _ in range(_MOST_FITTINGS):
+        reached = factors * (singles + both @ factors)
+        if np.abs(reached - weights).max() < 1e-6:
+            break
+        factors *= np.sqrt(weights / np.maximum(reached, 1e-300))
+    return values | {"weights": slope * _normalised(np.r_[singles * factors, pairs * factors[first] * factors[second]])}
 
 
 def rank_weights(operator: Operator, count: int) -> np.ndarray:

@@ -3,14 +3,16 @@
 from typing import Any, Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
+from ltacore.core.answers import Judged
 from ltacore.core.covariates import Covariate
 from ltacore.core.posterior import Posterior
 from ltacore.criteria.choice import Standing
 from ltacore.criteria.fit import CriteriaFit
 from ltacore.export.schema import (
     SavedCovariate,
+    SavedJudged,
     SavedLabels,
     SavedNumber,
     copied,
@@ -49,6 +51,8 @@ class _State(Struct):
     warnings: list[str]
     converged: bool
     gap_marks: dict[int, float] = {}
+    judged: SavedJudged | None = None
+    pair_draws: np.ndarray = field(default_factory=lambda: np.empty(0))
 
 
 def saved(fit: CriteriaFit) -> _State:
@@ -56,6 +60,7 @@ def saved(fit: CriteriaFit) -> _State:
         _State,
         fit,
         draws=fit.draws.blocks if fit.draws else None,
+        judged=fit.judged and copied(SavedJudged, fit.judged),
         likelihood=saved_likelihood(fit.outcome, fit.response),
         context=[copied(SavedCovariate, each) for each in fit.context],
         standings=[copied(_Standing, each) for each in fit.standings],
@@ -69,6 +74,7 @@ def restored(content: Any, version: int) -> CriteriaFit:
         CriteriaFit,
         state,
         draws=Posterior(state.draws) if state.draws else None,
+        judged=state.judged and copied(Judged, state.judged),
         outcome=outcome,
         response=response,
         context=[copied(Covariate, each) for each in state.context],

@@ -1,9 +1,10 @@
 """What a model of criteria is fitted to, and with which settings."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from ltacore import checks, limits
 from ltacore.core import columns
@@ -38,15 +39,19 @@ class MarkedRows(Observed):
         return replace(super().take(rows), marks=self.marks[rows])
 
 
-def training_rows(
-    X: Any, y: Any, sample_weight: Any, context: Any, groups: Any, outcome: str, codes: Any
-) -> MarkedRows:
-    frame = columns.as_frame(X)
+class Marks(NamedTuple):
+    names: list[columns.Name]
+    missing_codes: list[list[float | str]]
+    marks: np.ndarray
+    notes: list[str]
+
+
+def read_marks(frame: pd.DataFrame, kept: np.ndarray, codes: Any) -> Marks:
     limits.refuse_above(frame.shape[1], limits.CRITERIA, "criteria")
     if frame.shape[1] < 2:
         raise InputError(f"At least two criteria are needed, but the table has {frame.shape[1]}.")
-    names, target = columns.training_names(frame), training_target(y, sample_weight, len(frame), outcome)
-    read = columns.training_columns(frame, target.kept, columns.missing_codes(codes, names))
+    names = columns.training_names(frame)
+    read = columns.training_columns(frame, kept, columns.missing_codes(codes, names))
     for name, column in zip(names, read, strict=True):
         if column.levels or np.isnan(column.values).all():
             holds = f"words such as {quote(column.levels[0])}" if column.levels else "no marks"
@@ -56,18 +61,31 @@ def training_rows(
         cells = (f"{number(marks[row, i])} in {quote(names[i])}" for row, i in np.argwhere(odd))
         notes.append(f"Marks far beyond all others count as missing: {listing(dict.fromkeys(cells), quoted=False)}.")
         marks[odd] = np.nan
-    usable = ~np.isnan(marks).all(axis=1)
-    if not usable.all():
-        notes.append(f"Rows without any mark were kept out of the fit: {(~usable).sum():,}.")
+    if (unmarked := np.isnan(marks).all(axis=1)).any():
+        notes.append(f"Rows without any mark were kept out of the fit: {unmarked.sum():,}.")
+    _require_varying(marks)
+    return Marks(names, [column.missing_codes for column in read], marks, notes + _scale_notes(names, marks))
+
+
+def training_rows(
+    X: Any, y: Any, sample_weight: Any, context: Any, groups: Any, outcome: str, codes: Any
+) -> MarkedRows:
+    frame = columns.as_frame(X)
+    target = training_target(y, sample_weight, len(frame), outcome)
+    table = read_marks(frame, target.kept, codes)
+    usable = ~np.isnan(table.marks).all(axis=1)
     checks.training_rows(target.y, usable, len(usable))
-    seen = replace(observed(target, len(frame), context, groups), notes=notes + _scale_notes(names, marks))
-    rows = MarkedRows(names=names, missing_codes=[column.missing_codes for column in read], marks=marks, **vars(seen))
+    rows = MarkedRows(**vars(observed(target, len(frame), context, groups)) | table._asdict())
     rows = rows if usable.all() else rows.take(np.flatnonzero(usable))
     rows = rows.without(wild(rows.y))
     checks.training_rows(rows.y, None, len(rows.y))
-    if np.nanmin(rows.marks) == np.nanmax(rows.marks):
-        raise InputError("All marks are the same, so there is nothing to learn from.")
+    _require_varying(rows.marks)
     return rows
+
+
+def _require_varying(marks: np.ndarray) -> None:
+    if np.nanmin(marks) == np.nanmax(marks):
+        raise InputError("All marks are the same, so there is nothing to learn from.")
 
 
 def _scale_notes(names: list[columns.Name], marks: np.ndarray) -> list[str]:

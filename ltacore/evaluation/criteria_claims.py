@@ -59,10 +59,11 @@ def _operator_sentence(model: CriteriaRegressor) -> str:
     title = TITLES[model.state.operator]
     if len(errors) == 1:
         return "This is a weighted mean, and no other operator was tried."
+    held_out = f"held-out {'answers' if model.judged_ else 'rows'}"
     if operator == "mean":
-        return "On held-out rows, no operator that sees ranks or pairs clearly beats a weighted mean."
+        return f"On {held_out}, no operator that sees ranks or pairs clearly beats a weighted mean."
     if not _beats_the_mean(model):
-        return f"On held-out rows this {title} does not clearly beat a weighted mean, so its shape is no finding."
+        return f"On {held_out} this {title} does not clearly beat a weighted mean, so its shape is no finding."
     gain = min(1 - errors[operator] / errors["mean"], 0.99)
     less = (
         f"{gain:.0%} less error than"
@@ -71,7 +72,7 @@ def _operator_sentence(model: CriteriaRegressor) -> str:
         if gain > 0
         else "as much error as"
     )
-    return f"The {title}, which weighs {_ADDED[operator]}, has {less} a weighted mean on held-out rows."
+    return f"The {title}, which weighs {_ADDED[operator]}, has {less} a weighted mean on {held_out}."
 
 
 def _leaders(model: CriteriaRegressor) -> Findings:
@@ -89,14 +90,15 @@ def _ranks(model: CriteriaRegressor, counting: list[Name]) -> Findings:
     lean, (low, high) = model.orness_ - 0.5, model.orness_interval()
     chance = float(chance_positive(abs(lean), drawn @ np.linspace(0, 1, len(weights))))
     leans, end = bool(chance >= threshold and abs(lean) > _LEAST_LEAN), "low" if lean < 0 else "high"
-    evidence = [Evidence(f"The outcome leans towards the {end}er marks", chance, threshold, leans)]
+    subject = "score" if model.judged_ else "outcome"
+    evidence = [Evidence(f"The {subject} leans towards the {end}er marks", chance, threshold, leans)]
     opening = "The" if len(counting) == len(weights) else f"Among {listing(counting)}, the"
     if leans:
         shown = "{:.3f}".format if high - low < 0.02 else "{:.2f}".format
         figure = f"orness {shown(model.orness_)}, 90% interval {shown(low)} to {shown(high)}"
         how = f"follows the {end}est mark closely" if abs(lean) > _STRONG_LEAN else f"leans towards the {end}er marks"
         claim = {"lean": "weaker" if (lean < 0) == _high_is_good(model) else "stronger"}
-        return Findings(claim, [f"{opening} outcome {how} ({figure})."], evidence)
+        return Findings(claim, [f"{opening} {subject} {how} ({figure})."], evidence)
     if model.operator_ == "choquet":
         return Findings(evidence=evidence)  # its rank weights lie on a straight line
     inner = 1 - np.abs(np.linspace(-1, 1, len(weights)))

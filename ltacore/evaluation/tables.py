@@ -32,7 +32,8 @@ def operator_table(model: CriteriaRegressor) -> pd.DataFrame:
     """The operators side by side on held-out rows, from the simplest."""
     found = model.operators_
     standing = np.where(found["passed_over"], "clearly worse", np.where(found["behind"] > 0, "as good", "best"))
-    table = pd.DataFrame({"RMSE" if model.outcome_ == "number" else "log-loss": found["error"], "standing": standing})
+    metric = "RMSE" if model.outcome_ == "number" and not model.judged_ else "log-loss"
+    table = pd.DataFrame({metric: found["error"], "standing": standing})
     table.loc[model.operator_, "standing"] += ", fitted"
     return table.rename(index=as_heading)
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ltacore import display
 from ltacore.errors import listing
+from ltacore.evaluation.answer_claims import answer_claims, on_held_out_answers
 from ltacore.evaluation.baselines import MODEL
 from ltacore.evaluation.compare import LOG_LOSS, Comparison
 from ltacore.evaluation.families import FAMILIES
@@ -49,7 +50,7 @@ def claims_table(found: Verdict) -> pd.DataFrame:
 
 def verdict(model: Model, comparison: Comparison | None = None) -> Verdict:
     """What the model found and, given its `comparison`, how well that holds on held-out rows."""
-    found = FAMILIES[model.kind].findings(model)
+    found = (answer_claims if model.judged_ else FAMILIES[model.kind].findings)(model)  # type: ignore[arg-type]
     sentences, doubtful = list(found.sentences), model.draft_ or not model.converged_
     if model.pins_:
         pins = listing([pin[0].lower() + pin[1:] for pin in model.pins_], _MOST_PINS, quoted=False)
@@ -60,7 +61,10 @@ def verdict(model: Model, comparison: Comparison | None = None) -> Verdict:
         sentences.append("The fit did not converge.")
     elif doubtful and model.diagnostics_.get("orness_settled"):
         sentences.append("The chains have not settled on the scores, so their intervals are rough.")
-    if comparison is not None:
+    if comparison is not None and model.judged_:
+        sentence, beaten = on_held_out_answers(comparison)
+        sentences, doubtful = [*sentences, sentence], doubtful or beaten
+    elif comparison is not None:
         # By absolute error, any guess near the median of a skewed outcome would beat its mean.
         gain, clear = comparison.advantage(
             FAMILIES[model.kind].guess, LOG_LOSS if comparison.metric == LOG_LOSS else "RMSE"

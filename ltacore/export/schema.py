@@ -26,6 +26,14 @@ class SavedCovariate(Struct):
     centre: np.ndarray
 
 
+class SavedJudged(Struct):
+    answers: int
+    circling: int
+    sharpness: float
+    scale: float
+    asked: np.ndarray
+
+
 class SavedNumber(Struct, tag="number"):
     """JSON has no infinity, so a missing floor or ceiling is written as null."""
 

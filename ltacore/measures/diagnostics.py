@@ -28,6 +28,8 @@ _CLEAR_Z = 3.0  # of a measure's own trend with the target
 def training_warnings(state: State, turning: dict[int, str]) -> list[str]:
     """What the training data cannot show, or show to be wrong with the model."""
     mean, names = state.mean, np.array([measure.name for measure in state.mean.measures], dtype=object)
+    if state.judged:
+        return [*state.judged.warnings(), *_about_the_rows(state)]
     related = state.evidence.correlations
     constant = np.array([np.count_nonzero(measure.counts) <= 1 and not measure.gaps for measure in mean.measures])
     empty, found = np.array([measure.empty for measure in mean.measures]), list(_about_the_rows(state))

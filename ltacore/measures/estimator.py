@@ -4,7 +4,7 @@ import hashlib
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -15,12 +15,14 @@ from sklearn.utils import Tags, TransformerTags
 
 from ltacore import checks
 from ltacore.core import columns as cells
+from ltacore.core.answers import Answers
 from ltacore.core.columns import Column, Name, position
 from ltacore.core.outcomes import Observed, Outcome
+from ltacore.core.posterior import Posterior
 from ltacore.errors import DataWarning, InputError, NoIntervals, listing
 from ltacore.export.formulas import Formulas
 from ltacore.export.score_sheet import default_rows, formulas_workbook
-from ltacore.measures import diagnostics, fitting, formulas, preparing, schema
+from ltacore.measures import diagnostics, fitting, formulas, judged, preparing, schema
 from ltacore.measures.intervals import Uncertainty, band
 from ltacore.measures.mean import Mean
 from ltacore.measures.new_rows import NewMeasures
@@ -31,7 +33,7 @@ from ltacore.measures.tables import Tables, directions, distribution
 from ltacore.measures.threshold import Classifier, best_threshold
 from ltacore.model import arguments
 from ltacore.progress import part
-from ltacore.table_model import CONTEXT, TableModel
+from ltacore.table_model import CONTEXT, Scorer, TableModel
 from ltacore.targets import Target, as_numbers, observed, training_target
 from ltacore.threads import one_thread
 
@@ -119,10 +121,29 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
             prepared = self._prepare(names, columns, rows, settings)
         with part(split, 1), one_thread():
             self._state = fitting.fit(prepared, settings, cells.has_names(X))
-        self._doubts = Uncertainty(self._state)
+        self._doubts = None
         if not self.converged_:
             warnings.warn("The solver stopped before it converged.", DataWarning, stacklevel=2)
         return self
+
+    def _fit_answers(self, frame: pd.DataFrame, answers: Answers, by_name: bool) -> State:
+        names = cells.training_names(frame)
+        columns = cells.training_columns(frame, np.arange(len(frame)), cells.missing_codes(self.missing_codes, names))
+        params = self.get_params() | ({"n_knots": judged.KNOTS} if self.n_knots == "auto" else {})
+        settings = checked_settings(params, names, columns, Outcome())
+        return judged.fit(names, columns, answers, frame.index, settings, by_name)
+
+    def scorer(self, X: Any) -> Scorer:
+        rows = self._measures_only(X)
+        mean, curves = (
+            rows.mean,
+            cache(lambda: np.array([mean.pooled_curve(*c) for c in enumerate(rows.inputs.columns)])),
+        )
+        return Scorer(rows.eta, mean.expected, rows.drawn_scores, mean.weights, lambda w: w @ curves() / w.sum())
+
+    def _drawn_scores(self, X: Any) -> np.ndarray:
+        means = Posterior.of([mean.values for mean in self._uncertainty.means])
+        return np.array([eta for eta, _ in self.new_rows(X).etas(means)])
 
     def transform(self, X: Any) -> pd.DataFrame:
         """The calibrated measures, in the outcome's units. In the average context, the prediction is their mean."""
@@ -150,25 +171,6 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
     def row_weights(self, X: Any) -> pd.DataFrame:
         """The weights under which each row's score is the arithmetic mean of its calibrated measures."""
         return self._table(self._mean.row_weights(self._measures_only(X).inputs.columns), X)
-
-    def ranking(self, X: Any, names: ArrayLike | None = None, level: float = 0.9) -> pd.DataFrame:
-        """The rows by `score` in the average context, best first, with their `rank`, under `names` or X's index.
-
-        With intervals come the `low` and `high` ends of each rank, and the `chance_best`.
-        """
-        rows = self._measures_only(X)
-        pooled, lower = rows.pooled, self.state.settings.lower_is_better
-        if names is not None and np.shape(names) != pooled.shape:
-            raise InputError(f"There must be one name for each of the {len(pooled):,} rows.")
-        # Rows beyond a ceiling have one score, but are still in order.
-        ranks = pd.Series(pooled).rank(method="min", ascending=lower).astype("Int64")
-        table = pd.DataFrame({"score": rows.mean.expected(pooled), "rank": ranks})
-        if self.has_intervals_ and ranks.notna().any():
-            ends, own = rows.rank_band(level), ranks.dropna()
-            ends = ends.assign(low=np.minimum(ends["low"], own), high=np.maximum(ends["high"], own))
-            table = table.join(ends.astype({"low": "Int64", "high": "Int64"}))
-        index = X.index if isinstance(X, pd.DataFrame) else table.index
-        return table.set_axis(index if names is None else pd.Index(names)).sort_values("rank", kind="stable")
 
     def influence(self, X: Any) -> pd.Series:
         """Each measure's share in how the scores of these rows differ: its effect's part of all standard deviations."""
@@ -250,7 +252,9 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
     @property
     def pins_(self) -> list[str]:
         """A phrase for each direction, shape, weight and point of a curve that was set by hand."""
-        return list(map(str, pins_of(self.state.settings, self.state.mean.measures)))
+        # With preferences, directions are a part of what is given, as an outcome would be.
+        settings = replace(self.state.settings, given_directions=[]) if self.judged_ else self.state.settings
+        return list(map(str, pins_of(settings, self.state.mean.measures)))
 
     @property
     def power_(self) -> float | None:
@@ -291,7 +295,9 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
         settings = self.state.settings
         same = ["degree", "n_knots", "smoothness", "lambda_w", "lambda_c", "free_ends", "generator", "rescale"]
         same += ["min_slope", "fixed_weights", "response", "robust", "lower_is_better"]
+        left_open = {"smoothness": "auto", "lambda_w": "auto"} if self.judged_ else {}
         return {name: getattr(settings, name) for name in same} | {
+            **left_open,
             "directions": {name: way for name, way in self.directions_.items() if way in DIRECTIONS},
             "knot_placement": "even" if settings.even_knots else "data",
             "outcome": self.outcome_,
@@ -317,7 +323,7 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
     @property
     def _uncertainty(self) -> Uncertainty:
         if self._doubts is None or self._doubts.state is not self.state:
-            self._doubts = Uncertainty(self.state)
+            self._doubts = (judged.JudgedUncertainty if self.judged_ else Uncertainty)(self.state)
         return self._doubts
 
     def _drawn(self) -> Uncertainty:

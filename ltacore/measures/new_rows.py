@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ltacore import checks, limits
+from ltacore import checks
 from ltacore.core import covariates
 from ltacore.core.columns import UNSEEN, new_cells, new_values
 from ltacore.core.new_rows import NewRows, Oddity, OfEta
-from ltacore.core.posterior import Posterior, interval
+from ltacore.core.posterior import Posterior
 from ltacore.core.terms import Values
 from ltacore.errors import listing, quote
 from ltacore.formatting import number
@@ -28,7 +28,6 @@ _BLANK = "A missing value leaves no prediction"
 _FILLED = "A missing value counts as typical"
 _UNSEEN = "A level that training did not show counts as typical"
 _DRAWS_A_PASS = 25  # over the rows
-_MOST_RANKED = 200_000
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class NewMeasures(NewRows):
         return len(self.inputs.context)
 
     @cached_property
-    def pooled(self) -> np.ndarray:
+    def eta(self) -> np.ndarray:
         return self.mean.pooled(self.inputs)
 
     @cached_property
@@ -61,32 +60,24 @@ class NewMeasures(NewRows):
         return Additive(self.mean.layout, self.inputs)
 
     def averaged(self, function: OfEta) -> np.ndarray:
-        return function(self.pooled, self.mean.values)
+        return function(self.eta, self.mean.values)
 
     def expected(self, eta: np.ndarray, values: Values) -> np.ndarray:
         return self.mean.at(values).expected(eta)
 
     def etas(self, draws: Posterior, guess: bool = False) -> Iterator[tuple[np.ndarray, Values]]:
         """A row without a prediction has NaN."""
-        matrix, stream, blank = self.term.matrix(self.mean.falling), iter(draws), 0 * self.pooled
+        matrix, stream, blank = self.term.matrix(self.mean.falling), iter(draws), 0 * self.eta
         guesses = iter(np.random.default_rng(0).permutation(ndtri(np.arange(1, len(draws) + 1) / (len(draws) + 1))))
         while batch := list(islice(stream, _DRAWS_A_PASS)):
             effects = matrix.dot(np.transpose([values["coefficients"] for values in batch]))
             for values, own in zip(batch, effects.T, strict=True):
                 yield values["base"] + own + blank + guess * next(guesses) * self._unknown_spread, values
 
-    def rank_band(self, level: float) -> pd.DataFrame:
-        """For the rows that have a score: the ends of each rank, where 1 is the best, and the chance of being best."""
-        scored, settings = np.flatnonzero(~np.isnan(self.pooled)), self.fit.state.settings
-        limits.refuse_above(len(scored), _MOST_RANKED, "rows for rank intervals")
-        drawn, best = np.empty((len(self._draws), len(scored)), np.float32), np.zeros(len(scored))
-        rng = np.random.default_rng(settings.seed)
-        for ranks, (eta, _) in zip(drawn, self.etas(self._draws), strict=True):
-            scores = pd.Series((eta + self._unknown_spread * rng.standard_normal(len(eta)))[scored])
-            ranks[:] = scores.rank(method="min", ascending=settings.lower_is_better)
-            best += (ranks == 1) / np.count_nonzero(ranks == 1)
-        low, high = interval(drawn, level, independent=True)
-        return pd.DataFrame({"low": np.floor(low), "high": np.ceil(high), "chance_best": best / len(drawn)}, scored)
+    def drawn_scores(self) -> Iterator[np.ndarray]:
+        """η under each draw, in which each row has its own guess at what it lacks."""
+        rng = np.random.default_rng(self.fit.state.settings.seed)
+        return (eta + self._unknown_spread * rng.standard_normal(len(eta)) for eta, _ in self.etas(self._draws))
 
     def oddities(self) -> Iterator[Oddity]:
         """A flag names one measure, and a warning all that share its kind."""

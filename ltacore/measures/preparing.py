@@ -47,17 +47,7 @@ def prepare(names: list[Name], columns: list[Column], target: Observed, settings
         if len(others) < checks.FEWEST_ROWS:
             raise InputError(f"Too few rows to fit: {len(others)} are left beside the wild outcomes. Use robust=False.")
         columns, target = [column._replace(values=column.values[others]) for column in columns], target.take(others)
-    measures, values = [], []
-    for index, (name, column) in enumerate(zip(names, columns, strict=True)):
-        gaps = int(np.isnan(column.values).sum())
-        if settings.robust and not column.levels and (marks := wild(column.values)).any():
-            found.append(_cells(index, marks, column.values, target.kept))
-            column = column._replace(values=np.where(marks, np.nan, column.values))
-        column = _as_ticks(column) if gaps else column
-        measures.append(_measure(name, column, gaps, settings, settings.shapes.get(index) == "peak"))
-        values.append(column.values)
-    if all(measure.constant for measure in measures):
-        raise InputError("Every measure is constant, so there is nothing to learn from.")
+    measures, values, wild_cells = described(names, columns, target.kept, settings)
     if not settings.rescale:
         require_unit_range(target.y, "the target")
     outcome, weights = OutcomeModel(target, CONVENTIONS), target.weights
@@ -68,8 +58,26 @@ def prepare(names: list[Name], columns: list[Column], target: Observed, settings
         duplicates = int(pd.DataFrame({"row": repeats, "y": rows.y}).duplicated().sum())
     groups = 0 if rows.groups is None else int(rows.groups.max()) + 1
     blank = Fit(rows, _blank(rows, outcome, settings), settings, np.empty(0)).on(rows)
-    record = Record(len(rows.y), groups, 0.0, duplicates, found, outcome.notes())
+    record = Record(len(rows.y), groups, 0.0, duplicates, found + wild_cells, outcome.notes())
     return Prepared(replace(blank, programme=None), outcome, repeats, record)
+
+
+def described(
+    names: list[Name], columns: list[Column], positions: np.ndarray, settings: MeasureSettings
+) -> tuple[list[Measure], list[np.ndarray], list[WildCells]]:
+    """Each measure, its values without the wild cells, and those. The rows stand at `positions` in the user's table."""
+    measures, values, found = [], [], []
+    for index, (name, column) in enumerate(zip(names, columns, strict=True)):
+        gaps = int(np.isnan(column.values).sum())
+        if settings.robust and not column.levels and (marks := wild(column.values)).any():
+            found.append(_cells(index, marks, column.values, positions))
+            column = column._replace(values=np.where(marks, np.nan, column.values))
+        column = _as_ticks(column) if gaps else column
+        measures.append(_measure(name, column, gaps, settings, settings.shapes.get(index) == "peak"))
+        values.append(column.values)
+    if all(measure.constant for measure in measures):
+        raise InputError("Every measure is constant, so there is nothing to learn from.")
+    return measures, values, found
 
 
 def pinned_ends(rows: Rows, settings: MeasureSettings) -> np.ndarray | None:

@@ -9,12 +9,13 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct, field
 
+from ltacore.core.answers import Judged
 from ltacore.core.covariates import Covariate
 from ltacore.core.generator import Generator
 from ltacore.core.logit import Logit
 from ltacore.core.outcomes import Outcome
 from ltacore.core.splines import Basis
-from ltacore.export.schema import SavedBasis, SavedCovariate, copied, decoded
+from ltacore.export.schema import SavedBasis, SavedCovariate, SavedJudged, copied, decoded
 from ltacore.measures.mean import Layout, Mean
 from ltacore.measures.noise import NoiseLevels
 from ltacore.measures.scaling import Measure
@@ -158,6 +159,7 @@ class SavedState(Struct):
     turnable: list[bool] | None = None
     # Empty if the rows are taken as independent and their noise as equal.
     scatter: np.ndarray = field(default_factory=lambda: np.empty(0))
+    judged: SavedJudged | None = None
 
 
 def restored(content: Any, version: int) -> State:
@@ -219,6 +221,7 @@ def _state(saved: SavedState) -> State:
             outcome_range=limits,
         ),
         outcome=outcome,
+        judged=saved.judged and copied(Judged, saved.judged),
         noise=copied(NoiseLevels, saved.noise),
         scatter=saved.scatter if saved.scatter.size else None,
         record=copied(Record, saved.record, wild=[copied(WildCells, each) for each in saved.record.wild]),
@@ -241,6 +244,7 @@ def saved(state: State) -> SavedState:
         record=copied(RecordV2, state.record, wild=[copied(WildCellsV2, each) for each in state.record.wild]),
         context=[copied(SavedCovariate, each) for each in mean.layout.covariates],
         outcome=copied(OutcomeV2, state.outcome),
+        judged=state.judged and copied(SavedJudged, state.judged),
         floor=floor,
         ceiling=ceiling,
         scatter=np.empty(0) if state.scatter is None else state.scatter,

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
+from ltacore.core.answers import Judged
 from ltacore.core.columns import Name
 from ltacore.core.covariates import Covariate
 from ltacore.core.outcomes import Outcome
@@ -64,6 +65,8 @@ class State:
     record: Record
     by_name: bool
     converged: bool
+    # After a fit to preferences. The Gram matrix is then that of the answers.
+    judged: Judged | None = None
 
     def __post_init__(self) -> None:
         mean, layout = self.mean, self.mean.layout

@@ -1,4 +1,4 @@
-"""Two other views of the curves of a calibrated mean: from a typical row, and as log-odds.
+"""Other views of the curves of a calibrated mean: from a typical row, as effects, and as log-odds.
 
 Behind a logit, every calibration curve spans the log-odds of all measures together, and so jumps from a chance of 0 to
 one of 1. What a measure does to a row that is otherwise typical is far easier to read. But shapes and
@@ -64,6 +64,14 @@ class LogOdds(_View):
             if low <= place <= high and all(abs(place - other) > (high - low) / _MOST_TICKS for other in ticks):
                 ticks[place] = outcome
         return dict(sorted(ticks.items()))
+
+
+class Effects(_View):
+    """Its tables are the model's, except that `value` is how far a value moves the prediction for a typical row."""
+
+    @staticmethod
+    def value(mean: Mean, index: int, x: np.ndarray) -> np.ndarray:
+        return TypicalRow.value(mean, index, x) - mean.expected(np.array([mean.typical]))
 
 
 class TypicalRow(_View):

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ltacore import display, limits
 from ltacore.bags.container import as_bags
@@ -65,6 +66,8 @@ class Dataset:
     time: np.ndarray | None = None  # when each match was played, as datetime64 or as numbers
     doubts: list[Doubt] = field(default_factory=list)  # what the table leaves open, the most important first
     predictions: Halves | None = None  # if `X` holds ensembles that were formed from them, and so stand on no line
+    # Without an outcome, `y` is NaN, and these are rankings of positions in X, as `fit_preferences` takes them.
+    preferences: list[list[set[int]]] = field(default_factory=list)
 
     @property
     def lines(self) -> np.ndarray:
@@ -171,6 +174,7 @@ def _build(table: Table, roles: Roles) -> Dataset:
     faults.add_totals(exempt=[*roles.labels, *(word for _, words in roles.orders for word in words)])
     X, owners, outcomes, stated = _read_cases(faults, roles)
     time = read_time(faults, roles, owners)
+    places = read_numbers(faults, roles, roles.ranks, gaps=True) if roles.ranks else np.full(len(table), np.nan)
     weights = _read_weights(faults, roles, owners)
     groups = _read_groups(faults, roles, owners)
     context = read_context(faults, roles, owners)
@@ -182,6 +186,7 @@ def _build(table: Table, roles: Roles) -> Dataset:
     entries, y = _each_win(stated[bags]) if roles.result == "counts" else _each_repeat(outcomes[bags])
     kept = bags[entries]
     _check_enough(faults, roles, y)
+    y = y * np.nan if roles.judged else y
     if groups is None and roles.repeats and roles.by_column:
         groups = owners  # bag models see for themselves which rows repeat a bag
     constant: dict[str, str] = {}
@@ -196,7 +201,7 @@ def _build(table: Table, roles: Roles) -> Dataset:
         kind="scores" if roles.given_scores else roles.family,
         X=X,
         y=y,
-        outcomes=y if roles.family == "matches" else as_stated(table, roles, y),
+        outcomes=y if roles.family == "matches" or roles.judged else as_stated(table, roles, y),
         sample_weight=None if weights is None else weights[kept],
         groups=None if groups is None else groups[kept].astype(np.int64),
         context=context if context.shape[1] else None,
@@ -207,6 +212,7 @@ def _build(table: Table, roles: Roles) -> Dataset:
         notes=reading_notes(faults, roles, X, rows, list(constant), wild_cells),
         table=table,
         time=None if time is None else time[kept],
+        preferences=[ranking_by(places[rows])] if np.isfinite(places[rows]).sum() > 1 else [],
     )
 
 
@@ -255,6 +261,12 @@ def _of_contests(table: Table, roles: Roles) -> Dataset:
     )
 
 
+def ranking_by(places: ArrayLike) -> list[set[int]]:
+    """The positions that have a place, from the lowest place. Equal ones tie."""
+    known = pd.Series(np.asarray(places)).dropna()
+    return [set(rows.index.tolist()) for _, rows in known.groupby(known)]
+
+
 def _each_repeat(outcomes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The row and the value of each filled cell."""
     entries, repeats = np.nonzero(~np.isnan(outcomes))
@@ -282,7 +294,7 @@ def _read_cases(faults: Faults, roles: Roles) -> tuple[Any, np.ndarray, np.ndarr
     else:
         X, owners = read_bags(table, roles, faults)
         _check_totals(X)
-    outcomes = read_outcomes(faults, roles, owners)
+    outcomes = np.zeros((len(table), 1)) if roles.judged else read_outcomes(faults, roles, owners)
     return X, owners, outcomes, outcomes
 
 
@@ -298,6 +310,9 @@ def _check_roles(table: Table, roles: Roles) -> None:
                 f"{listing(table.names, 12)}. Choose it as the target. If the first side always won, choose the layout "
                 "“winners”."
             )
+    elif roles.judged and roles.columns:
+        if roles.context or roles.group or roles.sample_weight:
+            raise InputError("A context, groups and sample weights need an outcome. Choose one, or do without them.")
     elif not roles.target:
         cause = "one column only" if len(table.names) == 1 else "no column of numbers or labels"
         hint = " If it should have more, name the separator." * (table.separator == "")
@@ -440,9 +455,9 @@ def _check_enough(faults: Faults, roles: Roles, y: np.ndarray) -> None:
     has_gaps = roles.by_column and not roles.gaps
     has_gaps = has_gaps and any(reason.endswith("” is empty") for reason in faults.reasons[faults.found][:100])
     account = f"{faults.summary('Left out')}{' To use rows that lack a measure, turn gaps on.' * has_gaps}"
-    if len(y) < FEWEST_ROWS:
+    if len(y) < (fewest := 2 if roles.judged else FEWEST_ROWS):
         rows = roles.family if roles.bag_id else "rows"
-        cause = f"Too few {rows} to fit: {len(y)} can be used, and at least {FEWEST_ROWS} are needed."
+        cause = f"Too few {rows} to fit: {len(y)} can be used, and at least {fewest} are needed."
         raise InputError(f"{cause} {account}".strip())
     used = int((~faults.found).sum())
     lost = int((~np.isin(faults.reasons[faults.found & ~faults.table.empty], (_WEIGHTLESS, _SECOND_LISTING))).sum())
@@ -459,7 +474,7 @@ def _check_enough(faults: Faults, roles: Roles, y: np.ndarray) -> None:
             f"Every match has the same margin, {number(y[0])}, so margins tell nothing. "
             "If the winners always stand first, learn from who won."
         )
-    if np.ptp(y) == 0 and not (roles.result == "wins" and y[0] == 1):  # the winners may always stand first
+    if np.ptp(y) == 0 and not roles.judged and not (roles.result == "wins" and y[0] == 1):  # winners may stand first
         if roles.family == "matches":
             raise InputError(f"Every match has the same result in {quote(roles.target)}, so there is nothing to learn.")
         value = quote(roles.labels[round(y[0] * (len(roles.labels) - 1))]) if roles.labels else number(y[0])

@@ -79,6 +79,8 @@ def _result(roles: Roles, y: np.ndarray) -> str:
 
 
 def _target(roles: Roles, outcomes: Any) -> str:
+    if roles.judged:
+        return "No target." + f" Ranks: {quote(roles.ranks)}." * bool(roles.ranks)
     how = ", times in seconds" if roles.target in roles.times else ""
     if roles.labels:
         how = f", ordered {' < '.join(map(quote, roles.labels))} as 0 to 1"

@@ -46,6 +46,7 @@ def column_parts(table: Table, roles: Roles) -> dict[str, str]:
         "side": [roles.side, *roles.side_names],
         "first side" if roles.opponents else "marks" if roles.given_scores else held: roles.columns,
         "second side": roles.opponents,
+        "ranks": [roles.ranks],
         "truth" if roles.layout == "predictions" else "outcome": roles.targets,
     }
     return dict.fromkeys(table.names, "not used") | {
@@ -90,12 +91,12 @@ def _match(dataset: Dataset, entry: int) -> str:
 
 def _case(dataset: Dataset, entry: int) -> str:
     roles = dataset.roles
-    outcome = f"{quote(roles.target)} = {outcome_in_words(dataset, entry)}"
+    gave = "" if roles.judged else f" gave {quote(roles.target)} = {outcome_in_words(dataset, entry)}"
     if not roles.by_column:
-        return f"{_bag(dataset.X[entry], dataset)} gave {outcome}"
+        return f"{_bag(dataset.X[entry], dataset)}{gave}"
     row = dataset.rows[entry]
     cells = (f"{quote(name, 30)} = {dataset.table.columns[name][row].as_py() or 'a gap'}" for name in dataset.X)
-    return f"the {roles.family} {listing(cells, _MOST_MEASURES, quoted=False)} gave {outcome}"
+    return f"the {roles.family} {listing(cells, _MOST_MEASURES, quoted=False)}{gave}"
 
 
 def _bag(bag: Mapping[Any, float], dataset: Dataset) -> str:
@@ -121,6 +122,10 @@ def _outcome(dataset: Dataset) -> str:
         # Every ensemble meets the same rows, so no interval of the model holds the luck of those rows.
         rows = f"{len(dataset.predictions.choosing):,} rows of {quote(roles.target)}"
         return f"The outcome is {how} on {rows}. On other rows, close members may change places."
+    if roles.judged:
+        ranked = sum(map(len, dataset.preferences[0])) if roles.ranks and dataset.preferences else 0
+        ranks = f" {quote(roles.ranks)} ranks {ranked:,} rows, with 1 as the best, and counts as one answer."
+        return "There is no outcome, so the score runs from 0 to 100." + ranks * bool(ranked)
     if roles.family != "matches":
         good = "lower" if roles.lower_is_better else "higher"
         if isinstance(dataset.outcomes, pd.Categorical):

@@ -15,7 +15,7 @@ from ltacore.reading.checking.outcome import direction, leak
 from ltacore.reading.checking.refusals import ways_out
 from ltacore.reading.checking.results import listed_twice, other_result, pairing, placeholder, which_way
 from ltacore.reading.checking.sides import two_sides
-from ltacore.reading.checking.target import other_outcome
+from ltacore.reading.checking.target import no_outcome, other_outcome
 from ltacore.reading.columns import Column
 from ltacore.reading.contests import find_contests
 from ltacore.reading.dataset import Dataset, build_dataset
@@ -26,7 +26,7 @@ from ltacore.reading.tables import Table, frame_table, open_table
 FILE_OPTIONS = ("sheet", "encoding", "separator", "header_line")
 # An answer to an earlier one may make the later ones needless.
 _CHECKS = (
-    *(two_sides, other_family, other_members, pairing),
+    *(two_sides, no_outcome, other_family, other_members, pairing),
     *(other_outcome, other_result, leak, direction, which_way),
     *(listed_twice, placeholder, alike_names),
 )
@@ -59,6 +59,8 @@ def read_dataset(table: Table, **keywords: Any) -> Dataset:
         raise
     if not roles.are_contests and (contests := find_contests(table, roles)):
         dataset.notes.insert(0, f"{contests.describe()} Read as it is now, who met whom does not count.")
+    if roles.judged:
+        return dataset
     reading = Reading(dataset, given)
     questions, checks = [], (alike_names,) if roles.are_contests else _CHECKS
     for question in (question for check in checks for question in check(reading)):

@@ -120,6 +120,17 @@ EXAMPLES: dict[str, Example] = {
         {"target": "yield (t/ha)"},
         settings={"generator": "power"},
     ),
+    "projects": Example(
+        "Projects (no outcome)",
+        "measures",
+        "25 simulated projects. A simulated committee has ranked six, and the rest is up to your judgement.",
+        DATA / "projects.csv",
+        {"target": "", "ranks": "rank"},
+        settings={
+            "directions": dict.fromkeys(("people served", "jobs"), "rising")
+            | dict.fromkeys(("cost (thousands)", "risk (1 to 5)", "months to deliver"), "falling")
+        },
+    ),
     "menus": Example(
         "Menus (roles)",
         "bags",

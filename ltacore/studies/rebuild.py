@@ -21,7 +21,7 @@ def simulated_tables() -> Tables:
     for story in (
         stories.teams, stories.players, stories.reviews, stories.blends, stories.playlists, stories.songs,
         stories.plagiarism, stories.harvests, stories.league, stories.doubles, stories.hotels,
-        stories.menus, stories.gardens, stories.regatta,
+        stories.menus, stories.gardens, stories.regatta, stories.projects,
     ):  # fmt: skip
         yield DATA / f"{story.__name__}.csv", story()
 

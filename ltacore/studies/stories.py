@@ -12,6 +12,7 @@ Bum = Callable[[np.ndarray], np.ndarray]
 
 _PLAYERS = "Ada Ben Cleo Dev Eva Finn Gus Hana Ivo Jade Kai Lena Max Nia Omar Pia Quinn Rosa Sam Tara Uma Vic Wes Zoe"
 _BEANS = "Brazil Burundi Colombia Ecuador Ethiopia Guatemala Honduras India Java Kenya Peru Rwanda Sumatra Vietnam"
+_PLACES = "Harbour Hill Market Mill River"
 _PLANTS = "basil beans cabbage carrot dill fennel leek lettuce maize onion squash tomato"
 COMPANIONS = {("beans", "maize"): 2.4, ("carrot", "onion"): 1.8, ("basil", "tomato"): 1.4, ("fennel", "tomato"): -2.0}
 _DISHES = (
@@ -176,3 +177,23 @@ def harvests() -> pd.DataFrame:
         "yield (t/ha)": 12 * water**0.45 * food**0.35 * light**0.2 + rng.normal(0, 0.15, 600),
     }
     return pd.DataFrame(table).round(2)
+
+
+def projects() -> pd.DataFrame:
+    """Proposals without an outcome. A committee that cares most for reach and cost has ranked six of them."""
+    rng = np.random.default_rng(11)
+    names = [
+        f"{place} {kind}" for place in _PLACES.split() for kind in ("bridge", "clinic", "library", "park", "school")
+    ]
+    reach, cost, jobs, risk, wait = rng.random((5, len(names)))
+    table = {
+        "project": rng.permutation(names),
+        "people served": (20 * 30**reach).round() * 50,
+        "cost (thousands)": (12 * 12**cost).round() * 10,
+        "jobs": (3 + 45 * jobs).round(),
+        "risk (1 to 5)": (1 + 4 * risk).round(),
+        "months to deliver": (4 + 32 * wait).round(),
+    }
+    worth = pd.Series(0.4 * reach - 0.3 * cost + 0.1 * jobs - 0.2 * risk**2 + rng.logistic(0, 0.02, len(names)))
+    whole = pd.DataFrame(table).astype(dict.fromkeys(list(table)[1:], int))
+    return whole.assign(rank=worth.sample(6, random_state=1).rank(ascending=False))

@@ -1,12 +1,13 @@
 """Fitting the right estimator to a dataset."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import ltacore
 from ltacore.errors import InputError
 from ltacore.reading.dataset import Dataset
 
 if TYPE_CHECKING:
+    from ltacore.evaluation.compare import Comparison
     from ltacore.model import Model
 
 ESTIMATORS = {
@@ -39,5 +40,14 @@ def fit_dataset(dataset: Dataset, model: "Model | None" = None) -> Any:
         model.set_params(missing_codes=codes)
     if dataset.lower_is_better and "lower_is_better" in model.get_params(deep=False):
         model.set_params(lower_is_better=True)
+    if dataset.roles.judged:
+        return cast(Any, model).fit_preferences(dataset.X, dataset.preferences).read_as(dataset.roles)
     model.fit(dataset.X, dataset.outcomes, **row_arguments(dataset))
     return model.read_as(dataset.roles.of_model)
+
+
+def check_dataset(dataset: Dataset, model: "Model", **options: Any) -> "Comparison":
+    """On held-out rows, or without an outcome on held-out answers."""
+    if dataset.roles.judged:
+        return ltacore.compare_preferences(cast(Any, model), dataset.X, dataset.preferences)
+    return ltacore.compare(model, dataset.X, dataset.outcomes, **row_arguments(dataset), **options)

@@ -11,6 +11,7 @@ from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.model import BagModel
 from ltacore.criteria.estimator import CriteriaRegressor
 from ltacore.errors import listing, quote
+from ltacore.evaluation.answer_checks import contradiction_in_words, contradictions, progress_in_words
 from ltacore.evaluation.bag_claims import usual_size
 from ltacore.evaluation.ensembles import Ensembles
 from ltacore.evaluation.tables import (
@@ -26,7 +27,10 @@ from ltacore.formatting import number
 from ltacore.matches.estimator import MatchOWA
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.model import Model
+from ltacore.reading.dataset import Dataset
+from ltacore.reading.row_names import named_rows
 from ltacore.reading.times import clock
+from ltacore.table_model import TableModel
 
 _MOST_SCORES = 30
 _MOST_WEIGHTS = 12
@@ -53,6 +57,8 @@ def fit_summary(model: Model, in_full: bool = False) -> list[str]:
             f"Effect of {quote(name)}, from the average:",
             *_effects(effects, model.context_levels_[name], in_full),
         ]
+    if model.judged_:  # whose settings are those of its prior
+        return lines
     settings = {name: value for name, value in model.settings_.items() if isinstance(value, int | float | str)}
     shown = (
         f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}" for name, value in settings.items()
@@ -62,6 +68,22 @@ def fit_summary(model: Model, in_full: bool = False) -> list[str]:
 
 def ensemble_summary(found: Ensembles) -> list[str]:
     return _aligned(found.by_size.assign(members=found.by_size["members"].str.join(", ")).set_index("size"))
+
+
+def ranking_summary(model: TableModel, dataset: Dataset, in_full: bool = False) -> list[str]:
+    """After a fit to preferences: the rows in order, the answers that stand alone, and what to ask next."""
+    rows = named_rows(dataset)
+    table, names = model.ranking(rows).dropna(), rows.index
+    shown = table[["score"]].round(1).assign(rank=table["rank"])
+    if model.has_intervals_:
+        shown["90% interval of the rank"] = table.apply(_rank_span, axis=1)
+    lines = ["", "Ranking:", *_aligned(shown.astype(object), None if in_full else _MOST_SCORES), ""]
+    if not model.has_intervals_:
+        return lines[:-1]
+    odd = contradictions(model, dataset.X, dataset.preferences)
+    lines += [contradiction_in_words(row, names) for _, row in odd.head(None if in_full else _MOST_PAIRS).iterrows()]
+    questions = [f"  {quote(names[a])} or {quote(names[b])}?" for a, b in model.next_questions(dataset.X, 5)]
+    return [*lines, progress_in_words(model, dataset.X), *["The pairs to judge next:"] * bool(questions), *questions]
 
 
 def _measures(model: CalibratedMean) -> list[str]:

@@ -10,11 +10,11 @@ ENDLESS_ROWS = 61
 
 
 def main():
-    from dashboard.views import scene
+    import ltacore
     from ltacore import progress
     from ltacore.command import cli
 
-    compare = scene.compare
+    compare = ltacore.compare
 
     def compare_for_ever(model, X, y, **options):
         while len(y) == ENDLESS_ROWS:
@@ -24,7 +24,7 @@ def main():
                 time.sleep(0.05)
         return compare(model, X, y, **options)
 
-    scene.compare = compare_for_ever
+    ltacore.compare = compare_for_ever
     cli.main()
 
 

@@ -4,8 +4,10 @@ import joblib
 import pytest
 from streamlit.components.v2.component_manager import BidiComponentManager
 
+import ltacore
 from dashboard import jobs
-from dashboard.views import fitting, scene
+from dashboard.views import fitting
+from ltacore import compare
 from ltacore.measures import intervals
 from ltacore.workflow.fitting import row_arguments
 from tests.dashboard.visit import OnRequest, Visit
@@ -19,7 +21,9 @@ def shared_fits(monkeypatch):
     fit = fitting.fit_for_page
 
     def fit_once(dataset, model):
-        key = joblib.hash([dataset.X, dataset.outcomes, row_arguments(dataset), dataset.roles, model])
+        key = joblib.hash(
+            [dataset.X, dataset.outcomes, row_arguments(dataset), dataset.roles, dataset.preferences, model]
+        )
         if key not in FITTED:
             FITTED[key] = fit(dataset, model)
         return FITTED[key]
@@ -49,7 +53,7 @@ def patient(monkeypatch):
         start(visit, *arguments, **options)
 
     monkeypatch.setattr(fitting, "_WAIT_FOR_AUTO", 120)
-    monkeypatch.setattr(scene, "compare", partial(scene.compare, n_folds=3, n_repeats=1))
+    monkeypatch.setattr(ltacore, "compare", partial(compare, n_folds=3, n_repeats=1))
     monkeypatch.setitem(jobs._lanes, "check", OnRequest())
     monkeypatch.setattr(Visit, "__init__", noted)
     yield

@@ -19,7 +19,7 @@ def pinning(table=MEASURES):
 
 
 def weights(visit):
-    bars = visit.charts()["Weights"][0]
+    bars = visit.charts()["Influence"][-1]
     return dict(zip(bars["hovertext"], bars["x"], strict=True))
 
 
@@ -38,7 +38,7 @@ def test_a_curve_passes_through_its_pins_and_a_contradiction_leaves_them_on_scre
     assert "“speed” at 0.4 is 3" in visit.finish().verdict() and not visit.app.error
     visit.set("selectbox", "Shape", "rising")
     visit.edit(["At", "Value"], added_rows=[{"At": 0.4, "Value": 3.0}, {"At": 0.5, "Value": 2.0}])
-    assert "“speed” at 0.5 = 2" in visit.words("error") and "Weights" in visit.charts()
+    assert "“speed” at 0.5 = 2" in visit.words("error") and "Influence" in visit.charts()
     assert not visit.press("Remove all pins").app.error
 
 

@@ -132,7 +132,7 @@ def test_given_scores_with_a_yes_or_no_have_a_quick_fit_too():
 def test_a_ceiling_gets_its_chart_and_a_plain_table_does_not():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.random((120, 2)), columns=["a", "b"]).eval("grade = a + b") + rng.normal(5, 0.02, (120, 3))
-    assert set(Visit("measures").upload(table).charts()) == {"Weights", "a", "b"}
+    assert set(Visit("measures").upload(table).charts()) == {"Influence", "a", "b"}
     assert "Response curve" in Visit("measures").upload(table.clip(upper=6.2)).charts()
 
 

@@ -115,7 +115,7 @@ def test_a_wrong_guess_and_unordered_labels_can_be_mended():
     assert "Give their order" in visit.words("error")
     visit.set("multiselect", "The outcome's labels", ["tin", "copper", "brass"])
     assert visit.source.chosen("tab") == "Data" and set(visit.run(tab="Model").charts()) == {
-        "Weights",
+        "Influence",
         "speed",
         "errors",
     }

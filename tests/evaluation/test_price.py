@@ -9,7 +9,7 @@ from ltacore import CalibratedMean, InputError, read_data
 from ltacore.evaluation.baselines import MODEL
 from ltacore.evaluation.compare import Comparison
 from ltacore.evaluation.price import price
-from ltacore.workflow.ranking import naming_columns, rank_rows, score_rows
+from ltacore.reading.row_names import named_rows, naming_columns
 
 
 @pytest.fixture
@@ -58,5 +58,10 @@ def test_rows_are_ranked_under_names_that_tell_them_apart(read):
     data = read(pd.DataFrame({"id": range(12), "hotel": names, "x": np.arange(12.0) ** 2, "y": np.arange(12.0) / 2}))
     model = CalibratedMean().fit(data.X, data.y)
     assert naming_columns(data) == ["hotel", "id"]
-    assert list(rank_rows(model, data, "hotel").index[-4:]) == ["Inn a", "line 4", "Ritz (line 3)", "Ritz (line 2)"]
-    assert score_rows(model, data).idxmax() == "line 13"
+    assert list(model.ranking(named_rows(data, "hotel")).index[-4:]) == [
+        "Inn a",
+        "line 4",
+        "Ritz (line 3)",
+        "Ritz (line 2)",
+    ]
+    assert model.ranking(named_rows(data, "")).index[0] == "line 13"

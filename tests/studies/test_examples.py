@@ -28,7 +28,9 @@ def fitted(key, model, **around):
 def test_every_example_is_read_as_its_family(key):
     data = dataset(key)
     assert data.roles.family == EXAMPLES[key].family
-    assert len(data.y) > 200 and all(note.startswith("Exact duplicates") for note in data.notes)
+    assert len(data.y) > (20 if data.roles.judged else 200) and all(
+        note.startswith("Exact duplicates") for note in data.notes
+    )
 
 
 def test_the_shipped_simulations_are_what_the_code_builds():

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ltacore.errors import quote
 from ltacore.reading.associations import design_of, explained, label_order, rank_correlation, ranks
 from ltacore.reading.checking.asking import FEWEST, Keywords, Question, Reading
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.long import share_constant
-from ltacore.reading.guessing.target import outcome_likeness
+from ltacore.reading.guessing.target import outcome_likeness, ranks_some_rows
 from ltacore.reading.members import bag_codes
 from ltacore.reading.times import parse_times
+from ltacore.reading.vocabulary import LIKELY_OUTCOME_WORDS
 from ltacore.words import fold, known_order
 
 _MOST_RIVALS = 40
@@ -24,6 +26,30 @@ class _Candidate(NamedTuple):
     likeness: int  # of its name to an outcome's
     fit: float  # how well the members, or the other columns, explain it
     is_backed: bool  # whether the data speak for it, and against the present target
+
+
+def no_outcome(reading: Reading) -> Iterator[Question]:
+    """Named rows may be there to be ranked: a column ranks a few, or the others say nothing of the supposed outcome."""
+    roles = reading.roles
+    if not roles.by_column or reading.settles("target", "repeats", "labels") or roles.context or roles.group:
+        return
+    target = reading.column(roles.targets[0])
+    if outcome_likeness(target) == 2 or roles.sample_weight:
+        return
+    others = [*map(reading.column, roles.columns), *reading.unused]
+    ranking = next((each.name for each in others if ranks_some_rows(each, 0.8)), None)
+    is_named = any(each.is_text and not each.recurs and not each.is_remark for each in reading.unused)
+    if not ranking and (not is_named or target.says(LIKELY_OUTCOME_WORDS - {"price"}) or _is_explained(reading)):
+        return
+    none: Keywords = {"target": ""}
+    source = f"the ranks in {quote(ranking)}, and my own judgement" if ranking else "my own judgement"
+    answers = {f"Yes: learn to predict {quote(target.name)}": {"target": target.name}}
+    answers[f"No: there is no outcome. Rank the rows by {source}"] = none
+    yield Question(f"Is {quote(target.name)} the outcome?", answers)
+
+
+def _is_explained(reading: Reading) -> bool:
+    return len(reading.y) > 5 and explained(design_of(reading.dataset.X, reading.entries), reading.y)[0] > _CLEARLY
 
 
 def other_outcome(reading: Reading) -> Iterator[Question]:

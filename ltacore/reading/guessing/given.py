@@ -20,6 +20,7 @@ _ONE_COLUMN = (
     "target_against",
     "time",
     "drawn",
+    "ranks",
 )
 _SEVERAL_COLUMNS: tuple[str, ...] = (
     "columns",
@@ -62,6 +63,10 @@ def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -
     ):
         if value is not None and value not in allowed:
             raise InputError(f"The {name} must be one of {listing(allowed, len(allowed))}, not {quote(value)}.")
+    if fold(str(given.get("target", ""))) == "none" and not table.find("none"):
+        given["target"] = ""
+    if given.get("ranks") and given.setdefault("target", ""):
+        raise InputError("A column of ranks stands in for the target, so there cannot be both.")
     for role in _ONE_COLUMN:
         if given.get(role):
             given[role] = table.require(given[role])
@@ -103,7 +108,7 @@ def says_matches(given: dict[str, Any], family: str | None) -> bool | None:
         raise InputError(f"The role {quote(of_matches[0])} belongs to matches, and the table is not read as those.")
     if given.get("layout") in MATCH_LAYOUTS or (not is_other and (family == "matches" or of_matches)):
         return True
-    return False if is_other or any(map(given.get, ("columns", "repeats"))) else None
+    return False if is_other or any(map(given.get, ("columns", "repeats", "ranks"))) else None
 
 
 def implied_roles(given: dict[str, Any]) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from ltacore.reading.guessing.marks import in_one_wording
 from ltacore.reading.guessing.matches import find_matches
 from ltacore.reading.guessing.offers import offers_scores, target_labels
 from ltacore.reading.guessing.predictions import find_predictions
-from ltacore.reading.guessing.target import guess_target
+from ltacore.reading.guessing.target import guess_target, ranks_some_rows
 from ltacore.reading.members import bag_codes
 from ltacore.reading.slot_roles import are_named, slot_roles
 from ltacore.reading.vocabulary import PLACE_WORDS
@@ -42,6 +42,7 @@ _OPTIONAL = (
     "target_against",
     "time",
     "drawn",
+    "ranks",
 )
 # Any other role that is given says that the table holds something else.
 _BESIDE_PREDICTIONS = {"target", "columns", "ignored", "combine", "sample_weight", "group", "decimal", "missing"}
@@ -91,7 +92,13 @@ def _guess(table: Table, family: str | None, given: dict[str, Any]) -> Roles:
     stated = replace(stated, **given)
     if given.get("given_scores") or given.get("amount_kind"):
         family = "bags"
-    if "target" not in given:
+    if given.get("target") == "" and stated.by_column and family not in ("bags", "matches"):
+        family = family or "measures"
+        free = (each for name, each in columns.items() if name not in (*stated.used, *stated.ignored))
+        given.setdefault("ranks", next((each.name for each in free if ranks_some_rows(each, 0.8)), ""))
+        stated = replace(stated, ranks=given["ranks"])
+    is_target_guessed = "target" not in given
+    if is_target_guessed:
         taken = {*stated.used, *stated.ignored, *stated.as_category, *dict(stated.orders)}
         given["target"] = guess_target([column for name, column in columns.items() if name not in taken])
     layout, found = _find(_evidence(table, replace(stated, target=given["target"]), columns), given, family, columns)
@@ -109,6 +116,10 @@ def _guess(table: Table, family: str | None, given: dict[str, Any]) -> Roles:
     fields |= {role: None for role in _OPTIONAL if fields.get(role) == ""}
     fields |= {role: None for role, only in _ONLY_IN.items() if only != layout}
     roles = _with_amounts(table, Roles(**fields), columns, is_guess="layout" not in given)
+    # A target that was asked for is fitted, unless that would be refused for leaving out most rows.
+    most = 0.8 if is_target_guessed else 0.0 if given.get("allow_drops") else 0.5
+    if roles.by_column and not roles.repeats and ranks_some_rows(columns.get(roles.target or ""), most):
+        return _guess(table, roles.family, given | {"target": "", "ranks": roles.target})
     return _with_values(table, roles, columns, given)
 
 
@@ -130,6 +141,7 @@ def _evidence(table: Table, stated: Roles, columns: dict[str, Column]) -> Eviden
         stated.bag_id,
         stated.amount,
         stated.role,
+        stated.ranks,
         stated.sample_weight,
         *stated.context,
         *stated.ignored,

@@ -5,10 +5,11 @@ from collections import Counter
 import numpy as np
 
 from ltacore.reading.columns import Column
-from ltacore.reading.vocabulary import LIKELY_OUTCOME_WORDS, LOW_IS_GOOD, OUTCOME_WORDS
+from ltacore.reading.vocabulary import LIKELY_OUTCOME_WORDS, LOW_IS_GOOD, OUTCOME_WORDS, PLACE_WORDS
 from ltacore.words import fold
 
 _TARGET_WORDS = ({"target", "outcome"}, {"result", "label", "decision", "overall", "final", "mos", "grade"})
+_MOST_RANKED = 300  # rows. More than anyone would judge
 _LIKELY_NAMES = {"rating", "score", "response"}
 
 
@@ -56,6 +57,15 @@ def outcome_likeness(column: Column) -> int:
     if column.says(OUTCOME_WORDS) or fold(column.name) in _LIKELY_NAMES:
         return 2
     return int(column.says(LIKELY_OUTCOME_WORDS | LOW_IS_GOOD))
+
+
+def ranks_some_rows(column: Column | None, most: float) -> bool:
+    """Whether it holds one ranking, of less than the share `most` of the rows."""
+    if column is None or not (column.says(PLACE_WORDS | {"priority"}) and column.is_whole):
+        return False
+    count = len(column.numbers)
+    is_one = column.numbers.min() == 1 and column.distinct >= max(0.6 * count, 2) and column.numbers.max() <= count
+    return bool(is_one and count < min(most * len(column.values), _MOST_RANKED))
 
 
 def replicates(columns: list[Column], name: str) -> list[Column]:
