@@ -37,6 +37,8 @@ def _controls(dataset: Dataset) -> list[Control]:
     order, knots, gamma = OPERATOR
     # A win says little about the ranks, so a preview whose operator was free would show a lean that is not there.
     operator = [replace(order, main=False), replace(knots, start=4), replace(gamma, start=1.0)]
+    if all(len(side) == 1 for match in dataset.X for side in match):  # which leaves the operator nothing to do
+        operator = [replace(each, main=False) for each in operator]
     controls = [*operator, replace(SHRINKAGE, start=1.0), _SIZE]
     has_first = not (dataset.roles.winners_first or dataset.roles.are_contests)
     return controls + [_DRIFT] * (dataset.time is not None) + [_ADVANTAGE] * has_first

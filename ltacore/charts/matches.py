@@ -32,7 +32,7 @@ from ltacore.matches.estimator import MatchOWA
 MOST_FOLLOWED = len(PALETTE)
 _FIRST_FOLLOWED = 3
 _MOST_BANDS = 4  # more would hide the lines
-_MOST_LABELLED = 8
+_MOST_LABELLED, _MOST_PLACES = 8, 50
 _EFFECTS = {
     "advantage": "First side's advantage",
     "extra member": "One more member",
@@ -96,7 +96,8 @@ def effects(table: pd.DataFrame, unit: str) -> go.Figure:
 
 
 def places_chart(chances: pd.DataFrame) -> go.Figure:
-    """`chances` are `place_chances`."""
+    """`chances` are `place_chances`, the favourites first."""
+    chances = chances.iloc[:_MOST_PLACES, :_MOST_PLACES]
     words = chances.map(percent)
     trace = {
         "type": "heatmap",

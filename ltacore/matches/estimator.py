@@ -309,7 +309,7 @@ class MatchOWA(LeaderboardModel):
         if not fit.most_sides and fit.context and context is not None:
             raise InputError("This model's context shifts the first side's advantage, which only a match of two has.")
         count, when = len(contests.sides), self._moments(time, len(contests))
-        table = checked_context(context, count, fit.context, "sides") if fit.most_sides and fit.context else None
+        table = checked_context(context, count, fit.context, "sides") if fit.context and context is not None else None
         neutral = np.zeros(count, bool)
         return NewContests(fit=fit, bags=contests.sides, context=table, matches=contests, time=when, neutral=neutral)
 

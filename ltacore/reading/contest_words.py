@@ -28,7 +28,7 @@ def finish_in_words(roles: Roles, y: Any) -> str:
     way = "the lowest wins" if roles.finish == "places" or roles.lower_is_better else "the highest wins"
     what = "the place" if roles.finish == "places" else "the order" if isinstance(y, Places) else "the points"
     out = int(np.isnan(np.concatenate(y)).sum())
-    last = f" {out:,} {'side has' if out == 1 else 'sides have'} none, and count{'s' * (out == 1)} as last."
+    last = f" {out:,} {'entry has' if out == 1 else 'entries have'} no result, and count{'s' * (out == 1)} as last."
     return f"The outcome is {what}, from {source}, and {way}.{last * bool(out)}"
 
 

@@ -192,15 +192,18 @@ def internationals(data):
 
 
 def lizards(data):
-    read, described = (
-        read_data(data / "matches" / "lizards.csv"),
-        pd.read_csv(data / "matches" / "lizards-properties.csv", index_col=0),
-    )
-    for name, properties in (("without", None), ("with", described.drop(columns="id"))):
-        losses = compare(MatchOWA(properties=properties), read.X, read.y).summary()["log-loss"]
-        yield Figure(
-            f"lizards, {name} properties: log-loss", losses.iloc[0], detail=f"ridge {losses['Logistic ridge']:.4f}"
-        )
+    """For newcomers, each fold holds out every contest of a fifth of the animals."""
+    read = read_data(data / "matches" / "lizards.csv")
+    described = pd.read_csv(data / "matches" / "lizards-properties.csv", index_col=0).drop(columns="id")
+    pairs = np.array(read.X)[:, :, 0]
+    folds = read.names.get_indexer(pairs.ravel()).reshape(-1, 2) % 5
+    for name, properties in (("without", None), ("with", described)):
+        model, chances = MatchOWA(properties=properties), []
+        losses = compare(model, read.X, read.y).summary()["log-loss"]
+        yield Figure(f"lizards, {name} properties", losses.iloc[0], detail=f"ridge {losses['Logistic ridge']:.4f}")
+        for held in ((folds == fold).any(axis=1) for fold in range(5)):
+            chances += [*model.fit(pairs[~held].tolist(), read.y[~held]).predict(pairs[held].tolist())]
+        yield Figure(f"lizards, {name} properties, against newcomers", log_loss(1, chances).mean())
 
 
 def heats():
