@@ -248,7 +248,8 @@ def many_contests():
     model = MatchOWA().fit(fields.tolist(), places=places)
     ours, contests = time.process_time() - start, [(*each, 0) for each in zip(fields.tolist(), places, strict=True)]
     theirs = 20 * peers([{"system": "TrueSkill", "contests": contests[:1000], "new": []}])[0]["seconds"]
-    detail = f"{ours:.0f} s against {theirs:.0f} s; r to the truth {np.corrcoef(model.scores_, scores)[0, 1]:.3f}"
+    agreement = np.corrcoef(model.scores_, scores[model.scores_.index.astype(int)])[0, 1]
+    detail = f"{ours:.0f} s against {theirs:.0f} s; correlation with the truth {agreement:.3f}"
     yield Figure("20,000 contests of 20: processor time over one pass of TrueSkill", ours / theirs, None, 1, detail)
     yield Figure(
         "the process's peak memory so far, in GB", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, None, 2
