@@ -18,7 +18,7 @@ _MOST_LISTED = 3000  # more names would make every run of the page slow, so one 
 
 def name_columns(scene: Scene[Any]) -> list[str]:
     assert scene.dataset is not None
-    key = scene.source.identity, scene.dataset.roles
+    key = scene.dataset.table, scene.dataset.roles
     return scene.once("names", key, partial(naming_columns, scene.dataset))
 
 
@@ -28,7 +28,7 @@ def named(scene: Scene[Any]) -> pd.DataFrame:
     assert data is not None
     column = chosen if chosen in name_columns(scene) else None
     work = partial(named_rows, data, column)
-    return jobs.start(f"{scene.family.name}.fit.rows", (scene.source.version, data.roles, column), work, 2).result()
+    return jobs.start(f"{scene.family.name}.fit.rows", (data.table, data.roles, column), work, 2).result()
 
 
 def name_control(scene: Scene[Any]) -> None:
