@@ -39,7 +39,7 @@ _HINT_OF_HEAVY_TAILS = -0.5  # the log odds of heavy tails. The posterior has th
 _CLEAR_PAIRS, _HINT_OF_PAIRS = 3.0, 2.0  # signals that about 3 and 10 in 100 tables without pairs show by chance
 # Where the residuals are this small, a pilot's own faults show in them, such as two close scores in the wrong order.
 _NEARLY_EXACT, _BEYOND_FAULTS = 0.1, 5.0
-_ONLY_A_START = 0.02  # the tolerance of a pilot with pairs, which is compared with no other
+_ONLY_A_START = 0.005  # the tolerance of a pilot with pairs, which is compared with no other
 _FEW_PAIRS = 45  # those of ten members. They cost so little time that a hint is enough
 
 

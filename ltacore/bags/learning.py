@@ -30,7 +30,7 @@ _ROUNDS_A_DRAW = 20  # the budget, over all chains
 _FULL_BUDGET_ENTRIES = 20_000  # members in all bags. A larger table's budget falls so that the work stays level
 _FEWEST_ROUNDS = 100
 _MOST_STORED_SCORES = 3_000_000  # over all draws
-_FOLDS = Plan(chains=2, warm_up=16, most_rounds=24, effective_draws=40, most_kept=48)
+_FOLDS = Plan(chains=2, warm_up=32, most_rounds=24, effective_draws=40, most_kept=48)
 _RESOLUTION = 0.015  # of the orness, and of scores in the outcome's standard deviations
 _LEADERS = 5  # the scores that must settle, besides the orness
 _ENOUGH_WEIGHT = 0.5  # of what a plain mean would give
