@@ -136,7 +136,7 @@ def on_the_page():
             driver.visit(page, f"{url}/measures?example=projects")
             driver.upload(page, "rows.csv", frame.assign(outcome=worth).round(3).to_csv(index_label="name"))
         driver.tab(asking, "Data")
-        asking.get_by_role("combobox", name="Outcome").fill("(none)")
+        asking.get_by_role("combobox", name="Outcome", exact=True).fill("(none)")
         asking.keyboard.press("Enter")
         driver.settled(asking)
         driver.tab(asking, "Model")
