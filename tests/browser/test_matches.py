@@ -9,7 +9,6 @@ pytestmark = pytest.mark.browser
 def test_a_table_of_matches_goes_from_the_wrong_page_to_fair_sides_and_a_report(page):
     visit(page, "/?example=teams&mode=Manual")
     send_file(page, "games.csv", stories.doubles().head(80).to_csv(index=False))
-    page.get_by_role("button", name="Open it on the Matches page").click()
     page.get_by_text("Leaderboard").wait_for()
     assert "Pia" in settled(page) and "/matches" in page.url
     tab(page, "Use")
