@@ -124,6 +124,10 @@ def test_a_circle_gives_a_sound_fit_and_is_named(estimator):
     assert contradictions(model, FRAME, circle)["circle"].all()
 
 
+def test_a_few_answers_are_not_said_to_be_held_out():
+    assert "too few to tell operators apart" in str(verdict(CriteriaRegressor().fit_preferences(FRAME, ANSWERS[:3])))
+
+
 def test_a_slip_is_named_and_the_page_can_tell_when_to_stop():
     order = WORTH.sort_values().index
     answers = [*ANSWERS, [order[5], order[-5]]]

@@ -59,6 +59,8 @@ def _operator_sentence(model: CriteriaRegressor) -> str:
     title = TITLES[model.state.operator]
     if len(errors) == 1:
         return "This is a weighted mean, and no other operator was tried."
+    if model.judged_ and not model.operators_["behind"].any():
+        return f"This is a{'n' * (operator == 'owa')} {title}. The answers are too few to tell operators apart."
     held_out = f"held-out {'answers' if model.judged_ else 'rows'}"
     if operator == "mean":
         return f"On {held_out}, no operator that sees ranks or pairs clearly beats a weighted mean."
