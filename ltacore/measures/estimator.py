@@ -185,7 +185,7 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
 
     def curve(self, column: Name, level: float = 0.9) -> pd.DataFrame:
         """One curve over its trained range or levels: `x`, `value` and, with intervals, `low` and `high`."""
-        return self.tables(level).curve(position(column, self._names))
+        return self._tables(level).curve(position(column, self._names))
 
     def knots(self, column: Name) -> pd.DataFrame:
         """The points `x`, `value` of a curve at its knots, both ends included."""
@@ -193,7 +193,7 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
 
     def gap_values(self, level: float = 0.9) -> pd.DataFrame:
         """For each measure that had gaps: the calibrated `value` of one, its interval, and the training `rows`."""
-        return self.tables(level).gaps()
+        return self._tables(level).gaps()
 
     def distribution(self, column: Name) -> pd.DataFrame:
         """A histogram of a measure in the training rows: each bin's `left`, `right` and `count`."""
@@ -205,15 +205,15 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
 
     def generator_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The generator over the calibrated range, scaled from 0 to 1, with the columns of `curve`."""
-        return self.tables(level, self.state.mean.generator.learned).generator()
+        return self._tables(level, self.state.mean.generator.learned).generator()
 
     def response_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The expected outcome `value` at each `x`: what a straight response would predict, or the log-odds."""
-        return self.tables(level, self.state.mean.generator.learned).response()
+        return self._tables(level, self.state.mean.generator.learned).response()
 
     def context_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
         """For each context column, the `effect` of each `value` on a typical row, in the outcome's units."""
-        return self.tables(level).context_effects() if self.state.context else {}
+        return self._tables(level).context_effects() if self.state.context else {}
 
     def power_interval(self, level: float = 0.9) -> tuple[float, float]:
         """The interval of a learned power."""
@@ -332,7 +332,7 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
             raise NoIntervals
         return self._uncertainty
 
-    def tables(self, level: float, varies: bool = True) -> Tables:
+    def _tables(self, level: float, varies: bool = True) -> Tables:
         """What the charts are made from. What does not vary between draws needs none."""
         draws = [] if not self.has_intervals_ else self._drawn().means if varies else [self.state.mean]
         return Tables(self.state, draws, level)
@@ -379,7 +379,7 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
 
     def workbook(self, n_rows: int | None = None) -> bytes:
         guide = [*formulas.GUIDE, *(f"Set by hand: {phrase}." for phrase in self.pins_)]
-        curves = partial(formulas.write_curves, self.tables(0.9))
+        curves = partial(formulas.write_curves, self._tables(0.9))
         return formulas_workbook(self.formulas(), n_rows or default_rows(len(self._names)), guide, curves)
 
     def _shares(self, spreads: np.ndarray) -> pd.Series:

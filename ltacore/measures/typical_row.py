@@ -41,7 +41,7 @@ class _View:
         return self._tables(level).gaps()
 
     def _tables(self, level: float) -> tables.Tables:
-        return replace(self.model.tables(level), value=self.value)
+        return replace(self.model._tables(level), value=self.value)
 
 
 class LogOdds(_View):
