@@ -14,7 +14,6 @@ from scipy.interpolate import BSpline
 
 from ltacore.bags.container import Bags
 from ltacore.core import flat
-from ltacore.core.problem import MOST_DENSE_ENTRIES
 from ltacore.core.splines import Basis, control_points
 from ltacore.core.terms import Values
 
@@ -188,7 +187,7 @@ class Ranked(NamedTuple):
     def _rows(self, entries: np.ndarray, columns: np.ndarray, width: int) -> Any:
         """A matrix with a row for each bag. A small one is dense: making a sparse one costs more than using it."""
         count = len(self.ranker.lengths)
-        if width <= MOST_DENSE_ENTRIES and count * width <= _DENSE_CELLS:
+        if count * width <= _DENSE_CELLS:
             return np.bincount(self.ranker.owners * width + columns, entries, count * width).reshape(count, width)
         return sparse.csr_array((entries, columns, self.ranker.starts), shape=(count, width))
 

@@ -97,7 +97,7 @@ class Problem:
         for block in self.in_order:
             matrix: Any = columns.get(block.name)
             if block in self.wide:
-                wide.append(scale_rows(matrix, root))
+                wide.append(scale_rows(matrix if sparse.issparse(matrix) else sparse.csr_array(matrix), root))
             elif matrix is None:
                 narrow[block.name] = np.zeros((len(root), len(at.values[block.name])))
             else:

@@ -180,7 +180,7 @@ def test_a_large_table_is_fitted_in_full_after_a_pilot(hotels, monkeypatch, outc
 
 def test_the_held_out_error_is_that_of_real_refits(hotels):
     marks, y = hotels[0].drop_duplicates(), hotels[1][~hotels[0].duplicated()]
-    folds = np.random.default_rng(0).permutation(len(y)) % choice._FOLDS
+    folds = np.random.default_rng(0).permutation(len(y)) % choice.FOLDS
     model, misses = CriteriaRegressor("choquet", gamma=0.0, response=False), []
     for fold in np.unique(folds):
         misses += list(
