@@ -85,7 +85,7 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
 
     # What is worked out once, beside what it was worked out from.
     _prepared = cast(tuple[tuple, preparing.Prepared] | None, None)
-    _doubts = cast(Uncertainty | None, None)
+    _last_uncertainty = cast(Uncertainty | None, None)
 
     @classmethod
     def paper(cls, degree: int = 3, n_knots: int = 1, lambda_w: float = 33.0, **changes: Any) -> Self:
@@ -121,7 +121,7 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
             prepared = self._prepare(names, columns, rows, settings)
         with part(split, 1), one_thread():
             self._state = fitting.fit(prepared, settings, cells.has_names(X))
-        self._doubts = None
+        self._last_uncertainty = Uncertainty(self._state)
         if not self.converged_:
             warnings.warn("The solver stopped before it converged.", DataWarning, stacklevel=2)
         return self
@@ -322,9 +322,9 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
 
     @property
     def _uncertainty(self) -> Uncertainty:
-        if self._doubts is None or self._doubts.state is not self.state:
-            self._doubts = (judged.JudgedUncertainty if self.judged_ else Uncertainty)(self.state)
-        return self._doubts
+        if self._last_uncertainty is None or self._last_uncertainty.state is not self.state:
+            self._last_uncertainty = (judged.JudgedUncertainty if self.judged_ else Uncertainty)(self.state)
+        return self._last_uncertainty
 
     def _drawn(self) -> Uncertainty:
         """This is no property, since a notebook reads every property to show the model."""

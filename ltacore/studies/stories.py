@@ -135,7 +135,7 @@ def regatta() -> pd.DataFrame:
         crews = rng.choice(scores.index, (4, 2), replace=False)
         shown = np.array([np.sort(scores[crew]) @ [0.8, 0.2] for crew in crews]) + rng.normal([0.4, 0, 0, 0], 0.7)
         places = np.where(shown < -2.5, "DNF", (-shown).argsort().argsort() + 1)
-        day = (pd.Timestamp("2024-04-06") + pd.Timedelta(weeks=heat // 10)).date()
+        day = (pd.Timestamp("2024-04-06") + pd.Timedelta(weeks=heat // 10)).strftime("%Y-%m-%d")
         rows += [(heat + 1, day, f"lane {lane + 1}", " + ".join(crews[lane]), places[lane]) for lane in range(4)]
     return pd.DataFrame(rows, columns=["heat", "date", "lane", "crew", "place"])
 

@@ -17,14 +17,21 @@ from tests.dashboard.visit import BAGS, MEASURES, TEAMS, Visit, Y
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
 
 
-@pytest.mark.parametrize("key", [key for key in EXAMPLES if key not in SETS])
+def test_the_example_without_an_outcome_ranks_its_rows_and_can_be_downloaded():
+    visit = Visit("measures").set("selectbox", "Data", "projects")
+    assert visit.charts() and len(visit.run(tab="Use", use="Download").app.get("download_button")) >= 4
+    assert not visit.run(tab="Data").app.error
+
+
+@pytest.mark.parametrize("key", [key for key in EXAMPLES if key not in (*SETS, "projects")])
 def test_every_example_shows_in_every_mode_and_can_be_used(key):
     visit = Visit(EXAMPLES[key].family).set("selectbox", "Data", key)
     modes = visit.widget("button_group", "Settings").options
     seen = [visit.run(mode=mode, more=mode != "Auto").charts() for mode in modes]
     assert min(map(len, seen)) >= 2 and all(before != after for before, after in pairwise(seen))
     assert ("Paper" in modes) == (EXAMPLES[key].family != "matches")
-    assert "How the prediction comes about" in visit.run(tab="Use").charts()
+    tried = "Chance of each place" if key == "regatta" else "How the prediction comes about"
+    assert tried in visit.run(tab="Use").charts()
     assert len(visit.run(use="Download").app.get("download_button")) >= 4
     visit.run(tab="Data")
     if EXAMPLES[key].family != "matches":

@@ -320,7 +320,7 @@ def test_two_sides_are_never_read_otherwise_without_a_warning(frame, overrides):
         (lists().assign(result=WDL), {"columns": "home", "opponents": "home"}, "two roles"),
         (lists().assign(result=WDL, venue="Oslo"), {"time": "venue"}, "must hold dates or numbers"),
         (lists().assign(result=WDL), {"sides": ["home"]}, "two sides with different names"),
-        (lists().assign(result="L"), {}, "constant"),
+        (lists().assign(result="L"), {}, "Every match has the same result"),
     ],
 )
 def test_what_makes_no_sense_is_refused(frame, overrides, cause):
