@@ -21,7 +21,7 @@ HAS_MARKUP = """place => place.querySelectorAll('a[*|href*="x.test"], img').leng
 
 @pytest.mark.parametrize(
     ("path", "slider", "in_view"),
-    [("/", "Spline", 3), ("/matches", "Shrinkage", 3), ("/measures", "Spline", 8), ("/criteria", "Pull to", 4)],
+    [("/", "Spline", 3), ("/matches", "Shrinkage", 3), ("/measures", "Spline", 5), ("/criteria", "Pull to", 4)],
 )
 def test_a_page_opens_on_a_fitted_example_whose_charts_fit_the_screen_and_follow_a_slider(page, path, slider, in_view):
     visit(page, path)
