@@ -6,6 +6,8 @@ For each example it prints the seconds of the default fit, and of one of Check's
 import sys
 import time
 import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 
@@ -16,7 +18,9 @@ from ltacore.workflow.fitting import estimator_for, row_arguments
 
 def fits(name):
     example = EXAMPLES[name]
-    table = read_data(example.content(), **example.roles)
+    with TemporaryDirectory() as folder:  # older releases read no compressed file
+        (file := Path(folder) / "table.csv").write_bytes(example.content())
+        table = read_data(file, **example.roles)
     settings = {"properties": pd.read_csv(example.properties, index_col=0)} if example.properties else {}
     model = estimator_for(table)(**settings)
     for each in (model, (getattr(model, "for_folds", None) or model._for_folds)()):

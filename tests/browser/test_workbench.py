@@ -114,7 +114,7 @@ def test_a_pin_typed_into_its_table_shows_its_price_and_is_undone(page):
         table.dblclick(position={"x": x, "y": 52}, force=True)
         page.locator("#portal input").fill(text)
         page.keyboard.press("Enter")
-    page.get_by_text("Set by hand: “cylinders” at 6 is 35").wait_for()
+    page.get_by_text("Set by hand, and not learned: “cylinders” at 6 is 35").wait_for()
     tab(page, "Compare")
     assert page.get_by_text("The price of the change").is_visible()
     after(page, page.get_by_role("button", name="Undo").click)
