@@ -67,7 +67,7 @@ def wait() -> None:
 
 @cache
 def _compiler() -> subprocess.Popen:
-    logging.getLogger("ltacore").warning("Compiling the sampler. This happens once, and takes about half a minute.")
+    logging.getLogger("ltacore").warning("Compiling the sampler. This happens once, and takes up to a minute.")
     quiet, paths = subprocess.DEVNULL, {"PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, "-P", "-m", __name__]
     return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, env=os.environ | paths)
