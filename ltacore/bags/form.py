@@ -166,7 +166,7 @@ class _Pilots:
     def starts(self, parts: frozenset[str]) -> list[Solution]:
         """Chains that start together agree for no good reason, so some start from a plain mean if that is a rival.
 
-        Pairs can stand in for a lean better than a pilot shows, so with them one chain always does.
+        Pairs can stand in for a lean better than a pilot shows, so with them one of the four chains always does.
         """
         best = self.fit(parts)
         if "pairs" not in parts or not self._design.learns_operator:

@@ -55,10 +55,8 @@ class Chain:
     def __init__(self, target: Target, start: Solution, rng: np.random.Generator) -> None:
         self.target, self.rng = target, rng
         blocks, values = target.problem.in_order, target.problem.start | start.at.values
-        information, least = (
-            target.problem.rows / start.dispersion,
-            min(_LEAST_SPREAD, start.dispersion**0.5),
-        )
+        information = target.problem.rows / start.dispersion
+        least = min(_LEAST_SPREAD, start.dispersion**0.5)
         position = np.concatenate([block.prior.coordinates(values[block.name], information) for block in blocks])
         spreads = [max(start.penalties.precisions[b.name] ** -0.5, least) if b.prior.learned else 1.0 for b in blocks]
         priors = Priors.of(target.priors, list(target.coordinates.values()), spreads)

@@ -31,9 +31,8 @@ _WORK_AT_ONCE = 2_000_000  # a few hundredths of a second, after which progress 
 
 
 class Sampled(NamedTuple):
-    posterior: (
-        Posterior  # as many draws of each chain in turn, with a block "NAME spread" for each set of random effects
-    )
+    # As many draws of each chain in turn, with a block "NAME spread" for each set of random effects.
+    posterior: Posterior
     standing: Standing
     rounds: int  # of each chain, after the first warm-up
 
