@@ -20,7 +20,7 @@ from ltacore.errors import InputError
 T = TypeVar("T")
 Lane = Literal["page", "fit", "check"]
 # Threads for all visitors together. In separate lanes, what a page waits for never queues behind a long automatic fit,
-# nor such a fit behind cross-validations. docs/serving.md states the numbers.
+# nor such a fit behind cross-validations. docs/reference/serving.md states the numbers.
 WORKERS: dict[Lane, int] = {"page": 8, "fit": 4, "check": 4}
 _GRACE_SECONDS = 5.0  # a connection that is back within this time has lost no work
 _QUIET_SECONDS = 0.4

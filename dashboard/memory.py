@@ -19,7 +19,7 @@ from dashboard import jobs
 if TYPE_CHECKING:  # Learn sets the cookie too, and must not wait for the reader
     from dashboard.source import Source
 
-# docs/serving.md states these two.
+# docs/reference/serving.md states these two.
 KEPT_SECONDS = 2 * 3600
 MOST_BYTES = 1_000_000_000
 _SETTINGS_BYTES = 100_000  # what a source counts for without its files, so that the number of browsers is bounded too

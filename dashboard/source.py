@@ -1,4 +1,4 @@
-"""The files that a page works on, and all that the visitor has set for them. docs/serving.md draws the flow."""
+"""The files that a page works on, and all that the visitor has set. docs/reference/developing.md draws the flow."""
 
 from copy import deepcopy
 from dataclasses import dataclass, field, replace

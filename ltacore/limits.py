@@ -1,4 +1,4 @@
-"""The largest input that is accepted. `docs/data.md` states the same figures."""
+"""The largest input that is accepted. `docs/reference/data.md` states the same figures."""
 
 from ltacore.errors import InputError
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-NOTEBOOK = Path(__file__).parents[1] / "docs" / "tour.ipynb"
+NOTEBOOK = Path(__file__).parents[1] / "docs" / "guide" / "tour.ipynb"
 
 
 def test_the_tour_runs(tmp_path):

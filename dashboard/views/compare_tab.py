@@ -31,7 +31,7 @@ from ltacore.reading.preferences import with_preferences
 from ltacore.reading.tables import read_table
 from ltacore.workflow.fitting import check_dataset
 
-_MOST_KEPT = 5  # docs/dashboard.md states it
+_MOST_KEPT = 5  # docs/guide/steering.md states it
 _MOST_MOVES = 10
 
 

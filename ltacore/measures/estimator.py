@@ -47,7 +47,7 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
         F(x) = Σ w_i φ_i(x_i),   or with a generator g,   F(x) = g⁻¹(Σ w_i g(φ_i(x_i)))
 
     X is a DataFrame or an array of shape (rows, measures), on any scales. It may hold gaps, categories and ordered
-    words. `docs/measures.md` describes each argument.
+    words. `docs/reference/measures.md` describes each argument.
 
     >>> model = CalibratedMean().fit(frame, y)
     >>> model.weights_, model.transform(frame), model.predict(frame)

@@ -11,7 +11,7 @@ TOPICS = sorted(
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"any of {', '.join(TOPICS)}; all by default")
-    parser.add_argument("--data", type=Path, help="the folder of real tables that docs/benchmarks.md describes")
+    parser.add_argument("--data", type=Path, help="the real tables, as docs/reference/benchmarks.md lists them")
     arguments = parser.parse_args()
     if unknown := set(arguments.topics) - set(TOPICS):
         parser.error(f"no such topic: {', '.join(sorted(unknown))}")
