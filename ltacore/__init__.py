@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ltacore.evaluation.answer_checks import compare_preferences
     from ltacore.evaluation.compare import compare, validation_curve
     from ltacore.evaluation.ensembles import best_ensembles
+    from ltacore.evaluation.power import power_analysis
     from ltacore.evaluation.verdict import verdict
     from ltacore.matches.estimator import MatchOWA
     from ltacore.measures.estimator import CalibratedMean
@@ -40,6 +41,7 @@ __all__ = [
     "explore",
     "load_model",
     "plot",
+    "power_analysis",
     "read_data",
     "show",
     "validation_curve",
@@ -61,6 +63,7 @@ _HOMES = {
     "explore": "workflow.exploring",
     "load_model": "workflow.loading",
     "plot": "charts.plotting",
+    "power_analysis": "evaluation.power",
     "read_data": "reading.reader",
     "show": "command.showing",
     "validation_curve": "evaluation.compare",

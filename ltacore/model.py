@@ -97,6 +97,12 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
         draft._drafted = self.state
         return draft
 
+    def with_state(self, state: State) -> Self:
+        """A copy that has learned this instead."""
+        other = copy(self)
+        other._state = state
+        return other
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_state")
 

@@ -18,7 +18,7 @@ from ltacore.evaluation.role_claims import role_claims
 
 SURE_OF_ONE_OF_MANY = 0.995  # for the largest of several gaps, between ranks or between sizes
 SURE_OF_A_LEAD = 0.95
-_SLIGHT_LEAN, _STRONG_LEAN = 0.03, 0.28  # distances of the orness from 0.5
+SLIGHT_LEAN, _STRONG_LEAN = 0.03, 0.28  # distances of the orness from 0.5
 _NARROW = 0.15  # an interval of the orness this short rules out any lean that would matter
 _SLIGHT_BEND, _SLIGHT_WEIGHT = 0.05, 0.2  # weight moved to or from the middle, and a share of an equal weight
 _SLIGHT_SIZE = 0.05  # of the outcome's standard deviation
@@ -40,7 +40,7 @@ def _forced_lean(model: LeaderboardModel) -> Findings | None:
     orness = model.orness(usual_size(model))
     scores = model.scores_ * np.sign(0.5 - orness)
     pinned, learned = scores[model.pinned_members], scores.drop(model.pinned_members)
-    if len(learned) < 2 or abs(orness - 0.5) <= _SLIGHT_LEAN or pinned.max() <= learned.max() + np.ptp(learned):
+    if len(learned) < 2 or abs(orness - 0.5) <= SLIGHT_LEAN or pinned.max() <= learned.max() + np.ptp(learned):
         return None
     sentence = (
         f"{quote(pinned.idxmax())} is pinned far beyond every learned score. That alone can force the operator to lean "
@@ -67,7 +67,7 @@ def operator_claims(model: BagModel, noun: str = "group") -> Findings:
     which = f", those with the {'lowest' if orness < 0.5 else 'highest'} scores" if model.lower_is_better else ""
     lean += f" members{which}"
     if not model.has_intervals_:
-        shape = f"In this fit, {noun}s {lean}" if distance > _SLIGHT_LEAN else "This fit leans neither way"
+        shape = f"In this fit, {noun}s {lean}" if distance > SLIGHT_LEAN else "This fit leans neither way"
         return Findings(nothing, [f"{shape} (orness {orness:.2f}). It has no intervals, so that may be chance."])
 
     low, high = model.orness_interval(n)
@@ -77,7 +77,7 @@ def operator_claims(model: BagModel, noun: str = "group") -> Findings:
     fit, margins = model.state, (owa.orness(drawn) - 0.5) * np.sign(orness - 0.5)
     chance, excluded = float(np.mean(margins > 0)), not low <= 0.5 <= high
     is_sure = chance >= SURE_OF_A_LEAN and fit.supports(margins, SURE_OF_A_LEAN)
-    leans = is_sure and distance > _SLIGHT_LEAN and excluded
+    leans = is_sure and distance > SLIGHT_LEAN and excluded
     evidence = [Evidence(f"{groups} lean towards their {end}er members", chance, SURE_OF_A_LEAN, leans)]
     is_rough = not fit.diagnostics.get("orness_settled", fit.converged or "chains" not in fit.diagnostics)
     if leans and is_rough:
@@ -94,7 +94,7 @@ def operator_claims(model: BagModel, noun: str = "group") -> Findings:
     ranks, bend = _uneven_ranks(fit, drawn)
     if bend.made:
         sentence = f"{groups} here show no clear lean ({figure}), but {ranks} count for more than in a mean."
-    elif excluded and distance > _SLIGHT_LEAN:
+    elif excluded and distance > SLIGHT_LEAN:
         sentence = f"There is a hint of a lean towards the {end}er members, but too faint to claim ({figure})."
     elif excluded:
         sentence = f"{groups} here are about as good as their average member: any lean is slight ({figure})."
@@ -112,7 +112,7 @@ def _rivals(fit: BagFit, margins: np.ndarray, end: str) -> str | None:
     """The two explanations, if some chains are sure of a lean and others do not support it."""
     by_chain = fit.by_chain(margins)
     chances, supporting = (by_chain > 0).mean(axis=1), mixing.supporters(by_chain, SURE_OF_A_LEAN)
-    if supporting.all() or not ((chances >= SURE_OF_A_LEAN) & (by_chain.mean(axis=1) > _SLIGHT_LEAN)).any():
+    if supporting.all() or not ((chances >= SURE_OF_A_LEAN) & (by_chain.mean(axis=1) > SLIGHT_LEAN)).any():
         return None
     other = "a lean the other way" if chances.min() <= 1 - SURE_OF_A_LEAN else rival_of_a_lean(fit, supporting)
     return f"either a lean towards the {end}er members, or {other},"

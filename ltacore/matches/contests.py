@@ -40,9 +40,13 @@ class Contests(Lineups):
     def __len__(self) -> int:
         return len(self.sizes)
 
+    def sides_of(self, positions: np.ndarray) -> np.ndarray:
+        """Where the sides of these contests stand."""
+        sizes = self.sizes[positions]
+        return np.arange(sizes.sum()) + (self.sizes.cumsum()[positions] - sizes.cumsum()).repeat(sizes)
+
     def take(self, positions: np.ndarray) -> "Contests":
-        """The contests at these positions, which rise."""
-        chosen = np.flatnonzero(np.isin(self.owners, positions))
+        chosen = self.sides_of(positions)
         return Contests(self.sides.take(chosen), self.heads[chosen], self.sizes[positions])
 
     def by_contest(self, by_side: np.ndarray) -> list[np.ndarray]:

@@ -64,13 +64,15 @@ class NewContests(NewMatches):
             if size == 2:
                 yield np.array([[chance, 1 - chance], [1 - chance, chance]])
                 continue
-            shown = etas[np.arange(runs) % len(etas), start : start + size] + self._luck(runs, size)
+            shown = etas[np.arange(runs) % len(etas), start : start + size] + self.luck(
+                runs, size, np.random.default_rng(0)
+            )
             cells = (-shown).argsort(axis=1) * size + np.arange(size)
             yield np.bincount(cells.ravel(), minlength=size**2).reshape(size, size) / runs
 
-    def _luck(self, runs: int, size: int) -> np.ndarray:
+    def luck(self, runs: int, size: int, rng: np.random.Generator) -> np.ndarray:
         """What each side adds to its η in each run, so that any two differ by the noise of a match."""
-        fit, rng = self.fit, np.random.default_rng(0)
+        fit = self.fit
         if fit.outcome.kind == "number":
             noise = Noise(*fit.estimate.mean("noise"))
             shared = np.sqrt(noise.tail / rng.chisquare(noise.tail, (runs, 1)))
