@@ -6,9 +6,10 @@ import numpy as np
 import streamlit as st
 
 from dashboard import jobs
-from dashboard.views import evidence
+from dashboard.views import evidence, sandbox
 from dashboard.views.scene import Scene
 from dashboard.widgets import show_chart, show_error, show_grid, show_table, show_warnings, switch
+from ltacore.bags.model import BagModel
 from ltacore.charts import check as charts
 from ltacore.errors import InputError
 from ltacore.evaluation.answer_claims import on_held_out_answers
@@ -32,6 +33,7 @@ def show(scene: Scene) -> None:
     views = {"Baselines": _baselines} | ({"Validation curves": _validation} if scene.manual else {})
     views |= {"Classifier": _classifier} if dataset.kind == "measures" else {}
     views = {"Baselines": _held_out_answers} if dataset.roles.judged else views
+    views |= {"Could these data tell?": sandbox.show} if isinstance(scene.model, BagModel) else {}
     views |= {"Evidence": evidence.show}
     view = switch("View", views, **scene.kept("check"))
     try:

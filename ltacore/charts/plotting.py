@@ -9,11 +9,13 @@ from ltacore.charts import report
 from ltacore.charts.check import comparison_charts
 from ltacore.charts.ensembles import ensemble_charts
 from ltacore.charts.measures import measure_charts
+from ltacore.charts.power import power_charts
 from ltacore.charts.results import model_charts, result_tables
 from ltacore.charts.subject import Subject
 from ltacore.errors import InputError, listing, quote
 from ltacore.evaluation.compare import Comparison
 from ltacore.evaluation.ensembles import Ensembles, best_ensembles
+from ltacore.evaluation.power import PowerAnalysis
 from ltacore.evaluation.verdict import verdict
 from ltacore.export.files import write_atomically
 from ltacore.measures.estimator import CalibratedMean
@@ -36,8 +38,8 @@ class Figures(dict[str, go.Figure]):
         return f"Figures({', '.join(self)})"
 
 
-def plot(result: Model | Comparison | Ensembles, name: str | None = None) -> go.Figure | Figures:
-    """The dashboard's charts of a model, a comparison or the best ensembles, by name; or the one with that `name`.
+def plot(result: Model | Comparison | Ensembles | PowerAnalysis, name: str | None = None) -> go.Figure | Figures:
+    """The dashboard's charts of a model or of another result, by name; or the one with that `name`.
 
     A measure's curve also goes by the measure's name.
     """
@@ -46,6 +48,8 @@ def plot(result: Model | Comparison | Ensembles, name: str | None = None) -> go.
         figures = comparison_charts(Subject(model) if model and model.__sklearn_is_fitted__() else None, result)
     elif isinstance(result, Ensembles):
         figures = ensemble_charts(result)
+    elif isinstance(result, PowerAnalysis):
+        figures = power_charts(result)
     elif isinstance(result, Model):
         figures = model_charts(Subject(result))
     else:

@@ -1,6 +1,7 @@
 """Could these data tell? How often the verdict finds a planted lean, and how many rows it would need."""
 
 import math
+import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from scipy.special import ndtr, ndtri
 
 from ltacore import checks, display, progress
 from ltacore.bags.model import BagModel
-from ltacore.errors import InputError
+from ltacore.errors import DataWarning, InputError
 from ltacore.evaluation.bag_claims import SLIGHT_LEAN, operator_claims
 from ltacore.evaluation.planting import World, automatic, planted_increments
 from ltacore.evaluation.schedule import Schedule
@@ -23,6 +24,7 @@ _CLEAREST = 7.0  # beyond this, more standard errors say nothing of where the le
 _BATCH, _MOST_BATCHES, _ENOUGH_NEAR = 8, 9, 30  # trials at one size, sizes, and trials near the answer
 _NEAR, _LONGEST_STEP = 1.5, 4.0  # as ratios of two numbers of rows
 _FEWEST_ROWS, _MOST_ROWS = 8, 20_000
+_COLUMNS = ["rows", "orness", "low", "high", "lean", "found", "z"]
 _USUAL_SCATTER = 4  # the scatter of an ordinary z is 1, and that counts as so many trials
 
 
@@ -83,9 +85,11 @@ def power_analysis(
     """
     count = checks.whole_number(n_trials, "n_trials", 1, 10_000)
     rows = {"places": places, "sample_weight": sample_weight, "groups": groups, "context": context, "time": time}
-    with progress.in_notebooks("Simulating"):
+    analysis = PowerAnalysis(world_of(model, X, y, truth, random_state, **rows))
+    # A warning about one simulated table would be taken for one about the user's.
+    with progress.in_notebooks("Simulating"), warnings.catch_warnings(action="ignore", category=DataWarning):
         with progress.part(0.0, 0.4):
-            analysis = repeated(PowerAnalysis(world_of(model, X, y, truth, random_state, **rows)), count)
+            analysis = repeated(analysis, count)
         with progress.part(0.4, 1.0):
             return searched(analysis)
 
@@ -159,9 +163,6 @@ def _with_trials(analysis: PowerAnalysis, rows: int, count: int) -> PowerAnalysi
         else:
             first = model if number == 0 else first
     return replace(analysis, recovered=first, trials=pd.DataFrame(found, columns=_COLUMNS))
-
-
-_COLUMNS = ["rows", "orness", "low", "high", "lean", "found", "z"]
 
 
 def _judged(model: BagModel, world: World) -> dict[str, Any]:

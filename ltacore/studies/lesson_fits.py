@@ -6,49 +6,54 @@ import numpy as np
 import pandas as pd
 
 from ltacore import CalibratedMean, LatentOWA
+from ltacore.bags.container import as_bags
+from ltacore.bags.fit import BagFit
+from ltacore.bags.model import BagModel
+from ltacore.bags.size import Sizes
+from ltacore.core.number import Noise, Response
+from ltacore.core.posterior import Posterior
+from ltacore.core.splines import Basis
+from ltacore.evaluation.planting import World, planted_increments
+from ltacore.evaluation.schedule import Schedule
 from ltacore.studies.lessons import UNIT
-from ltacore.studies.simulate import Simulation, simulate_owa
+from ltacore.studies.simulate import simulate_owa
 
-MEMBERS, BAG_SIZE, NEW_BAGS = 20, 5, 500
 AMOUNTS = (30, 40, 60, 100, 200, 400, 1000)
-_DRAWS = 60  # effective ones: enough to draw a band, at a fraction of the default's time
 # True weights, lowest score first, before rescaling.
 TRUTHS = {
     "Min-like": (16, 8, 4, 2, 1),
+    "Slight lean": (6, 5, 4, 3, 2),
     "Middle": (0, 1, 3, 1, 0),
     "Mean": (1, 1, 1, 1, 1),
     "Max-like": (1, 2, 4, 8, 16),
 }
 
 
-@dataclass(frozen=True)
-class Recovery:
-    """What one fit found. Errors are root mean squares against noisy outcomes, of its own bags and of new ones."""
-
-    scores: pd.Series
-    weights: np.ndarray
-    weight_intervals: pd.DataFrame | None
-    own_error: float
-    new_error: float
-
-
-def hidden_world(truth: str, noise: float, seed: int) -> Simulation:
-    """Bags for every amount of training data, followed by the new bags."""
-    return simulate_owa(noise, seed, TRUTHS[truth], max(AMOUNTS) + NEW_BAGS, MEMBERS, BAG_SIZE)
-
-
-def recover(world: Simulation, n_bags: int, *, paper: bool) -> Recovery:
-    """Fit the paper's estimator, with a knot at each rank, or the default to the first bags."""
-    model = LatentOWA.paper(n_knots=BAG_SIZE + 1) if paper else LatentOWA(draws=_DRAWS)
-    model.fit(world.bags[:n_bags], world.y[:n_bags])
-    own, new = (_rmse(model.predict(world.bags[part]), world.y[part]) for part in np.s_[:n_bags, -NEW_BAGS:])
-    intervals = model.weight_intervals(BAG_SIZE) if model.has_intervals_ else None
-    return Recovery(model.scores_, model.weights(BAG_SIZE), intervals, own, new)
+def hand_made_world(truth: str, noise: float, seed: int, n_bags: int, members: int, size: int) -> World:
+    """The OWA paper's simulation, in which scores and outcomes lie from 0 to 1."""
+    simulation = simulate_owa(0.0, seed, None, n_bags, members, size)
+    bags, increments = as_bags(simulation.bags), planted_increments(TRUTHS[truth], size)
+    scores = simulation.scores[bags.names].to_numpy()
+    values = {"increments": increments, "scores": scores, "noise": Noise.normal(noise)}
+    values |= {"intercept": [0.0], "typical": [scores.mean()], "score spread": [scores.std()]}
+    state = BagFit(
+        basis=Basis.even(1, len(increments) + 1),
+        names=bags.names.tolist(),
+        counts=np.bincount(bags.members),
+        sizes=Sizes.of(bags, np.ones(n_bags)),
+        point=Posterior.of([values]),
+        draws=None,
+        settings={},
+        warnings=[],
+        converged=True,
+        response=Response(floor=0.0, ceiling=1.0),
+    )
+    return World(LatentOWA().with_state(state), Schedule(bags, np.ones(n_bags)), increments, seed)
 
 
-def noise_floor(world: Simulation) -> float:
-    """The error of the truth itself on the new bags."""
-    return _rmse(world.clean[-NEW_BAGS:], world.y[-NEW_BAGS:])
+def paper_fit(world: World) -> BagModel:
+    """To the first trial's table, with a knot at each rank."""
+    return world.trial(0, len(world.schedule)).fitted(LatentOWA.paper(n_knots=world.size + 1))
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import pytest
 from ltacore.bags.owa import orness, owa
 from ltacore.studies import lesson_fits as fits
 from ltacore.studies import lessons
+from ltacore.studies.simulate import simulate_owa
 
 
 @pytest.mark.parametrize(
@@ -61,12 +62,22 @@ def test_a_cubic_hides_a_small_negative_step_and_a_line_does_not():
     assert cubic.curve_rises and not line.curve_rises
 
 
-def test_overfitting_comes_and_goes():
-    world = fits.hidden_world("Mean", 0.1, seed=0)
-    few, many = (fits.recover(world, amount, paper=True) for amount in (40, 1000))
-    assert few.own_error < 0.9 * fits.noise_floor(world) < 0.8 * few.new_error
-    assert many.new_error == pytest.approx(many.own_error, rel=0.1)
-    assert fits.recover(world, 40, paper=False).new_error < few.new_error
+def test_the_papers_false_shape_goes_with_more_bags_or_less_noise():
+    def shape(noise, n_bags):
+        worlds = (fits.hand_made_world("Mean", noise, seed, n_bags, 20, 5) for seed in range(5))
+        return np.mean([np.abs(fits.paper_fit(world).weights(5) - 0.2).mean() for world in worlds])
+
+    assert shape(0.1, 40) > 2 * max(shape(0.1, 1000), shape(0.0, 100))
+
+
+def test_a_hand_made_world_is_the_papers_simulation():
+    world, simulation = (
+        fits.hand_made_world("Min-like", 0.04, 3, 1000, 20, 5),
+        simulate_owa(0, 3, [16, 8, 4, 2, 1], 1000, 20, 5),
+    )
+    trial = world.trial(0, 1000)
+    assert trial.planted.weights(5) == pytest.approx(simulation.weights)
+    assert np.std(trial.outcomes - simulation.clean) == pytest.approx(0.04, rel=0.1)
 
 
 def test_calibration_repairs_what_no_weighted_mean_can():
