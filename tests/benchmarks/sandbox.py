@@ -54,18 +54,23 @@ CASES = {
 
 def run(data):
     warnings.simplefilter("ignore", DataWarning)
-    for seed, (name, (estimator, table, rows, seen, planted)) in enumerate(CASES.items()):
-        rng = np.random.default_rng(seed)
-        scores, seen, planted = rng.standard_normal(20), *(np.divide(each, sum(each)) for each in (seen, planted))
-        analysis = power_analysis(estimator(), truth=planted, **table(scores, seen, rows, rng))
-        lean = "weaker" if planted[0] > planted[-1] else "stronger"
+    yield from map(case, CASES)
 
-        def found(count):
-            fresh = (table(scores, planted, count, rng) for _ in range(RUNS))  # noqa: B023
-            return np.mean([verdict(estimator().fit(**each)).claims["lean"] == lean for each in fresh])  # noqa: B023
 
-        # The simple rival takes the standard error of the fit in hand to fall with the root of the rows.
-        error = np.ptp(analysis.world.model.orness_interval(4)) / 3.29
-        rival = max(round(rows * (2.8 * error / (analysis.world.orness - 0.5)) ** 2), 8)
-        detail = f"{analysis.rows_needed} rows; by the fit's own interval {rival} rows, which give {found(rival):.2f}"
-        yield Figure(f"{name}: the lean is found", found(analysis.rows_needed), 0.65, 0.95, detail)
+def case(name):
+    estimator, table, rows, *operators = CASES[name]
+    rng = np.random.default_rng(list(CASES).index(name))
+    scores, seen, planted = rng.standard_normal(20), *(np.divide(each, sum(each)) for each in operators)
+    analysis = power_analysis(estimator(), truth=planted, **table(scores, seen, rows, rng))
+    lean = "weaker" if planted[0] > planted[-1] else "stronger"
+
+    def found(count):
+        fits = (estimator().fit(**table(scores, planted, count, rng)) for _ in range(RUNS))
+        return np.mean([verdict(model).claims["lean"] == lean for model in fits])
+
+    ours = found(analysis.rows_needed)
+    # The simple rival takes the standard error of the fit in hand to fall with the root of the rows.
+    error = np.ptp(analysis.world.model.orness_interval(4)) / 3.29
+    rival = max(round(rows * (2.8 * error / (analysis.world.orness - 0.5)) ** 2), 8)
+    detail = f"{analysis.rows_needed} rows; by the fit's own interval {rival} rows, which give {found(rival):.2f}"
+    return Figure(f"{name}: the lean is found", ours, 0.65, 0.95, detail)
