@@ -18,10 +18,10 @@ from ltacore import progress
 from ltacore.errors import InputError
 
 T = TypeVar("T")
-Lane = Literal["page", "fit", "check"]
+Lane = Literal["page", "fit", "check", "trials"]
 # Threads for all visitors together. In separate lanes, what a page waits for never queues behind a long automatic fit,
-# nor such a fit behind cross-validations. docs/reference/serving.md states the numbers.
-WORKERS: dict[Lane, int] = {"page": 8, "fit": 4, "check": 4}
+# nor such a fit behind cross-validations, nor those behind the sandbox. docs/reference/serving.md has the numbers.
+WORKERS: dict[Lane, int] = {"page": 8, "fit": 4, "check": 4, "trials": 2}
 _GRACE_SECONDS = 5.0  # a connection that is back within this time has lost no work
 _QUIET_SECONDS = 0.4
 _TURN_SECONDS = 0.15  # the least that a job runs between pauses, so that a busy class cannot starve it

@@ -48,7 +48,8 @@ def show_sandbox(
         jobs.drop(f"{slot}.stage.")
     analysis, sentences, waiting = PowerAnalysis(world), st.container(), st.container()
     for label, stage in _STAGES.items():
-        job = jobs.start(f"{slot}.stage.{label}", key, partial(stage, analysis), lane="check")
+        lane: jobs.Lane = "fit" if analysis.trials.empty else "trials"
+        job = jobs.start(f"{slot}.stage.{label}", key, partial(stage, analysis), lane=lane)
         with waiting:
             if not job.ready(label if compiling.is_ready() else COMPILING):
                 break

@@ -34,7 +34,7 @@ def hand_made_world(truth: str, noise: float, seed: int, n_bags: int, members: i
     simulation = simulate_owa(0.0, seed, None, n_bags, members, size)
     bags, increments = as_bags(simulation.bags), planted_increments(TRUTHS[truth], size)
     scores = simulation.scores[bags.names].to_numpy()
-    values = {"increments": increments, "scores": scores, "noise": Noise.normal(noise)}
+    values = {"increments": increments, "scores": scores, "noise": Noise.normal(max(noise, 1e-9))}
     values |= {"intercept": [0.0], "typical": [scores.mean()], "score spread": [scores.std()]}
     state = BagFit(
         basis=Basis.even(1, len(increments) + 1),

@@ -55,6 +55,7 @@ def patient(monkeypatch):
     monkeypatch.setattr(fitting, "_WAIT_FOR_AUTO", 120)
     monkeypatch.setattr(ltacore, "compare", partial(compare, n_folds=3, n_repeats=1))
     monkeypatch.setitem(jobs._lanes, "check", OnRequest())
+    monkeypatch.setitem(jobs._lanes, "trials", jobs._lanes["check"])
     monkeypatch.setattr(Visit, "__init__", noted)
     yield
     for job in (job for visit in visits for job in visit.jobs()):
