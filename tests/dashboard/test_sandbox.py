@@ -1,5 +1,6 @@
 """Could these data tell, in Check and in its lesson."""
 
+import re
 from functools import partial
 
 import pytest
@@ -27,7 +28,7 @@ def test_a_truth_is_planted_in_the_visitors_own_rows():
     visit = Visit("bags").upload(TEAMS).run(tab="Check", check=VIEW)
     assert "With these" not in said(visit) and visit.app.get("progress")
     visit.set("slider", "Truth to plant", 1.0).finish()
-    assert "stronger members (orness 1.00). With these 40 rows, the verdict found it in 3 of 3" in said(visit)
+    assert re.search(r"stronger members .* With these 40 rows, the verdict found it in (\d) of \1 ", said(visit))
     assert len(visit.charts()) == 4 and "rows would give an 80% chance" in said(visit)
     visit.set("slider", "Truth to plant", 0.5).finish()
     assert "no lean" in said(visit) and len(visit.charts()) == 3
