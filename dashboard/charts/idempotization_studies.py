@@ -36,7 +36,7 @@ def curves(results: pd.DataFrame) -> Rows:
 def penalty(results: pd.DataFrame) -> Rows:
     table = averaged(results, ["method", "lambda_w"], list(_TITLES))
     paper = table.dropna(subset="lambda_w")
-    names = {"Paper (a)": "p = 3, k = 1", "Paper (b)": "p = 1, k = 4"}
+    names = {"Paper (a)": "Degree 3, 1 inner knot", "Paper (b)": "Degree 1, 4 inner knots"}
 
     def chart(kind: str) -> go.Figure:
         traces = [
@@ -44,7 +44,7 @@ def penalty(results: pd.DataFrame) -> Rows:
             for name, part in paper.groupby("method")
         ]
         traces.append(default_level(table, kind, paper["lambda_w"].unique()))
-        axis = {"title": "Penalty on the weights, λ_w (steps are uneven)", "type": "category"}
+        axis = {"title": "Penalty on the weights (steps are uneven)", "type": "category"}
         return figure(traces, _TITLES[kind], axis, "Mean on the test rows", HEIGHT)
 
     return [[chart(kind) for kind in _TITLES]]
@@ -58,7 +58,7 @@ def grid(results: pd.DataFrame) -> Rows:
         heat["colorbar"] = {"title": {"text": "Darker is better", "side": "right"}, "thickness": 12}
         heat |= {"texttemplate": f"%{{z:.{digits}f}}", "textfont": {"color": "#222"}, "xgap": 2, "ygap": 2}
         default = results.loc[results["method"] == "Default", kind].mean()
-        x, y = ({"title": title, "dtick": 1, "showgrid": False} for title in ("Internal knots k", "Degree p"))
+        x, y = ({"title": title, "dtick": 1, "showgrid": False} for title in ("Inner knots", "Degree p"))
         return figure([heat], f"{_TITLES[kind]}. Default: {default:.{digits}f}", x, y, HEIGHT)
 
     return [[chart("f", 3), chart("sse", 1)]]

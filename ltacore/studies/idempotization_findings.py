@@ -12,7 +12,7 @@ FIGURES = ["accuracy", "precision", "recall", "f", "sse"]
 
 
 def basis_functions() -> pd.DataFrame:
-    """The B-splines of degrees 1 to 3 for a few counts of internal knots. Nothing is fitted, so nothing is stored."""
+    """The B-splines of degrees 1 to 3 for a few counts of inner knots. Nothing is fitted, so nothing is stored."""
     x = np.linspace(0.0, 1.0, 121)
     return pd.concat(
         pd.DataFrame({"knots": knots, "degree": degree, "function": j, "x": x, "value": bump})
@@ -26,7 +26,7 @@ def basis(results: pd.DataFrame) -> Findings:
     first, second, third = results.groupby("degree")["function"].max()
     gap = (results.groupby(["degree", "x"])["value"].sum() - 1).abs().max()
     return Findings(
-        "Figure 1 plots the p + k + 1 basis functions of degree p on k equidistant internal knots.",
+        "Figure 1 plots the basis functions of degree p on equidistant inner knots: p + 1 more than there are knots.",
         f"Degrees 1, 2 and 3 have {first}, {second} and {third} functions, which sum to 1 within {gap:.0e}.",
         "It uses the same functions, but places the knots where the data are.",
         "They do not differ: the basis follows from its definition, and needs no data.",
@@ -50,7 +50,7 @@ def curves(results: pd.DataFrame) -> Findings:
         f"{spread.max():.0%}. At degree 1 the most weight goes to {heaviest('Degree 1')}.",
         f"Its curves have free ends and are smoothed. The most weight goes to {heaviest('Default')}.",
         "Curves part where rows are few, and where a measure has little weight. Related measures can also trade a "
-        "rise among themselves at little cost to the fit. We use the paper's setting (b): k = 4 and λ_w = 30.",
+        "rise among themselves at little cost to the fit. We use the paper's setting (b): 4 inner knots, penalty 30.",
         results,
     )
 
@@ -68,11 +68,11 @@ def penalty(results: pd.DataFrame) -> Findings:
     first, second = (table[table["method"] == f"Paper ({preset})"].set_index("lambda_w") for preset in "ab")
     f, sse = first["f"], second["sse"]
     return Findings(
-        "F is highest at λ_w = 33 (p = 3, k = 1), where it is 0.927 against 0.913 without a penalty. The squared error "
-        "is lowest at λ_w = 30 (p = 1, k = 4): 95.85.",
-        f"F is {f[0]:.3f} without a penalty and {f[33]:.3f} at λ_w = 33, and is highest at λ_w = {f.idxmax():g}. The "
-        f"squared error is {sse[0]:.1f} without one and {sse[30]:.1f} at λ_w = 30, and is lowest at "
-        f"λ_w = {sse.idxmin():g}.",
+        "F is highest at a penalty of 33 (degree 3, 1 inner knot), where it is 0.927 against 0.913 without one. The "
+        "squared error is lowest at 30 (degree 1, 4 inner knots): 95.85.",
+        f"F is {f[0]:.3f} without a penalty and {f[33]:.3f} at 33, and is highest at {f.idxmax():g}. The "
+        f"squared error is {sse[0]:.1f} without one and {sse[30]:.1f} at 30, and is lowest at "
+        f"{sse.idxmin():g}.",
         _default(table, "penalty"),
         "The penalty pulls the weights together, which helps only where the rows are too few to fix them. The paper "
         "picked its peak, which stands out by 0.014, on one split."
@@ -84,15 +84,16 @@ def penalty(results: pd.DataFrame) -> Findings:
 def grid(results: pd.DataFrame) -> Findings:
     table = averaged(results, ["method", "degree", "knots"], ["f", "sse"])
     paper = table[table["method"] == "Paper"].set_index(["degree", "knots"])
-    worst, best = ("p = {:.0f}, k = {:.0f}".format(*cell) for cell in (paper["sse"].idxmax(), paper["sse"].idxmin()))
+    cells = paper["sse"].idxmax(), paper["sse"].idxmin()
+    worst, best = (f"degree {degree:.0f} with {knots:.0f} inner knot{'s' * int(knots > 1)}" for degree, knots in cells)
     return Findings(
         "Over the 25 settings F varies by about 0.02, a higher degree can be worse, and the squared error is worst at "
-        "p = 1, k = 1.",
+        "degree 1 with 1 inner knot.",
         f"F varies by {np.ptp(paper['f']):.3f}. The squared error is worst at {worst} ({paper['sse'].max():.1f}) and "
         f"best at {best} ({paper['sse'].min():.1f}).",
         _default(table, "setting"),
-        "More knots and higher degrees help while there are rows enough to fix them. The paper does not say which λ_w "
-        "its grid used, and we use 0. The best of 25 settings is picked on the test rows, which flatters it.",
+        "More knots and higher degrees help while there are rows enough to fix them. The paper does not say which "
+        "penalty its grid used, and we use 0. The best of 25 settings is picked on the test rows, which flatters it.",
         table,
     )
 
@@ -168,6 +169,7 @@ def ablation(results: pd.DataFrame) -> Findings:
         summary(table.set_index("method"), "Weights and curves"),
         summary(table.set_index("method"), "Default"),
         "What the curves add depends on how bent the measures' scales are, and what the weights add on how much "
-        "their errors differ. Both belong to the data, not to the method. As in the paper, p = 3, k = 1, λ_w = 0.",
+        "their errors differ. Both belong to the data, not to the method. As in the paper, the degree is 3, with "
+        "1 inner knot and no penalty.",
         table,
     )
