@@ -1,6 +1,7 @@
 """Numbers as people read them. Sentences, labels and printed tables all pass through here; files keep every digit."""
 
 import math
+from collections.abc import Iterable
 
 # Outside this range, a row of zeros is harder to read than a power of ten.
 _SMALLEST, _LARGEST = 1e-6, 1e15
@@ -25,6 +26,20 @@ def number(value: float, digits: int = 4, signed: bool = False) -> str:
     grouping = "," * (round(float(size), decimals) >= _GROUPED_FROM)
     text = f"{value:{sign}{grouping}.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def rounded_parts(parts: Iterable[float], decimals: int = 2) -> list[float]:
+    """Parts that add up to their rounded sum. Each is rounded up or down, and the largest remainders go up.
+
+    >>> rounded_parts([0.476, 0.238, 0.143, 0.095, 0.048])
+    [0.47, 0.24, 0.14, 0.1, 0.05]
+    """
+    scaled = [float(part) * 10**decimals for part in parts]
+    units = [math.floor(part) for part in scaled]
+    by_remainder = sorted(range(len(units)), key=lambda at: units[at] - scaled[at])
+    for at in by_remainder[: round(sum(scaled)) - sum(units)]:
+        units[at] += 1
+    return [count / 10**decimals for count in units]
 
 
 def percent(chance: float, decimals: int = 0) -> str:

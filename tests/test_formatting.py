@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ltacore.formatting import number
+from ltacore.formatting import number, rounded_parts
 
 
 @pytest.mark.parametrize(
@@ -29,3 +29,12 @@ def test_a_change_has_its_sign_and_no_size_loses_a_significant_digit():
     assert [number(value, 3, signed=True) for value in (0.12345, -25000, 0)] == ["+0.123", "-25,000", "0"]
     for value in 10 ** np.random.default_rng(0).uniform(-12, 20, 500):
         assert float(number(value).replace(",", "")) == pytest.approx(value, rel=5e-4, abs=0)
+
+
+def test_rounded_parts_add_up_and_each_stays_beside_its_value():
+    rng = np.random.default_rng(0)
+    for size in range(1, 200):
+        parts = rng.dirichlet(np.ones(size)) if size % 2 else rng.normal(size=size)
+        shown = rounded_parts(parts)
+        assert sum(shown) == pytest.approx(round(parts.sum(), 2)) and np.abs(shown - parts).max() < 0.01
+    assert rounded_parts([0.29, 0.57, 0.14, 0.0]) == [0.29, 0.57, 0.14, 0.0]

@@ -1,12 +1,13 @@
 """The charts of the lesson on false leans. The OWA alone is orange, and the OWA with the explaining term is blue."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.lessons import LABELLED, slide
+from dashboard.charts.lessons import LABELLED, part_labels, slide
 from ltacore import CriteriaRegressor
 from ltacore.charts.figure import BLUE, GREY, ORANGE, bars, curve, dots, faint, line, whiskers_of
 from ltacore.studies.false_leans import CEILING, REPEATS, TABLES, Table, item_errors, lean_of
@@ -16,9 +17,14 @@ _NAMES = {False: "OWA alone", True: "With the term"}
 _SHOWN_ITEMS = 15
 
 
+def _at_least(title: str, low: float, high: float) -> dict[str, Any]:
+    """An axis that grows where the data reach further."""
+    return {"title": title, "autorangeoptions": {"include": [low, high]}}
+
+
 def outcomes(table: Table) -> go.Figure:
     traces = [dots(table.marks.mean(axis=1), table.y, colour=faint(GREY, 0.7), size=5, hoverinfo="skip")]
-    x, y = ({"title": title, "range": [0, 10]} for title in ("Plain mean of the four marks", "Outcome"))
+    x, y = {"title": "Plain mean of the four marks", "range": [0, 10]}, _at_least("Outcome", 0, 10)
     return slide(traces, "1. The table", x, y, f"{len(table.y)} simulated rows")
 
 
@@ -29,7 +35,7 @@ def term(cause: str, table: Table, model: CriteriaRegressor, explained: bool) ->
         response = model.response_curve()
         traces = curve(response) if explained else [line(response["x"], response["value"], colour=colour)]
         title = "2. The response is learned" if explained else "2. The response is taken to be straight"
-        axes = {"title": "Combined mark"}, {"title": "Outcome", "range": [0, 10]}
+        axes = {"title": "Combined mark"}, _at_least("Outcome", 0, 10)
         return slide(traces, title, *axes, "How the combined mark becomes the outcome")
     if cause == REPEATS:
         errors = item_errors(table, model).loc[:_SHOWN_ITEMS]
@@ -41,15 +47,9 @@ def term(cause: str, table: Table, model: CriteriaRegressor, explained: bool) ->
         y = {"title": "Outcome − prediction", "zeroline": True, "zerolinecolor": GREY}
         return slide(traces, title, {"title": "Item"}, y, f"The first {_SHOWN_ITEMS} of {table.items.max() + 1} items")
     importance = model.importance_
-    traces = [bars(importance.index, importance, colour=colour, texttemplate="%{y:.0%}", **LABELLED)]
+    traces = [bars(importance.index, importance, colour=colour, text=part_labels(importance), **LABELLED)]
     title = "2. Each importance is learned" if explained else "2. The criteria are taken to be equal"
-    return slide(
-        traces,
-        title,
-        {"title": "Criterion"},
-        {"title": "Importance", "range": [0, 1], "tickformat": ".0%"},
-        "They sum to 100%",
-    )
+    return slide(traces, title, {"title": "Criterion"}, {"title": "Importance", "range": [0, 1.12]}, "They sum to 1")
 
 
 def rank_weights(models: Mapping[bool, CriteriaRegressor]) -> go.Figure:
@@ -83,6 +83,6 @@ def other_tables(leans: pd.DataFrame, explained: bool) -> go.Figure:
         traces,
         f"4. A false lean in {leans['misses'].sum()} of {len(leans)} tables" if whole else "4. Fitting other tables…",
         {"title": "Table", "dtick": 1},
-        {"title": "Orness", "range": [0.1, 0.9]},
+        _at_least("Orness", 0.25, 0.75),
         "Filled: the 90% interval misses 0.5. Expect 1 in 10",
     )

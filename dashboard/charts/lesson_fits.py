@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from dashboard.charts.lessons import DIAGONAL, LABELLED, UNIT_RANGE, slide
+from dashboard.charts.lessons import DIAGONAL, LABELLED, UNIT_RANGE, part_labels, slide
 from ltacore.charts.figure import BLUE, GREEN, ORANGE, PINK, SKY, bars, dots, faint, line
 from ltacore.studies.lesson_fits import Repair
 
@@ -28,7 +28,7 @@ def repair_charts(repair: Repair) -> list[go.Figure]:
 
     def weights(fit: str, title: str, note: str) -> go.Figure:
         shares = repair.weights[fit]
-        trace = bars(shares.index, shares, colour=list(_MEASURES.values()), texttemplate="%{y:.2f}", **LABELLED)
+        trace = bars(shares.index, shares, colour=list(_MEASURES.values()), text=part_labels(shares), **LABELLED)
         return slide([trace], title, {"title": "Measure"}, {"title": "Weight w", "range": [0, 1.12]}, note)
 
     reading, calibrated = ({"title": title, "range": UNIT_RANGE} for title in ("Reading", "Calibrated value"))

@@ -1,21 +1,28 @@
 """The charts of the lessons on the OWA, BUM functions and splines."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
+from numpy.typing import ArrayLike
 
+from dashboard.charts.bum import bum_handles, bum_line
+from dashboard.drag import DragChart, Handles
 from ltacore.bags.owa import dispersion, orness, owa
 from ltacore.charts.figure import BLUE, GREY, ORANGE, PALETTE, RED, Trace, axis, bars, dots, faint, figure, guide, line
-from ltacore.studies.lessons import UNIT, BetaBum, Spline, two_input_surfaces
+from ltacore.formatting import rounded_parts
+from ltacore.studies.lessons import UNIT, Bum, Spline, are_equal_shares, two_input_surfaces
 
-RANK = "Rank, lowest score first"
+HEIGHT = 310
+RANK, SHARE_OF_BAG = "Rank, lowest score first", "Share of the bag, from its lowest score"
+_KNOTS = "x, with a grid line at each knot"
 UNIT_RANGE = [-0.03, 1.03]
 DIAGONAL = guide([0, 1], [0, 1])
 LABELLED: Trace = {"textposition": "outside", "cliponaxis": False, "textfont": {"size": 14}, "constraintext": "none"}
 # For bars that may be many: a label is then no wider than its bar.
-_MANY_LABELS: Trace = LABELLED | {"texttemplate": "%{y:.2f}", "constraintext": "both"}
+_MANY_LABELS: Trace = LABELLED | {"constraintext": "both"}
 
 
 def slide(
@@ -24,7 +31,15 @@ def slide(
     """A chart for a projector: larger type, and a height at which two rows fit a small screen."""
     large = {"tickfont": {"size": 14}, "fixedrange": True}
     side = axis(y | large) | {"title": {"text": y.get("title", ""), "standoff": 16}}
-    return figure(traces, title, x | large, y, 310, note, 14, yaxis=side, **more)
+    return figure(traces, title, x | large, y, HEIGHT, note, 14, yaxis=side, **more)
+
+
+def part_labels(parts: ArrayLike) -> list[str]:
+    """Labels that add up to the parts' rounded sum. Equal shares of 1 that hundredths would part are fractions."""
+    values = np.asarray(parts, dtype=float)
+    if np.isclose(values.sum(), 1) and are_equal_shares(values) and 100 % (count := round(1 / values.max())):
+        return [f"1/{count}" if value else "0" for value in values.round(6)]
+    return [f"{value:z.2f}" for value in rounded_parts(values)]
 
 
 def colours(n: int) -> list[str]:
@@ -41,11 +56,7 @@ def owa_steps(scores: Mapping[str, float], weights: np.ndarray) -> list[go.Figur
     ranks, scale = np.arange(1, len(names) + 1), {"title": "Score", "range": [0, 11.2]}
     level = line([-0.5, len(names) - 0.5], [total, total], colour=GREY, dash="dash", width=2, hoverinfo="skip")
     members = {"title": "Member, lowest score first", "tickvals": list(range(len(names))), "ticktext": names}
-    stack: Trace = {
-        "base": [*(parts.cumsum() - parts).tolist(), 0],
-        "texttemplate": "%{text:.2f}",
-        "text": [*parts, total],
-    }
+    stack: Trace = {"base": [*(parts.cumsum() - parts).tolist(), 0], "text": [*part_labels(parts), f"{total:.2f}"]}
     return [
         slide(
             [bars(ranks - 1, ranked, colour=shades, texttemplate="%{y}", **LABELLED), level],
@@ -55,7 +66,7 @@ def owa_steps(scores: Mapping[str, float], weights: np.ndarray) -> list[go.Figur
             "The dashed line is the result",
         ),
         slide(
-            [bars(ranks, weights, colour=shades, texttemplate="%{y:.2f}", **LABELLED)],
+            [bars(ranks, weights, colour=shades, text=part_labels(weights), **LABELLED)],
             "2. Weight by rank",
             {"title": RANK, "dtick": 1},
             {"title": "Weight λ", "range": [0, 1.12]},
@@ -95,24 +106,28 @@ def two_input_contours(weights: np.ndarray, a: float, b: float) -> list[go.Figur
     ]
 
 
-def bum_rises(q: BetaBum, n: int) -> go.Figure:
+def bum_rises(q: Bum, n: int, steps: int) -> DragChart:
+    """The curve has handles between so many `steps`."""
     cuts = np.arange(n + 1) / n
-    heights = q(cuts)
-    treads = line(np.repeat(cuts, 2)[1:], np.repeat(heights, 2)[:-1], colour=GREY, width=1, hoverinfo="skip")
-    rises = [line([cuts[j + 1]] * 2, heights[j : j + 2], "", colour, width=7) for j, colour in enumerate(colours(n))]
-    return slide(
-        [DIAGONAL, treads, line(UNIT, q(UNIT), colour=GREY, width=3), *rises],
+    treads = bum_line(q, steps, np.repeat(cuts, 2)[1:], np.repeat(cuts, 2)[:-1], colour=GREY, width=1)
+    rises = [
+        bum_line(q, steps, [cuts[j + 1]] * 2, cuts[j : j + 2], colour=colour, width=7)
+        for j, colour in enumerate(colours(n))
+    ]
+    return DragChart(
+        replace(bum_handles(q, steps), colours=[GREY] * (steps - 1)),
+        [DIAGONAL, treads, bum_line(q, steps, UNIT, colour=GREY, width=3), *rises],
         f"The rises of q over {n} equal steps" if n > 1 else "The rise of q in one step",
-        {"title": "Share of the bag, from its lowest score", "range": UNIT_RANGE},
-        {"title": "q", "range": UNIT_RANGE},
-        "The dotted diagonal is the plain mean",
+        "Drag a point. The dotted diagonal is the plain mean",
+        SHARE_OF_BAG,
+        "q",
     )
 
 
-def bum_weights_chart(q: BetaBum, n: int) -> go.Figure:
+def bum_weights_chart(q: Bum, n: int) -> go.Figure:
     weights = q.weights(n)
     return slide(
-        [bars(np.arange(1, n + 1), weights, colour=colours(n), **_MANY_LABELS)],
+        [bars(np.arange(1, n + 1), weights, colour=colours(n), text=part_labels(weights), **_MANY_LABELS)],
         "The same rises, set on the ground",
         {"title": RANK, "dtick": 1},
         {"title": "Weight λ", "range": UNIT_RANGE},
@@ -120,7 +135,7 @@ def bum_weights_chart(q: BetaBum, n: int) -> go.Figure:
     )
 
 
-def bum_sizes(q: BetaBum, n: int, largest: int) -> list[go.Figure]:
+def bum_sizes(q: Bum, n: int, largest: int) -> list[go.Figure]:
     """The weights of every bag size, and their orness."""
     sizes = np.arange(1, largest + 1)
     rows = [q.weights(size) for size in sizes.tolist()]
@@ -152,18 +167,31 @@ def bum_sizes(q: BetaBum, n: int, largest: int) -> list[go.Figure]:
     ]
 
 
+def spline_curve(spline: Spline) -> DragChart:
+    """The curve, with its control points as handles."""
+    count, control = len(spline.control), spline.control
+    names = [f"Control point {index}" for index in range(count)]
+    return DragChart(
+        Handles(spline.places, control, names, colours(count), low=min(*control, 0.0), high=max(*control, 1.0)),
+        [
+            line(spline.places, control, colour=GREY, dash="dot", width=1.5, follows=np.eye(count)),
+            line(UNIT, spline.curve, width=4, follows=spline.basis.bumps(UNIT).toarray(), falling=RED),
+        ],
+        "The curve never falls" if spline.curve_rises else "The curve falls where it is red",
+        "Drag a control point. It scales the bump of its colour",
+        _KNOTS,
+        "",
+        spline.basis.knots.tolist(),
+    )
+
+
 def spline_charts(spline: Spline) -> list[go.Figure]:
-    """The same curve built twice: from bumps and control points, and from ramps and steps."""
+    """What the curve is built from: bumps, or ramps and steps."""
     basis, shades = spline.basis, colours(len(spline.control))
     bumps, ramps = basis.bumps(UNIT).toarray().T, basis.rising(UNIT).T
-    knots = {"title": "x, with a grid line at each knot", "range": UNIT_RANGE, "showgrid": True, "tickformat": ".2~f"}
+    knots = {"title": _KNOTS, "range": UNIT_RANGE, "showgrid": True, "tickformat": ".2~f"}
     knots |= {"tickvals": basis.knots.tolist()}
     height = {"range": UNIT_RANGE}
-    sizes = [18 if i == spline.moved else 11 for i in range(len(shades))]
-    polygon = line(spline.places, spline.control, colour=GREY, dash="dot", width=1.5, mode="lines+markers")
-    falling = np.diff(spline.curve) < -1e-12
-    falls = np.where(np.r_[falling, False] | np.r_[False, falling], spline.curve, np.nan)
-    curve = [line(UNIT, spline.curve, width=4), line(UNIT, falls, colour=RED, width=6)]
     return [
         slide(
             [line(UNIT, bump, colour=colour) for bump, colour in zip(bumps, shades, strict=True)],
@@ -173,13 +201,6 @@ def spline_charts(spline: Spline) -> list[go.Figure]:
             "At every x they sum to 1",
         ),
         slide(
-            [*curve, polygon | {"marker": {"color": shades, "size": sizes}}],
-            "The curve never falls" if spline.curve_rises else "The curve falls where it is red",
-            knots,
-            {},
-            "Each control point scales the bump of its colour",
-        ),
-        slide(
             [line(UNIT, ramp, colour=colour) for ramp, colour in zip(ramps, shades[1:], strict=True)],
             "The ramps: each bump plus all later ones",
             knots,
@@ -187,7 +208,15 @@ def spline_charts(spline: Spline) -> list[go.Figure]:
             "No ramp ever falls",
         ),
         slide(
-            [bars(np.arange(1, len(shades)), spline.steps, colour=shades[1:], **_MANY_LABELS)],
+            [
+                bars(
+                    np.arange(1, len(shades)),
+                    spline.steps,
+                    colour=shades[1:],
+                    text=part_labels(spline.steps),
+                    **_MANY_LABELS,
+                )
+            ],
             "No step is negative" if spline.control_rises else "A step is negative",
             {"title": "Step up to control point l", "dtick": 1},
             {"zeroline": True, "zerolinecolor": ORANGE if not spline.control_rises else GREY},

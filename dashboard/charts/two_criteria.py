@@ -27,13 +27,13 @@ def choquet_charts(operator: Choquet) -> list[go.Figure]:
     labels = [f"{name}<br>{a} and {b}" for name, a, b in CANDIDATES.itertuples()]
 
     def shares(values: pd.Series, title: str, y: str, note: str) -> go.Figure:
-        trace = bars(values.index, values, colour=BLUE, texttemplate="%{y:.2f}", **LABELLED)
+        trace = bars(values.index, values, colour=BLUE, texttemplate="%{y:.3~f}", **LABELLED)
         return slide([trace], title, {}, {"title": y, "range": [0, 1.12]}, note)
 
     return [
         slide(traces, title, a, b, "Along a line, the result stays the same"),
         slide(
-            [bars(labels, worth, colour=_CANDIDATE_COLOURS, texttemplate="%{y:.2f}", **LABELLED)],
+            [bars(labels, worth, colour=_CANDIDATE_COLOURS, texttemplate="%{y:.3~f}", **LABELLED)],
             f"First: {leaders[0]}" if len(leaders) == 1 else "A tie for first place",
             {},
             {"title": "Result", "range": [0, 10]},

@@ -173,17 +173,24 @@ def _show_price(earlier: Scene, scene: Scene, kept: KeptFit, name: str) -> None:
         st.write(f"This fit rests on {len(new.preferences):,} answers, and the kept one on {len(old.preferences):,}.")
         return
     before = _check_job(scene.source, kept, partial(check_dataset, old, earlier.model))
+    show_price(earlier, scene, before, quote(name), "price")
+
+
+def show_price(earlier: Scene, scene: Scene, before: jobs.Job[Comparison], name: str, key: str) -> None:
+    """What the fit on screen costs against an earlier one, which the job `before` checks."""
+    old, new = earlier.dataset, scene.dataset
+    assert old is not None and new is not None
     if scene.is_interim:
         st.write("The held-out error follows once this fit has settled.")
-    elif (after := scene.comparison()).ready("Checking this fit") and before.ready("Checking the kept fit"):
+    elif (after := scene.comparison()).ready("Checking this fit") and before.ready("Checking the other fit"):
         try:
             work = partial(price, old, before.result(), new, after.result())
-            found = scene.once("price", (kept, scene.key), work)
+            found = scene.once("price", (before, scene.key), work)
         except InputError as error:
             show_error(error)
             return
-        st.write(as_text(found.in_words(quote(name))))
-        show_chart(price_chart(found, name), "price")
+        st.write(as_text(found.in_words(name)))
+        show_chart(price_chart(found, name), key)
 
 
 def _moved(earlier: Scene, scene: Scene) -> tuple[pd.DataFrame, int] | None:

@@ -85,7 +85,8 @@ def _scene(
     draw_settings()
     manual = family.manual_settings(source.sliders | common, learned)
     sliders = estimator_for(dataset)(**manual)
-    scene = partial(Scene, family=family, source=source, dataset=dataset, mode=mode, manual=sliders)
+    asked = estimator_for(dataset)(**common) if mode == "Auto" else sliders
+    scene = partial(Scene, family=family, source=source, dataset=dataset, mode=mode, manual=sliders, asked=asked)
     if mode == "Auto" and finished:
         return scene(auto_job.result(), key=auto_key)
 

@@ -1,7 +1,8 @@
-"""The Learn page: seven lessons of one screen each."""
+"""The Learn page: eight lessons of one screen each."""
 
 from importlib import import_module
 
+from dashboard.steering import take_changes
 from dashboard.views.linked import place
 
 LESSONS = {
@@ -12,10 +13,12 @@ LESSONS = {
     "Idempotization": "idempotization",
     "False leans": "false_leans",
     "Choquet integral": "choquet",
+    "Regularization": "regularization",
 }
 
 
 def show() -> None:
+    take_changes()
     lesson = place("Lesson", LESSONS, "lesson")
     # Some lessons fit no model, so they need not wait for scikit-learn.
     import_module(f"dashboard.views.lessons.{LESSONS[lesson]}").show()

@@ -83,6 +83,7 @@ class Scene(Subject[M]):
     mode: str = "Saved"  # one of `MODES`, or this for a model from a file
     key: Hashable = None  # identifies the model among this source's
     manual: Model | None = None  # an unfitted estimator with the sliders' values
+    asked: Model | None = None  # the same for the fit that is asked for, whatever stands in for it meanwhile
 
     @property
     def is_interim(self) -> bool:

@@ -27,6 +27,7 @@ class Exhibit:
     `study` is the name of a stored study or, for a figure that needs no trials, the function that makes its table.
     """
 
+    number: str  # in the paper, if it is there
     question: str
     study: str | Callable[[], pd.DataFrame]
     findings: Callable[[pd.DataFrame], Findings]
@@ -36,49 +37,51 @@ class Exhibit:
 
 _OWA = {
     "Model": Exhibit(
-        "Figure 1: what is learned? (a simulated bag)", bags.one_bag, bags.structure, bag_charts.structure
+        "Figure 1", "What is learned? (a simulated bag)", bags.one_bag, bags.structure, bag_charts.structure
     ),
     "Noise": Exhibit(
-        "Figure 2: how much noise can the fit take? (simulated bags)", "noise", bags.noise, bag_charts.noise
+        "Figure 2", "How much noise can the fit take? (simulated bags)", "noise", bags.noise, bag_charts.noise
     ),
     "Order and knots": Exhibit(
-        "Figure 3: which spline should q be? (simulated bags)", "order", bags.order, bag_charts.order, "sigma"
+        "Figure 3", "Which spline should q be? (simulated bags)", "order", bags.order, bag_charts.order, "sigma"
     ),
     "Ensembles": Exhibit(
-        "Table 1: can an OWA predict an ensemble's accuracy?", "ensembles", bags.ensembles, bag_charts.ensembles
+        "Table 1", "Can an OWA predict an ensemble's accuracy?", "ensembles", bags.ensembles, bag_charts.ensembles
     ),
-    "Weights": Exhibit("Figure 4: which members decide a vote?", "ensembles", bags.weights, bag_charts.weights),
+    "Weights": Exhibit("Figure 4", "Which members decide a vote?", "ensembles", bags.weights, bag_charts.weights),
     "Members": Exhibit(
-        "Figure 5: do the weights follow the members' quality?", "ensembles", bags.members, bag_charts.members
+        "Figure 5", "Do the weights follow the members' quality?", "ensembles", bags.members, bag_charts.members
     ),
-    "Pruning": Exhibit("Is the recommended ensemble a good one?", "pruning", bags.pruning, bag_charts.pruning),
+    "Pruning": Exhibit("", "Is the recommended ensemble a good one?", "pruning", bags.pruning, bag_charts.pruning),
 }
 _IDEMPOTIZATION = {
     "Baselines": Exhibit(
-        "Table 1: does the calibrated mean beat the usual models?",
+        "Table 1",
+        "Does the calibrated mean beat the usual models?",
         "baselines",
         measures.baselines,
         measure_charts.methods,
         "data",
     ),
     "Ablation": Exhibit(
-        "Table 2: are both curves and weights needed?", "ablation", measures.ablation, measure_charts.methods, "data"
+        "Table 2", "Are both curves and weights needed?", "ablation", measures.ablation, measure_charts.methods, "data"
     ),
     "Basis": Exhibit(
-        "Figure 1: what are the curves made of?",
+        "Figure 1",
+        "What are the curves made of?",
         measures.basis_functions,
         measures.basis,
         measure_charts.basis,
         "knots",
     ),
     "Curves": Exhibit(
-        "Figure 2: does the degree change the curves?", "curves", measures.curves, measure_charts.curves, "data"
+        "Figure 2", "Does the degree change the curves?", "curves", measures.curves, measure_charts.curves, "data"
     ),
     "Penalty": Exhibit(
-        "Figure 3: does a penalty on the weights help?", "penalty", measures.penalty, measure_charts.penalty, "data"
+        "Figure 3", "Does a penalty on the weights help?", "penalty", measures.penalty, measure_charts.penalty, "data"
     ),
     "Degree and knots": Exhibit(
-        "Section 4: how much do degree and knots matter?", "grid", measures.grid, measure_charts.grid, "data"
+        "Section 4", "How much do degree and knots matter?", "grid", measures.grid, measure_charts.grid, "data"
     ),
 }
 PAPERS = {"OWA paper": _OWA, "Idempotization paper": _IDEMPOTIZATION}
@@ -97,23 +100,25 @@ _LEFT_OUT = {
     "Idempotization paper": "We leave out the values in its plots, which it does not print, and its eight sample rows.",
 }
 # A control's label, and the position of the value that it opens on.
-_CONTROLS = {"sigma": ("Noise σ", 1), "knots": ("Internal knots k", 2), "data": ("Data", 0)}
+_CONTROLS = {"sigma": ("Noise σ", 1), "knots": ("Inner knots", 2), "data": ("Data", 0)}
+_HEADINGS = {"sigma": "noise σ", "lambda_w": "penalty", "f": "F", "sse": "squared error"}
 _DATA_NOTES = {
     "plagiarism": "The paper's data are not available. These 30,628 pairs are **simulated**, so compare patterns "
     "with the paper, not numbers.",
-    "auto-mpg": "392 real cars (UCI Auto MPG, Quinlan 1993), positive from 30 mpg up, with λ_w scaled to the number of "
-    "rows. The paper's figures are for other data.",
+    "auto-mpg": "392 real cars (UCI Auto MPG, Quinlan 1993), positive from 30 mpg up, with the penalty scaled to the "
+    "number of rows. The paper's figures are for other data.",
 }
 
 
 def show() -> None:
     with st.container(horizontal=True):
         paper = place("Paper", PAPERS, "paper")
-        name = place("Study", PAPERS[paper], "study", _FIRST[paper], within={"paper": paper})
+        numbers = {name: exhibit.number for name, exhibit in PAPERS[paper].items()}
+        name = place("Study", numbers, "study", _FIRST[paper], {"paper": paper}, numbers)
     exhibit = PAPERS[paper][name]
     top = st.container(gap="xsmall")
     with top.container(horizontal=True, vertical_alignment="center"):
-        st.subheader(exhibit.question, anchor=False, width="stretch")
+        st.subheader(": ".join(filter(None, [exhibit.number, exhibit.question])), anchor=False, width="stretch")
         controls = st.container(horizontal=True, vertical_alignment="center", width="content")
     study = exhibit.study if isinstance(exhibit.study, str) else ""
     results = stored(exhibit.study) if isinstance(exhibit.study, str) else exhibit.study()
@@ -136,9 +141,14 @@ def show() -> None:
         column.markdown(f"**{heading}.** {as_text(words)}")
     show_rows(st.container(gap="xsmall"), name, *exhibit.charts(results))
     st.markdown(f"**Where and why they differ.** {as_text(findings.why)}")
-    show_table(findings.table.round(4), study or name.lower())
+    show_table(findings.table.round(4).rename(columns=_heading), study or name.lower())
     command = f" `lta study {study}` reruns this study at full size." if study else ""
     st.caption(f"{_CITATIONS[paper]} {_LEFT_OUT[paper]}{command}")
+
+
+def _heading(column: str) -> str:
+    figure, space, rest = column.partition(" ")
+    return _HEADINGS.get(figure, figure) + space + rest
 
 
 def _pick(results: pd.DataFrame, column: str) -> Any:

@@ -149,7 +149,9 @@ def _show_tabs(scene: Scene) -> None:
 def _model_tab(scene: Scene) -> None:
     if scene.dataset and scene.model.judged_:
         judging.show_questions(scene)
-    scene.family.model_tab(scene)
+    # The number of charts varies. The pins must keep their place after them, or the browser would end a drag.
+    with st.container():
+        scene.family.model_tab(scene)
     show_pins(scene)
     numbers = st.expander("The numbers", **scene.kept("numbers", on_change="rerun"))
     if numbers.open:

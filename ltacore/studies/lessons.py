@@ -1,5 +1,6 @@
 """The mathematics of the lessons on the OWA, BUM functions and splines. Nothing here is fitted."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.special import betainc
 
 from ltacore.bags.owa import owa
 from ltacore.core.splines import Basis, control_points
+from ltacore.formatting import rounded_parts
 
 UNIT = np.linspace(0.0, 1.0, 241)
 # Weights for five scores, lowest first, before rescaling.
@@ -23,9 +25,18 @@ SHAPES = {"S-curve": (0.5, 8.0), "Early": (0.25, 4.0), "Late": (0.75, 4.0), "Str
 
 
 def normalised(weights: ArrayLike) -> np.ndarray:
-    """Weights rescaled to sum to 1. All zeros prefer no rank, so they count as equal."""
-    weights = np.asarray(weights, dtype=float)
-    return weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights))
+    """Weights rescaled to sum to 1. All zeros prefer no rank, so they count as equal.
+
+    They are rounded to hundredths, so that a sum by hand gives the sum on screen, unless that would part equal shares.
+    """
+    given = np.asarray(weights, dtype=float) + (not np.any(weights))
+    exact = given / given.sum()
+    return exact if are_equal_shares(exact) else np.array(rounded_parts(exact))
+
+
+def are_equal_shares(weights: np.ndarray) -> bool:
+    """Whether all that count have the same weight."""
+    return bool(np.all(np.isclose(weights, weights.max()) | np.isclose(weights, 0)))
 
 
 def for_two(weights: np.ndarray) -> np.ndarray:
@@ -43,12 +54,35 @@ def two_input_surfaces(weights: np.ndarray, grid: np.ndarray) -> tuple[np.ndarra
     return owa(pairs, weights), pairs @ weights
 
 
-@dataclass(frozen=True)
-class BetaBum:
-    """A BUM function with two handles: the distribution function of a beta law.
+class Bum(ABC):
+    """A BUM function. Its `lean` is the area above it, which is the orness of a large bag."""
 
-    `lean` is the law's mean, which is also the orness of a large bag. `focus` is its concentration: above 2 the weight
-    gathers around the lean, and below 2 it moves out to both ends.
+    lean: float
+
+    @abstractmethod
+    def __call__(self, x: ArrayLike) -> np.ndarray: ...
+
+    def weights(self, n: int) -> np.ndarray:
+        return np.diff(self(np.arange(n + 1) / n)).clip(0.0)
+
+
+class DrawnBum(Bum):
+    """Straight pieces from (0, 0) through heights at equal steps to (1, 1)."""
+
+    def __init__(self, heights: np.ndarray) -> None:
+        self._x, self._y = np.arange(len(heights) + 2) / (len(heights) + 1), np.r_[0.0, heights, 1.0]
+        self.lean = 1 - float(np.trapezoid(self._y, self._x))
+
+    def __call__(self, x: ArrayLike) -> np.ndarray:
+        return np.interp(np.asarray(x, dtype=float), self._x, self._y)
+
+
+@dataclass(frozen=True)
+class BetaBum(Bum):
+    """The distribution function of a beta law.
+
+    `lean` is the law's mean. `focus` is its concentration: above 2 the weight gathers around the lean, and below 2 it
+    moves out to both ends.
     """
 
     lean: float
@@ -57,18 +91,14 @@ class BetaBum:
     def __call__(self, x: ArrayLike) -> np.ndarray:
         return betainc(self.lean * self.focus, (1 - self.lean) * self.focus, np.clip(x, 0.0, 1.0))
 
-    def weights(self, n: int) -> np.ndarray:
-        return np.diff(self(np.arange(n + 1) / n)).clip(0.0)
-
 
 @dataclass(frozen=True)
 class Spline:
-    """A B-spline's control points, where each one acts, and which one was moved by hand."""
+    """A B-spline's control points, and where each one acts."""
 
     basis: Basis
     places: np.ndarray
     control: np.ndarray
-    moved: int
 
     @property
     def steps(self) -> np.ndarray:
@@ -92,6 +122,6 @@ def traced_spline(degree: int, n_knots: int, shape: str, near: float, shift: flo
     """Control points on one of `SHAPES`, with the one closest to x = `near` moved up by `shift`."""
     basis = Basis.even(degree, n_knots)
     places = control_points(basis.diagonal)
-    control, moved = BetaBum(*SHAPES[shape])(places), int(np.abs(places - near).argmin())
-    control[moved] += shift
-    return Spline(basis, places, control, moved)
+    control = BetaBum(*SHAPES[shape])(places)
+    control[np.abs(places - near).argmin()] += shift
+    return Spline(basis, places, control)

@@ -78,6 +78,23 @@ def test_a_score_and_the_operator_can_be_pinned():
     assert "higher than that of “free”" in visit.run(tab="Compare").finish().words("markdown")
 
 
+@pytest.mark.parametrize("mode", ["Auto", "Manual"])
+def test_a_dragged_operator_is_priced_against_the_learned_one_even_after_a_reload(mode):
+    def dragged(visit):
+        return json.loads(visit.app.get("bidi_component")[0].proto.json)
+
+    visit = Visit("bags").upload(TEAMS).run(pins=True, mode=mode).finish()
+    learned, key = dragged(visit), visit.app.session_state["steered"]["bags.operator"].key
+    visit.app.session_state[key] = {"heights": [0.0] * len(learned["handles"]["x"])}
+    for each in (visit.run(), Visit("bags", after=visit)):
+        assert "higher than that of the learned operator" in each.run(pins=True).finish().words("markdown")
+        *_, behind, pinned = dragged(each)["lines"]
+        assert max(pinned["y"][:60]) == 0
+        first = learned["lines"][-1]
+        assert behind["y"] == pytest.approx(np.interp(behind["x"], first["x"], first["y"]), abs=0.01)
+    assert dragged(visit.press("Undo").finish()) == learned
+
+
 def test_pins_go_into_an_examples_address():
     visit = Visit("measures").run(pins=True).set("slider", "Weight between", (30.0, 40.0))
     assert weights(Visit("measures", visit.address)) == weights(visit)

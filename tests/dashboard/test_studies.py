@@ -34,7 +34,7 @@ def test_full_and_small_results_give_whole_sentences_and_charts(name):
         for part in [part for _, part in results.groupby(exhibit.by)] if exhibit.by else [results]:
             findings = exhibit.findings(part)
             words = " ".join([findings.paper, findings.ours, findings.default, findings.why])
-            assert not re.search(r"\b(nan|inf|all sets)\b", words)
+            assert not re.search(r"\b(nan|inf|all sets)\b|\w_\w", words)
             assert all(chart.data for row in exhibit.charts(part) for chart in row)
             assert findings.table.notna().any().all()
             papers.add(findings.paper)
@@ -52,6 +52,17 @@ def test_the_stand_in_is_called_simulated_and_bad_addresses_are_ignored():
     app = opened(paper="Idempotization paper", study="Pruning", data="nan")
     assert app.subheader[0].value.startswith("Table 1")
     assert any("**simulated**" in text.value for text in app.markdown)
+
+
+@pytest.mark.parametrize(
+    ("paper", "number", "topic"),
+    [("OWA paper", "Figure 5", "members' quality"), ("Idempotization paper", "Figure 3", "a penalty")],
+)
+def test_a_study_is_found_by_its_number_in_the_paper(paper, number, topic):
+    app = opened(paper=paper, study=number)
+    assert app.subheader[0].value.startswith(number) and topic in app.subheader[0].value
+    assert any(option.startswith(number) for option in app.get("button_group")[1].options)
+    assert not app.dataframe[0].value.columns.str.contains("_").any()
 
 
 def test_a_small_version_runs_live():

@@ -5,7 +5,7 @@ import pytest
 
 from ltacore.bags.owa import orness, owa
 from ltacore.studies import lesson_fits as fits
-from ltacore.studies import lessons
+from ltacore.studies import lessons, regularization
 from ltacore.studies.simulate import simulate_owa
 
 
@@ -40,6 +40,25 @@ def test_the_lean_is_the_orness_of_a_large_bag(lean, focus):
     weights = lessons.BetaBum(lean, focus).weights(2000)
     assert weights.min() >= 0 and weights.sum() == pytest.approx(1)
     assert orness(weights) == pytest.approx(lean, abs=1e-3)
+
+
+def test_a_drawn_curve_passes_through_its_points_and_has_the_lean_of_a_large_bag():
+    q = lessons.DrawnBum(np.array([0.6, 0.6, 0.9]))
+    assert q.weights(4) == pytest.approx([0.6, 0, 0.3, 0.1])
+    assert orness(q.weights(2000)) == pytest.approx(q.lean, abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", regularization.TABLES)
+def test_the_answer_on_regularization_holds_for_every_table(seed):
+    def errors(knots, pulls, n_seen=15):
+        return regularization.errors([regularization.Trial(m, pull, n_seen, seed) for m in knots for pull in pulls])
+
+    by_pull, (two, five, free) = errors([21], regularization.PULLS), errors([2, 5, 21], [0.0])["unseen"]
+    assert by_pull["seen"].diff().min() > -1e-7
+    assert by_pull["unseen"].min() < 0.99 * by_pull["unseen"].iloc[[0, -1]].min()
+    assert five < min(two, free)
+    plenty = errors([21], [0.0], 1000).iloc[0]
+    assert plenty["truth"] == pytest.approx(0.02, rel=0.05) and plenty["unseen"] < 1.02 * plenty["truth"]
 
 
 def test_bags_of_two_cannot_tell_the_mean_from_the_median():

@@ -10,7 +10,8 @@ from dashboard.widgets import show_rows
 from ltacore.studies.false_leans import CEILING, REPEATS, STRICT_TOP, TABLES, UNEQUAL, fitted, leans, simulated
 
 _WORDS = """Each outcome here is a **mean** of four marks, so no rank counts for more than another. But a real table has
-more going on. A model with no **term** for that bends its weights instead, and reports a lean that is not there."""
+more going on. A model with no **term** for that bends its weights instead, and reports a lean that is not there:
+the **90% interval** of its orness, which should hold the truth nine times in ten, misses the mean's 0.5."""
 _FORMULA = r"y = h\big(\mathrm{OWA}_{\text{importances}}(x) + u_{\text{item}}\big) + \varepsilon"
 _QUESTION = "Step through the tables for each cause. Which false lean changes its direction, and why?"
 _ANSWER = """The one from repeats. It is chance, which looks certain because 60 items are counted as 600 rows, so the

@@ -1,8 +1,15 @@
 """What every lesson has: words, a formula, controls, charts, and a question."""
 
+from functools import partial
+
+import plotly.graph_objects as go
 import streamlit as st
 
+from dashboard.charts.lessons import HEIGHT
+from dashboard.drag import DragChart, Handles, show_drag
 from dashboard.internals import Place
+from dashboard.views.linked import keep_drag
+from dashboard.widgets import show_chart, show_rows
 
 # A projector washes out small type and grey labels.
 _PROJECTOR = """
@@ -38,3 +45,13 @@ def open_lesson(title: str, words: str, formula: str, question: str, answer: str
         # Without a key of its own, the browser would carry an open answer over to the next lesson.
         st.expander("Answer", type="compact", key=f"answer to {title}", on_change="rerun").markdown(answer)
     return controls, stage
+
+
+def show_with_drag(stage: Place, key: str, start: Handles, chart: DragChart, *others: go.Figure) -> None:
+    """Four charts, of which the first is dragged. The address keeps how its handles differ from `start`."""
+    left, right = stage.columns(2)
+    with left:
+        show_drag(f"lesson.{key}", chart, HEIGHT, partial(keep_drag, start))
+    with right:
+        show_chart(others[0], key)
+    show_rows(stage, key, others[1:])

@@ -10,8 +10,8 @@ from ltacore.studies.lesson_fits import repair
 
 _WORDS = """Three simulated measures follow one quantity, each on a bent scale of its own. A mean is **idempotent**: it
 returns x when all its inputs are x, and never leaves their range. So where all three read too low, no weights can help.
-**Idempotization** learns a rising curve φ for each measure, together with the weights, so that equal values mean the
-same."""
+**Idempotization** learns a rising **calibration curve** φ for each measure, together with the weights, so that equal
+values mean the same."""
 _FORMULA = r"F(x) = \sum_i w_i\, \varphi_i(x_i), \quad w_i \ge 0, \quad \sum_i w_i = 1"
 _QUESTION = "Set the bend of B to 0, then to −1.5. Why does the weighted mean recover each time?"
 _ANSWER = """With one true measure, the mean puts most weight on it, and gives up averaging away the noise. With
@@ -25,7 +25,7 @@ def show() -> None:
         b = slider("Bend of B", -2.0, 2.0, 0.75, 0.25, "bend_b")
         c = slider("S-bend of C", -2.0, 2.0, 1.25, 0.25, "bend_c")
         noise = slider("Noise", 0.01, 0.15, 0.04, 0.01, "blur")
-        degree = slider("Degree p", 1, 5, 2, 1, "curve_degree")
-        n_knots = slider("Internal knots k", 0, 10, 5, 1, "curve_knots")
+        degree = slider("Spline degree", 1, 5, 2, 1, "curve_degree")
+        n_knots = slider("Inner knots", 0, 10, 5, 1, "curve_knots")
     charts = repair_charts(repair((a, b, c), noise, degree, n_knots))
     show_rows(stage, "idempotization", charts[:3], charts[3:])
