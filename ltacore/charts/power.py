@@ -10,7 +10,21 @@ import numpy as np
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.model import BagModel
 from ltacore.charts.bags import WEIGHT, shown_size
-from ltacore.charts.figure import BLUE, GREY, ORANGE, band, bars, dots, faint, figure, guide, line, plain, whiskers_of
+from ltacore.charts.figure import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PINK,
+    band,
+    bars,
+    dots,
+    faint,
+    figure,
+    guide,
+    line,
+    plain,
+    whiskers_of,
+)
 from ltacore.charts.subject import Charts
 from ltacore.evaluation.power import WANTED, PowerAnalysis, chance_curve
 
@@ -21,7 +35,7 @@ def power_charts(analysis: PowerAnalysis, others: Mapping[str, BagModel] | None 
     """Those that the trials so far allow. `others` are further fits to the first trial's table."""
     fits = [(name, fit, ORANGE) for name, fit in (others or {}).items()]
     fits += [("Auto", analysis.recovered, BLUE)] if analysis.recovered else []
-    draw, planted = partial(figure, height=_HEIGHT, type_size=type_size), analysis.planted
+    draw, planted = partial(figure, height=_HEIGHT, type_size=type_size, quick=True), analysis.planted
     parts = {"planted-weights": _weights(planted, fits)} if fits else {}
     if fits and isinstance(planted, LeaderboardModel):
         parts["planted-scores"] = _scores(planted, fits)
@@ -52,28 +66,34 @@ def _scores(planted: LeaderboardModel, fits: list[tuple[str, Any, str]]) -> dict
         found = fit.scores_
         traces.append(dots(truth[found.index], found, name, colour, 8, hovertext=list(map(plain, found.index))))
     note = "The same table. Each dot is a member"
-    return {"traces": traces, "title": "Do the scores?", "x": "Planted score", "y": "Fitted score", "note": note}
+    return {
+        "traces": traces,
+        "title": "Do the scores come back?",
+        "x": "Planted score",
+        "y": "Fitted score",
+        "note": note,
+    }
 
 
 def _trials(analysis: PowerAnalysis) -> dict[str, Any]:
     own, truth = analysis.own_trials.sort_values("orness", ignore_index=True), analysis.world.orness
     ends, claimed = [-0.7, len(own) - 0.3], own["lean"].notna()
     traces = [guide(ends, [0.5, 0.5]), line(ends, [truth, truth], "Planted", GREY, width=2, hoverinfo="skip")]
-    for name, some, colour in (("Lean claimed", own[claimed], BLUE), ("Not claimed", own[~claimed], ORANGE)):
+    for name, some, colour in (("Lean claimed", own[claimed], BLUE), ("Not claimed", own[~claimed], PINK)):
         traces.append(dots(some.index, some["orness"], name, colour, error_y=whiskers_of(some, "orness", colour)))
     return {
         "traces": traces,
         "title": "How often is a lean claimed?",
         "x": {"title": f"{len(own)} simulated tables, in order", "showticklabels": False, "range": ends},
         "y": {"title": "Fitted orness", "range": [-0.03, 1.03], "dtick": 0.25},
-        "note": "Bars: 90% intervals. Dotted: a plain mean",
+        "note": "Its 95% interval must clear the dotted plain mean",
     }
 
 
 def _chances(analysis: PowerAnalysis) -> dict[str, Any]:
     tried, needed = analysis.trials.groupby("rows")["found"].agg(["mean", "size"]), analysis.rows_needed or math.inf
     reached = [needed] if needed < math.inf else []
-    rows = np.geomspace(min([tried.index[0], *reached]) / 1.3, max([tried.index[-1], *reached]) * 1.3, 40)
+    rows = np.geomspace(min([tried.index[0], *reached]) / 2, max([tried.index[-1], *reached]) * 2, 40)
     counts = [f"{size} tables" for size in tried["size"]]
     traces = [
         guide(rows[[0, -1]], [WANTED, WANTED]),

@@ -30,8 +30,8 @@ _USUAL_SCATTER = 4  # the scatter of an ordinary z is 1, and that counts as so m
 
 @dataclass(frozen=True, repr=False)
 class PowerAnalysis:
-    """`trials` has a row for each simulated table: its number of `rows`, the fitted `orness` with its `low` and `high`,
-    the `lean` that the verdict claimed, whether that was `found` rightly, and `z`, by how many standard errors.
+    """`trials` has a row for each simulated table: its number of `rows`, the fitted `orness` with its 95% `low` and
+    `high`, the `lean` that the verdict claimed, whether that was `found` rightly, and `z`, by how many standard errors.
 
     `planted` and `recovered` are the truth and the fit of the first trial. `rows_needed` is None where the truth has no
     lean, and infinite where the search met its limit.
@@ -122,11 +122,7 @@ def searched(analysis: PowerAnalysis) -> PowerAnalysis:
     most = max(_MOST_ROWS, rows)
     for _ in progress.steps(range(_MOST_BATCHES)):
         needed = _needed(analysis.trials, rows)
-        if (
-            rows == most
-            and needed > most
-            and _nearness(analysis.trials, most).sum() >= _BATCH * (1 + (needed < 2 * most))
-        ):
+        if rows == most and needed > 2 * most:
             return replace(analysis, rows_needed=math.inf)
         rows = int(np.clip(np.clip(needed, rows / _LONGEST_STEP, rows * _LONGEST_STEP), _FEWEST_ROWS, most))
         if _nearness(analysis.trials, rows).sum() >= _ENOUGH_NEAR:
@@ -168,11 +164,11 @@ def _with_trials(analysis: PowerAnalysis, rows: int, count: int) -> PowerAnalysi
 def _judged(model: BagModel, world: World) -> dict[str, Any]:
     """z passes `_CLEAR` just where the verdict finds the lean. Unlike a count of findings, it says by how much."""
     lean, orness, side = operator_claims(model).claims["lean"], model.orness(world.size), np.sign(world.orness - 0.5)
-    error = max(abs(orness - model.orness_interval(world.size, _LEVEL)[int(side < 0)]) / _CLEAR, 1e-9)
+    low, high = model.orness_interval(world.size, _LEVEL)
+    error = max(abs(orness - (high if side < 0 else low)) / _CLEAR, 1e-9)
     distance, found = side * (orness - 0.5), bool(lean and lean == _lean(world))
     z = min(distance / error, _CLEAR + (distance - SLIGHT_LEAN) / error)
     z = np.clip(z, _CLEAR, _CLEAREST) if found else np.clip(z, -_CLEAR, _CLEAR)
-    low, high = model.orness_interval(world.size)
     return {"orness": orness, "low": low, "high": high, "lean": lean, "found": found, "z": float(z)}
 
 
