@@ -1,6 +1,7 @@
 """Print each measured figure beside its target: `python -m tests.benchmarks [TOPIC ...] [--data FOLDER]`."""
 
 import argparse
+import time
 from importlib import import_module
 from pathlib import Path
 
@@ -15,7 +16,9 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     if unknown := set(arguments.topics) - set(TOPICS):
         parser.error(f"no such topic: {', '.join(sorted(unknown))}")
-    for topic in arguments.topics or TOPICS:
+    for topic in arguments.topics or [topic for topic in TOPICS if topic != "headline"]:  # which only repeats others
         print(f"\n{topic}", flush=True)
+        start = time.monotonic()
         for figure in import_module(f"tests.benchmarks.{topic}").run(arguments.data):
             print(f"  {figure}", flush=True)
+        print(f"  That took {(time.monotonic() - start) / 60:.1f} minutes.")
