@@ -70,7 +70,7 @@ def _offers(dataset: Dataset, is_target_guessed: bool) -> Offers:
     if offers_criteria(table, roles):
         offers["These look like marks on one scale: open them as criteria"] = {"family": "criteria"}
     if is_target_guessed and roles.by_column and roles.target and not roles.context and naming_columns(dataset):
-        target = Column(table, roles.target, roles.decimal or ".")
+        target = Column.of(table, roles.target, roles)
         if not target.says(OUTCOME_WORDS | LIKELY_OUTCOME_WORDS):
             offers[f"{quote(roles.target, 30)} is no outcome: rank the rows by my judgement"] = {"target": ""}
     return offers

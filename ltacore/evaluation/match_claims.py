@@ -3,7 +3,8 @@
 import numpy as np
 
 from ltacore.core.new_rows import outcomes_at
-from ltacore.evaluation.bag_claims import SURE_OF_A_LEAN, leader_claims, operator_claims
+from ltacore.core.selection import SURE_OF_A_LEAN
+from ltacore.evaluation.bag_claims import leader_claims, operator_claims
 from ltacore.evaluation.findings import Evidence, Findings
 from ltacore.evaluation.role_claims import role_claims
 from ltacore.formatting import number

@@ -1,6 +1,6 @@
 """A table of text, and its cells as numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -52,6 +52,8 @@ class Table:
     sheets: list[str] = field(default_factory=list)
     added: tuple[str, ...] = ()  # the columns for the two sides, where the file has both in one cell
     crossed: bool = False  # whether the file is a cross-table, of which each row here is a cell
+    _units: dict[str, str] = field(default_factory=dict, init=False)
+    _sampled: dict[tuple[str, str], np.ndarray] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -90,9 +92,15 @@ class Table:
                 error.args = (f"{error}{hint}",)
             raise
 
-    def find(self, name: str) -> str | None:
+    def find(self, name: str | None) -> str | None:
         """The column of this name, in any letter case and spacing."""
+        if not name:
+            return None
         return name if name in self.columns else self._by_folded_name.get(fold(name))
+
+    def find_all(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Those of these columns that are here."""
+        return tuple(filter(None, map(self.find, names)))
 
     def require(self, name: str) -> str:
         found = self.find(name)
@@ -143,14 +151,6 @@ class Table:
         if (name, decimal) not in self._sampled:
             self._sampled[name, decimal] = self.numbers(name, decimal, self.sample)
         return self._sampled[name, decimal]
-
-    @cached_property
-    def _sampled(self) -> dict[tuple[str, str], np.ndarray]:
-        return {}
-
-    @cached_property
-    def _units(self) -> dict[str, str]:
-        return {}
 
     def numbers(
         self, name: str, decimal: str | None, rows: np.ndarray | None = None, ticks: bool | None = None, unit: str = ""

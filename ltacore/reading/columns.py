@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,66 +13,43 @@ from ltacore.errors import quote
 from ltacore.reading.cells import Table
 from ltacore.reading.numbers import DATE_LIKE, EXCEL_ERRORS, are_picks, is_among, is_empty
 from ltacore.reading.times import parse_times
-from ltacore.reading.vocabulary import tokens
+from ltacore.reading.vocabulary import ID_WORDS, MEMBER_WORDS, REMARK_WORDS, REPEAT_WORDS, any_of, tokens, words_in
+from ltacore.roles import Roles
 from ltacore.words import GAPS, MOST_LABELS, NO_LABEL, UNDECIDED, fold, known_order
 
 MEMBER_SEPARATORS = ("|", ";", "\n", " - ", " – ", ",", "+", "&", "/")  # the surest first
 _DASHES = (" - ", " – ")
 _MOST_LEVELS = 100  # of a category that is taken unasked
 
-_ID_WORDS = {"id", "uuid", "rowname", "rownames", "rowid", "unnamed"}
 _ID_NAMES = {"#", "index", "idx", "row", "no", "no.", "nr", "nr.", "ref", "key", "zip", "zip code", "postcode", "phone"}
 _NUMBERING_WORDS = {"no", "nr", "number", "code", "respondent", "participant", "subject"}
-_MEMBER_WORDS = {"member", "player", "constituent", "ingredient", "component", "species", "slot", "person", "lineup"}
-_MARGIN_WORDS = {
-    "ci",
-    "sd",
-    "sem",
-    "std",
-    "stdev",
-    "stderr",
-    "se",
-    "standard",
-    "error",
-    "err",
-    "deviation",
-    "dev",
-    "margin",
-}
+_MARGIN_WORDS = any_of("ci sd sem std stdev stderr se standard error err deviation dev margin")
 _SURE_MARGINS = re.compile(r"\b(ci|sd|se|sem|std|stdev|stderr|standard (error|deviation)|margin of error)\b")
 _BOUND = re.compile(r"upper|lower|whisker|\b(high|low|hi|lo|max|min|ci|bound|limit|ucl|lcl)\b")
-_REPEAT_WORDS = {"rep", "replicate", "repeat", "repetition", "run", "trial", "measurement", "result", "outcome"}
-_CODE_WORDS = {
-    "batch",
-    "lot",
-    "plate",
-    "block",
-    "site",
-    "lab",
-    "code",
-    "group",
-    "treatment",
-    "region",
-    "operator",
-    "no",
-    "nr",
-}
+_CODE_WORDS = any_of("batch lot plate block site lab code group treatment region operator no nr")
 _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-4]):\d\d(:\d\d)?")
 _SEASON = re.compile(r"((19|20)\d\d ?[/–-] ?(19|20)?\d\d)")
-_REMARK_WORDS = {"note", "comment", "remark", "description", "text", "address", "title"}
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
     table: Table
     name: str
-    decimal: str
+    decimal: str = "."
     missing: tuple[str, ...] = ()  # further words for a gap, in lower case
+
+    @classmethod
+    def of(cls, table: Table, name: str, roles: Roles) -> "Column":
+        """With the decimal mark and the codes for a gap that these roles have."""
+        return cls(table, name, roles.decimal or ".", roles.missing_in(name))
+
+    @property
+    def head(self) -> "Column":
+        return replace(self, table=self.table.head)
 
     @cached_property
     def words(self) -> list[str]:
-        """The words of the name, parted at signs and capitals."""
-        return re.findall(r"[^\W\d_]+", fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", self.name)))
+        return [word for word in words_in(self.name) if not word.isdigit()]
 
     @cached_property
     def tokens(self) -> tuple[str, ...]:
@@ -80,9 +58,6 @@ class Column:
     def says(self, words: frozenset[str] | set[str]) -> bool:
         """Whether the name has one of these words of the vocabulary."""
         return not words.isdisjoint(self.tokens)
-
-    def mentions(self, words: set[str]) -> bool:
-        return any(word in words or word.removesuffix("s") in words for word in self.words)
 
     @cached_property
     def stem(self) -> str | None:
@@ -189,7 +164,7 @@ class Column:
             return True
         if self.is_numeric and (not self.is_whole or self.is_binary):
             return False
-        if fold(self.name) in _ID_NAMES or _ID_WORDS & {*self.words[:1], *self.words[-1:]}:
+        if fold(self.name) in _ID_NAMES or ID_WORDS & {*tokens(" ".join(self.words[:1] + self.words[-1:]))}:
             return True
         if not self.is_numeric or self.distinct < max(len(self.numbers), 3):
             return False
@@ -203,11 +178,11 @@ class Column:
     def names_members(self) -> bool:
         """Whether the name is "members", "player id" or the like, and not "member count"."""
         words = [word for word in self.words if word not in ("id", "ids", "name", "names", "list") and len(word) > 1]
-        return bool(words) and bool({words[-1], words[-1].removesuffix("s")} & _MEMBER_WORDS) and "of" not in words
+        return bool(words) and tokens(words[-1])[0] in MEMBER_WORDS and "of" not in words
 
     @cached_property
     def is_remark(self) -> bool:
-        return self.is_text and self.mentions(_REMARK_WORDS)
+        return self.is_text and self.says(REMARK_WORDS)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -240,13 +215,12 @@ class Column:
 
     def changes_places(self, mark: str | None) -> bool:
         """Whether the same names stand before and after the mark. In "Ana - lead", a dash is part of one name."""
-        lists = [[part.strip() for part in cell.split(mark)] for cell in self.counts if mark and mark in cell]
-        return bool({parts[0] for parts in lists} & {part for parts in lists for part in parts[1:]})
+        lists = [names_in(cell, mark) for cell in self.counts if mark and mark in cell]
+        return bool({name for each in lists for name in each[:1]} & {name for each in lists for name in each[1:]})
 
     def members(self, separator: str | None) -> Counter[str]:
         """In how many of the distinct cells each member occurs."""
-        parts = (part for cell in self.counts for part in (cell.split(separator) if separator else [cell]))
-        return Counter(filter(None, (part.strip(" \t\n[]'\"") for part in parts)))
+        return Counter(name for cell in self.counts for name in names_in(cell, separator))
 
     def is_margin_of(self, target: "Column | None") -> bool:
         """Whether it states the target's uncertainty: "CI" just after it, "SD of grade", or a bound around it."""
@@ -270,7 +244,7 @@ class Column:
 
     def is_repeat_of(self, target: "Column | None") -> bool:
         """Whether both belong to one series such as rep1, rep2 and rep3."""
-        if target is None or target.stem is None or not target.mentions(_REPEAT_WORDS):
+        if target is None or target.stem is None or not target.says(REPEAT_WORDS):
             return False
         return self.name != target.name and self.stem == target.stem
 
@@ -286,3 +260,13 @@ class Column:
         if self.is_id:
             return "an id"
         return "times" if self.is_time else "dates" if self.is_date else None if self.is_numeric else "text"
+
+
+def columns_of(table: Table, roles: Roles, names: Iterable[str]) -> list[Column]:
+    return [Column.of(table, name, roles) for name in names]
+
+
+def names_in(cell: str, separator: str | None) -> list[str]:
+    """The members of a list, without its brackets and quotes."""
+    parts = cell.split(separator) if separator else [cell]
+    return [name for part in parts if (name := part.strip(" \t\n[]'\""))]

@@ -132,7 +132,7 @@ def _numbers(faults: Faults, roles: Roles) -> np.ndarray:
 
 def _winners(table: Table, roles: Roles, slots: np.ndarray) -> np.ndarray:
     """A second column names the last of three."""
-    if roles.layout == "contest-long" and Column(table, roles.standings[0], ".").is_binary:
+    if roles.layout == "contest-long" and Column(table, roles.standings[0]).is_binary:
         return np.where(table.numbers(roles.standings[0], ".", ticks=True) == 1, 1.0, np.nan)
     sides, labels = (
         table.columns[roles.side or roles.columns[0]].to_pylist(),

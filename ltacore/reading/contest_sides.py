@@ -83,7 +83,7 @@ def _from_list(table: Table, roles: Roles) -> tuple[np.ndarray, np.ndarray, pa.A
 
 def _families(table: Table, roles: Roles) -> dict[str, tuple[str, ...]]:
     """Columns such as faction 1, faction 2 and faction 3 are one context, of which each side has its own."""
-    stems = pd.Series({name: Column(table, name, ".").stem for name in table.names if name not in roles.columns})
+    stems = pd.Series({name: Column(table, name).stem for name in table.names if name not in roles.columns})
     found = {stem: tuple(stems.index[stems == stem]) for stem in stems.reindex(roles.context).dropna()}
     return {stem: names for stem, names in found.items() if len(names) == len(roles.columns) > 1}
 

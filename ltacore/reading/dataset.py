@@ -237,7 +237,7 @@ def _of_contests(table: Table, roles: Roles) -> Dataset:
     y = np.split(values, np.cumsum([len(contest) for contest in read.X])[:-1])
     y = y if by_points else Places(y)
     rows = read.origins[used][np.unique(read.owners[used], return_index=True)[1]]
-    listed = {n for n in table.names if Column(table, n, ".").stem in read.context.columns}
+    listed = {n for n in table.names if Column(table, n).stem in read.context.columns}
     left_out = [(f"column {quote(name)}", "no part of the contests") for name in roles.ignored if name not in listed]
     left_out += [
         *table.skipped,
@@ -343,7 +343,7 @@ def _read_measures(faults: Faults, roles: Roles) -> pd.DataFrame:
     limits.refuse_above(len(roles.columns), limits.MEASURES, "measures")
     table, measures = faults.table, {}
     for name in roles.columns:
-        column = Column(table, name, roles.decimal or ".", roles.missing_in(name))
+        column = Column.of(table, name, roles)
         levelled = is_levelled(table, roles, name)
         if roles.family == "criteria" and name in dict(roles.orders):
             measures[name] = read_marks(faults, roles, name, gaps=roles.gaps)

@@ -150,7 +150,7 @@ def read_time(faults: Faults, roles: Roles, owners: np.ndarray, *, gaps: bool = 
     """When each match was played: the earliest of its rows. Rows without a time are marked, unless `gaps`."""
     if not (name := roles.time):
         return None
-    column = Column(faults.table, name, roles.decimal or ".")
+    column = Column.of(faults.table, name, roles)
     moments = pd.Series(read_moments(column, roles.day_first))
     if moments.isna().all() and not gaps:
         raise InputError(f"The time {quote(name)} {column.what_it_holds()}. It must hold dates or numbers.")

@@ -9,14 +9,9 @@ import pyarrow.compute as pc
 
 from ltacore.errors import listing, quote
 from ltacore.reading.cells import Table
-from ltacore.reading.columns import Column
+from ltacore.reading.columns import Column, columns_of
 from ltacore.reading.faults import Faults
-from ltacore.reading.guessing.offers import (
-    offered_context,
-    offered_repeats,
-    offers_matches,
-    offers_scores,
-)
+from ltacore.reading.guessing.offers import offered_context, offered_repeats, offers_matches, offers_scores
 from ltacore.reading.guessing.restated import restating
 from ltacore.reading.matches import both_sides_note, members_of
 from ltacore.reading.numbers import to_array
@@ -99,7 +94,7 @@ def _gaps_note(table: Table, X: pd.DataFrame, rows: np.ndarray) -> str:
 
 
 def _context_note(table: Table, roles: Roles) -> str:
-    columns = [Column(table, name, roles.decimal or ".") for name in roles.context]
+    columns = columns_of(table, roles, roles.context)
     if not (columns and roles.target and (names := sorted(restating(table, roles, columns)))):
         return ""
     return f"The context {listing(names)} seems to hold the outcome, or a part of it. If so, it hides all else."
@@ -126,12 +121,12 @@ def _file_notes(table: Table, roles: Roles) -> list[str]:
     if table.separator == "\t" and table.decimal is None and roles.decimal == ".":
         notes.append("Numbers such as 1.234 were read with a decimal point. If it parts thousands, choose the comma.")
     short = roles.columns if roles.layout in ("list", "measures", "criteria") else ()
-    if picks := [name for name in short if Column(table, name, ".").holds_picks]:
+    if picks := [name for name in short if Column(table, name).holds_picks]:
         as_lists = "lists of picks. If they are numbers, choose the comma as the decimal mark"
         as_numbers = "numbers. If they are lists of picks, choose the comma as the mark between members"
         how = as_numbers if roles.by_column and roles.decimal == "," else as_lists
         notes.append(f"Cells like “1,3” in {listing(picks)} were read as {how}.")
-    if roles.layout == "shares" and (Column(table, roles.columns[0], roles.decimal or ".").numbers > 100).any():
+    if roles.layout == "shares" and (Column.of(table, roles.columns[0], roles).numbers > 100).any():
         notes.append("The columns were read as the amounts in a blend, of which only the proportions count.")
     return notes
 
@@ -142,7 +137,7 @@ def _differ_in_case(cells: pa.Array) -> bool:
 
 
 def _percent_notes(table: Table, names: list[str]) -> list[str]:
-    columns = [Column(table, name, ".") for name in names]
+    columns = [Column(table, name) for name in names]
     signs = {
         column.name: {cell.endswith("%") for cell in column.counts if cell[-1] in "%0123456789"} for column in columns
     }

@@ -36,7 +36,7 @@ def read_predictions(faults: Faults, roles: Roles) -> np.ndarray:
     if roles.context or roles.repeats or roles.given_scores:
         raise InputError("A table of predictions takes no context, repeats or given scores.")
     names = [*roles.targets, *roles.columns]
-    if roles.combine == "mean" or Column(faults.table, names[0], roles.decimal or ".").is_numeric:
+    if roles.combine == "mean" or Column.of(faults.table, names[0], roles).is_numeric:
         values = np.column_stack([read_numbers(faults, roles, name, gaps=False) for name in names])
     else:
         values = _label_codes(faults, roles, names)

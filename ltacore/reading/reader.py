@@ -17,8 +17,8 @@ from ltacore.reading.checking.results import listed_twice, other_result, pairing
 from ltacore.reading.checking.sides import two_sides
 from ltacore.reading.checking.target import no_outcome, other_outcome
 from ltacore.reading.columns import Column
-from ltacore.reading.contests import find_contests
 from ltacore.reading.dataset import Dataset, build_dataset
+from ltacore.reading.guessing.contests import contests_in, find_contests
 from ltacore.reading.guessing.offers import offers_criteria
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.tables import Table, frame_table, open_table
@@ -58,7 +58,7 @@ def read_dataset(table: Table, **keywords: Any) -> Dataset:
         error.doubts = error.doubts or as_doubts(ways_out(table, roles, given, error), table, given)[:1]
         raise
     if not roles.are_contests and (contests := find_contests(table, roles)):
-        dataset.notes.insert(0, f"{contests.describe()} Read as it is now, who met whom does not count.")
+        dataset.notes.insert(0, f"{contests_in(contests)} Read as it is now, who met whom does not count.")
     if roles.judged:
         return dataset
     reading = Reading(dataset, given)
@@ -76,5 +76,5 @@ def suited_family(table: Table) -> str:
     if roles.family != "measures" or not offers_criteria(table, roles):
         return roles.family
     # People mark in whole numbers, halves or tenths. Finer numbers on one scale were more likely computed.
-    marks = np.concatenate([Column(table, name, roles.decimal or ".").numbers for name in roles.columns])
+    marks = np.concatenate([Column.of(table, name, roles).numbers for name in roles.columns])
     return "criteria" if (~np.isclose(marks * 20, np.round(marks * 20))).sum() <= 0.05 * len(marks) else "measures"

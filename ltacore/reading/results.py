@@ -56,7 +56,7 @@ def read_results(faults: Faults, roles: Roles, owners: np.ndarray, sides: np.nda
 
 def _score(faults: Faults, roles: Roles, name: str) -> np.ndarray:
     """A side's score. Beside ticks, an empty cell is 0."""
-    column = Column(faults.table, name, roles.decimal or ".")
+    column = Column.of(faults.table, name, roles)
     if name == roles.drawn or (roles.result == "wins" and column.is_binary and 0 not in column.numbers):
         return np.nan_to_num(read_numbers(faults, roles, name, gaps=True))
     return read_numbers(faults, roles, name, gaps=roles.layout == "match-long")
@@ -77,7 +77,7 @@ def _tallies(faults: Faults, roles: Roles) -> np.ndarray:
 def _from_parts(faults: Faults, roles: Roles) -> np.ndarray:
     """The lead in sets, or in the points of all periods. Those that were not played are empty."""
     table, names = faults.table, roles.sets or roles.periods
-    if Column(table, names[0], roles.decimal or ".").is_numeric:
+    if Column.of(table, names[0], roles).is_numeric:
         if len(names) % 2:
             raise InputError(f"Each set or period needs a column for each side, and {listing(names, 9)} are odd.")
         scores = np.array([read_numbers(faults, roles, name, gaps=True) for name in names])
@@ -99,7 +99,7 @@ def _one_column(faults: Faults, roles: Roles, name: str) -> tuple[np.ndarray, bo
             raise InputError("A match needs two labels or more, from the first side's loss to its win.")
         ranks, is_graded = read_ranks(faults, roles, name), len(roles.labels) > 3
         return ((ranks - 0.5) * (len(roles.labels) - 1)).round(1) if is_graded else ranks, is_graded
-    column = Column(table, name, roles.decimal or ".", roles.missing_in(name))
+    column = Column.of(table, name, roles)
     if roles.winners_first and marks_draws(column):
         return 1 - np.nan_to_num(read_numbers(faults, roles, name, gaps=True, ticks=True)) / 2, False
     stated = stated_results(column, roles.sides)
@@ -138,7 +138,7 @@ def _from_both_sides(
 
 def is_two_sided(column: Column) -> bool:
     """Whether its cells come in twos that are a win and a loss, or a margin and its negative."""
-    stated = stated_results(Column(column.table.head, column.name, column.decimal), ()) if column.counts else None
+    stated = stated_results(column.head, ()) if column.counts else None
     if stated is None or stated.form == "sides":
         return False
     first, second = map(pd.Series, stated.values[: len(stated.values) // 2 * 2].reshape(-1, 2).T)

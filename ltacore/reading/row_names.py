@@ -14,7 +14,7 @@ _MOST_WEIGHED = 50  # unused columns that are looked at
 
 def naming_columns(dataset: Dataset) -> list[str]:
     """The unused columns that could name the rows: first words that seldom recur, and then ids."""
-    columns = [Column(dataset.table, name, ".") for name in dataset.roles.ignored[:_MOST_WEIGHED]]
+    columns = [Column(dataset.table, name) for name in dataset.roles.ignored[:_MOST_WEIGHED]]
     names = [each for each in columns if each.is_text and not each.recurs and not each.is_remark]
     return list(dict.fromkeys(each.name for each in (*names, *(each for each in columns if each.is_id))))
 

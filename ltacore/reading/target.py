@@ -37,7 +37,7 @@ def as_stated(table: Table, roles: Roles, y: np.ndarray) -> np.ndarray | pd.Cate
 def tick_labels(table: Table, roles: Roles) -> tuple[str, ...]:
     """No and yes as the target spells them, or nothing if it holds other values."""
     name = roles.targets[0]
-    if not Column(table, name, roles.decimal or ".").is_binary:
+    if not Column.of(table, name, roles).is_binary:
         return ()
     words = table.columns[name].unique()
     spelled = dict(zip(parse_ticks(words)[::-1].tolist(), words.to_pylist()[::-1], strict=True))
@@ -58,7 +58,7 @@ def read_ranks(faults: Faults, roles: Roles, name: str) -> np.ndarray:
 
 
 def _numbers(faults: Faults, roles: Roles, name: str) -> np.ndarray:
-    column = Column(faults.table, name, roles.decimal or ".", roles.missing_in(name))
+    column = Column.of(faults.table, name, roles)
     is_spare = bool(roles.repeats) and not column.counts
     if column.is_numeric or name in roles.times or is_spare or faults.table.broken:
         return read_numbers(faults, roles, name, gaps=True)

@@ -34,7 +34,7 @@ def unfolded(table: Table) -> Table:
 
 def _from_versus(table: Table) -> Table | None:
     for name in table.names[:_MOST_COLUMNS]:
-        column = Column(table, name, ".")
+        column = Column(table, name)
         is_named = column.says(CONTEST_WORDS | {"pairing", "partie", "begegnung", "paarung"})
         for pattern, titles in (_IN_ONE_CELL | _DASHED if is_named else _IN_ONE_CELL).items():
             found = [re.match(pattern, cell) for cell in list(column.counts)[:50]]

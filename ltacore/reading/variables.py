@@ -20,7 +20,7 @@ def is_levelled(table: Table, roles: Roles, name: str) -> bool:
     """Whether a column of a training table holds categories or ordered words, and not numbers."""
     if name in roles.as_category or name in dict(roles.orders):
         return True
-    column = Column(table, name, roles.decimal or ".", roles.missing_in(name))
+    column = Column.of(table, name, roles)
     return name not in (*roles.times, *dict(roles.units)) and bool(column.counts) and not column.is_numeric
 
 
@@ -106,7 +106,7 @@ def read_context(
 
 def _holds_ticks(table: Table, name: str) -> bool:
     """In context, yes and no stay words, which is how a chart of their effects should name them."""
-    return Column(table, name, ".").is_binary and bool(is_among(table.columns[name].take(table.sample), YES).any())
+    return Column(table, name).is_binary and bool(is_among(table.columns[name].take(table.sample), YES).any())
 
 
 def one_per_bag(faults: Faults, owners: np.ndarray, name: str, values: np.ndarray, count: int = 0) -> np.ndarray:

@@ -25,7 +25,7 @@ def explaining_column(model: Model, dataset: Dataset) -> Doubt | None:
         return None
     entries = _distinct_entries(dataset)
     left = ranks(_residuals(model, dataset, entries))
-    columns = [Column(table, name, roles.decimal or ".", roles.missing_in(name)) for name in names]
+    columns = [Column.of(table, name, roles) for name in names]
     tests = {column: _test(_design(column, dataset.rows[entries]), left) for column in columns}
     column = min(tests, key=lambda each: (tests[each][0], -tests[each][1]))
     chance, share = tests[column]

@@ -23,7 +23,7 @@ def place_table(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The sides with their `CHANCES`, and the warnings. `details` adds a `note`."""
     roles, levels = new_roles(model, table, overrides), model.context_levels_
-    stems = {name: Column(table, name, ".").stem for name in roles.context}
+    stems = {name: Column(table, name).stem for name in roles.context}
     names = list(dict.fromkeys(next(n for n in levels if table.find(n) == name or n == stems[name]) for name in stems))
     read = read_contests(table, roles, set(model.scores_.index), [levels[name] for name in names])
     if not read.X:
@@ -47,12 +47,10 @@ def new_roles(model: Any, table: Table, overrides: dict[str, Any]) -> Roles:
     trained, known = model.roles or Roles("contest-long", None, ()), set(model.scores_.index.astype(str))
     given = {name: value if value != "" else None for name, value in checked_roles(table, None, overrides).items()}
     given.pop("target", None)
-    columns = [Column(table, name, ".") for name in table.names]
-    found: dict[str, Any] = {
-        role: table.find(getattr(trained, role) or "") for role in ("bag_id", "side", "role", "time")
-    }
+    columns = [Column(table, name) for name in table.names]
+    found: dict[str, Any] = {role: table.find(getattr(trained, role)) for role in ("bag_id", "side", "role", "time")}
     for role in ("columns", "standings"):
-        found[role] = tuple(filter(None, map(table.find, getattr(trained, role))))
+        found[role] = table.find_all(getattr(trained, role))
     if trained.layout == "contest-members":
         found["columns"] = tuple(name for name in table.names if name in known) or found["columns"]
     if not found["columns"]:

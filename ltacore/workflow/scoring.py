@@ -63,7 +63,7 @@ def _read_new(model: Model, table: Table, overrides: dict[str, Any]) -> NewRows:
     codes += tuple((name and table.find(name), code) for name, code in trained.missing if not name or table.find(name))
     shared: dict[str, Any] = {
         "context": tuple(context.values()),
-        "times": tuple(filter(None, map(table.find, trained.times))),
+        "times": table.find_all(trained.times),
         "missing": codes,
         "units": tuple((table.find(name), unit) for name, unit in trained.units if table.find(name)),
         "same": checked_roles(table, None, {"same": dict(trained.same) | dict(_same(table, overrides))})["same"],

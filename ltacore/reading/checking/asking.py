@@ -68,7 +68,7 @@ class Reading:
         return self.dataset.y[self.entries]
 
     def column(self, name: str) -> Column:
-        return Column(self.table, name, self.roles.decimal or ".", self.roles.missing_in(name))
+        return Column.of(self.table, name, self.roles)
 
     @cached_property
     def unused(self) -> list[Column]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ltacore.reading.associations import design_of, explained
 from ltacore.reading.checking.asking import FEWEST, Question, Reading
-from ltacore.reading.columns import Column
+from ltacore.reading.columns import columns_of
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.amounts import add_up
 from ltacore.reading.guessing.pool import name_pool
@@ -55,7 +55,7 @@ def _are_mixed(bags: Dataset) -> bool:
 
 
 def _are_mostly_empty(bags: Dataset) -> bool:
-    columns = [Column(bags.table, name, bags.roles.decimal or ".") for name in bags.roles.columns]
+    columns = columns_of(bags.table, bags.roles, bags.roles.columns)
     are_marks = max(column.numbers.max(initial=0) for column in columns) <= 10  # of questions that were skipped
     return not are_marks and bool(np.median([column.cells.count("") / len(column.cells) for column in columns]) > 0.3)
 

@@ -32,7 +32,7 @@ def ways_out(table: Table, roles: Roles, given: Keywords, error: InputError) -> 
         orders = [{"family": "matches", "target": roles.target, "labels": order} for order in (labels, labels[::-1])]
         yield Question(f"What does {quote(roles.target)} say?", orders)
     elif roles.target and len(labels) > 1 and roles.family != "matches":
-        order = likely_order(Column(table, roles.target, roles.decimal or "."))
+        order = likely_order(Column.of(table, roles.target, roles))
         answers: dict[str, Keywords] = {" < ".join(map(quote, each)): {"labels": each} for each in (order, order[::-1])}
         for keywords in [each for each in _other_targets(table, roles, given) if tried(table, given | each)][:2]:
             answers.setdefault(f"In none: the outcome is {quote(keywords['target'])}", keywords)
@@ -47,7 +47,7 @@ def _other_targets(table: Table, roles: Roles, given: Keywords) -> list[Keywords
     if "target" in given:
         return []
     held = {roles.target, *((*roles.columns, *roles.opponents) if roles.opponents else ())}
-    columns = [Column(table, name, roles.decimal or ".") for name in table.names[::-1][:50] if name not in held]
+    columns = [Column.of(table, name, roles) for name in table.names[::-1][:50] if name not in held]
     usable = [c for c in columns if not c.why_no_measure() or c.is_time or (c.labels and c.recurs)]
     usable = [column for column in usable if len(column.counts) > 1 and not column.is_remark]
     usable.sort(key=outcome_likeness, reverse=True)

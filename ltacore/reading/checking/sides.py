@@ -12,6 +12,7 @@ from ltacore.reading.columns import Column
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.matches import likeliest_sides
 from ltacore.reading.guessing.offers import offers_matches
+from ltacore.reading.guessing.sides import side_rows
 from ltacore.words import fold
 
 _MOST_GRADES = 7
@@ -65,7 +66,7 @@ def results_by_data(table: Table, decimal: str) -> list[Keywords]:
     if sides.roles["layout"] == "match-long":
         return _own_results(table, columns, sides.roles)
     chosen = {"family": "matches", **{role: list(sides.roles[role]) for role in ("columns", "opponents")}}
-    each = (_members([columns[name] for name in chosen[role]], sides.roles) for role in ("columns", "opponents"))
+    each = (side_rows([columns[name] for name in chosen[role]]) for role in ("columns", "opponents"))
     design = design_of_matches(list(zip(*each, strict=True)))
     found: list[tuple[float, list[Keywords]]] = []
     for name in [name for name in columns if name not in (*chosen["columns"], *chosen["opponents"])][:_MOST_COLUMNS]:
@@ -95,9 +96,3 @@ def _own_results(table: Table, columns: dict[str, Column], sides: dict[str, Any]
             if explained(design * turns[:, None], turns)[0] > _CLEARLY:
                 return answers
     return []
-
-
-def _members(side: list[Column], roles: dict[str, Any]) -> list[list[str]]:
-    mark = roles.get("member_separator") or "\0"
-    rows = zip(*(column.cells for column in side), strict=True)
-    return [[name.strip() for cell in row for name in cell.split(mark) if name.strip()] for row in rows]

@@ -9,11 +9,10 @@ import pyarrow as pa
 from ltacore.reading.columns import MEMBER_SEPARATORS, Column
 from ltacore.reading.guessing.amounts import add_up
 from ltacore.reading.guessing.evidence import Evidence, Found, taking
-from ltacore.reading.guessing.long import AMOUNT_WORDS
-from ltacore.reading.guessing.pool import name_pool
+from ltacore.reading.guessing.pool import name_pool, share_repeating
 from ltacore.reading.members import split_amounts
 from ltacore.reading.numbers import NUMBER_LIKE
-from ltacore.reading.vocabulary import GROUP_WORDS
+from ltacore.reading.vocabulary import AMOUNT_WORDS, GROUP_WORDS
 from ltacore.words import fold
 
 _POSITIONS = {"keeper", "goalkeeper", "goalie", "gk", "back", "defender", "midfielder", "forward", "striker", "winger"}
@@ -47,7 +46,7 @@ def find_list(evidence: Evidence, sure: bool) -> Found:
             tolerated = np.inf if column.names_members or column.says(GROUP_WORDS) or is_typed else max(tolerated, 1)
         return recurs and short and rivals <= (0 if column.is_remark and column.separator != "|" else tolerated)
 
-    mark = evidence.member_separator
+    mark = evidence.stated.member_separator
     if mark and (holding := [column for column in evidence.free if any(mark in cell for cell in column.counts)]):
         return taking([max(holding, key=lambda column: (column.names_members, _likeness_to_lists(column, mark)))])
     texts = [column for column in evidence.free if column.is_text or column.names_members or evidence.chosen]
@@ -95,7 +94,7 @@ def slot_amounts(slots: list[Column], free: list[Column]) -> tuple[str, ...]:
     for amounts in (choice for choice in choices if len(choice) == len(slots)):
         values = np.nan_to_num(np.column_stack([column.values for column in amounts]))
         filled = np.array([[bool(cell) for cell in slot.cells] for slot in slots]).T
-        is_named = amounts[0].mentions(AMOUNT_WORDS | {"amt", "pct", "vol", "conc", "ratio"}) or "%" in amounts[0].name
+        is_named = amounts[0].says(AMOUNT_WORDS | {"amt", "pct", "vol", "conc", "ratio"}) or "%" in amounts[0].name
         if values.min() >= 0 and (add_up(values) or is_named) and (filled | (values == 0)).mean() > 0.95:
             return tuple(column.name for column in amounts)
     return ()
@@ -149,7 +148,7 @@ def find_slots(evidence: Evidence, sure: bool) -> Found:
         if len(shared) > 1 and all(column.is_whole or column.is_text for column in filled):
             return taking(filled)
     words = [column for column in evidence.free if column.is_text and not column.is_remark and not column.is_scale]
-    if not words or evidence.given_scores:
+    if not words or evidence.stated.given_scores:
         return None if sure else taking(max(numbered, key=len, default=evidence.measures))
     if len(pool := name_pool(evidence.free)) > 2 and len(evidence.measures) > 1:
         return taking(pool)
@@ -175,11 +174,10 @@ def _is_further_slot(column: Column, series: list[Column]) -> bool:
     if not column.is_text or column.is_remark:
         return False
     # A captain or a best player is one of the row's members again.
-    rows = zip(column.cells, *(slot.cells for slot in series), strict=True)
-    if np.mean([bool(own) and own in others for own, *others in rows]) > 0.2:
+    if share_repeating(column, series) * column.counts.total() > 0.2 * len(column.cells):
         return False
     shared = set(column.counts) & {name for slot in series for name in slot.counts}
-    return column.mentions(_POSITIONS) or (column.stem is None and 2 * len(shared) > len(column.counts))
+    return column.says(_POSITIONS) or (column.stem is None and 2 * len(shared) > len(column.counts))
 
 
 def _are_slots(series: list[Column], rivals: int) -> bool:

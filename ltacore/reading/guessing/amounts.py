@@ -8,11 +8,6 @@ from ltacore import limits
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.evidence import Evidence, Found, taking
 
-COUNT_WORDS = {"count", "copies"}
-SHARE_WORDS = {
-    *("share", "proportion", "fraction", "percent", "dose", "gram", "g", "mg", "kg", "ml"),
-    *("weight", "mass", "volume", "abundance", "concentration"),
-}
 _MOST_IN_A_RUN = 20
 _MOST_COPIES = 20  # a bag rarely holds one member more often, whereas grams are rarely fewer
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
+from ltacore.roles import Roles
 
 Found = dict[str, Any] | None  # fields of `Roles`
 
@@ -17,14 +18,14 @@ class Evidence:
     table: Table
     free: list[Column]
     target: Column | None
-    bag_id: str | None = None
+    stated: Roles
     member: str | None = None  # the column of members, if the layout is long
     chosen: bool = False  # whether `free` is the user's own choice of columns
-    given_scores: bool = False
-    member_separator: str | None = None
-    gaps: bool = False
-    categories: bool = False
-    marked: frozenset[str] = frozenset()  # the columns that the user has made categories, ordered words or times
+
+    @cached_property
+    def marked(self) -> set[str]:
+        """The columns that the user has made categories, ordered words or times."""
+        return {*self.stated.as_category, *dict(self.stated.orders), *self.stated.times}
 
     @cached_property
     def measures(self) -> list[Column]:
@@ -33,9 +34,7 @@ class Evidence:
     @cached_property
     def worded(self) -> list[Column]:
         """The columns that would be measures by their levels."""
-        return [
-            column for column in self.free if column.name in self.marked or (self.categories and column.is_category)
-        ]
+        return [c for c in self.free if c.name in self.marked or (self.stated.categories and c.is_category)]
 
     @cached_property
     def amounts(self) -> list[Column]:

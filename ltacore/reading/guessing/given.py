@@ -1,56 +1,25 @@
 """The roles that the user gives, checked and in the form that `Roles` holds."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
-from typing import Any
+from typing import Any, get_type_hints
 
 from ltacore.errors import InputError, listing, quote
 from ltacore.reading.cells import Table
 from ltacore.roles import ALL_LAYOUTS, LAYOUTS, MATCH_LAYOUTS, Roles
 from ltacore.words import fold
 
-_ONE_COLUMN = (
-    "target",
-    "bag_id",
-    "amount",
-    "role",
-    "sample_weight",
-    "group",
-    "side",
-    "target_against",
-    "time",
-    "drawn",
-    "ranks",
-)
-_SEVERAL_COLUMNS: tuple[str, ...] = (
-    "columns",
-    "ignored",
-    "context",
-    "repeats",
-    "as_category",
-    "times",
-    "opponents",
-    "side_names",
-)
-_SEVERAL_COLUMNS += ("sets", "periods", "amounts", "standings")
-_ONLY_IN_MATCHES = (
-    "opponents",
-    "side",
-    "sides",
-    "target_against",
-    "result",
-    "time",
-    "sets",
-    "periods",
-    "drawn",
-    "byes",
-)
+_TYPES = get_type_hints(Roles)
+# Every other role that is a text, or several, names columns.
+_MARKS = ("member_separator", "empty_slot", "column_separator")
+_NO_COLUMNS = (*_MARKS, "labels", "sides", "byes", "header", "further_separators")
+_OF_RESULT = ("target_against", "result", "sets", "periods", "drawn")
+_ONLY_IN_MATCHES = ("opponents", "side", "sides", "time", "byes", *_OF_RESULT)
 
 
 def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -> dict[str, Any]:
     """The given fields of `Roles` in the table's own spelling."""
     given = {name: value for name, value in overrides.items() if value is not None}
-    if unknown := given.keys() - {field.name for field in fields(Roles)}:
+    if unknown := given.keys() - _TYPES.keys():
         raise InputError(f"There is no option named {listing(sorted(unknown))}.")
     for name, value, allowed in (
         ("family", family, ("bags", "measures", "criteria", "matches")),
@@ -67,26 +36,15 @@ def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -
         given["target"] = ""
     if given.get("ranks") and given.setdefault("target", ""):
         raise InputError("A column of ranks stands in for the target, so there cannot be both.")
-    for role in _ONE_COLUMN:
-        if given.get(role):
-            given[role] = table.require(given[role])
-    for role in given.keys() & _SEVERAL_COLUMNS:
-        given[role] = tuple(dict.fromkeys(map(table.require, _texts(given[role]))))
-    for role in given.keys() & {
-        "given_scores",
-        "gaps",
-        "categories",
-        "drop_wild",
-        "allow_drops",
-        "day_first",
-        "slot_roles",
-        "lower_is_better",
-        "listed_amounts",
-        "mirrored",
-    }:
-        given[role] = bool(given[role])
-    for role in given.keys() & {"labels", "sides", "byes", "header", "further_separators"}:
-        given[role] = _texts(given[role])
+    for role, value in given.items():
+        if _TYPES[role] in (bool, bool | None):
+            given[role] = bool(value)
+        elif _TYPES[role] == tuple[str, ...]:
+            given[role] = (
+                _texts(value) if role in _NO_COLUMNS else tuple(dict.fromkeys(map(table.require, _texts(value))))
+            )
+        elif _TYPES[role] == str | None and value and role not in _NO_COLUMNS:
+            given[role] = table.require(value)
     if given.get("sides") and len(set(map(fold, given["sides"]))) * len(given["sides"]) != 4:
         raise InputError(f"A match has two sides with different names, not {listing(given['sides'])}.")
     if "missing" in given:
@@ -98,6 +56,13 @@ def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -
     if "orders" in given:
         given["orders"] = _orders(table, given["orders"])
     return given
+
+
+def as_roles(fields: dict[str, Any]) -> Roles:
+    """An empty text says that no column has that role or, as the mark between members, that each cell is one."""
+    return Roles(
+        **{role: None if value == "" and role != "member_separator" else value for role, value in fields.items()}
+    )
 
 
 def says_matches(given: dict[str, Any], family: str | None) -> bool | None:

@@ -8,38 +8,17 @@ import numpy as np
 import pandas as pd
 
 from ltacore.reading.columns import Column
-from ltacore.reading.guessing.long import AMOUNT_WORDS, share_constant, stand_together
-from ltacore.reading.guessing.sides import (
-    CLEAR,
-    COUNTED,
-    DOUBTFUL,
-    NEARLY_ALL,
-    OPPOSED,
-    SIDE_WORDS,
-    WINNERS,
-    Sides,
-)
+from ltacore.reading.guessing.long import share_constant, stand_together
+from ltacore.reading.guessing.sides import CLEAR, COUNTED, DOUBTFUL, NEARLY_ALL, OPPOSED, SIDE_WORDS, WINNERS, Sides
 from ltacore.reading.matches import side_codes
 from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import without_zero_fraction
 from ltacore.reading.result_words import stated_results
 from ltacore.reading.results import are_opposite, is_two_sided
-from ltacore.reading.vocabulary import RESULT_WORDS, SCORE_WORDS, tokens
+from ltacore.reading.vocabulary import AMOUNT_WORDS, RESULT_WORDS, SCORE_WORDS, any_of, tokens
 from ltacore.words import NO, YES, fold
 
-_MATCH_WORDS = {
-    "match",
-    "game",
-    "fixture",
-    "bout",
-    "matchid",
-    "gameid",
-    "duel",
-    "episode",
-    "spiel",
-    "partie",
-    "partido",
-}
+_MATCH_WORDS = any_of("match game fixture bout matchid gameid duel episode spiel partie partido")
 _MINUTE_WORDS = {"minute", "min", "mp", "toi", "second", "played"}
 _MOST_PLAYERS = 50
 _FEWEST_TO_RECUR = 30  # rows
@@ -115,19 +94,19 @@ def _keyed(
     words = [word for word, _ in side.counts.most_common(2)]
     has_two = sum(side.counts[word] for word in words) >= NEARLY_ALL * side.counts.total() and len(words) == 2
     sides = _in_order(without_zero_fraction(words).to_pylist(), side) if has_two else ()
-    is_result = bool(RESULT_WORDS & {*side.tokens}) or tuple(map(fold, sides)) in WINNERS
+    is_result = side.says(RESULT_WORDS) or tuple(map(fold, sides)) in WINNERS
     rest = [column for column in columns if column not in (match, side, player)]
     results = (
         stated_results(c, ()) for c in rest if c.says(RESULT_WORDS | SCORE_WORDS) or (is_paired and is_two_sided(c))
     )
     by_side = (pd.Series(r.values).groupby([owners, codes]).mean().unstack() for r in results if r)
     is_contest = any(are_opposite(each[0], each[1]) for each in by_side if {0, 1} <= {*each})
-    is_match = bool(_MATCH_WORDS & {*match.tokens})
-    is_side = bool((SIDE_WORDS | {"home"}) & {*side.tokens}) or tuple(map(fold, sides)) in OPPOSED
+    is_match = match.says(_MATCH_WORDS)
+    is_side = side.says(SIDE_WORDS | {"home"}) or tuple(map(fold, sides)) in OPPOSED
     is_clear = is_contest or (is_match and (is_side or is_result)) or (is_side and tuple(map(fold, sides)) in OPPOSED)
     is_clear |= is_match and is_paired and any(c.says(SCORE_WORDS) and _differ(c, owners) for c in rest)
-    minutes = [c for c in rest if (c.is_numeric or c.is_time) and (_MINUTE_WORDS | AMOUNT_WORDS) & {*c.tokens}]
-    minutes = [column for column in minutes if not {"weight", "mass", "count", "g", "kg"} & {*column.tokens}]
+    minutes = [c for c in rest if (c.is_numeric or c.is_time) and c.says(_MINUTE_WORDS | AMOUNT_WORDS)]
+    minutes = [column for column in minutes if not column.says({"weight", "mass", "count", "g", "kg"})]
     roles: dict[str, Any] = {"layout": "match-long", "columns": (player.name,), "bag_id": match.name, "side": side.name}
     roles |= {"sides": sides, "amount": minutes[0].name if minutes else None} | ({"target": ""} if is_result else {})
     roles |= {"member_separator": player.separator, "amount": None} if is_paired else {}
@@ -142,7 +121,7 @@ def _differ(column: Column, owners: np.ndarray) -> bool:
 def _in_order(words: list[str], column: Column) -> tuple[str, ...]:
     """The two values of a column of sides, the first side first."""
     known = {*WINNERS, *OPPOSED, *(each[:2] for each in COUNTED)}
-    is_tick = bool(({"home"} | RESULT_WORDS) & {*column.tokens})
+    is_tick = column.says({"home"} | RESULT_WORDS)
     for first, second in permutations(words):
         if fold(first) in (*YES, *["1"] * is_tick) and fold(second) in (*NO, "0", "-1"):
             return first, second

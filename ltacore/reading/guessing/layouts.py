@@ -27,7 +27,11 @@ def find_layout(evidence: Evidence, layout: str | None, family: str | None) -> t
     if family == "bags":
         tries += [("long", False)] if evidence.target else []
         tallies = all(NUMBER_LIKE.fullmatch(column.name) for column in evidence.measures)  # one column a mark
-        tries += [("slots", False)] if (evidence.given_scores and not tallies) or gaps_trail(evidence.measures) else []
+        tries += (
+            [("slots", False)]
+            if (evidence.stated.given_scores and not tallies) or gaps_trail(evidence.measures)
+            else []
+        )
         tries += [("shares", False)] if find_shares(evidence, False) else [("counts", True)]
     elif evidence.measures or any(column.is_scale or column.name in evidence.marked for column in evidence.worded):
         tries += [("measures", True)]
@@ -41,7 +45,7 @@ def find_layout(evidence: Evidence, layout: str | None, family: str | None) -> t
 
 def _find_measures(evidence: Evidence, sure: bool) -> Found:
     # A column that is mostly gaps would take most rows with it, unless gaps are used.
-    fewest = FEWEST_ROWS if evidence.gaps else len(evidence.table.sample) / 2
+    fewest = FEWEST_ROWS if evidence.stated.gaps else len(evidence.table.sample) / 2
     dense = [column for column in evidence.measures if len(column.numbers) >= fewest]
     # The target's own margin of error is not known before the target is.
     usable = [column for column in dense if evidence.chosen or not column.is_margin_of(evidence.target)]

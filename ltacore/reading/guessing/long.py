@@ -5,34 +5,32 @@ import pandas as pd
 
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
-from ltacore.reading.guessing.amounts import COUNT_WORDS, SHARE_WORDS
 from ltacore.reading.guessing.evidence import Evidence, Found
 from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import is_empty
-
-AMOUNT_WORDS = {"amount", "quantity", "qty", "part", "unit", *COUNT_WORDS, *SHARE_WORDS}
+from ltacore.reading.vocabulary import AMOUNT_WORDS
 
 
 def find_long(evidence: Evidence, sure: bool) -> Found:
     if sure and (len(evidence.measures) > 6 or sum(column.is_binary for column in evidence.measures) > 2):
         return None
-    name = evidence.bag_id or _bag_id(evidence)
+    name = evidence.stated.bag_id or _bag_id(evidence)
     if name is None:
         member = max(evidence.free, key=lambda column: (column.names_members, column.is_text), default=None)
         return None if sure or member is None else {"columns": (member.name,), "bag_id": None}
     codes = bag_codes(evidence.table, name)
     others = [column for column in evidence.free if column.name != name and column.counts]
     varying = [column for column in others if share_constant(evidence.table, codes, column.name) < 0.9]
-    amounts = [c for c in others if c.is_numeric and c.mentions(AMOUNT_WORDS) and c.name != evidence.member]
-    amounts = [column for column in amounts if column in varying or not column.mentions({"weight", "count"})]
+    amounts = [c for c in others if c.is_numeric and c.says(AMOUNT_WORDS) and c.name != evidence.member]
+    amounts = [column for column in amounts if column in varying or not column.says({"weight", "count"})]
     rest = [column for column in varying if column not in amounts and not column.is_date] or others[: not sure]
     if not rest:
         return None
-    if evidence.given_scores:
+    if evidence.stated.given_scores:
         member = max(rest, key=lambda column: (column.is_numeric, not column.is_id, not column.names_members))
     else:
         member = max(rest, key=lambda c: (c.names_members, c.is_text and not c.is_remark, c.is_id, len(c.counts)))
-    if sure and not member.names_members and not evidence.bag_id:
+    if sure and not member.names_members and not evidence.stated.bag_id:
         numbered = next(column for column in evidence.free if column.name == name).is_numeric
         if member.is_remark or _could_be_measures(rest, member, codes, numbered):
             return None
@@ -55,7 +53,7 @@ def _bag_id(evidence: Evidence) -> str | None:
     for column in ids[:8]:
         codes = bag_codes(evidence.table, column.name)
         bags = int(codes.max()) + 1
-        if bags > 0.9 * (codes >= 0).sum() or column.names_members or column.mentions(AMOUNT_WORDS):
+        if bags > 0.9 * (codes >= 0).sum() or column.names_members or column.says(AMOUNT_WORDS):
             continue
         if evidence.target is None or not evidence.target.counts:
             options.append((stand_together(codes) and bags > 1, bags, column.name))

@@ -12,15 +12,7 @@ from ltacore.reading.dates import parse_dates, shows_day_first
 from ltacore.reading.guessing.keyed import find_keyed_sides
 from ltacore.reading.guessing.pool import name_pool
 from ltacore.reading.guessing.results import find_result
-from ltacore.reading.guessing.sides import (
-    CLEAR,
-    DOUBTFUL,
-    LIKELY,
-    NEARLY_ALL,
-    Sides,
-    find_named_sides,
-    sided_roles,
-)
+from ltacore.reading.guessing.sides import CLEAR, DOUBTFUL, LIKELY, NEARLY_ALL, Sides, find_named_sides, sided_roles
 from ltacore.reading.guessing.signs import find_lettered_sides, find_signs
 from ltacore.reading.guessing.statement import Statement
 from ltacore.reading.vocabulary import BYES, RESULT_WORDS, SCORE_WORDS
@@ -71,7 +63,7 @@ def likeliest_sides(columns: dict[str, Column]) -> Sides | None:
 
 def looks_two_sided(table: Table, roles: Roles) -> bool:
     """Whether a table that is read with these roles, as bags or as measures, may hold matches."""
-    columns = {name: Column(table, name, roles.decimal or ".") for name in table.names}
+    columns = {name: Column.of(table, name, roles) for name in table.names}
     sides = likeliest_sides(columns)
     if sides is None:
         return False
@@ -110,7 +102,7 @@ def _find_sides(free: list[Column], columns: dict[str, Column], given: dict[str,
         return best
     # The user says that these are matches, so the columns of names are parted in the middle.
     texts = [column for column in first or free if column.is_text and not (column.is_remark or column.is_scale)]
-    texts = [column for column in texts if not (RESULT_WORDS | SCORE_WORDS) & {*column.tokens}]
+    texts = [column for column in texts if not column.says(RESULT_WORDS | SCORE_WORDS)]
     half, odd = divmod(len(texts), 2)
     return Sides(sided_roles(texts[:half], texts[half:]), DOUBTFUL) if half and not odd else None
 
@@ -127,7 +119,7 @@ def _pooled_sides(free: list[Column]) -> Sides | None:
 
 
 def _signs_of_any_size(free: list[Column]) -> Sides | None:
-    members = [column for column in free if not column.is_id and not RESULT_WORDS & {*column.tokens}]
+    members = [column for column in free if not column.is_id and not column.says(RESULT_WORDS)]
     signed = [column for column in members if not np.nan_to_num(column.values).all()]
     return find_signs(free, False) or find_signs(signed, True)
 
@@ -163,7 +155,7 @@ def _tells_the_ground(column: Column) -> bool:
 def find_time(columns: list[Column]) -> str | None:
     """A column of dates, or else of numbers that give the order."""
     filled = [c for c in columns if len(c.counts) > 1 and c.counts.total() >= NEARLY_ALL * len(c.cells)]
-    filled = [column for column in filled if not {"birth", "born", "dob", "birthday"} & {*column.tokens}]
+    filled = [column for column in filled if not column.says({"birth", "born", "dob", "birthday"})]
     for column in filled:
         if column.is_numeric and column.is_date:
             return column.name
@@ -175,5 +167,5 @@ def find_time(columns: list[Column]) -> str | None:
 
 
 def _gives_order(column: Column) -> bool:
-    is_period = bool(_PERIOD_WORDS & {*column.tokens}) and bool((np.diff(column.numbers) >= 0).all())
-    return column.is_numeric and (is_period or bool(_ORDER_WORDS & {*column.tokens}))
+    is_period = column.says(_PERIOD_WORDS) and bool((np.diff(column.numbers) >= 0).all())
+    return column.is_numeric and (is_period or column.says(_ORDER_WORDS))

@@ -48,7 +48,7 @@ def bag_roles(
     """
     trained = trained or Roles("list", None, ())
     given: dict[str, Any] = {"decimal": decimal, "given_scores": not known}
-    given |= {role: table.find(getattr(trained, role) or "") or "" for role in ("target", "sample_weight")}
+    given |= {role: table.find(getattr(trained, role)) or "" for role in ("target", "sample_weight")}
     aside = set(map(fold, filter(None, (*trained.targets, *trained.context, trained.sample_weight, trained.group))))
     added = (*_NEVER_MEMBERS, *(name for name in table.names if name.startswith(CHANCE_OF)))
     aside |= set(map(fold, (*trained.ignored, *context, *added))) - set(map(fold, (*trained.columns, *known)))
@@ -100,11 +100,11 @@ def in_trained_spelling(
 
 def _as_trained(table: Table, trained: Roles, free: list[Column]) -> dict[str, Any]:
     """The training table's layout, if its columns are here."""
-    found = [name for name in map(table.find, trained.columns) if name]
+    found = list(table.find_all(trained.columns))
     if not found:
         return {}
     if trained.layout == "long":
-        bag_id, amount = (table.find(name or "") for name in (trained.bag_id, trained.amount))
+        bag_id, amount = (table.find(name) for name in (trained.bag_id, trained.amount))
         return {"layout": "long", "columns": found, "bag_id": bag_id, "amount": amount or ""} if bag_id else {}
     stems = {column.stem for column in free if column.name in found} - {None}
     further = {
@@ -113,7 +113,7 @@ def _as_trained(table: Table, trained: Roles, free: list[Column]) -> dict[str, A
         "indicators": lambda column: column.is_binary,
     }.get(trained.layout, lambda column: column.is_numeric and not column.is_id)
     columns = [column.name for column in free if column.name in found or further(column)]
-    amounts = [name for name in map(table.find, trained.amounts) if name]
+    amounts = list(table.find_all(trained.amounts))
     same: dict[str, Any] = {"amounts": amounts} if amounts and len(amounts) == len(columns) else {}
     same |= {"listed_amounts": trained.listed_amounts} if trained.layout == "list" else {}
     return {
@@ -126,7 +126,7 @@ def _holds_strangers(table: Table, found: dict[str, Any], known: set[str]) -> bo
     """Whether a list column has no known member, as when "team" held the members and now holds the teams' names."""
     if found["layout"] != "list" or found.get("listed_amounts"):
         return False
-    column = Column(table, found["columns"][0], ".")
+    column = Column(table, found["columns"][0])
     return not any(_share_known(column, mark, known) for mark in (None, *MEMBER_SEPARATORS, " "))
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from ltacore import limits
 from ltacore.reading.cells import Table
-from ltacore.reading.columns import Column
+from ltacore.reading.columns import Column, columns_of
 from ltacore.reading.guessing.long import share_constant
 from ltacore.reading.guessing.marks import in_one_wording, on_one_scale
 from ltacore.reading.guessing.matches import looks_two_sided
@@ -27,8 +27,8 @@ def offered_context(table: Table, roles: Roles) -> list[str]:
     # Winners and losers have no target, and no advantage that a context could shift.
     if not roles.target or roles.layout == "predictions":
         return []
-    target = next(iter(_columns(table, roles, list(roles.targets))), None)
-    unused = _columns(table, roles, list(roles.ignored[:_MOST_WEIGHED]))
+    target = next(iter(columns_of(table, roles, roles.targets)), None)
+    unused = columns_of(table, roles, roles.ignored[:_MOST_WEIGHED])
     varied = [c for c in unused if len(c.counts) > 1 and not c.is_margin_of(target) and not c.is_repeat_of(target)]
     names = [c.name for c in varied if not c.is_remark and (c.recurs or not c.why_no_measure())]
     restated = restating(table, roles, varied) if names else set()
@@ -41,7 +41,7 @@ def offered_context(table: Table, roles: Roles) -> list[str]:
 
 def _context_of_sides(table: Table, roles: Roles) -> list[str]:
     """Of columns such as faction 1, faction 2 and faction 3, the first stands for all."""
-    unused = _columns(table, roles, list(roles.ignored[:_MOST_WEIGHED]))
+    unused = columns_of(table, roles, roles.ignored[:_MOST_WEIGHED])
     unused = [c for c in unused if len(c.counts) > 1 and not c.is_remark and (c.recurs or not c.why_no_measure())]
     unused = [c for c in unused if c.says({"grid", "start", "starting"}) or not c.says(_OF_THE_FINISH)]
     if roles.layout != "contest-long":
@@ -55,7 +55,7 @@ def offered_repeats(table: Table, roles: Roles) -> list[str]:
     """Columns such as rep1, rep2 and rep3, of which the target is one."""
     if not roles.target or roles.repeats or roles.family == "matches":
         return []
-    return [column.name for column in replicates(_columns(table, roles, table.names), roles.target)]
+    return [column.name for column in replicates(columns_of(table, roles, table.names), roles.target)]
 
 
 def offers_matches(table: Table, roles: Roles) -> bool:
@@ -70,10 +70,8 @@ def offers_criteria(table: Table, roles: Roles, fewest: int = _FEWEST_MARKS) -> 
     if roles.layout == "slots" and not roles.given_scores:
         return False
     # Beside the marks may stand a few categories, such as the judge.
-    numeric = [
-        c for c in _columns(table, roles, list(roles.columns)) if c.is_numeric and not (c.is_binary or c.is_code)
-    ]
-    worded = in_one_wording(_columns(table, roles, list(roles.columns)))[0] if roles.layout == "measures" else []
+    numeric = [c for c in columns_of(table, roles, roles.columns) if c.is_numeric and not (c.is_binary or c.is_code)]
+    worded = in_one_wording(columns_of(table, roles, roles.columns))[0] if roles.layout == "measures" else []
     if len(worded) >= max(fewest, _MOSTLY * (len(worded) + len(numeric))):
         return True
     return len(on_one_scale(numeric)) >= max(fewest, _MOSTLY * len(numeric), len(roles.columns) / 2)
@@ -81,7 +79,7 @@ def offers_criteria(table: Table, roles: Roles, fewest: int = _FEWEST_MARKS) -> 
 
 def target_labels(table: Table, roles: Roles) -> list[str]:
     """The distinct words of the target, for the user to order. Nothing if it holds numbers or free text."""
-    columns = _columns(table, roles, list(roles.targets))
+    columns = columns_of(table, roles, roles.targets)
     if not columns or columns[0].is_numeric or columns[0].is_time:
         return []
     return list({label.casefold(): label for column in columns for label in column.outcome_labels}.values())
@@ -89,7 +87,7 @@ def target_labels(table: Table, roles: Roles) -> list[str]:
 
 def words_of(table: Table, roles: Roles, name: str) -> list[str]:
     """The distinct words of a measure, for the user to order. Nothing if it holds numbers or too many words."""
-    (column,) = _columns(table, roles, [name])
+    column = Column.of(table, name, roles)
     return column.labels if column.is_text else []
 
 
@@ -101,10 +99,6 @@ def offers_scores(table: Table, roles: Roles) -> bool:
         return all(map(NUMBER_LIKE.fullmatch, roles.columns))
     members: Counter[str] = Counter()
     for name in roles.columns:
-        members += Column(table, name, ".").members(roles.member_separator)
+        members += Column(table, name).members(roles.member_separator)
     members.pop(roles.empty_slot or "", None)
     return sum(count for member, count in members.items() if NUMBER_LIKE.fullmatch(member)) > 0.9 * members.total()
-
-
-def _columns(table: Table, roles: Roles, names: list[str]) -> list[Column]:
-    return [Column(table, name, roles.decimal or ".", roles.missing_in(name)) for name in names]

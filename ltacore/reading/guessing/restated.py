@@ -26,7 +26,7 @@ _FEWEST = 10
 def restating(table: Table, roles: Roles, unused: list[Column]) -> set[str]:
     if roles.family == "matches":
         return _of_matches(table, roles, unused)
-    target = Column(table, roles.targets[0], roles.decimal or ".", roles.missing_in(roles.targets[0]))
+    target = Column.of(table, roles.targets[0], roles)
     ranks = {label.casefold(): rank for rank, label in enumerate(roles.labels)}
     y = np.array([ranks.get(cell.casefold(), np.nan) for cell in target.cells]) if ranks else target.values
     found = {column.name for column in unused if column.says(OUTCOME_WORDS | RESULT_WORDS)}

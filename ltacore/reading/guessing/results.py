@@ -143,9 +143,7 @@ def _one_column(column: Column, rest: list[Column], roles: Fields) -> Iterator[S
     if not column.counts or (not is_named and (column.is_id or column.is_remark or len(column.counts) < 2)):
         return
     is_named |= roles["layout"] == "match-long" and not column.says(TURN_WORDS) and is_two_sided(column)
-    stated = stated_results(
-        Column(column.table.head, column.name, column.decimal, column.missing), roles.get("sides", ())
-    )
+    stated = stated_results(column.head, roles.get("sides", ()))
     if found := _by_form(column, stated, rest, roles, is_named):
         authority, needs, fields = found
         is_aside = stated is not None and stated.form == "scores" and authority == UNNAMED
@@ -210,7 +208,7 @@ def _side_names(column: Column, rest: list[Column], roles: Fields) -> tuple[str,
     """The columns of which a column of winners repeats one in each row."""
     if roles["layout"] == "match-long":
         teams = [roles["side"], *(other.name for other in rest if other is not column and other.is_text)]
-        shares = (np.mean(np.equal(column.cells, Column(column.table, name, ".").cells)) for name in teams)
+        shares = (np.mean(np.equal(column.cells, Column(column.table, name).cells)) for name in teams)
         return next(((name,) for name, share in zip(teams, shares, strict=True) if 0.3 < share < 0.7), ())
     texts = [other for other in rest if other.is_text and other is not column]
     pairs = [*zip(roles["columns"], roles.get("opponents", ()), strict=False)][:1]

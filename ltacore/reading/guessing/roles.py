@@ -10,40 +10,23 @@ from ltacore import limits
 from ltacore.errors import InputError
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
-from ltacore.reading.contests import find_contests
 from ltacore.reading.guessing.across import further_separators, has_listed_amounts, member_separator, slot_amounts
-from ltacore.reading.guessing.amounts import COUNT_WORDS, SHARE_WORDS, amount_kind
-from ltacore.reading.guessing.contest_roles import contest_roles
+from ltacore.reading.guessing.amounts import amount_kind
+from ltacore.reading.guessing.contests import contest_roles, find_contests
 from ltacore.reading.guessing.evidence import Evidence
-from ltacore.reading.guessing.given import checked_roles, implied_roles, says_matches
+from ltacore.reading.guessing.given import as_roles, checked_roles, implied_roles, says_matches
 from ltacore.reading.guessing.layouts import find_layout
 from ltacore.reading.guessing.marks import in_one_wording
 from ltacore.reading.guessing.matches import find_matches
-from ltacore.reading.guessing.offers import offers_scores, target_labels
+from ltacore.reading.guessing.offers import target_labels
 from ltacore.reading.guessing.predictions import find_predictions
 from ltacore.reading.guessing.target import guess_target, ranks_some_rows
 from ltacore.reading.members import bag_codes
 from ltacore.reading.slot_roles import are_named, slot_roles
-from ltacore.reading.vocabulary import PLACE_WORDS
+from ltacore.reading.vocabulary import COUNT_WORDS, PLACE_WORDS, SHARE_WORDS
 from ltacore.roles import CONTEST_LAYOUTS, Roles
 from ltacore.words import GAPS, known_order
 
-__all__ = ["guess_roles", "offers_scores", "target_labels"]
-
-_OPTIONAL = (
-    "target",
-    "bag_id",
-    "amount",
-    "role",
-    "sample_weight",
-    "group",
-    "empty_slot",
-    "side",
-    "target_against",
-    "time",
-    "drawn",
-    "ranks",
-)
 # Any other role that is given says that the table holds something else.
 _BESIDE_PREDICTIONS = {"target", "columns", "ignored", "combine", "sample_weight", "group", "decimal", "missing"}
 _BESIDE_PREDICTIONS |= {"gaps", "categories", "allow_drops", "lower_is_better"}
@@ -78,14 +61,13 @@ def guess_roles(table: Table, *, family: str | None = None, **overrides: Any) ->
 def _guess(table: Table, family: str | None, given: dict[str, Any]) -> Roles:
     """As anything but contests."""
     stated = replace(Roles("measures", None, ()), **given)
-    columns = {name: Column(table, name, stated.decimal or ".", stated.missing_in(name)) for name in table.names}
-    two_sided = says_matches(given, family)
-    is_open = not two_sided and family in (None, "bags") and given.keys() <= _BESIDE_PREDICTIONS
+    columns = {name: Column.of(table, name, stated) for name in table.names}
+    are_matches = says_matches(given, family)
+    is_open = not are_matches and family in (None, "bags") and given.keys() <= _BESIDE_PREDICTIONS
     if (is_open or given.get("layout") == "predictions") and (fields := find_predictions(columns, given)):
-        fields |= {role: None for role in _OPTIONAL if fields.get(role) == ""}
-        roles = Roles(**fields)
+        roles = as_roles(fields)
         return replace(roles, header=tuple(columns), ignored=tuple(name for name in columns if name not in roles.used))
-    if two_sided is not False and (fields := find_matches(columns, given, sure=not two_sided)):
+    if are_matches is not False and (fields := find_matches(columns, given, sure=not are_matches)):
         return _with_values(table, _of_matches(fields, columns), columns, given)
     columns = {name: column for name, column in columns.items() if name not in table.added}
     given |= implied_roles(given)
@@ -113,9 +95,8 @@ def _guess(table: Table, family: str | None, given: dict[str, Any]) -> Roles:
         fields["amounts"] = slot_amounts(held, [column for name, column in columns.items() if name not in taken])
     if layout == "slots" and "empty_slot" not in given:
         fields["empty_slot"] = _guess_empty_slot([columns[name] for name in fields["columns"]])
-    fields |= {role: None for role in _OPTIONAL if fields.get(role) == ""}
     fields |= {role: None for role, only in _ONLY_IN.items() if only != layout}
-    roles = _with_amounts(table, Roles(**fields), columns, is_guess="layout" not in given)
+    roles = _with_amounts(table, as_roles(fields), columns, is_guess="layout" not in given)
     # A target that was asked for is fitted, unless that would be refused for leaving out most rows.
     most = 0.8 if is_target_guessed else 0.0 if given.get("allow_drops") else 0.5
     if roles.by_column and not roles.repeats and ranks_some_rows(columns.get(roles.target or ""), most):
@@ -129,34 +110,15 @@ def _of_matches(fields: dict[str, Any], columns: dict[str, Column]) -> Roles:
         fields = {"empty_slot": _guess_empty_slot(slots[0]) or _guess_empty_slot(slots[1])} | fields
     if fields["layout"] == "match-slots":
         fields["member_separator"] = None
-    fields |= {role: None for role in _OPTIONAL if fields.get(role) == ""}
-    return Roles(**fields)
+    return as_roles(fields)
 
 
 def _evidence(table: Table, stated: Roles, columns: dict[str, Column]) -> Evidence:
     target = columns.get(stated.target or "")
-    # A group may also be the bags' id.
-    taken = {
-        *stated.targets,
-        stated.bag_id,
-        stated.amount,
-        stated.role,
-        stated.ranks,
-        stated.sample_weight,
-        *stated.context,
-        *stated.ignored,
-    }
-    return Evidence(
-        table,
-        [column for name, column in columns.items() if name not in taken and not column.is_repeat_of(target)],
-        target,
-        stated.bag_id,
-        given_scores=stated.given_scores,
-        member_separator=stated.member_separator,
-        gaps=stated.gaps,
-        categories=stated.categories,
-        marked=frozenset({*stated.as_category, *dict(stated.orders), *stated.times}),
-    )
+    # A group may also be the bags' id, and the chosen columns are weighed later.
+    taken = {*replace(stated, group=None, columns=(), amounts=()).used, *stated.ignored}
+    free = [column for name, column in columns.items() if name not in taken and not column.is_repeat_of(target)]
+    return Evidence(table, free, target, stated)
 
 
 def _find(around: Evidence, given: dict[str, Any], family: str | None, columns: dict[str, Column]) -> tuple[str, Any]:
@@ -183,14 +145,14 @@ def _with_amounts(table: Table, roles: Roles, columns: dict[str, Column], is_gue
         return replace(roles, layout=kind or roles.layout, amount_kind=None)
     if roles.amounts or (roles.listed_amounts and roles.columns):
         named = [columns[name] for name in roles.amounts or roles.columns]
-        is_counted = named[0].mentions(COUNT_WORDS) or any(
+        is_counted = named[0].says(COUNT_WORDS) or any(
             re.search(r"\d ?[x×] | [x×] ?\d", cell) for cell in named[0].counts
         )
         return replace(roles, amount_kind=kind or ("counts" if is_counted else "shares"))
     if not kind and roles.amount and roles.bag_id:
         column, amounts = columns[roles.amount], np.nan_to_num(table.numbers(roles.amount, roles.decimal or "."))
         totals = np.bincount(bag_codes(table, roles.bag_id) + 1, amounts)[1:]
-        kind = "shares" if column.mentions(SHARE_WORDS) else amount_kind(amounts, totals, column.mentions(COUNT_WORDS))
+        kind = "shares" if column.says(SHARE_WORDS) else amount_kind(amounts, totals, column.says(COUNT_WORDS))
     return replace(roles, amount_kind=kind if roles.amount else None)
 
 
@@ -244,7 +206,7 @@ def _with_roles(table: Table, roles: Roles, columns: dict[str, Column], given: d
     if is_long and "role" not in given and not roles.given_scores:
         free = (column for name, column in columns.items() if name not in (*roles.used, *given.get("ignored", ())))
         role = next(
-            (c.name for c in free if c.mentions(_ROLE_WORDS) and c.is_text and 1 < len(c.counts) <= limits.ROLES), None
+            (c.name for c in free if c.says(_ROLE_WORDS) and c.is_text and 1 < len(c.counts) <= limits.ROLES), None
         )
     first, second = (set(slot_roles(slots, of_side=True)) for slots in (roles.columns, roles.opponents))
     named = has_slots and are_named(roles.columns) and (not second or first == second) and len(first) <= limits.ROLES
@@ -252,7 +214,7 @@ def _with_roles(table: Table, roles: Roles, columns: dict[str, Column], given: d
 
 
 def _has_commas(table: Table) -> bool:
-    columns = (Column(table, name, ".") for name in table.names)
+    columns = (Column(table, name) for name in table.names)
     return any(column.is_numeric and any("," in cell for cell in column.counts) for column in columns)
 
 

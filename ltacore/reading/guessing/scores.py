@@ -8,16 +8,7 @@ import numpy as np
 
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.sides import CLEAR, COUNTED, DOUBTFUL, LIKELY, OPPOSED, WINNERS
-from ltacore.reading.guessing.statement import (
-    NAMED,
-    ONE_SIDED,
-    POINTS,
-    SCORES,
-    SETS,
-    UNNAMED,
-    Fields,
-    Statement,
-)
+from ltacore.reading.guessing.statement import NAMED, ONE_SIDED, POINTS, SCORES, SETS, UNNAMED, Fields, Statement
 from ltacore.reading.result_words import stated_results
 from ltacore.reading.vocabulary import (
     CHOICE_WORDS,
@@ -41,7 +32,7 @@ def sets_in_cells(rest: list[Column]) -> list[Statement]:
     for column in rest:
         is_part = column.stem is not None or column.says(SET_WORDS | PERIOD_WORDS) or (runs[-1] and _is_decider(column))
         could_be = is_part and column.counts and not column.is_numeric
-        stated = stated_results(Column(column.table.head, column.name, column.decimal), ()) if could_be else None
+        stated = stated_results(column.head, ()) if could_be else None
         if stated and stated.form == "scores" and not (column.stem is None and column.name.lower().endswith("s")):
             runs[-1].append(column)
         elif column.counts:

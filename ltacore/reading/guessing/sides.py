@@ -2,25 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ltacore.reading.columns import Column
+from ltacore.reading.columns import Column, names_in
 from ltacore.reading.guessing.across import member_separator
 from ltacore.reading.vocabulary import RESULT_WORDS, SCORE_WORDS
 from ltacore.words import GAPS, fold
 
 # What two sides are called, the first side first. An empty word is any column that lacks the other.
-WINNERS: tuple[tuple[str, str], ...] = (
-    ("winner", "loser"),
-    ("winning", "losing"),
-    ("won", "lost"),
-    ("win", "loss"),
-    ("w", "l"),
+WINNERS = (
+    *(("winner", "loser"), ("winning", "losing"), ("won", "lost"), ("win", "loss"), ("w", "l")),
+    *(("chosen", "rejected"), ("preferred", "rejected"), ("preferred", "other"), ("better", "worse")),
+    *(("sieger", "verlierer"), ("gewinner", "verlierer"), ("gagnant", "perdant"), ("ganador", "perdedor")),
 )
-WINNERS += (("chosen", "rejected"), ("preferred", "rejected"), ("preferred", "other"), ("better", "worse"))
-WINNERS += (("sieger", "verlierer"), ("gewinner", "verlierer"), ("gagnant", "perdant"), ("ganador", "perdedor"))
 OPPOSED = (
     *(("home", other) for other in ("away", "visitor", "visiting", "guest", "road")),
     *(("red", "blue"), ("white", "black"), ("radiant", "dire"), ("us", "them"), ("our", "their"), ("", "opponent")),
@@ -90,11 +87,8 @@ def _never_part(cells: set[str], mark: str) -> bool:
 
 def _is_list(column: Column) -> bool:
     mark = member_separator(column)
-    parts = [cell.split(mark) for cell in column.counts if mark in cell]
-    if mark == "," and all(len(each) == 2 for each in parts):
-        before, after = ({each[place].strip(" []'\"") for each in parts} for place in (0, 1))
-        return bool(before & after)
-    return bool(parts)
+    counts = {cell.count(mark) for cell in column.counts} - {0}
+    return column.changes_places(mark) if mark == "," and counts == {1} else bool(counts)
 
 
 def _splits(columns: list[Column]) -> Iterator[tuple[tuple[str, ...], tuple[str, ...], list[Column], list[Column]]]:
@@ -166,7 +160,7 @@ def _names(columns: list[Column]) -> set[str]:
 
 def _shares_names(column: Column, others: list[Column]) -> bool:
     own = _names([column])
-    return column.is_text and not RESULT_WORDS & {*column.tokens} and 2 * len(own & _names(others)) > len(own)
+    return column.is_text and not column.says(RESULT_WORDS) and 2 * len(own & _names(others)) > len(own)
 
 
 def _repeats_a_member(side: list[Column]) -> bool:
@@ -176,11 +170,12 @@ def _repeats_a_member(side: list[Column]) -> bool:
 
 def _often_meet_themselves(first: list[Column], second: list[Column]) -> bool:
     """Two columns of answers or of countries agree in many rows, whereas nobody plays against themselves."""
-    ours, theirs = (zip(*map(_rows, side), strict=True) for side in (first, second))
-    shared = (set().union(*a) & set().union(*b) for a, b in zip(ours, theirs, strict=True))
+    shared = ({*ours} & {*theirs} for ours, theirs in zip(side_rows(first), side_rows(second), strict=True))
     return bool(np.mean([any(name.lower() not in GAPS for name in names) for names in shared]) > _MOST_SHARED)
 
 
-def _rows(column: Column) -> list[set[str]]:
-    mark = member_separator(column) if _is_list(column) else "\0"
-    return [{name.strip(" []'\"") for name in cell.split(mark)} for cell in column.cells]
+def side_rows(side: list[Column]) -> list[list[str]]:
+    """The members that these columns hold in each row of the sample."""
+    marks = [member_separator(column) if _is_list(column) else None for column in side]
+    rows = zip(*(column.cells for column in side), strict=True)
+    return [list(chain(*map(names_in, row, marks))) for row in rows]

@@ -5,14 +5,7 @@ from collections import Counter
 import numpy as np
 
 from ltacore.reading.columns import Column
-from ltacore.reading.guessing.sides import (
-    CLEAR,
-    LIKELY,
-    NEARLY_ALL,
-    OPPOSED,
-    WINNERS,
-    Sides,
-)
+from ltacore.reading.guessing.sides import CLEAR, LIKELY, NEARLY_ALL, OPPOSED, WINNERS, Sides
 from ltacore.reading.vocabulary import CHOICE_WORDS, RESULT_WORDS
 from ltacore.words import fold
 
@@ -52,7 +45,7 @@ def find_signs(columns: list[Column], chosen: bool) -> Sides | None:
         column
         for column in columns
         if (column.is_numeric or not column.counts)
-        and (chosen or (np.abs(column.numbers).max(initial=0) <= 1 and not RESULT_WORDS & {*column.tokens}))
+        and (chosen or (np.abs(column.numbers).max(initial=0) <= 1 and not column.says(RESULT_WORDS)))
     ]
     if len(signed) < 2:
         return None

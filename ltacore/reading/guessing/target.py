@@ -5,10 +5,9 @@ from collections import Counter
 import numpy as np
 
 from ltacore.reading.columns import Column
-from ltacore.reading.vocabulary import LIKELY_OUTCOME_WORDS, LOW_IS_GOOD, OUTCOME_WORDS, PLACE_WORDS
+from ltacore.reading.vocabulary import LIKELY_OUTCOME_WORDS, LOW_IS_GOOD, OUTCOME_WORDS, PLACE_WORDS, any_of
 from ltacore.words import fold
 
-_TARGET_WORDS = ({"target", "outcome"}, {"result", "label", "decision", "overall", "final", "mos", "grade"})
 _MOST_RANKED = 300  # rows. More than anyone would judge
 _LIKELY_NAMES = {"rating", "score", "response"}
 
@@ -20,8 +19,8 @@ def guess_target(columns: list[Column]) -> str | None:
     worded = [column for column in columns if column.is_text and len(column.labels) > 1 and not column.separator]
     worded = [column for column in worded if not column.is_remark]
     timed = [column for column in columns if column.is_time]
-    for words in _TARGET_WORDS:
-        named = [column for column in usable + worded + timed if column.mentions(words) and column.stem is None]
+    for words in (any_of("target outcome"), OUTCOME_WORDS):
+        named = [column for column in usable + worded + timed if column.says(words) and column.stem is None]
         # One that cannot be used is still the target, so that the message says what is wrong with it.
         named = named or [column for column in columns if fold(column.name) in words - {"label"}]
         if named:

@@ -1,24 +1,29 @@
-"""Recognising contests of three or more sides."""
+"""Recognising contests of three or more sides, and their roles around those that are given."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ltacore.errors import listing, quote
 from ltacore.reading.cells import Table
-from ltacore.reading.columns import Column
+from ltacore.reading.columns import Column, columns_of, names_in
 from ltacore.reading.contest_sides import runs
+from ltacore.reading.dates import shows_day_first
+from ltacore.reading.guessing.given import as_roles
 from ltacore.reading.guessing.marks import on_one_scale
+from ltacore.reading.guessing.matches import find_time
 from ltacore.reading.guessing.offers import offers_criteria
 from ltacore.reading.guessing.pool import name_pool, share_repeating
 from ltacore.reading.guessing.sides import find_named_sides
 from ltacore.reading.guessing.target import outcome_likeness
 from ltacore.reading.members import bag_codes
-from ltacore.reading.vocabulary import CHOICE_WORDS, CONTEST_WORDS, GROUP_WORDS, PLACE_WORDS, SCORE_WORDS
-from ltacore.roles import Roles
+from ltacore.reading.vocabulary import CHOICE_WORDS, CONTEST_WORDS, GROUP_WORDS, LOW_IS_GOOD, PLACE_WORDS, SCORE_WORDS
+from ltacore.roles import Layout, Roles
 
 _FEWEST_SIDES = 3
 _MOST_COLUMNS = 100
@@ -28,30 +33,24 @@ _POSTS = {"lane", "seat", "gate", "faction", "colour", "color", "role", "charact
 _ORDINAL = re.compile(r"\d(st|nd|rd|th|er|e|º|°)\b|\b(first|second|third|gold|silver|bronze|runner.?up|choice)\b", re.I)
 
 
-@dataclass(frozen=True)
-class Contests:
-    """Where a table holds the sides and their finish."""
-
-    # One row a side; one column a side; one column a place; one column a member; or an order in one cell.
-    layout: Literal["long", "slots", "places", "members", "list"]
-    sides: tuple[str, ...]  # the columns that hold the sides
-    finish: Literal["order", "places", "points", "winner"]  # "order" is that of `sides`, or within their cell
-    outcome: tuple[str, ...] = ()  # the columns of places or points, one for each of `sides`; or the winner's
-    contest_id: str | None = None  # in the long layout; None if a contest starts wherever the place is 1
-    side: str | None = None  # in the long layout, where each row is one member of a side
-
-    def describe(self) -> str:
-        where = f", one contest for each {quote(self.contest_id)}" if self.contest_id else ""
-        finish = {"order": "in their order of finish", "winner": f"with the winner in {listing(self.outcome)}"}
-        how = finish.get(self.finish, f"with their {self.finish} in {listing(self.outcome, 4)}")
-        how = f"with their {self.finish}" if self.layout == "members" else how
-        return f"This table holds contests of three or more sides: {listing(self.sides, 4)}, {how}{where}."
+def contests_in(roles: Roles) -> str:
+    """Where a table holds the sides and their finish, in words."""
+    where = f", one contest for each {quote(roles.bag_id)}" if roles.bag_id else ""
+    how = f"with their {roles.finish}" + (f" in {listing(roles.standings, 4)}" if roles.standings else "")
+    finish = {"order": "in their order of finish", "winner": f"with the winner in {listing(roles.standings)}"}
+    how = finish.get(roles.finish or "", how)
+    return f"This table holds contests of three or more sides: {listing(roles.columns, 4)}, {how}{where}."
 
 
-def find_contests(table: Table, roles: Roles) -> Contests | None:
+def _found(layout: Layout, sides: Iterable[Column], finish: Any, *standings: Column, **keys: Any) -> Roles:
+    names = tuple(column.name for column in sides)
+    return Roles(layout, None, names, finish=finish, standings=tuple(column.name for column in standings), **keys)
+
+
+def find_contests(table: Table, roles: Roles) -> Roles | None:
     """`roles` are how the table would be read otherwise."""
     head = table.head
-    columns = [Column(head, name, roles.decimal or ".") for name in head.names[:_MOST_COLUMNS]]
+    columns = columns_of(head, roles, head.names[:_MOST_COLUMNS])
     if len(head) < _FEWEST_SIDES:
         return None
     if roles.layout == "match-long":
@@ -71,33 +70,34 @@ def _has_own_outcome(columns: list[Column], roles: Roles, parts: list[Column]) -
     return target is not None and (outcome_likeness(target) > 0 or (target is columns[-1] and not target.is_whole))
 
 
-def _across(columns: list[Column], roles: Roles) -> Contests | None:
+def _across(columns: list[Column], roles: Roles) -> Roles | None:
     ranked = [c for c in columns if (_ORDINAL.search(c.name) or (c.says(PLACE_WORDS) and c.stem)) and c.counts]
     pool = name_pool(columns)
     if len(ranked) >= _FEWEST_SIDES and all(c.is_whole for c in ranked) and not pool:  # competitors' numbers
         pool = ranked if share_repeating(ranked[0], ranked[1:]) == 0 else []
     if len(pool) < _FEWEST_SIDES:
         return None
-    names = tuple(column.name for column in pool)
     if len(set(pool) & set(ranked)) >= len(pool) - 1 and not _has_own_outcome(columns, roles, pool):
-        return Contests("places", names, "order")
-    if (two := find_named_sides(columns)) and {*two.roles["columns"], *two.roles["opponents"]} >= {*names}:
+        return _found("contest-places", pool, "order")
+    if (two := find_named_sides(columns)) and {*two.roles["columns"], *two.roles["opponents"]} >= {
+        c.name for c in pool
+    }:
         return None
     rest = [column for column in columns if column not in pool]
     for finish, words in (("places", PLACE_WORDS), ("points", SCORE_WORDS | {"vp", "time", "s"})):
         own = [column for column in rest if (column.is_numeric or column.is_time) and column.says(words)]
         if len(own) == len(pool):
-            return Contests("slots", names, finish, tuple(column.name for column in own))  # type: ignore[arg-type]
+            return _found("contest-slots", pool, finish, *own)
     marks = {word for column in pool for word in column.tokens[-1:]}
     for winner in (column for column in rest if column.says(CHOICE_WORDS)):
         is_coded = len(winner.counts) >= _FEWEST_SIDES and {cell.lower() for cell in winner.counts} <= marks
         if is_coded or share_repeating(winner, pool) > _MOSTLY:
-            last = [c.name for c in rest if c.says({"worst", "last", "loser"}) and len(pool) == _FEWEST_SIDES]
-            return Contests("slots", names, "winner", (winner.name, *last[:1]))
+            last = [c for c in rest if c.says({"worst", "last", "loser"}) and len(pool) == _FEWEST_SIDES]
+            return _found("contest-slots", pool, "winner", winner, *last[:1])
     return None
 
 
-def _by_member(columns: list[Column]) -> Contests | None:
+def _by_member(columns: list[Column]) -> Roles | None:
     """Each row hands out the places 1, 2, 3 … among the columns."""
     whole = [
         c for c in columns if c.is_whole and not c.is_id and 1 <= c.numbers.min() <= c.numbers.max() <= len(columns)
@@ -108,12 +108,11 @@ def _by_member(columns: list[Column]) -> Contests | None:
     in_turn = ((places == np.arange(1, len(whole) + 1)) | np.isnan(places)).all(axis=1)
     if (in_turn & ~np.isnan(places[:, _FEWEST_SIDES - 1])).mean() < _MOSTLY:
         return None
-    names = tuple(column.name for column in whole)
     is_numbered = len({column.stem for column in whole}) == 1 and whole[0].names_members
-    return None if is_numbered else Contests("members", names, "places", names)
+    return None if is_numbered else _found("contest-members", whole, "places")
 
 
-def _points_by_member(columns: list[Column]) -> Contests | None:
+def _points_by_member(columns: list[Column]) -> Roles | None:
     """Each member has a column of points, and a winner is named after one, or the rows are games with no outcome."""
     marks = on_one_scale([column for column in columns if column.is_numeric and not (column.is_id or column.is_binary)])
     names = tuple(column.name for column in marks)
@@ -124,25 +123,25 @@ def _points_by_member(columns: list[Column]) -> Contests | None:
     are_games = any(c.says(CONTEST_WORDS) for c in rest) and not any(map(outcome_likeness, columns))
     take_turns = all(0.1 < column.cells.count("") / len(column.cells) < 0.9 for column in marks)
     is_bare = not any(column.is_numeric and not (column.is_id or column.says(CONTEST_WORDS)) for column in rest)
-    return Contests("members", names, "points", names) if has_winner or (are_games and take_turns and is_bare) else None
+    return _found("contest-members", marks, "points") if has_winner or (are_games and take_turns and is_bare) else None
 
 
-def _in_one_cell(columns: list[Column]) -> Contests | None:
+def _in_one_cell(columns: list[Column]) -> Roles | None:
     for column in (column for column in columns if column.is_text):
         is_named = column.says({"order", "ranking", "finish", "finishing", "placing", "standing"})
         if (winner := _winner_among(column, columns)) is not None:
-            return Contests("list", (column.name,), "winner", (winner.name,))
+            return _found("contest-list", [column], "winner", winner)
         mark = ">" if any(">" in cell for cell in column.counts) else column.separator if is_named else None
         is_alone = mark == ">" or not any(outcome_likeness(other) for other in columns if other.is_numeric)
         if mark and is_alone and np.median([len([*filter(None, cell.split(mark))]) for cell in column.counts]) >= 3:
-            return Contests("list", (column.name,), "order")
+            return _found("contest-list", [column], "order")
     return None
 
 
 def _winner_among(listed: Column, columns: list[Column]) -> Column | None:
     """The column that names one of the three or more members in each of these cells."""
     for winner in (c for c in columns if listed.separator and c is not listed and c.is_text and c.says(CHOICE_WORDS)):
-        lists = [[name.strip() for name in cell.split(listed.separator)] for cell in listed.cells]
+        lists = [names_in(cell, listed.separator) for cell in listed.cells]
         among = [name in names and len(names) >= _FEWEST_SIDES for name, names in zip(winner.cells, lists, strict=True)]
         if np.mean(among) > 0.5 and not any(
             c is not listed and c.separator for c in columns if c.is_text and not c.is_remark
@@ -151,7 +150,7 @@ def _winner_among(listed: Column, columns: list[Column]) -> Column | None:
     return None
 
 
-def _long(columns: list[Column], roles: Roles) -> Contests | None:
+def _long(columns: list[Column], roles: Roles) -> Roles | None:
     numeric = [column for column in columns if column.is_numeric or column.is_time]
     places = [column for column in numeric if column.says(PLACE_WORDS) and not column.says({"grid", "start"})]
     places += [column for column in numeric if column.name == roles.target and column.is_whole]
@@ -175,21 +174,20 @@ def _long(columns: list[Column], roles: Roles) -> Contests | None:
         sides = [c for c in names if c is not key and _distinct_within(codes, c.cells).sum() > 0.95 * len(codes)]
         if not sides:
             continue
-        side, name = max(sides, key=_side_likeness), key.name if key else None
-        crews = [
-            column for column in columns if column not in (key, side) and column.says(GROUP_WORDS | {"boat", "side"})
-        ]
+        side = max(sides, key=_side_likeness)
+        in_rows = partial(_found, "contest-long", [side], bag_id=key.name if key else None)
+        crews = [c for c in columns if c not in (key, side) and c.says(GROUP_WORDS | {"boat", "side"})]
         if found := [column for column in places if _are_places(codes, column.values)]:
-            return Contests("long", (side.name,), "places", (found[0].name,), name, _crew(codes, crews, found[0]))
+            return in_rows("places", found[0], side=_crew(codes, crews, found[0]))
         if points and (crew := _crew(codes, crews, points[-1])):
-            return Contests("long", (side.name,), "points", (points[-1].name,), name, crew)
+            return in_rows("points", points[-1], side=crew)
         winners = (pd.Series(column.values).groupby(codes).sum() for column in ticks)
         if key and key.says(CONTEST_WORDS) and not points and ticks and (next(winners) == 1).mean() >= _MOSTLY:
-            return Contests("long", (side.name,), "winner", (ticks[0].name,), name)
+            return in_rows("winner", ticks[0])
         is_bare = not side.separator and len([column for column in numeric if not column.is_id]) <= 4
         is_contest = points and is_bare and key and key.says(CONTEST_WORDS) and roles.family != "matches"
         if is_contest and np.median(_distinct_within(codes, points[-1].cells)) >= _FEWEST_SIDES:
-            return Contests("long", (side.name,), "points", (points[-1].name,), name)
+            return in_rows("points", points[-1])
     return None
 
 
@@ -210,7 +208,7 @@ def _crew(codes: np.ndarray, crews: list[Column], finish: Column) -> str | None:
 
 
 def _recur(column: Column) -> bool:
-    members = Column.members(column, column.separator) if column.separator else column.counts
+    members = column.members(column.separator) if column.separator else column.counts
     return _FEWEST_SIDES <= len(members) <= members.total() / 2
 
 
@@ -221,3 +219,53 @@ def _distinct_within(codes: np.ndarray, cells: list[str]) -> np.ndarray:
 def _are_places(codes: np.ndarray, values: np.ndarray) -> bool:
     each = pd.Series(values).groupby(codes).agg(["min", "max", "size", "nunique"])
     return bool(((each["min"] == 1) & (each["max"] <= each["size"]) & (each["nunique"] > 2)).mean() >= _MOSTLY)
+
+
+def contest_roles(table: Table, found: Roles | None, given: dict[str, Any]) -> Roles:
+    """`found` is what the table seems to hold. It is passed over where the user has chosen another layout."""
+    if not found or given.get("layout") not in (None, found.layout):
+        found = Roles("contest-long", None, ())
+    if given.get("standings") or given.get("target"):
+        found = replace(found, finish=None, standings=(given.get("target", ""),))
+    roles = as_roles(vars(found) | given | {"target": None})
+    columns = {name: Column.of(table, name, roles) for name in table.names}
+    shown = [columns[name] for name in (roles.columns if roles.layout == "contest-members" else roles.standings)]
+    spare = [column for name, column in columns.items() if name not in {*roles.used, *roles.ignored} - {roles.bag_id}]
+    time = roles.time if "time" in given else find_time(spare)
+    is_timed = any(column.is_time for column in shown)
+    return replace(
+        roles,
+        target=roles.standings[0] if roles.standings else None,
+        finish=roles.finish or _finish(roles, shown),  # type: ignore[arg-type]
+        # Courses differ in length, so a lead in seconds means more on one than on another.
+        result=roles.result or ("wins" if is_timed else None),
+        lower_is_better=given.get("lower_is_better", is_timed or any(each.says(LOW_IS_GOOD) for each in shown[:1])),
+        times=tuple(column.name for column in (*shown, *map(columns.__getitem__, roles.context)) if column.is_time),
+        member_separator=given.get("member_separator", _separator(roles, [columns[name] for name in roles.columns])),
+        time=time,
+        day_first=given.get("day_first", shows_day_first(columns[time]) if time else None),
+        as_category=given.get("as_category", tuple(name for name in roles.context if columns[name].is_code)),
+        ignored=tuple(name for name in columns if name not in {*roles.used, time}),
+        header=tuple(table.names),
+        column_separator=table.separator or None,
+    )
+
+
+def _finish(roles: Roles, shown: list[Column]) -> str:
+    if not shown:
+        return "order"
+    if shown[0].is_text or shown[0].is_binary or (roles.layout == "contest-slots" and len(shown) < len(roles.columns)):
+        return "places" if shown[0].says(PLACE_WORDS) else "winner"
+    least = min(np.min(column.numbers, initial=np.inf) for column in shown)
+    return "places" if shown[0].says(PLACE_WORDS) or (roles.layout == "contest-members" and least == 1) else "points"
+
+
+def _separator(roles: Roles, held: list[Column]) -> str:
+    """Between the members of a side, or in a list between the sides. A mark within names, as in "Lee, Ann", is none."""
+    if not held or roles.layout == "contest-members":
+        return ""
+    if roles.layout == "contest-list":
+        return ">" if any(">" in cell for cell in held[0].counts) else held[0].separator or ","
+    mark = held[0].separator
+    is_in_names = mark == "," and not held[0].changes_places(mark) and len(held[0].members(mark)) > len(held[0].counts)
+    return mark if mark and not is_in_names else ""
