@@ -18,7 +18,7 @@ from dashboard.widgets import show_error, show_table, show_warnings
 from ltacore.errors import InputError, listing
 from ltacore.matches.estimator import MatchOWA
 from ltacore.model import Model
-from ltacore.reading.guessing.matching import CHANCE_OF
+from ltacore.reading.guessing.new_rows import CHANCE_OF
 from ltacore.reading.tables import Table
 from ltacore.roles import ALL_LAYOUTS, CONTEST_LAYOUTS, Roles
 from ltacore.workflow.placing import CHANCES, new_roles

@@ -1,6 +1,7 @@
 """The contests of a table: their sides, how each finished, and what else is known of them."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ def read_contests(given: Table, roles: Roles, known: set[str] | None = None, lev
         raise InputError(f"No cell of {quote(given.name)} holds a side.")
     faults, is_new = Faults(table), known is not None
     faults.add_totals(exempt=known or ())
-    stated = _stated(faults, roles, slots) if roles.finish and not is_new else None
+    stated = _stated(faults, roles, slots) if roles.finish and not is_new else np.zeros(len(table))
     by_place = roles.standings and roles.finish == "places" and not roles.bag_id
     if not (roles.bag_id or by_place or is_new):
         raise InputError("With one row a side, a column must say which contest each row belongs to. Choose it.")
@@ -55,33 +56,21 @@ def read_contests(given: Table, roles: Roles, known: set[str] | None = None, lev
     faults.add_cells(owners < 0, roles.bag_id or roles.columns[0], "an id")
     sides = np.arange(len(table))
     if roles.side:
-        sides = (
-            pd.DataFrame({"contest": owners, "side": table.cells[roles.side].to_numpy()})
-            .groupby(["contest", "side"], sort=False)
-            .ngroup()
-            .to_numpy()
-        )
+        sides = table.cells.groupby([owners, roles.side], sort=False).ngroup().to_numpy()
         faults.add_cells(is_among(table.columns[roles.side], GAPS), roles.side, "a side")
     plain = replace(roles, layout="list" if roles.member_separator else "long")
     entries = read_entries(table, plain, faults, known)
     bags = gather(entries, sides[entries[0]], int(sides.max()) + 1, plain, faults, known)
-    values = one_per_bag(
-        faults, sides, "".join(roles.standings[:1]), np.zeros(len(table)) if stated is None else stated
-    )
+    values = one_per_bag(faults, sides, "".join(roles.standings[:1]), stated)
     context = read_context(faults, roles, sides, levels and dict(zip(roles.context, levels, strict=True)))
     time = read_time(faults, roles, owners, gaps=is_new)
     faults.add(bags.lengths[sides] == 0, "the side is empty")
     faults.spread(sides)
     usable = pd.DataFrame({"side": sides, "value": values[sides]})[~faults.found].groupby(owners[~faults.found])
-    faults.add(
-        np.isin(owners, np.flatnonzero(usable["side"].nunique().reindex(range(owners.max() + 1)) < 2)),
-        "its contest has no other side",
-    )
-    unplaced = usable["value"].count().loc[lambda count: count == 0].index
-    faults.add(
-        np.isin(owners, unplaced),
-        "the winner is none of its sides" if roles.finish == "winner" else "no side of its contest has a result",
-    )
+    counts = usable.nunique().reindex(owners)
+    faults.add(counts["side"].to_numpy() < 2, "its contest has no other side")
+    unplaced = "the winner is none of its sides" if roles.finish == "winner" else "no side of its contest has a result"
+    faults.add(counts["value"].to_numpy() == 0, unplaced)
 
     rows = np.flatnonzero(~faults.found)
     rows = rows[owners[rows].argsort(kind="stable")]
@@ -91,19 +80,8 @@ def read_contests(given: Table, roles: Roles, known: set[str] | None = None, lev
     listed, ends = as_sides(bags.take(used), as_shares=False), sizes.cumsum().tolist()
     X = [listed[end - size : end] for end, size in zip(ends, sizes.tolist(), strict=True)]
     context = context.reindex(used).reset_index(drop=True)
-    return ReadContests(
-        table,
-        roles,
-        faults,
-        origins,
-        owners,
-        positions,
-        kept,
-        X,
-        values[used],
-        context,
-        None if time is None else time[kept],
-    )
+    time = None if time is None else time[kept]
+    return ReadContests(table, roles, faults, origins, owners, positions, kept, X, values[used], context, time)
 
 
 def _stated(faults: Faults, roles: Roles, slots: np.ndarray) -> np.ndarray:
@@ -134,17 +112,7 @@ def _winners(table: Table, roles: Roles, slots: np.ndarray) -> np.ndarray:
     """A second column names the last of three."""
     if roles.layout == "contest-long" and Column(table, roles.standings[0]).is_binary:
         return np.where(table.numbers(roles.standings[0], ".", ticks=True) == 1, 1.0, np.nan)
-    sides, labels = (
-        table.columns[roles.side or roles.columns[0]].to_pylist(),
-        [" ".join(tokens(n)) for n in roles.sides],
-    )
-    best, *worst = (
-        np.array(
-            [
-                names_side(cell, side, labels, slot)
-                for cell, side, slot in zip(table.columns[name].to_pylist(), sides, slots, strict=True)
-            ]
-        )
-        for name in roles.standings[:2]
-    )
+    sides = table.columns[roles.side or roles.columns[0]].to_pylist()
+    is_named = partial(names_side, [" ".join(tokens(name)) for name in roles.sides])
+    best, *worst = (list(map(is_named, table.columns[name].to_pylist(), sides, slots)) for name in roles.standings[:2])
     return np.where(best, 1.0, np.where(worst[0], 3.0, 2.0) if worst else np.nan)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,7 @@ def by_side(table: Table, roles: Roles) -> tuple[Table, Roles, np.ndarray, np.nd
     if roles.layout == "contest-long":
         return table, roles, np.arange(len(table)), np.zeros(len(table), int)
     rows, slots, cells = _from_list(table, roles) if roles.layout == "contest-list" else _from_columns(table, roles)
-    held = {"points": roles.standings, "places": roles.standings}.get(roles.finish or "", ())
+    held = roles.standings if roles.finish in ("points", "places") else ()
     held = roles.columns if roles.layout == "contest-members" else held
     if held and len(held) != len(roles.columns):
         raise InputError(
@@ -38,10 +39,8 @@ def by_side(table: Table, roles: Roles) -> tuple[Table, Roles, np.ndarray, np.nd
     contest, side, finish = (
         name + " " * (name in table.columns) for name in ("contest", "side", roles.finish or "order")
     )
-    sources: dict[str, tuple[str, ...]] = {
-        name: (name,) for name in table.names if name not in {*roles.columns, *held, *sum(families.values(), ())}
-    }
-    sources |= families | ({finish: held} if held else {})
+    sided = {*roles.columns, *held, *chain(*families.values())}
+    sources = {name: [name] for name in table.names if name not in sided} | families | ({finish: held} if held else {})
     picks = {name: rows + len(table) * slots * (len(names) > 1) for name, names in sources.items()}
     columns = {contest: pa.array(table.lines[rows]).cast(pa.string()), side: cells}
     columns |= {
@@ -51,8 +50,7 @@ def by_side(table: Table, roles: Roles) -> tuple[Table, Roles, np.ndarray, np.nd
     stored = {
         name: np.concatenate([table.stored.get(n, none) for n in sources[name]])[at] for name, at in picks.items()
     }
-    lines, broken = table.lines[rows], {line: why for line, why in table.broken.items() if line in table.lines[rows]}
-    long = replace(table, columns=columns, stored=stored, lines=lines, empty=table.empty[rows], broken=broken)
+    long = replace(table, columns=columns, stored=stored, lines=table.lines[rows], empty=table.empty[rows])
     renamed = {name: stem for stem, names in families.items() for name in names} | dict.fromkeys(held, finish)
     lists = {
         role: tuple(dict.fromkeys(renamed.get(n, n) for n in getattr(roles, role)))
@@ -107,7 +105,7 @@ def runs(codes: np.ndarray) -> np.ndarray:
     return np.r_[0, np.diff(codes) != 0].cumsum()
 
 
-def names_side(cell: str, side: str, labels: list[str], slot: int) -> bool:
+def names_side(labels: list[str], cell: str, side: str, slot: int) -> bool:
     """Whether a winner's cell names this side, alone or among several, or its column by a label such as B."""
     cell, side = cell.casefold(), side.casefold()
     parts = [cell, *map(str.strip, re.split(r"[,&/+|;=]| and ", cell))]

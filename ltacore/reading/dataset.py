@@ -21,7 +21,7 @@ from ltacore.matches.contests import Places
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.contest_rows import read_contests
-from ltacore.reading.description import describe, describe_ensembles
+from ltacore.reading.description import describe
 from ltacore.reading.faults import Faults
 from ltacore.reading.matches import check_sides, read_matches, read_time, second_listings
 from ltacore.reading.members import read_bags
@@ -45,7 +45,7 @@ _WEIGHTLESS = "its sample weight is 0"
 _SECOND_LISTING = "it is the same match from the other side"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset:
     """What to fit, with one entry for each bag or row that is used, and an account of all that is not."""
 
@@ -54,13 +54,14 @@ class Dataset:
     # Contests have, as `y` and `outcomes`, a list of each one's points or `Places`, and a `context` for each side.
     y: Any  # labels are evenly spaced from 0 to 1; a match has its first side's 1, 0.5 or 0, or margin
     outcomes: Any  # as `y`, but labels and yes and no are an ordered Categorical
-    sample_weight: np.ndarray | None
-    groups: np.ndarray | None
-    context: pd.DataFrame | None
+    sample_weight: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    context: pd.DataFrame | None = None
     rows: np.ndarray  # each entry's row of the table, or its first row
     roles: Roles
     left_out: pd.DataFrame  # place, reason: columns first
-    wild: pd.DataFrame  # place, column, cell: the wild cells, whether their rows are used or left out
+    # The wild cells, whether their rows are used or left out.
+    wild: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["place", "column", "cell"]))
     notes: list[str]
     table: Table
     time: np.ndarray | None = None  # when each match was played, as datetime64 or as numbers
@@ -102,9 +103,7 @@ class Dataset:
 
     def describe(self) -> list[str]:
         """How the file was read, in a few plain lines."""
-        if self.predictions:
-            return describe_ensembles(self.table, self.roles, self.X, self.predictions)
-        return describe(self.table, self.roles, self.X, self.outcomes, self.context)
+        return describe(self.table, self.roles, self.X, self.outcomes, self.context, self.predictions)
 
     def __repr__(self) -> str:
         return "\n".join([*self.describe(), *self.notes, *(doubt.question for doubt in self.doubts)])
@@ -149,22 +148,18 @@ def _of_predictions(table: Table, roles: Roles) -> Dataset:
         X=as_bags(ensembles),
         y=y,
         outcomes=y,
-        sample_weight=None,
-        groups=None,
-        context=None,
         rows=np.full(len(y), used[0]),
         roles=roles,
-        left_out=_left_out(faults, roles, {}),
-        wild=pd.DataFrame(columns=["place", "column", "cell"]),
+        left_out=_left_out(faults, _unused(table, roles)),
         notes=[*table.notes, *filter(None, [faults.summary("Left out")])],
         table=table,
         predictions=halves,
     )
 
 
-def _left_out(faults: Faults, roles: Roles, constant: dict[str, str]) -> pd.DataFrame:
+def _left_out(faults: Faults, unused: dict[str, str]) -> pd.DataFrame:
     table = faults.table
-    columns = [(f"column {quote(name)}", reason) for name, reason in (_unused(table, roles) | constant).items()]
+    columns = [(f"column {quote(name)}", reason) for name, reason in unused.items()]
     rows = [(table.place(row), faults.reasons[row]) for row in np.flatnonzero(faults.found).tolist()]
     return pd.DataFrame([*columns, *table.skipped, *rows], columns=["place", "reason"])
 
@@ -207,7 +202,7 @@ def _build(table: Table, roles: Roles) -> Dataset:
         context=context if context.shape[1] else None,
         rows=rows,
         roles=roles,
-        left_out=_left_out(faults, roles, constant),
+        left_out=_left_out(faults, _unused(table, roles) | constant),
         wild=wild_cells,
         notes=reading_notes(faults, roles, X, rows, list(constant), wild_cells),
         table=table,
@@ -237,12 +232,7 @@ def _of_contests(table: Table, roles: Roles) -> Dataset:
     y = np.split(values, np.cumsum([len(contest) for contest in read.X])[:-1])
     y = y if by_points else Places(y)
     rows = read.origins[used][np.unique(read.owners[used], return_index=True)[1]]
-    listed = {n for n in table.names if Column(table, n).stem in read.context.columns}
-    left_out = [(f"column {quote(name)}", "no part of the contests") for name in roles.ignored if name not in listed]
-    left_out += [
-        *table.skipped,
-        *((read.table.place(row), faults.reasons[row]) for row in np.flatnonzero(faults.found).tolist()),
-    ]
+    ignored = tuple(name for name in roles.ignored if Column(table, name).stem not in read.context.columns)
     return Dataset(
         kind="matches",
         X=read.X,
@@ -252,9 +242,8 @@ def _of_contests(table: Table, roles: Roles) -> Dataset:
         groups=None if groups is None else groups[read.kept].astype(np.int64),
         context=read.context if roles.context else None,
         rows=rows,
-        roles=replace(roles, ignored=tuple(name for name in roles.ignored if name not in listed)),
-        left_out=pd.DataFrame(left_out, columns=["place", "reason"]),
-        wild=pd.DataFrame(columns=["place", "column", "cell"]),
+        roles=replace(roles, ignored=ignored),
+        left_out=_left_out(faults, dict.fromkeys(ignored, "no part of the contests")),
         notes=contest_notes(table, faults, roles, read.X, rows),
         table=table,
         time=read.time,
@@ -437,8 +426,8 @@ def _varying(frame: pd.DataFrame, kept: np.ndarray, constant: dict[str, str]) ->
 
 
 def _unused(table: Table, roles: Roles) -> dict[str, str]:
-    decimal, used = roles.decimal or ".", {*roles.used, *roles.side_names, *table.unfolded_from}
-    target = Column(table, roles.target, decimal) if roles.target else None
+    used = {*roles.used, *roles.side_names, *table.unfolded_from}
+    target = Column.of(table, roles.target, roles) if roles.target else None
 
     def reason(column: Column) -> str:
         if column.is_margin_of(target):
@@ -448,7 +437,7 @@ def _unused(table: Table, roles: Roles) -> dict[str, str]:
         otherwise = "not chosen as a measure" if roles.family == "measures" else f"no part of the {roles.family}"
         return column.why_no_measure() or ("mostly gaps" if column.is_sparse else otherwise)
 
-    return {name: reason(Column(table, name, decimal)) for name in table.names if name not in used}
+    return {name: reason(Column.of(table, name, roles)) for name in table.names if name not in used}
 
 
 def _check_enough(faults: Faults, roles: Roles, y: np.ndarray) -> None:

@@ -7,17 +7,21 @@ import pandas as pd
 
 from ltacore.errors import listing, quote
 from ltacore.formatting import number
+from ltacore.matches.contests import Places
 from ltacore.reading.cells import Table
-from ltacore.reading.contest_words import contests_in_words, finish_in_words
 from ltacore.reading.matches import members_of
 from ltacore.reading.predictions import Halves
 from ltacore.reading.slot_roles import slot_roles
 from ltacore.roles import ALL_LAYOUTS, LAYOUTS, Roles
 
 
-def describe(table: Table, roles: Roles, X: Any, outcomes: Any, context: pd.DataFrame | None) -> list[str]:
-    if roles.are_contests:
-        main = [contests_in_words(roles, X), finish_in_words(roles, outcomes)]
+def describe(
+    table: Table, roles: Roles, X: Any, outcomes: Any, context: pd.DataFrame | None, halves: Halves | None
+) -> list[str]:
+    if halves:
+        main = _ensembles(roles, X, halves)
+    elif roles.are_contests:
+        main = [_contests(roles, X), finish_in_words(roles, outcomes)]
     elif roles.family == "matches":
         main = [_matches(roles, X), _result(roles, outcomes)]
     else:
@@ -26,21 +30,38 @@ def describe(table: Table, roles: Roles, X: Any, outcomes: Any, context: pd.Data
     if roles.by_column:
         lines += _levels(X)
     if context is not None:
-        kinds = (f"{quote(name)} ({_kind(column)})" for name, column in context.items())
+        levels = {name: f"{column.nunique():,} levels" for name, column in context.select_dtypes("category").items()}
+        kinds = (f"{quote(name)} ({levels.get(name, 'numbers')})" for name in context)
         lines.append(f"Context: {listing(kinds, 12, quoted=False)}.")
     return list(filter(None, lines))
 
 
-def describe_ensembles(table: Table, roles: Roles, X: Any, halves: Halves) -> list[str]:
+def _ensembles(roles: Roles, X: Any, halves: Halves) -> list[str]:
     choosing, judging, _ = halves
     how = "majority vote" if choosing.by_vote else "mean"
     return [
-        table.describe(),
         f"The predictions of {len(roles.columns)} models for {quote(roles.target)}: {listing(roles.columns)}.",
         f"{len(X):,} ensembles of {_span(X.sizes())} were scored by the {choosing.metric} of their {how}, on "
         f"{len(choosing):,} random rows. The other {len(judging):,} judge the choice.",
-        *filter(None, [_further(roles)]),
     ]
+
+
+def _contests(roles: Roles, X: Any) -> str:
+    count = f"{len(X):,} contests of {_span(list(map(len, X)))} sides from {len(members_of(X)):,} members"
+    return f"{count}, with {ALL_LAYOUTS[roles.layout]}: {listing(roles.columns, 4)}."
+
+
+def finish_in_words(roles: Roles, y: Any) -> str:
+    source = listing(roles.standings or roles.columns, 4)
+    if roles.finish == "order":
+        return f"The outcome is the order of finish in {source}, the winner first."
+    if roles.finish == "winner":
+        return f"The outcome is who won{' and who came last' * (len(roles.standings) > 1)}, from {source}."
+    way = "the lowest wins" if roles.finish == "places" or roles.lower_is_better else "the highest wins"
+    what = "the place" if roles.finish == "places" else "the order" if isinstance(y, Places) else "the points"
+    out = int(np.isnan(np.concatenate(y)).sum())
+    last = f" {out:,} {'entry has' if out == 1 else 'entries have'} no result, and count{'s' * (out == 1)} as last."
+    return f"The outcome is {what}, from {source}, and {way}.{last * bool(out)}"
 
 
 def _rows(roles: Roles, X: Any) -> str:
@@ -71,11 +92,14 @@ def _matches(roles: Roles, X: Any) -> str:
 def _result(roles: Roles, y: np.ndarray) -> str:
     if not roles.target:
         return "Result: the first side won each match."
-    wins = roles.result != "margin"
-    won, drew, lost = ((np.sign(y - wins / 2) == sign).sum() for sign in (1, 0, -1))
-    record = f"won {won:,}{f', drew {drew:,}' * bool(drew)} and lost {lost:,}"
     source = listing(roles.targets, 12) if len(roles.targets) > 2 else " against ".join(map(quote, roles.targets))
-    return f"Result: {source}, as {'who won' if wins else 'a margin'}. The first side {record}."
+    kind, leads = ("a margin", y) if roles.result == "margin" else ("who won", y - 0.5)
+    return f"Result: {source}, as {kind}. The first side {record(leads)}."
+
+
+def record(leads: np.ndarray) -> str:
+    won, drew, lost = ((np.sign(leads) == sign).sum() for sign in (1, 0, -1))
+    return f"won {won:,}{f', drew {drew:,}' * bool(drew)} and lost {lost:,}"
 
 
 def _target(roles: Roles, outcomes: Any) -> str:
@@ -120,7 +144,3 @@ def _levels(X: pd.DataFrame) -> list[str]:
             if kind.ordered
         ),
     ]
-
-
-def _kind(column: pd.Series) -> str:
-    return f"{column.nunique():,} levels" if column.dtype == "category" else "numbers"

@@ -19,7 +19,7 @@ class Faults:
         self.found = table.empty.copy()
         self.reasons = np.full(len(table), "", object)
         self.reasons[self.found] = "empty"
-        broken = np.searchsorted(table.lines, list(table.broken))
+        broken = np.isin(table.lines, list(table.broken))  # in a table of contests, a line has a row for each side
         self.add(broken, lambda row: table.broken[table.lines[row]])
 
     def add(self, rows: np.ndarray, reason: str | Callable[[int], str]) -> None:

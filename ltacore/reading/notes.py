@@ -11,7 +11,8 @@ from ltacore.errors import listing, quote
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column, columns_of
 from ltacore.reading.faults import Faults
-from ltacore.reading.guessing.offers import offered_context, offered_repeats, offers_matches, offers_scores
+from ltacore.reading.guessing.matches import offers_matches
+from ltacore.reading.guessing.offers import offered_context, offered_repeats, offers_scores
 from ltacore.reading.guessing.restated import restating
 from ltacore.reading.matches import both_sides_note, members_of
 from ltacore.reading.numbers import to_array

@@ -10,14 +10,14 @@ import pandas as pd
 from ltacore.errors import listing, quote
 from ltacore.formatting import number
 from ltacore.reading.cells import Table
-from ltacore.reading.contest_words import contest_in_words, finish_in_words
 from ltacore.reading.dataset import Dataset
+from ltacore.reading.description import finish_in_words, record
 from ltacore.reading.times import clock
 from ltacore.roles import Roles
 from ltacore.words import known_order
 
 _MOST_NAMES = 6
-_MOST_MEASURES = 4
+_MOST_MEASURES = _MOST_SIDES = 4
 
 
 class ReadBack(NamedTuple):
@@ -56,14 +56,8 @@ def column_parts(table: Table, roles: Roles) -> dict[str, str]:
 
 def row_in_words(dataset: Dataset, entry: int) -> str:
     """One bag, match or row: "Line 2: Alder beat Birch by 2." """
-    if dataset.predictions:
-        row, (model, *_), truth = dataset.rows[entry], dataset.roles.columns, dataset.roles.targets[0]
-        said, true = (quote(dataset.table.columns[name][row].as_py()) for name in (model, truth))
-        return (
-            f"{dataset.table.place(row).capitalize()}: the model {quote(model)} said {said}, and the truth was {true}."
-        )
-    words = _match(dataset, entry) if dataset.kind == "matches" else _case(dataset, entry)
-    return f"{dataset.table.place(dataset.rows[entry]).capitalize()}: {words}."
+    words = _contest if dataset.roles.are_contests else _match if dataset.kind == "matches" else _case
+    return f"{dataset.table.place(dataset.rows[entry]).capitalize()}: {words(dataset, entry)}."
 
 
 def outcome_in_words(dataset: Dataset, entry: int) -> str:
@@ -75,9 +69,19 @@ def outcome_in_words(dataset: Dataset, entry: int) -> str:
     return clock(value) if dataset.roles.target in dataset.roles.times else number(value, 6)
 
 
+def _contest(dataset: Dataset, entry: int) -> str:
+    """Such as "Alder won, ahead of Birch and Cedar". Points are shown as they were given."""
+    names, values = [" + ".join(quote(name, 40)[1:-1] for name in side) for side in dataset.X[entry]], dataset.y[entry]
+    places = np.nan_to_num(values, nan=np.inf) if dataset.places else -values
+    if not dataset.places:
+        points = -values if dataset.lower_is_better else values
+        names = [f"{name} ({number(each)})" for name, each in zip(names, points, strict=True)]
+    ordered, first = [names[at] for at in places.argsort(kind="stable")], int((places == places.min()).sum())
+    winners, others = (listing(each, _MOST_SIDES, quoted=False) for each in (ordered[:first], ordered[first:]))
+    return f"{winners} {'won' if first == 1 else 'tied'}" + f", ahead of {others}" * bool(others)
+
+
 def _match(dataset: Dataset, entry: int) -> str:
-    if dataset.roles.are_contests:
-        return contest_in_words(dataset.X[entry], dataset.y[entry], bool(dataset.places), dataset.lower_is_better)
     first, second = (_names(list(side)) for side in dataset.X[entry])
     lead = dataset.leads[entry]
     if dataset.roles.result == "counts":
@@ -90,11 +94,13 @@ def _match(dataset: Dataset, entry: int) -> str:
 
 
 def _case(dataset: Dataset, entry: int) -> str:
-    roles = dataset.roles
+    roles, row = dataset.roles, dataset.rows[entry]
+    if dataset.predictions:
+        said, true = (quote(dataset.table.columns[name][row].as_py()) for name in (roles.columns[0], roles.targets[0]))
+        return f"the model {quote(roles.columns[0])} said {said}, and the truth was {true}"
     gave = "" if roles.judged else f" gave {quote(roles.target)} = {outcome_in_words(dataset, entry)}"
     if not roles.by_column:
         return f"{_bag(dataset.X[entry], dataset)}{gave}"
-    row = dataset.rows[entry]
     cells = (f"{quote(name, 30)} = {dataset.table.columns[name][row].as_py() or 'a gap'}" for name in dataset.X)
     return f"the {roles.family} {listing(cells, _MOST_MEASURES, quoted=False)}{gave}"
 
@@ -131,12 +137,10 @@ def _outcome(dataset: Dataset) -> str:
         if isinstance(dataset.outcomes, pd.Categorical):
             good = quote(dataset.outcomes.categories[0 if roles.lower_is_better else -1])
         return f"The outcome is {quote(roles.target)}, and {good} counts as better."
-    leads = dataset.leads
-    won, drew, lost = ((np.sign(leads) == sign).sum() for sign in (1, 0, -1))
     first = listing(roles.columns, 3) if roles.opponents else quote(roles.sides[0]) if roles.sides else "the first side"
     source = listing(roles.targets, 4) if roles.target else "the order of the sides"
-    record = f"won {won:,}{f', drew {drew:,}' * bool(drew)} and lost {lost:,}"
-    return f"The outcome is {'the margin' if roles.result == 'margin' else 'who won'}, from {source}: {first} {record}."
+    kind = "the margin" if roles.result == "margin" else "who won"
+    return f"The outcome is {kind}, from {source}: {first} {record(dataset.leads)}."
 
 
 def _left_out(dataset: Dataset) -> str:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ltacore.errors import InputError, listing, quote
+from ltacore.reading.associations import label_places
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.faults import Faults
@@ -47,14 +48,13 @@ def tick_labels(table: Table, roles: Roles) -> tuple[str, ...]:
 
 
 def read_ranks(faults: Faults, roles: Roles, name: str) -> np.ndarray:
-    ranks = {fold(label): rank for rank, label in enumerate(roles.labels)}
-    if len(ranks) < len(roles.labels):
+    if len(set(map(fold, roles.labels))) < len(roles.labels):
         raise InputError(f"The order of the labels names one twice: {listing(roles.labels, 12)}.")
     cells = faults.table.columns[name].dictionary_encode()
-    distinct = np.array([ranks.get(fold(cell), np.nan) for cell in cells.dictionary.to_pylist()], float)
+    distinct = label_places(cells.dictionary.to_pylist(), roles.labels)
     unknown = np.isnan(distinct) & ~is_among(cells.dictionary, (*GAPS, *roles.missing_in(name)))
     faults.add_cells(unknown[to_array(cells.indices)], name, "one of the labels")
-    return distinct[to_array(cells.indices)] / max(len(ranks) - 1, 1)
+    return distinct[to_array(cells.indices)] / max(len(roles.labels) - 1, 1)
 
 
 def _numbers(faults: Faults, roles: Roles, name: str) -> np.ndarray:

@@ -15,8 +15,7 @@ from ltacore.model import Model
 from ltacore.progress import part
 from ltacore.reading.faults import Faults
 from ltacore.reading.guessing.given import checked_roles
-from ltacore.reading.guessing.matching import CHANCE_OF, bag_roles, measure_columns
-from ltacore.reading.guessing.new_matches import match_roles
+from ltacore.reading.guessing.new_rows import CHANCE_OF, bag_roles, match_roles, measure_columns
 from ltacore.reading.matches import members_of, read_matches, read_time
 from ltacore.reading.members import read_bags
 from ltacore.reading.spelling import nearest
@@ -59,14 +58,14 @@ def _read_new(model: Model, table: Table, overrides: dict[str, Any]) -> NewRows:
     context = {name: column for name in levels if (column := table.find(name))}
     if absent := [name for name in levels if name not in context]:
         messages.append(f"The table lacks the context {listing(absent)}, so its rows get the average effect.")
-    codes = checked_roles(table, None, {"missing": overrides.pop("missing", ())})["missing"]
-    codes += tuple((name and table.find(name), code) for name, code in trained.missing if not name or table.find(name))
+    given = checked_roles(table, None, {"missing": overrides.pop("missing", ()), "same": overrides.get("same", ())})
+    codes = [(table.find(name) if name else "", code) for name, code in trained.missing]
     shared: dict[str, Any] = {
         "context": tuple(context.values()),
         "times": table.find_all(trained.times),
-        "missing": codes,
+        "missing": (*given["missing"], *((name, code) for name, code in codes if name is not None)),
         "units": tuple((table.find(name), unit) for name, unit in trained.units if table.find(name)),
-        "same": checked_roles(table, None, {"same": dict(trained.same) | dict(_same(table, overrides))})["same"],
+        "same": checked_roles(table, None, {"same": dict(trained.same + given["same"])})["same"],
     }
     if model.kind in ("bags", "matches") and trained.slot_roles:
         overrides = {"slot_roles": True} | overrides
@@ -109,10 +108,6 @@ def _read_new(model: Model, table: Table, overrides: dict[str, Any]) -> NewRows:
     doubts = _did_you_mean(model, X, roles)
     messages += [doubt.question for doubt in doubts]
     return NewRows(X, around if levels else None, positions, faults.reasons, messages, table, roles, time, doubts)
-
-
-def _same(table: Table, overrides: dict[str, Any]) -> tuple[tuple[str, str], ...]:
-    return checked_roles(table, None, {"same": overrides.get("same", ())})["same"]
 
 
 def _did_you_mean(model: Model, X: Any, roles: Roles) -> list[Doubt]:

@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 
 from ltacore import InputError, MatchOWA, read_data
+from ltacore.reading.guessing.offers import offered_context
 from ltacore.reading.read_back import read_back
 from ltacore.reading.tables import frame_table
 from ltacore.workflow.fitting import fit_dataset
 from ltacore.workflow.scoring import predict_table
+from tests.reading.files import dataset
 
 RNG = np.random.default_rng(0)
 NAMES = np.array(["Alder", "Birch", "Cedar", "Dahlia", "Elm", "Fern", "Gorse", "Hazel"])
@@ -103,3 +105,15 @@ def test_matches_that_all_end_alike_say_so(scores, cause):
 def test_a_neutral_ground_is_read_unasked():
     table = pd.DataFrame(NAMES[FIELDS[:, :2]], columns=["home", "away"]).assign(margin=SHOWN[:, 0] - SHOWN[:, 1])
     assert read_data(table.assign(neutral=["TRUE", "FALSE"] * 15)).roles.context == ("neutral",)
+
+
+def test_a_line_with_too_many_cells_loses_all_its_sides():
+    lines = beside("score", SHOWN).to_csv(index=False).splitlines()
+    lines[3] = lines[3].replace(".", ",", 1)  # a decimal comma moves the later scores to other players
+    data = dataset("\n".join(lines))
+    assert len(data.X) == 29 and 4 not in data.lines and "cells, but the header has 8" in data.left_out["reason"][0]
+
+
+def test_how_a_side_finished_is_never_offered_as_context():
+    data = read_data(LONG.assign(status=np.where(LONG["place"] == 4, "lapped", "finished"), lane=[1, 2, 3, 4] * 30))
+    assert offered_context(data.table, data.roles) == ["lane"]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ltacore.errors import Doubt, InputError
+from ltacore.reading.associations import share_explained, spread_over
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.dataset import Dataset, build_dataset
@@ -18,7 +19,6 @@ from ltacore.roles import Roles
 Keywords = dict[str, Any]  # of `read_data`
 
 FEWEST = 20  # rows from which the numbers count as evidence
-_MOST_ENTRIES = 600  # that a check weighs
 _MOST_COLUMNS = 200
 _MOST_ANSWERS = 5
 _ROWS_TRIED = 30  # in search of one on which the readings differ
@@ -55,8 +55,7 @@ class Reading:
 
     @cached_property
     def entries(self) -> np.ndarray:
-        count = len(self.dataset.y)
-        return np.linspace(0, count - 1, min(count, _MOST_ENTRIES)).astype(int)
+        return spread_over(len(self.dataset.y))
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -66,6 +65,10 @@ class Reading:
     @property
     def y(self) -> np.ndarray:
         return self.dataset.y[self.entries]
+
+    @cached_property
+    def fit(self) -> float:
+        return share_explained(self.dataset.X, self.dataset.y)
 
     def column(self, name: str) -> Column:
         return Column.of(self.table, name, self.roles)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ltacore.reading.associations import design_of, explained
+from ltacore.reading.associations import share_explained
 from ltacore.reading.checking.asking import FEWEST, Question, Reading
 from ltacore.reading.columns import columns_of
 from ltacore.reading.dataset import Dataset
@@ -36,7 +36,7 @@ def other_family(reading: Reading) -> Iterator[Question]:
     elif len(reading.y) < FEWEST:
         return
     else:
-        own, theirs = max(_fit(reading.dataset), 0), _fit(other)
+        own, theirs = max(reading.fit, 0), share_explained(other.X, other.y)
         is_new = not set(other.roles.columns) <= set(roles.columns)
         stands = is_new and theirs > own * (1 if roles.by_column else 2) + _CLEARLY
         held = list(map(reading.column, other.roles.columns))
@@ -69,14 +69,9 @@ def other_members(reading: Reading) -> Iterator[Question]:
         return
     passed = [name for name in reading.table.names if name not in {column.name for column in reading.unused}]
     other = reading.tried({"family": "bags", "target": roles.target, "ignored": [*set(passed) - {roles.target}]})
-    if other and other.X.lengths.mean() > 1 and _fit(other) > 2 * max(_fit(reading.dataset), 0) + _CLEARLY:
+    if other and other.X.lengths.mean() > 1 and share_explained(other.X, other.y) > 2 * max(reading.fit, 0) + _CLEARLY:
         answers = [{"layout": each.layout, "columns": list(each.columns)} for each in (roles, other.roles)]
         yield Question("Which columns hold the members?", answers)
-
-
-def _fit(dataset: Dataset) -> float:
-    entries = np.linspace(0, len(dataset.y) - 1, min(len(dataset.y), 400)).astype(int)
-    return float(explained(design_of(dataset.X, entries), dataset.y[entries])[0])
 
 
 def _are_amounts(bags: Dataset) -> bool:

@@ -81,9 +81,8 @@ def _is_timed(target: Column) -> bool:
 
 def _falls_with_every_mark(reading: Reading) -> bool:
     roles = reading.roles
-    if len(reading.y) < FEWEST or not (roles.family == "criteria" or offers_criteria(reading.table, roles)):
-        return False
-    if not roles.by_column:
+    are_marks = roles.family == "criteria" or (roles.by_column and offers_criteria(reading.table, roles))
+    if len(reading.y) < FEWEST or not are_marks:
         return False
     marks = reading.dataset.X.iloc[reading.entries].select_dtypes(float).to_numpy()
     slopes = ranks(marks).T @ ranks(reading.y) / len(marks)

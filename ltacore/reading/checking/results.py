@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ltacore.errors import quote
-from ltacore.reading.associations import design_of_matches, explained
+from ltacore.reading.associations import share_explained
 from ltacore.reading.checking.asking import FEWEST, Keywords, Question, Reading
 from ltacore.reading.dataset import Dataset
 from ltacore.reading.guessing.results import result_statements
@@ -46,14 +46,10 @@ def other_result(reading: Reading) -> Iterator[Question]:
         if differs <= _MOST_CONTRADICTED:
             continue
         is_peer = each.authority >= own or (each.authority >= SCORES and differs > _UNRELATED)
-        if is_peer or (own <= SCORES and _fit(other) > _fit(reading.dataset) + _CLEARLY):
+        if is_peer or (own <= SCORES and share_explained(other.X, other.y) > reading.fit + _CLEARLY):
             rivals.append(keywords)
     if rivals:
         yield Question("The columns disagree on who won. Which is right?", [_as_read(reading), *rivals[:3]])
-
-
-def _fit(dataset: Dataset) -> float:
-    return float(explained(design_of_matches(dataset.X[:400]), dataset.y[:400])[0])
 
 
 def _winners(dataset: Dataset) -> dict[int, tuple[str, ...]]:
@@ -69,7 +65,8 @@ def which_way(reading: Reading) -> Iterator[Question]:
         return
     target = reading.column(roles.target)
     if roles.result == "counts":
-        if reading.table.crossed and np.ptp(_totals(reading)) and not reading.settles("result"):
+        totals = np.nansum([reading.column(name).values for name in roles.targets], axis=0)
+        if reading.table.crossed and np.ptp(totals) and not reading.settles("result"):
             yield Question("Do the cells count wins, or are they scores?", [{"result": "counts"}, {"result": "margin"}])
     elif roles.target_against and not reading.settles("target_against"):
         if target.says(LOW_IS_GOOD | PLACE_WORDS) and not target.says({"full"}):
@@ -78,10 +75,6 @@ def which_way(reading: Reading) -> Iterator[Question]:
     elif not (roles.side_names or roles.target_against or reading.settles("labels")) and (orders := _orders(reading)):
         answers = [{"target": roles.target, "labels": order} for order in orders]
         yield Question(f"Which side do the numbers in {quote(roles.target)} stand for?", answers)
-
-
-def _totals(reading: Reading) -> np.ndarray:
-    return np.nansum([reading.column(name).values for name in reading.roles.targets], axis=0)
 
 
 def _orders(reading: Reading) -> list[list[str]]:
@@ -97,7 +90,7 @@ def _orders(reading: Reading) -> list[list[str]]:
     codes = sorted(target.numbers.tolist())
     if {*codes} <= {1, 2}:
         return []
-    if {*codes} == {0, 1, 2}:  # either 0 or 2 is the draw, which is the rarest result
+    if {*codes} == {0, 1, 2} and len(order) == 3:  # either 0 or 2 is the draw, which is the rarest result
         return [] if codes.count(0) < codes.count(2) else [order, [order[2], order[0], order[1]]]
     return [order, order[::-1]]
 

@@ -5,18 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ltacore.reading.associations import design_of, design_of_matches, explained, label_order
+from ltacore.reading.associations import design_of, design_of_matches, explained, label_order, label_places, spread_over
 from ltacore.reading.cells import Table
 from ltacore.reading.checking.asking import FEWEST, Keywords, Question, Reading, tried
 from ltacore.reading.columns import Column
 from ltacore.reading.dataset import Dataset
-from ltacore.reading.guessing.matches import likeliest_sides
-from ltacore.reading.guessing.offers import offers_matches
+from ltacore.reading.guessing.matches import likeliest_sides, offers_matches
 from ltacore.reading.guessing.sides import side_rows
-from ltacore.words import fold
 
 _MOST_GRADES = 7
-_MOST_COLUMNS, _MOST_MATCHES = 40, 600
+_MOST_COLUMNS = 40
 _CLEARLY = 0.08  # in R²
 
 
@@ -25,28 +23,23 @@ def two_sides(reading: Reading) -> Iterator[Question]:
     if reading.roles.family == "matches" or reading.settles("layout", "columns") or reading.is_wide:
         return
     answers: list[Keywords] = [{"family": "matches"}] * offers_matches(reading.table, reading.roles)
-    is_sure = (
-        bool(answers) and not reading.settles("family", "target") and _follows_difference(reading.tried(answers[0]))
-    )
+    is_open = bool(answers) and not reading.settles("family", "target")
+    sure = answers[0] if is_open and _follows_difference(reading.tried(answers[0])) else None
     if not reading.settles("target"):
         found = results_by_data(reading.table, reading.roles.decimal or ".")
         # Two shifts of a day also part the members, but there each row's own outcome is explained.
         if found and "bag_id" in found[0] and reading.roles.layout == "list":
-            fit = explained(design_of(reading.dataset.X, reading.entries), reading.y)[0]
-            found = [] if fit > 2 * _CLEARLY and reading.dataset.X.lengths.mean() > 1 else found
+            found = [] if reading.fit > 2 * _CLEARLY and reading.dataset.X.lengths.mean() > 1 else found
         answers += found
     if answers:
-        yield Question(
-            "Do two sides meet in each row?",
-            [{"layout": reading.roles.layout}, *answers],
-            answers[0] if is_sure else None,
-        )
+        yield Question("Do two sides meet in each row?", [{"layout": reading.roles.layout}, *answers], sure)
 
 
 def _follows_difference(matches: Dataset | None) -> bool:
     if matches is None or len(matches.y) < FEWEST or not matches.roles.target:
         return False
-    return _lead(design_of_matches(matches.X[:_MOST_MATCHES]), matches.y[:_MOST_MATCHES]) > 2 * _CLEARLY
+    entries = spread_over(len(matches.y))
+    return _lead(design_of(matches.X, entries), matches.y[entries]) > 2 * _CLEARLY
 
 
 def _lead(design: np.ndarray, values: np.ndarray) -> float:
@@ -67,18 +60,15 @@ def results_by_data(table: Table, decimal: str) -> list[Keywords]:
         return _own_results(table, columns, sides.roles)
     chosen = {"family": "matches", **{role: list(sides.roles[role]) for role in ("columns", "opponents")}}
     each = (side_rows([columns[name] for name in chosen[role]]) for role in ("columns", "opponents"))
-    design = design_of_matches(list(zip(*each, strict=True)))
+    design = design_of_matches(zip(*each, strict=True))
     found: list[tuple[float, list[Keywords]]] = []
     for name in [name for name in columns if name not in (*chosen["columns"], *chosen["opponents"])][:_MOST_COLUMNS]:
         column, labels = columns[name], columns[name].outcome_labels
         if not 1 < len(labels) <= _MOST_GRADES or column.is_remark:
             continue
         order = label_order(design, column.cells, labels)
-        places = {fold(label): place for place, label in enumerate(order)}
-        values = np.array([places.get(fold(cell), np.nan) for cell in column.cells], float)
-        found.append(
-            (_lead(design, values), [chosen | {"target": name, "labels": each} for each in (order, order[::-1])])
-        )
+        lead = _lead(design, label_places(column.cells, order))
+        found.append((lead, [chosen | {"target": name, "labels": each} for each in (order, order[::-1])]))
     lead, answers = max(found, key=lambda each: each[0], default=(0, []))
     return answers if lead > _CLEARLY else []
 
@@ -91,7 +81,8 @@ def _own_results(table: Table, columns: dict[str, Column], sides: dict[str, Any]
             continue
         answers = [keys | {"side": column.name, "sides": each, "target": ""} for each in (words, words[::-1])]
         matches = tried(table, answers[0])
-        if matches and len(matches.y) >= FEWEST and (design := design_of_matches(matches.X[:_MOST_MATCHES])).size:
+        if matches and len(matches.y) >= FEWEST:
+            design = design_of(matches.X, spread_over(len(matches.y)))
             turns = np.resize([1.0, -1.0], len(design))  # every other match is seen from the other side
             if explained(design * turns[:, None], turns)[0] > _CLEARLY:
                 return answers

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ltacore.errors import quote
-from ltacore.reading.associations import design_of, explained, label_order, rank_correlation, ranks
+from ltacore.reading.associations import design_of, explained, label_order, label_places, rank_correlation, ranks
 from ltacore.reading.checking.asking import FEWEST, Keywords, Question, Reading
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.long import share_constant
@@ -14,7 +14,7 @@ from ltacore.reading.guessing.target import outcome_likeness, ranks_some_rows
 from ltacore.reading.members import bag_codes
 from ltacore.reading.times import parse_times
 from ltacore.reading.vocabulary import LIKELY_OUTCOME_WORDS
-from ltacore.words import fold, known_order
+from ltacore.words import known_order
 
 _MOST_RIVALS = 40
 _NOTHING, _SOME, _CLEARLY = 0.03, 0.1, 0.2  # in R²
@@ -39,17 +39,14 @@ def no_outcome(reading: Reading) -> Iterator[Question]:
     others = [*map(reading.column, roles.columns), *reading.unused]
     ranking = next((each.name for each in others if ranks_some_rows(each, 0.8)), None)
     is_named = any(each.is_text and not each.recurs and not each.is_remark for each in reading.unused)
-    if not ranking and (not is_named or target.says(LIKELY_OUTCOME_WORDS - {"price"}) or _is_explained(reading)):
+    is_plain = not is_named or target.says(LIKELY_OUTCOME_WORDS - {"price"})
+    if not ranking and (is_plain or (len(reading.y) > 5 and reading.fit > _CLEARLY)):
         return
     none: Keywords = {"target": ""}
     source = f"the ranks in {quote(ranking)}, and my own judgement" if ranking else "my own judgement"
     answers = {f"Yes: learn to predict {quote(target.name)}": {"target": target.name}}
     answers[f"No: there is no outcome. Rank the rows by {source}"] = none
     yield Question(f"Is {quote(target.name)} the outcome?", answers)
-
-
-def _is_explained(reading: Reading) -> bool:
-    return len(reading.y) > 5 and explained(design_of(reading.dataset.X, reading.entries), reading.y)[0] > _CLEARLY
 
 
 def other_outcome(reading: Reading) -> Iterator[Question]:
@@ -61,7 +58,10 @@ def other_outcome(reading: Reading) -> Iterator[Question]:
     is_plain = outcome_likeness(target) == 2 and len(target.tokens) == 1  # unlike "target weight"
     if is_plain or not (values := _possible_outcomes(reading, target)):
         return
-    own, *others = (_among_measures if roles.by_column else _beside_members)(reading, target, values)
+    outcomes = np.column_stack([reading.y, *values.values()])
+    fits, backed = _among_measures(outcomes, target) if roles.by_column else _beside_members(outcomes, reading)
+    columns = [target, *map(reading.column, values)]
+    own, *others = map(_Candidate, columns, map(outcome_likeness, columns), fits.tolist(), backed.tolist())
     order = [name for name in reading.table.names if name in values or name == target.name]
     rivals = [each for each in others if _is_rival(each, own, order, reading)]
     rivals.sort(key=lambda each: (each.is_backed, each.likeness, each.fit), reverse=True)
@@ -93,17 +93,19 @@ def _is_rival(each: _Candidate, own: _Candidate, order: list[str], reading: Read
     return by_column and column.name == order[0] and is_known and each.likeness >= own.likeness and each.fit > _SOME
 
 
-def _beside_members(reading: Reading, target: Column, values: dict[str, np.ndarray]) -> list[_Candidate]:
-    fits = np.zeros(len(values) + 1)
-    if len(reading.y) >= FEWEST:
-        fits = explained(design_of(reading.dataset.X, reading.entries), np.column_stack([reading.y, *values.values()]))
-    return _candidates(reading, target, values, fits, (fits > _SOME) & (fits[0] < np.clip(fits / 5, _NOTHING, _SOME)))
+def _beside_members(outcomes: np.ndarray, reading: Reading) -> tuple[np.ndarray, np.ndarray]:
+    """The `fit` of the target and of each rival, and whether it `is_backed`."""
+    fits = np.zeros(outcomes.shape[1])
+    if len(outcomes) >= FEWEST:
+        fits = explained(design_of(reading.dataset.X, reading.entries), outcomes)
+    return fits, (fits > _SOME) & (fits[0] < np.clip(fits / 5, _NOTHING, _SOME))
 
 
-def _among_measures(reading: Reading, target: Column, values: dict[str, np.ndarray]) -> list[_Candidate]:
-    if len(reading.y) < max(FEWEST, 3 * len(values)):
-        return _candidates(reading, target, values, np.zeros(len(values) + 1), np.zeros(len(values) + 1, bool))
-    ranked = ranks(np.column_stack([reading.y, *values.values()]))
+def _among_measures(outcomes: np.ndarray, target: Column) -> tuple[np.ndarray, np.ndarray]:
+    count, width = outcomes.shape
+    if count < max(FEWEST, 3 * (width - 1)):
+        return np.zeros(width), np.zeros(width, bool)
+    ranked = ranks(outcomes)
     precision = np.linalg.inv(ranked.T @ ranked / len(ranked) + 1e-3 * np.eye(ranked.shape[1]))
     fits = 1 - 1 / np.diag(precision)
     # An outcome ties its causes together: without it, the others say little of each other.
@@ -115,14 +117,7 @@ def _among_measures(reading: Reading, target: Column, values: dict[str, np.ndarr
     is_backed[1] |= fits.argmax() == 1 and fits[1] > fits[0] + _SOME
     if outcome_likeness(target):
         is_backed &= fits > fits[0] + _CLEARLY
-    return _candidates(reading, target, values, fits, is_backed)
-
-
-def _candidates(
-    reading: Reading, target: Column, values: dict[str, np.ndarray], fits: np.ndarray, is_backed: np.ndarray
-) -> list[_Candidate]:
-    columns = zip((target, *map(reading.column, values)), fits.tolist(), is_backed.tolist(), strict=True)
-    return [_Candidate(column, outcome_likeness(column), fit, backed) for column, fit, backed in columns]
+    return fits, is_backed
 
 
 def _possible_outcomes(reading: Reading, target: Column) -> dict[str, np.ndarray]:
@@ -158,8 +153,7 @@ def _values(reading: Reading, column: Column) -> np.ndarray:
     is_apt = column.name == reading.table.names[-1] or outcome_likeness(column) > 0
     is_labelled = len(labels) == 2 or (is_apt and column.recurs and len(labels) > 2)
     order = known_order(labels) or (likely_order(column) if is_labelled else ())
-    places = {fold(label): place for place, label in enumerate(order)}
-    return np.array([places.get(fold(cell), np.nan) for cell in cells.to_pylist()], float)
+    return label_places(cells.to_pylist(), order)
 
 
 def as_target(column: Column) -> list[Keywords]:

@@ -61,10 +61,10 @@ def likeliest_sides(columns: dict[str, Column]) -> Sides | None:
     return _find_sides(list(columns.values()), columns, {}, True)
 
 
-def looks_two_sided(table: Table, roles: Roles) -> bool:
-    """Whether a table that is read with these roles, as bags or as measures, may hold matches."""
+def offers_matches(table: Table, roles: Roles) -> bool:
+    """Whether a table that is read as bags or as measures seems to have two sides."""
     columns = {name: Column.of(table, name, roles) for name in table.names}
-    sides = likeliest_sides(columns)
+    sides = None if roles.family == "matches" else likeliest_sides(columns)
     if sides is None:
         return False
     if sides.clarity == CLEAR or (sides.clarity == LIKELY and "opponents" in sides.roles):
@@ -137,9 +137,8 @@ def _turned_to_the_target(roles: dict[str, Any], columns: dict[str, Column]) -> 
     is_turned = sides[1] in target.tokens and sides[0] not in target.tokens
     if not {*sides} & {*target.tokens} and roles.get("opponents") and not roles.get("side_names"):
         is_free = sides == ("red", "blue") or (roles["result"] == "margin" and not target.is_numeric)
-        is_turned = (
-            is_free and min(roles["columns"][0], roles["opponents"][0], key=[*columns].index) in roles["opponents"]
-        )
+        leftmost = min(roles["columns"][0], roles["opponents"][0], key=[*columns].index)
+        is_turned = is_free and leftmost in roles["opponents"]
     if not is_turned:
         return {}
     swapped = {"columns": roles["opponents"], "opponents": roles["columns"]} if "opponents" in roles else {}

@@ -7,30 +7,31 @@ from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column, columns_of
 from ltacore.reading.guessing.long import share_constant
 from ltacore.reading.guessing.marks import in_one_wording, on_one_scale
-from ltacore.reading.guessing.matches import looks_two_sided
 from ltacore.reading.guessing.restated import restating
 from ltacore.reading.guessing.target import replicates
 from ltacore.reading.members import bag_codes
 from ltacore.reading.numbers import NUMBER_LIKE
-from ltacore.reading.vocabulary import PLACE_WORDS, RESULT_WORDS, SCORE_WORDS
+from ltacore.reading.vocabulary import PLACE_WORDS, RESULT_WORDS, SCORE_WORDS, any_of
 from ltacore.roles import AMOUNT_LAYOUTS, Roles
 
 _MOST_WEIGHED = 200  # unused columns that are looked at as context
-_OF_THE_FINISH = SCORE_WORDS | RESULT_WORDS | PLACE_WORDS | {"time", "lap", "gap", "status", "prize"}
+_OF_THE_FINISH = SCORE_WORDS | RESULT_WORDS | PLACE_WORDS | any_of("time lap gap status prize")
 _FEWEST_MARKS, _MOSTLY = 3, 0.8  # columns, and their share
 
 
 def offered_context(table: Table, roles: Roles) -> list[str]:
     """The unused columns that could be context: numbers that vary, and codes or words that recur."""
+    unused = columns_of(table, roles, roles.ignored[:_MOST_WEIGHED])
+    varied = [column for column in unused if len(column.counts) > 1]
+    apt = [column for column in varied if not column.is_remark and (column.recurs or not column.why_no_measure())]
     if roles.are_contests:
-        return _context_of_sides(table, roles)
+        return _context_of_sides(table, roles, apt)
     # Winners and losers have no target, and no advantage that a context could shift.
     if not roles.target or roles.layout == "predictions":
         return []
-    target = next(iter(columns_of(table, roles, roles.targets)), None)
-    unused = columns_of(table, roles, roles.ignored[:_MOST_WEIGHED])
-    varied = [c for c in unused if len(c.counts) > 1 and not c.is_margin_of(target) and not c.is_repeat_of(target)]
-    names = [c.name for c in varied if not c.is_remark and (c.recurs or not c.why_no_measure())]
+    target = Column.of(table, roles.targets[0], roles)
+    varied = [column for column in varied if not (column.is_margin_of(target) or column.is_repeat_of(target))]
+    names = [column.name for column in apt if column in varied]
     restated = restating(table, roles, varied) if names else set()
     names = [name for name in names if name not in restated]
     if roles.bag_id and names:
@@ -39,10 +40,8 @@ def offered_context(table: Table, roles: Roles) -> list[str]:
     return names
 
 
-def _context_of_sides(table: Table, roles: Roles) -> list[str]:
+def _context_of_sides(table: Table, roles: Roles, unused: list[Column]) -> list[str]:
     """Of columns such as faction 1, faction 2 and faction 3, the first stands for all."""
-    unused = columns_of(table, roles, roles.ignored[:_MOST_WEIGHED])
-    unused = [c for c in unused if len(c.counts) > 1 and not c.is_remark and (c.recurs or not c.why_no_measure())]
     unused = [c for c in unused if c.says({"grid", "start", "starting"}) or not c.says(_OF_THE_FINISH)]
     if roles.layout != "contest-long":
         stems = Counter(column.stem for column in unused if column.stem)
@@ -58,11 +57,6 @@ def offered_repeats(table: Table, roles: Roles) -> list[str]:
     return [column.name for column in replicates(columns_of(table, roles, table.names), roles.target)]
 
 
-def offers_matches(table: Table, roles: Roles) -> bool:
-    """Whether a table that is read as bags or as measures seems to have two sides."""
-    return roles.family != "matches" and looks_two_sided(table, roles)
-
-
 def offers_criteria(table: Table, roles: Roles, fewest: int = _FEWEST_MARKS) -> bool:
     """Whether the columns of a table that is read as measures, or as slots, are nearly all marks on one scale."""
     if roles.layout not in ("measures", "slots") or not fewest <= len(roles.columns) <= limits.CRITERIA:
@@ -70,8 +64,9 @@ def offers_criteria(table: Table, roles: Roles, fewest: int = _FEWEST_MARKS) -> 
     if roles.layout == "slots" and not roles.given_scores:
         return False
     # Beside the marks may stand a few categories, such as the judge.
-    numeric = [c for c in columns_of(table, roles, roles.columns) if c.is_numeric and not (c.is_binary or c.is_code)]
-    worded = in_one_wording(columns_of(table, roles, roles.columns))[0] if roles.layout == "measures" else []
+    columns = columns_of(table, roles, roles.columns)
+    numeric = [column for column in columns if column.is_numeric and not (column.is_binary or column.is_code)]
+    worded = in_one_wording(columns)[0] if roles.layout == "measures" else []
     if len(worded) >= max(fewest, _MOSTLY * (len(worded) + len(numeric))):
         return True
     return len(on_one_scale(numeric)) >= max(fewest, _MOSTLY * len(numeric), len(roles.columns) / 2)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ltacore.reading.associations import are_bands, rank_correlation
+from ltacore.reading.associations import are_bands, label_places, rank_correlation
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.results import agreement, result_statements
@@ -27,8 +27,7 @@ def restating(table: Table, roles: Roles, unused: list[Column]) -> set[str]:
     if roles.family == "matches":
         return _of_matches(table, roles, unused)
     target = Column.of(table, roles.targets[0], roles)
-    ranks = {label.casefold(): rank for rank, label in enumerate(roles.labels)}
-    y = np.array([ranks.get(cell.casefold(), np.nan) for cell in target.cells]) if ranks else target.values
+    y = label_places(target.cells, roles.labels) if roles.labels else target.values
     found = {column.name for column in unused if column.says(OUTCOME_WORDS | RESULT_WORDS)}
     if np.isfinite(y).sum() < _FEWEST:
         return found

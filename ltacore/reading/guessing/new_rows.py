@@ -9,7 +9,10 @@ import pyarrow as pa
 from ltacore.errors import InputError, listing
 from ltacore.reading.cells import TOTALS, Table
 from ltacore.reading.columns import MEMBER_SEPARATORS, Column
+from ltacore.reading.dates import shows_day_first
 from ltacore.reading.guessing.roles import guess_roles
+from ltacore.reading.guessing.statement import Fields
+from ltacore.reading.matches import check_sides
 from ltacore.reading.numbers import EXCEL_ERRORS, NUMBER_LIKE
 from ltacore.roles import AMOUNT_LAYOUTS, Roles
 from ltacore.words import GAPS, fold
@@ -18,6 +21,7 @@ _SIGNS = {"layout", "columns", "member_separator"}  # by which a user says that 
 _NEVER_MEMBERS = ("prediction", "low", "high", "note", "label", *TOTALS)  # what an earlier scoring may have added
 CHANCE_OF = "chance of "  # how the columns start in which it gave each label's chance
 _SURE_MARKS = ("|", ";", "\n", ",")
+_OF_SIDES = {"layout", "columns", "opponents", "side", "bag_id"}
 
 
 def measure_columns(names: list[Any], table: Table) -> dict[Any, str]:
@@ -35,19 +39,14 @@ def measure_columns(names: list[Any], table: Table) -> dict[Any, str]:
 
 
 def bag_roles(
-    trained: Roles | None,
-    known: set[Any],
-    table: Table,
-    decimal: str | None,
-    overrides: dict[str, Any],
-    context: Iterable[str],
+    trained: Roles | None, known: set[Any], table: Table, decimal: str | None, overrides: Fields, context: Iterable[str]
 ) -> tuple[Table, Roles]:
     """The roles for new bags in any layout, found by the training table's columns and by the names the model knows.
 
     The table comes back in the model's spelling. Once the columns are found, no row's reading depends on another row.
     """
     trained = trained or Roles("list", None, ())
-    given: dict[str, Any] = {"decimal": decimal, "given_scores": not known}
+    given: Fields = {"decimal": decimal, "given_scores": not known}
     given |= {role: table.find(getattr(trained, role)) or "" for role in ("target", "sample_weight")}
     aside = set(map(fold, filter(None, (*trained.targets, *trained.context, trained.sample_weight, trained.group))))
     added = (*_NEVER_MEMBERS, *(name for name in table.names if name.startswith(CHANCE_OF)))
@@ -55,12 +54,7 @@ def bag_roles(
     free = [Column(table, name, decimal or ".") for name in table.names if fold(name) not in aside]
     found = _as_trained(table, trained, free)
     if not found or _holds_strangers(table, found, known):
-        found = (
-            _by_known_names(
-                table, known, free, given, bool(trained.amount or trained.amounts or trained.listed_amounts)
-            )
-            or found
-        )
+        found = _by_known_names(table, known, free, given, trained) or found
     if "columns" in overrides or overrides.get("layout", found.get("layout")) != found.get("layout"):
         found = {}
     if "member_separator" in overrides and found.get("layout") != "list":
@@ -75,30 +69,29 @@ def bag_roles(
         raise InputError(f"No column holds members{wanted}. The columns are {listing(table.names, 12)}.")
     if "amount_kind" not in overrides and "layout" not in overrides:
         roles = _with_trained_amounts(roles, trained)
-    return in_trained_spelling(table, roles, trained, known, overrides)
+    return _in_trained_spelling(table, roles, trained, known, overrides)
 
 
-def in_trained_spelling(
-    table: Table, roles: Roles, trained: Roles, known: set[str], overrides: dict[str, Any]
+def _in_trained_spelling(
+    table: Table, roles: Roles, trained: Roles, known: set[str], overrides: Fields
 ) -> tuple[Table, Roles]:
     """The table with its marks, unused slots and members' columns as the model knows them."""
     if roles.member_separator is not None and "member_separator" not in overrides:
         return _with_one_separator(table, roles, trained, known)
-    if (
-        roles.layout == "slots" or (roles.opponents and roles.member_separator is None)
-    ) and "empty_slot" not in overrides:
+    has_slots = roles.layout == "slots" or (roles.opponents and roles.member_separator is None)
+    if has_slots and "empty_slot" not in overrides:
         return _with_empty_slots(table, roles, trained, known)
     if roles.layout not in (*AMOUNT_LAYOUTS, "signs"):
         return table, roles
     spelled = {column: name for name in known if (column := table.find(name)) and column not in known}
-    renamed: dict[str, Any] = {
+    renamed: Fields = {
         part: {spelled.get(name, name): value for name, value in getattr(table, part).items()}
         for part in ("columns", "stored")
     }
     return replace(table, **renamed), replace(roles, columns=tuple(spelled.get(name, name) for name in roles.columns))
 
 
-def _as_trained(table: Table, trained: Roles, free: list[Column]) -> dict[str, Any]:
+def _as_trained(table: Table, trained: Roles, free: list[Column]) -> Fields:
     """The training table's layout, if its columns are here."""
     found = list(table.find_all(trained.columns))
     if not found:
@@ -114,15 +107,13 @@ def _as_trained(table: Table, trained: Roles, free: list[Column]) -> dict[str, A
     }.get(trained.layout, lambda column: column.is_numeric and not column.is_id)
     columns = [column.name for column in free if column.name in found or further(column)]
     amounts = list(table.find_all(trained.amounts))
-    same: dict[str, Any] = {"amounts": amounts} if amounts and len(amounts) == len(columns) else {}
+    same: Fields = {"amounts": amounts} if amounts and len(amounts) == len(columns) else {}
     same |= {"listed_amounts": trained.listed_amounts} if trained.layout == "list" else {}
-    return {
-        "layout": "counts" if trained.layout == "indicators" else trained.layout,
-        "columns": columns or found,
-    } | same
+    layout = "counts" if trained.layout == "indicators" else trained.layout
+    return {"layout": layout, "columns": columns or found} | same
 
 
-def _holds_strangers(table: Table, found: dict[str, Any], known: set[str]) -> bool:
+def _holds_strangers(table: Table, found: Fields, known: set[str]) -> bool:
     """Whether a list column has no known member, as when "team" held the members and now holds the teams' names."""
     if found["layout"] != "list" or found.get("listed_amounts"):
         return False
@@ -130,10 +121,9 @@ def _holds_strangers(table: Table, found: dict[str, Any], known: set[str]) -> bo
     return not any(_share_known(column, mark, known) for mark in (None, *MEMBER_SEPARATORS, " "))
 
 
-def _by_known_names(
-    table: Table, known: set[str], free: list[Column], given: dict[str, Any], blended: bool
-) -> dict[str, Any]:
-    """`blended` says that the model was trained on amounts, so that any new column of numbers is a new member."""
+def _by_known_names(table: Table, known: set[str], free: list[Column], given: Fields, trained: Roles) -> Fields:
+    # For a model that was trained on amounts, any new column of numbers is a new member.
+    blended = trained.amount or trained.amounts or trained.listed_amounts
     headed = {table.find(name) for name in known}
     amounts = [c for c in free if c.is_binary or (c.is_numeric and (c.name in headed or (blended and not c.is_id)))]
     if any(column.name in headed for column in amounts):
@@ -210,3 +200,52 @@ def _rewritten(table: Table, roles: Roles, rewrite: Callable[[str], str]) -> Tab
         cells = columns[name].dictionary_encode()
         columns[name] = pa.array(map(rewrite, cells.dictionary.to_pylist()), pa.string()).take(cells.indices)
     return replace(table, columns=columns)
+
+
+def match_roles(
+    trained: Roles | None, known: set[Any], table: Table, decimal: str | None, overrides: Fields, context: Iterable[str]
+) -> tuple[Table, Roles]:
+    """The roles for new matches: those of the training table where its columns are here, and otherwise a guess.
+
+    The table comes back in the model's spelling.
+    """
+    trained = trained or Roles("match-lists", None, ())
+    aside = list(table.find_all((*trained.targets, *context)))
+    given: Fields = {"family": "matches", "decimal": decimal, "target": "", "ignored": aside}
+    given |= {"time": table.find(trained.time)} if trained.time or not trained.columns else {"time": ""}
+    guess = guess_roles(table, **given | overrides)
+    if not overrides.keys() & _OF_SIDES and (same := _sides_as_trained(table, trained, guess)):
+        guess = guess_roles(table, **given | same | overrides)
+    elif trained.sides and list(map(fold, guess.sides)) == list(map(fold, trained.sides[::-1])):
+        guess = _turned(guess) if not overrides.keys() & {"opponents", "sides"} else guess
+    check_sides(table, guess)
+    if guess.time and "day_first" not in overrides and shows_day_first(Column(table, guess.time)) is None:
+        guess = replace(guess, day_first=trained.day_first)
+    guess = replace(guess, byes=(*trained.byes, *guess.byes))
+    return _in_trained_spelling(table, guess, trained, known, overrides)
+
+
+def _sides_as_trained(table: Table, trained: Roles, guess: Roles) -> Fields:
+    """The training table's columns, with any further slots or members beside them."""
+    first, second = (list(table.find_all(names)) for names in (trained.columns, trained.opponents))
+    if not first:
+        return {}
+    if trained.layout == "match-long":
+        keys = {role: table.find(getattr(trained, role)) or "" for role in ("bag_id", "side", "amount")}
+        return keys | {"columns": first, "sides": trained.sides} if keys["bag_id"] and keys["side"] else {}
+    if trained.layout == "signs":
+        known = set(map(fold, (*trained.ignored, *trained.used)))
+        new = (Column(table, name) for name in table.names if fold(name) not in known)
+        first += [c.name for c in new if c.is_numeric and not c.is_id and abs(c.numbers).max() <= 1]
+        return {"layout": "signs", "columns": first, "amount_kind": trained.amount_kind, "sides": trained.sides}
+    if not second:
+        return {}
+    for ours, theirs in ((guess.columns, guess.opponents), (guess.opponents, guess.columns)):
+        if set(first) <= set(ours) and set(second) <= set(theirs):
+            return {"columns": ours, "opponents": theirs}
+    return {"columns": first, "opponents": second}
+
+
+def _turned(roles: Roles) -> Roles:
+    swapped: Fields = {"columns": roles.opponents, "opponents": roles.columns} if roles.opponents else {}
+    return replace(roles, sides=roles.sides[::-1], **swapped)
