@@ -38,7 +38,7 @@ def test_alone_it_serves_the_dashboard(monkeypatch):
 def test_help_is_light_and_offers_every_layout():
     code = "import sys, ltacore.command.cli as c; c._parser().format_help(); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-    assert tuple(ALL_LAYOUTS) == cli.LAYOUTS
+    assert all(cli._parser().parse_args(["template", layout]) for layout in ALL_LAYOUTS)
 
 
 def test_fit_and_predict_bags(lta, tmp_path):
@@ -160,3 +160,14 @@ def test_studies_are_listed(lta):
     from ltacore.studies.catalogue import STUDIES
 
     assert [line.split()[0] for line in lta("study")[1].splitlines()] == list(STUDIES)
+
+
+def test_an_export_says_where_it_cannot_follow_the_reading(lta):
+    table = pd.read_csv("measures.csv").assign(lap=[f"7:{10 + row * 7 % 40}" for row in range(20)])
+    Path("laps.csv").write_text("Laps\n\n" + table.to_csv(index=False))
+    assert lta("fit", "laps.csv", "--target", "grade", "--output", "model.json")[0] == 0
+    _, query, warnings = lta("export", "model.json", "--to", "sql")
+    assert "A database may take 7:44 in “lap”" in warnings and "Warning" not in query and "line 3" not in warnings
+    assert "names are on line 3" in lta("export", "model.json", "--to", "sql", "--try-on", "laps.csv")[2]
+    assert "which lacks “lap”" in lta("export", "model.json", "--to", "sql", "--try-on", "measures.csv")[2]
+    assert "A spreadsheet may take 7:44" in lta("export", "model.json", "--to", "xlsx", "--output", "laps.xlsx")[2]

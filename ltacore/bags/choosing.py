@@ -98,7 +98,7 @@ def described(fit: BagFit, bags: list[Any], level: float) -> pd.DataFrame:
 
 def with_measured(model: LeaderboardModel, table: pd.DataFrame) -> pd.DataFrame:
     """With what the training rows say of these bags, if the model holds its rows and any of the bags is among them."""
-    if (rows := getattr(model, "_training", None)) is None:
+    if (rows := model.training) is None:
         return table
     known, found = fingerprints(model.state, rows.bags), []
     for bag, mark in zip(table["members"], fingerprints(model.state, as_bags(table["members"])), strict=True):

@@ -59,6 +59,8 @@ class Form:
 
 class Design:
     conventions = Conventions(gap_spread=1.5)  # neighbouring cutpoints lie from 0.1 to 10 apart
+    rows_are_bags = True  # and not, say, differences of two
+    watched: tuple[str, ...] = ()  # further blocks of one number, whose sign a verdict may claim
 
     def __init__(
         self, training: Training, settings: Settings, response: Response, members: Members | GivenMembers

@@ -68,14 +68,9 @@ def operator_warnings(bags: Bags) -> Iterator[str]:
 def score_warnings(bags: Bags, held: np.ndarray | None = None) -> Iterator[str]:
     """`held` is the total weight that the fitted operator gives each constituent, over all bags."""
     names, counts = bags.names, np.bincount(bags.members)
-    shares = bags.amounts / bags.totals[bags.owners]
     if len(names) > len(bags):
         yield f"There are more constituents ({len(names):,}) than bags ({len(bags):,}), too many to score them all."
-    inseparable = always_together(bags, shares, counts)
-    for group in inseparable[:_SHOWN]:
-        yield f"{listing(names[group])} always occur together, so their scores cannot be told apart."
-    if len(inseparable) > _SHOWN:
-        yield f"The same holds for {len(inseparable) - _SHOWN:,} more sets of constituents."
+    yield from always_together(bags, "occur", "constituents")
     if (once := counts == 1).any():
         yield f"Seen in one bag only, so scored on one outcome: {listing(names[once])}."
     if len(components := connected_members(bags)) > 1:
@@ -84,18 +79,22 @@ def score_warnings(bags: Bags, held: np.ndarray | None = None) -> Iterator[str]:
             f"The constituents form {len(components):,} groups that never meet. Whatever else sets {examples} apart "
             "is counted as a difference in scores."
         )
-    if held is not None and (silent := held < _LITTLE_WEIGHT * np.bincount(bags.members, shares)).any():
+    if held is not None and (silent := held < _LITTLE_WEIGHT * np.bincount(bags.members, bags.shares)).any():
         yield (
             f"Hardly ever in a rank that carries weight: {listing(names[silent])}. "
             "The data bound such a score, but do not fix it."
         )
 
 
-def always_together(bags: Bags, shares: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:
+def always_together(bags: Bags, verb: str, noun: str) -> Iterator[str]:
     """Constituents with the same share of the same bags get the same random fingerprint."""
-    fingerprints = np.bincount(bags.members, shares * np.random.default_rng(0).random(len(bags))[bags.owners])
-    repeated = np.flatnonzero(counts > 1)
-    return [repeated[group] for group in _sets(np.unique(fingerprints[repeated], return_inverse=True)[1])]
+    fingerprints = np.bincount(bags.members, bags.shares * np.random.default_rng(0).random(len(bags))[bags.owners])
+    repeated = np.flatnonzero(np.bincount(bags.members) > 1)
+    sets = _sets(np.unique(fingerprints[repeated], return_inverse=True)[1])
+    for each in sets[:_SHOWN]:
+        yield f"{listing(bags.names[repeated[each]])} always {verb} together, so their scores cannot be told apart."
+    if len(sets) > _SHOWN:
+        yield f"The same holds for {len(sets) - _SHOWN:,} more sets of {noun}."
 
 
 def connected_members(bags: Bags) -> list[np.ndarray]:

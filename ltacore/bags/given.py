@@ -91,10 +91,8 @@ class OWARegressor(BagModel):
             fit = convex.fit(rows, settings, rescale, rng) if plain else learning.learn(design, rng)
         notes = fit.warnings
         if fit.estimate.mean("slope") < 0:
-            notes = [
-                *notes,
-                "The outcome falls as the numbers rise, so the weakest member is the one with the highest number.",
-            ]
+            falls = "The outcome falls as the numbers rise, so the weakest member is the one with the highest number."
+            notes = [*notes, falls]
         span = float(given.min()), float(given.max())
         self._state = replace(fit, settings={"rescale": True} | fit.settings, warnings=notes, given_range=span)
         return self

@@ -25,7 +25,7 @@ _DAMPING = 0.03  # early scores are poor, and an operator that jumped to suit th
 def suits(design: Design) -> bool:
     """It moves the hidden scores of a small table with one bag a row."""
     small = len(design.aggregation.ranker.members) <= _MOST_ENTRIES
-    return small and bool(design.members.names) and not hasattr(design.training, "matches")
+    return small and bool(design.members.names) and design.rows_are_bags
 
 
 def heavy_ball(start: Solution) -> Values:

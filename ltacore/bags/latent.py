@@ -3,14 +3,14 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from ltacore import checks
-from ltacore.bags import choosing, diagnostics, learning, mixtures, pins, prediction, properties
+from ltacore.bags import choosing, diagnostics, learning, mixtures, pins, prediction
 from ltacore.bags.container import Bags, as_bags
 from ltacore.bags.design import Design
 from ltacore.bags.fit import BagFit
@@ -22,7 +22,7 @@ from ltacore.core.number import Response
 from ltacore.core.posterior import interval_frame
 from ltacore.core.scale import standardised
 from ltacore.errors import DataWarning, InputError
-from ltacore.model import arguments
+from ltacore.model import Model, arguments
 
 _SIZE_POINTS = 40
 _FEW_ROWS = 500
@@ -110,7 +110,6 @@ class LatentOWA(LeaderboardModel):
     random_state: int | None = 0
 
     kind = "bags"
-    _training = cast(Training | None, None)  # the rows, which a model file does not hold
     best_bags = choosing.best_bags
     swaps = choosing.swaps
     synergies = mixtures.synergies
@@ -254,13 +253,11 @@ class LatentOWA(LeaderboardModel):
 
     def _settings_for(self, rows: Training) -> Settings:
         bounds, response = self._checked_bounds(rows.y), checks.switch(self.response, "response")
-        scores = pins.checked_scores(self.pinned_scores)
-        if bounds or scores is not None:
+        if bounds or pins.checked_scores(self.pinned_scores) is not None:
             if response:
                 raise InputError("Bounds and pinned scores need a straight response. Leave out response=True.")
             response = False
-        table = None if self.properties is None else properties.checked(self.properties)
-        return self._settings(response=response, bounds=bounds, properties=table, pinned_scores=scores)
+        return self._settings(response=response, bounds=bounds)
 
     def _checked_bounds(self, outcomes: np.ndarray) -> tuple[float, float] | None:
         if self.bounds is None:
@@ -273,20 +270,12 @@ class LatentOWA(LeaderboardModel):
             )
         return float(low), float(high)
 
-    def _saved_params(self) -> dict[str, Any]:
-        params = super()._saved_params()
-        if self.properties is not None:
-            params["properties"] = properties.checked(self.properties).to_dict("split")
-        if (scores := pins.checked_scores(self.pinned_scores)) is not None:
-            params["pinned_scores"] = scores.to_dict()
-        return params | {name: np.asarray(params[name]).tolist() for name in ("bounds", "pinned_weights")}
-
     @classmethod
-    def _from_saved_params(cls, params: dict[str, Any]) -> "LatentOWA":
-        table, bounds = params.pop("properties"), params.pop("bounds")
+    def _from_saved_params(cls, params: dict[str, Any]) -> Model[BagFit]:
+        bounds = params["bounds"]
         # Version 1 wrote bounds that were given as an array in an array's form.
         bounds = bounds["values"] if isinstance(bounds, dict) else bounds
         if bounds and params.get("shrinkage") == 0:
             # What `paper()` sets, for a file that is older than these arguments.
             params = {"outcome": "number", "response": False, "synergy": False, "published_penalty": True} | params
-        return cls(**params, bounds=bounds and tuple(bounds), properties=table and pd.DataFrame(**table))
+        return super()._from_saved_params(params | {"bounds": bounds and tuple(bounds)})

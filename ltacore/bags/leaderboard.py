@@ -10,6 +10,7 @@ from ltacore import checks
 from ltacore.bags import pins
 from ltacore.bags.container import name_texts
 from ltacore.bags.model import BagModel
+from ltacore.bags.training import Training
 from ltacore.core.new_rows import outcomes_at
 from ltacore.core.posterior import Posterior, interval_frame
 from ltacore.core.summaries import effect_tables, summary
@@ -23,6 +24,12 @@ class LeaderboardModel(BagModel):
     # Arguments of the estimators that take pins.
     pinned_scores: Mapping[Any, float] | None = None
     pinned_weights: Sequence[float] | str | None = None
+    _training: Training | None = None
+
+    @property
+    def training(self) -> Training | None:
+        """The rows behind a fit that keeps them. A model file does not."""
+        return self._training
 
     @property
     def scores_(self) -> pd.Series:

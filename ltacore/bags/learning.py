@@ -145,7 +145,7 @@ def _automatic(design: Design, rng: np.random.Generator) -> _Found:
 
 
 def _watch(design: Design, form: Form, pilot: Values) -> Watch:
-    """The orness, any advantage, the leading scores and the roles' importance."""
+    """The orness, any watched blocks, the leading scores and the roles' importance."""
     leaders = _leaders(design, pilot)
 
     def quantities(values: Values) -> np.ndarray:
@@ -155,11 +155,11 @@ def _watch(design: Design, form: Form, pilot: Values) -> Watch:
             # Scores and a curve can undo each other's scale, so only the scores' standing among themselves settles.
             placed = (scores[leaders] - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-12)
         roles = softmax(values["roles"], axis=0) if design.role_index else []
-        return np.array([design.orness(values), *values.get("advantage", ()), *placed, *roles])
+        return np.array([design.orness(values), *(values[name].item() for name in design.watched), *placed, *roles])
 
     claims = [(0, 0.5, SURE_OF_A_LEAN)] * design.learns_operator
-    if any(block.name == "advantage" for block in design.problem(form).blocks):
-        claims.append((1, 0.0, SURE_OF_A_LEAN))
+    learned = {block.name for block in design.problem(form).blocks}
+    claims += [(place, 0.0, SURE_OF_A_LEAN) for place, name in enumerate(design.watched, 1) if name in learned]
     return Watch(quantities, _RESOLUTION, claims)
 
 
@@ -210,10 +210,8 @@ def _penalised(design: Design, previous: BagFit | None, rng: np.random.Generator
     with progress.part(0.0, share):
         if open_size or open_response or settings.intervals:
             choice = choose_form(design)
-            inflation, report = (
-                weights / choice.form.likelihood.weights,
-                {"repeat_correlation": choice.repeat_correlation},
-            )
+            inflation = weights / choice.form.likelihood.weights
+            report = {"repeat_correlation": choice.repeat_correlation}
             form = choice.form.changed(weights=weights)
             form = replace(form, likelihood=form.likelihood.without_tails())
             start = choice.fits[0].at.values if form.response.curved else None
@@ -229,10 +227,8 @@ def _penalised(design: Design, previous: BagFit | None, rng: np.random.Generator
             draws = Posterior.of([_completed(values, best) for values in penalised.refits(best, count, inflation, rng)])
     gamma = best.ridge("increments") / len(weights) if design.learns_operator else 0.0
     shrinkage = best.ridge("scores") if design.members.names else 0.0
-    gamma, shrinkage = (
-        fitted if asked is None else asked
-        for asked, fitted in ((settings.gamma, gamma), (settings.shrinkage, shrinkage))
-    )
+    gamma = gamma if settings.gamma is None else settings.gamma
+    shrinkage = shrinkage if settings.shrinkage is None else settings.shrinkage
     point = Posterior.of([_completed(best.at.values, best)])
     return _Found(form, point, draws, gamma, shrinkage, best.converged, report)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ltacore import checks, limits
-from ltacore.bags import learning, owa, pins, schema
+from ltacore.bags import learning, owa, pins, properties, schema
 from ltacore.bags.breakdown import breakdown
 from ltacore.bags.container import as_bags
 from ltacore.bags.design import Design
@@ -27,6 +27,8 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     **dict.fromkeys(["size_terms", "response", "synergy", "intervals"], checks.switch),
     **dict.fromkeys(["lower_is_better", "role_importance", "role_effects", "published_penalty"], checks.true_or_false),
     "draws": lambda draws, _: learning.checked_draws(draws),
+    "properties": lambda table, _: properties.checked(table),
+    "pinned_scores": lambda scores, _: pins.checked_scores(scores),
     "pinned_weights": lambda weights, _: pins.checked_weights(weights),
 }
 _WORKBOOK_GUIDE = """\
@@ -122,8 +124,7 @@ class BagModel(Model[BagFit]):
 
         A member's contribution is its weight times how far its score lies from the baseline.
         """
-        one_row = context if context is None or isinstance(context, pd.DataFrame) else pd.DataFrame([dict(context)])
-        return breakdown(self.new_rows([bag], one_row))
+        return breakdown(self.new_rows([bag], one_row(context)))
 
     def for_folds(self) -> Self:
         copy = super().for_folds()
@@ -135,6 +136,21 @@ class BagModel(Model[BagFit]):
         checked = {name: check(getattr(self, name), name) for name, check in _CHECKS.items() if hasattr(self, name)}
         checked.pop("lower_is_better")  # it needs no refit
         return Settings(self.order, self.n_knots, for_folds=self._in_folds, **checked | further)
+
+    def _saved_params(self) -> dict[str, Any]:
+        params = super()._saved_params()
+        if (table := properties.checked(params.get("properties"))) is not None:
+            params["properties"] = table.to_dict("split")
+        if (scores := pins.checked_scores(params.get("pinned_scores"))) is not None:
+            params["pinned_scores"] = scores.to_dict()
+        return params | {
+            name: np.asarray(params[name]).tolist() for name in params.keys() & {"bounds", "pinned_weights"}
+        }
+
+    @classmethod
+    def _from_saved_params(cls, params: dict[str, Any]) -> Model[BagFit]:
+        table = params.get("properties")
+        return cls(**params | ({"properties": pd.DataFrame(**table)} if table else {}))
 
     def _learn(self, design: Design) -> BagFit:
         previous = getattr(self, "_state", None) if getattr(self, "warm_start", False) else None
@@ -167,3 +183,7 @@ class BagModel(Model[BagFit]):
 
     def _weights(self, increments: np.ndarray, n: int) -> np.ndarray:
         return owa.bum_weights(self.state.basis, increments, checks.whole_number(n, "n", 1, limits.BAG_MEMBERS))
+
+
+def one_row(context: Any) -> pd.DataFrame | None:
+    return context if context is None or isinstance(context, pd.DataFrame) else pd.DataFrame([dict(context)])

@@ -67,15 +67,18 @@ class NewBags(NewRows):
             pairs, pairs.columns(pairs.portions(self.bags, self.positions, len(self.fit.names))), self.log_size
         )
 
+    @property
+    def context_terms(self) -> list[Term]:
+        if not self.fit.context or self.context is None:
+            return []
+        return [Linear("context", covariates.design_matrix(self.fit.context, self.context))]
+
     @cached_property
     def term(self) -> Sum:
         fit, sized = self.fit, "size" in self.fit.estimate
-        aggregation = Aggregation(
-            ranker_for(self.bags, fit.basis, fit.role_index, self.positions), self.log_size if sized else None
-        )
-        placed = fit.context and self.context is not None
-        further: list[Term] = [Linear("context", covariates.design_matrix(fit.context, self.context))] if placed else []
-        further += [self.synergy] if self.synergy else []
+        ranker = ranker_for(self.bags, fit.basis, fit.role_index, self.positions)
+        aggregation = Aggregation(ranker, self.log_size if sized else None)
+        further = [*self.context_terms, self.synergy] if self.synergy else self.context_terms
         return bag_predictor(aggregation, fit.sizes.columns(self.sizes) if sized else None, further)
 
     def values(self, draws: Posterior, guess: bool = False) -> Iterator[Values]:

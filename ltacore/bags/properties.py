@@ -10,8 +10,10 @@ from ltacore.errors import InputError, quote
 MOST_CATEGORIES = 50
 
 
-def checked(table: pd.DataFrame) -> pd.DataFrame:
+def checked(table: pd.DataFrame | None) -> pd.DataFrame | None:
     """The table with names as text, and each column as floats or as text."""
+    if table is None:
+        return None
     if not isinstance(table, pd.DataFrame):
         raise InputError("properties must be a DataFrame indexed by name.")
     limits.refuse_above(len(table), limits.CONSTITUENTS, "rows of properties")

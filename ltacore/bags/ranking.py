@@ -33,7 +33,7 @@ class Ranker:
                 # Written out as repeats, a member's weight depends on its rank alone, which is much quicker.
                 self.members, self.lengths = np.repeat(bags.members, bags.amounts.astype(int)), bags.totals.astype(int)
             else:
-                self.shares = bags.amounts / bags.totals[bags.owners]
+                self.shares = bags.shares
         self.starts = np.r_[0, np.cumsum(self.lengths)]
         self.owners = np.repeat(np.arange(len(bags)), self.lengths)
         # Bags of one length and no shares form a matrix, for which NumPy has quicker loops.

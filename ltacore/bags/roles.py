@@ -111,12 +111,10 @@ class RoleRanker(Ranker):
 
     def flattened(self, places: flat.Places) -> tuple[flat.Ranking, np.ndarray, np.ndarray]:
         """It takes training rows, whose roles are all known."""
-        firsts, holders = np.unique(self.members * self.n_roles + self.roles, return_index=True, return_inverse=True)[
-            1:
-        ]
-        ranking = self._by_holder(holders, self.amounts)._replace(
-            roles=flat.positions(places["roles"] + self.roles[firsts])
-        )
+        seats = self.members * self.n_roles + self.roles
+        _, firsts, holders = np.unique(seats, return_index=True, return_inverse=True)
+        roles = flat.positions(places["roles"] + self.roles[firsts])
+        ranking = self._by_holder(holders, self.amounts)._replace(roles=roles)
         effects = places["role effects"] + self.pairs[firsts] if "role effects" in places.slices else ()
         return ranking, self.members[firsts], flat.positions(effects)
 

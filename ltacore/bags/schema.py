@@ -111,22 +111,13 @@ class _State(Struct):
 
 def saved(fit: BagFit) -> _State:
     properties, context = ([copied(SavedCovariate, each) for each in part] for part in (fit.properties, fit.context))
-    owa = _Owa(
-        copied(SavedBasis, fit.basis), copied(_Sizes, fit.sizes), fit.names, fit.counts, properties, fit.given_range
-    )
+    owa = copied(_Owa, fit, basis=copied(SavedBasis, fit.basis), sizes=copied(_Sizes, fit.sizes), properties=properties)
     terms: list[_Owa | _Roles | _Context | _Pairs] = [owa, _Context(context)] if context else [owa]
     terms += [copied(_Roles, fit.role_index)] if fit.role_index else []
-    return _State(
-        terms=[*terms, copied(_Pairs, fit.pairs)] if fit.pairs else terms,
-        likelihood=saved_likelihood(fit.outcome, fit.response),
-        point=fit.point.blocks if fit.point else None,
-        draws=fit.draws.blocks if fit.draws else None,
-        settings=fit.settings,
-        warnings=fit.warnings,
-        converged=fit.converged,
-        diagnostics=fit.diagnostics,
-        eta_range=fit.eta_range,
-    )
+    terms += [copied(_Pairs, fit.pairs)] if fit.pairs else []
+    point, draws = (each.blocks if each else None for each in (fit.point, fit.draws))
+    likelihood = saved_likelihood(fit.outcome, fit.response)
+    return copied(_State, fit, terms=terms, likelihood=likelihood, point=point, draws=draws)
 
 
 def restored(content: Any, version: int) -> BagFit:
@@ -159,23 +150,20 @@ def _fit(state: _State) -> BagFit:
     terms: dict[Any, Any] = {type(term): term for term in state.terms}
     owa = terms[_Owa]
     outcome, response = restored_likelihood(state.likelihood)
-    return BagFit(
+    return copied(
+        BagFit,
+        state,
         basis=copied(Basis, owa.basis),
         names=owa.names,
         counts=owa.counts,
         sizes=copied(Sizes, owa.sizes),
         point=Posterior(state.point) if state.point else None,
         draws=Posterior(state.draws) if state.draws else None,
-        settings=state.settings,
-        warnings=state.warnings,
-        converged=state.converged,
         outcome=outcome,
         response=response,
         properties=[copied(Covariate, each) for each in owa.properties],
         context=[copied(Covariate, each) for each in terms.get(_Context, _Context([])).covariates],
-        diagnostics=state.diagnostics,
         role_index=copied(RoleIndex, terms[_Roles]) if _Roles in terms else None,
-        eta_range=state.eta_range,
         given_range=owa.given_range,
         pairs=copied(Pairs, terms[_Pairs]) if _Pairs in terms else None,
     )

@@ -78,10 +78,8 @@ class Acquisition:
 
     def proposed(self, constraints: Constraints, count: int, tested: list[Bags], rng: np.random.Generator) -> Bags:
         """Candidates for a batch of so many, with some to spare for those that turn out to be `tested`."""
-        rough, genetic = (
-            replace(self, draws=self.draws.thinned(2 * _FEWEST_DRAWS)),
-            GeneticSearch(self.fit, constraints, rng),
-        )
+        rough = replace(self, draws=self.draws.thinned(2 * _FEWEST_DRAWS))
+        genetic = GeneticSearch(self.fit, constraints, rng)
         seeds = Search(self.fit, self.lowest).promising(constraints, _SEEDED_SIZES) if self.aim == "best" else []
         spare = min(sum(map(len, tested)), MOST_SUGGESTIONS)
         return genetic.as_bags(genetic.population(rough.utility, seeds, count + spare)).bags
@@ -100,9 +98,8 @@ class Acquisition:
         """`covariances` holds the covariances of the unknowns with each bag's outcome."""
         variance = (predictive.deviations**2).sum(axis=0)
         if self.aim == "learn":
-            return (covariances**2).sum(axis=0) / (
-                variance + predictive.noise
-            )  # the fall in the unknowns' summed variance
+            # The fall in the unknowns' summed variance.
+            return (covariances**2).sum(axis=0) / (variance + predictive.noise)
         bonus = _OPTIMISM * np.sqrt(variance) + _NOVELTY * np.sqrt(np.median(predictive.noise)) * novelty
         return bonus + (-predictive.mean if self.lowest else predictive.mean)
 

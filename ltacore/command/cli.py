@@ -5,6 +5,7 @@ import csv
 import os
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,10 +14,8 @@ from ltacore import limits
 from ltacore.command.doubts import doubt_lines
 from ltacore.command.serve import LOOPBACK, Opening, serve
 from ltacore.errors import VISIBLE, InputError, MostRowsLeftOut, quote
+from ltacore.roles import ALL_LAYOUTS
 
-LAYOUTS: tuple[str, ...] = ("list", "long", "slots", "indicators", "counts", "shares", "predictions")
-LAYOUTS += ("measures", "criteria", "match-lists", "match-slots", "winners", "match-long", "signs")
-LAYOUTS += ("contest-long", "contest-slots", "contest-places", "contest-members", "contest-list")
 _MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
 _MARKS |= {"newline": "\n", "none": ""}
 
@@ -82,7 +81,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("serve", "open the dashboard", "teams.csv --port 8600").add_argument
     add("file", nargs="?", type=Path, metavar="FILE", help="a table or a model to open, in your browser alone")
-    add("--port", type=_port, metavar="N", help="the first free one from 8501 by default")
+    add("--port", type=partial(_whole, low=1, high=65_535), metavar="N", help="the first free one from 8501 by default")
     add("--address", default=LOOPBACK[0], metavar="A", help="where to listen; only this computer by default")
     add("--no-browser", action="store_true", help="do not open a browser")
 
@@ -110,12 +109,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--as-category", type=_names, action="extend", metavar="A,B", help="columns whose numbers are only codes")
     add("--ordered", dest="orders", type=_order, action="append", metavar="A=LOW,…,HIGH", help="a measure's words")
     add("--drop-wild", action="store_true", default=None, help="leave out the rows with wild cells, such as -999")
-    add(
-        "--against",
-        dest="target_against",
-        metavar="COLUMN",
-        help="matches: the second side's score",
-    )
+    add("--against", dest="target_against", metavar="COLUMN", help="matches: the second side's score")
     add("--result", choices=("wins", "margin", "counts"), help="matches: who won, by how much, or how often")
     add("--sets", type=_names, metavar="A,B", help="matches: the sets' scores, both sides' in turn or a 6-2 in each")
     add("--periods", type=_names, metavar="A,B", help="matches: the same for scores that add up")
@@ -163,12 +157,13 @@ def _parser() -> argparse.ArgumentParser:
         help="sql and mobius are not for bags or matches; a leaderboard is of matches",
     )
     add("--output", type=Path, metavar="FILE", help="needed for xlsx and html; sql is printed without it")
+    add("--try-on", dest="file", type=Path, metavar="FILE", help="a table on whose cells the formulas are tried")
     add("--dialect", type=str.lower, metavar="NAME", help="of SQL, such as postgres, mysql, bigquery or snowflake")
     add("--table", metavar="NAME", help="the table that the query reads; data by default")
     add("--keys", type=_names, action="extend", metavar="A,B", help="columns that the query returns as well")
 
     add = command("template", "print a small table in one layout, to fill in", "long --output teams.csv").add_argument
-    add("layout", choices=LAYOUTS)
+    add("layout", choices=ALL_LAYOUTS)
     add("--output", type=Path, metavar="FILE", help="write a file that Excel opens, and print nothing")
 
     add = command("study", "rerun one of the papers' experiments", "noise --small").add_argument
@@ -185,7 +180,7 @@ def _add_reading(parser: argparse.ArgumentParser) -> Callable[..., Any]:
     add("--separator", type=_mark, metavar="MARK", help="between columns: a character, tab, space or none")
     add("--header-line", type=int, metavar="N", help="the line of the column names, or 0 if there is none")
     add("--decimal", type=_mark, metavar="MARK", help="the decimal mark: point or comma")
-    add("--layout", choices=LAYOUTS, metavar="L", help=", ".join(LAYOUTS))
+    add("--layout", choices=ALL_LAYOUTS, metavar="L", help=", ".join(ALL_LAYOUTS))
     add("--columns", type=_names, action="extend", metavar="A,B", help="the measures, or the columns of members")
     add("--member-separator", type=_mark, metavar="MARK", help="list layout: between members")
     add("--bag-id", metavar="COLUMN", help="long layout: which bag a row belongs to")
@@ -208,7 +203,15 @@ def _add_reading(parser: argparse.ArgumentParser) -> Callable[..., Any]:
 
 
 def _add_settings(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("the model", "Whatever is not given is learned from the data.").add_argument
+    """`setting_flags` then holds each one's flag, by the name under which it is stored."""
+    flags: dict[str, str] = {}
+    parser.set_defaults(setting_flags=flags)
+
+    def group(*heading: str) -> Callable[..., Any]:
+        add = parser.add_argument_group(*heading).add_argument
+        return lambda flag, **options: flags.setdefault(add(flag, **options).dest, flag)
+
+    add = group("the model", "Whatever is not given is learned from the data.")
     add("--paper", action="store_true", help="the published objective, for data from 0 to 1")
     add("--outcome", choices=("auto", "number", "binary", "ordered"), help="the kind of target")
     add("--response", action=argparse.BooleanOptionalAction, help="whether the outcome's scale may bend")
@@ -216,13 +219,9 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     add("--higher-is-better", dest="lower_is_better", action="store_false", default=None, help="a high one is")
     add("--knots", dest="n_knots", type=_setting, metavar="N", help="all knots for bags, inner knots for measures")
     add("--intervals", action=argparse.BooleanOptionalAction, help="by default, only with automatic settings")
-    add(
-        "--rescale",
-        action=argparse.BooleanOptionalAction,
-        help="any scale for given scores or --paper's measures",
-    )
-    add("--seed", dest="random_state", type=_seed, metavar="N", help="0 by default")
-    add = parser.add_argument_group("for bags and matches").add_argument
+    add("--rescale", action=argparse.BooleanOptionalAction, help="any scale for given scores or --paper's measures")
+    add("--seed", dest="random_state", type=partial(_whole, low=0, high=2**32 - 1), metavar="N", help="0 by default")
+    add = group("for bags and matches")
     add("--order", type=int, metavar="K", help="of the spline: 2 is piecewise linear")
     add("--gamma", type=_setting, metavar="X", help="γ, the pull of the weights toward a mean")
     add("--shrinkage", type=_setting, metavar="X", help="the pull of the scores toward their centre")
@@ -238,9 +237,9 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     add("--property-names", metavar="COLUMN", help="the column of that table that names the constituents")
     add("--advantage", action=argparse.BooleanOptionalAction, help="whether a match's first side may have one")
     add("--drift", type=_setting, metavar="X", help="how far form changes over all matches; 0 ignores the time")
-    add = parser.add_argument_group("for criteria", "--gamma and --knots apply too.").add_argument
+    add = group("for criteria", "--gamma and --knots apply too.")
     add("--operator", choices=("auto", "mean", "owa", "wowa", "choquet"), help="auto takes the simplest that will do")
-    add = parser.add_argument_group("for measures").add_argument
+    add = group("for measures")
     add("--degree", type=int, metavar="P", help="of the calibration curves")
     add("--smoothness", type=_setting, metavar="X", help="the pull of the curves toward straight lines")
     add("--lambda-w", type=_setting, metavar="X", help="λ_w, the pull toward equal weights")
@@ -335,14 +334,6 @@ def _sizes(text: str) -> list[int]:
     """Numbers and ranges, such as 2,4-6."""
     spans = [[_whole(end.strip(), 1, limits.BAG_MEMBERS) for end in part.split("-", 1)] for part in text.split(",")]
     return [size for span in spans for size in range(span[0], span[-1] + 1)]
-
-
-def _port(text: str) -> int:
-    return _whole(text, 1, 65_535)
-
-
-def _seed(text: str) -> int:
-    return _whole(text, 0, 2**32 - 1)
 
 
 def _whole(text: str, low: int, high: int) -> int:

@@ -17,17 +17,14 @@ from ltacore.export.spreadsheet import csv_bytes
 from ltacore.formatting import number
 from ltacore.model import DRAFT
 from ltacore.reading.dataset import Dataset
-from ltacore.reading.guessing.offers import (
-    offered_context,
-    offered_repeats,
-    offers_criteria,
-)
+from ltacore.reading.guessing.offers import offered_context, offered_repeats, offers_criteria
 from ltacore.reading.preferences import read_preferences, with_preferences
 from ltacore.reading.read_back import read_back
 from ltacore.reading.reader import FILE_OPTIONS, read_dataset
 from ltacore.reading.tables import Table, open_table
 from ltacore.reading.templates import template
 from ltacore.roles import Roles
+from ltacore.workflow.exports import export_caveats
 from ltacore.workflow.fitting import check_dataset, fit_dataset
 from ltacore.workflow.leftover import explaining_column
 from ltacore.workflow.next_tests import bags_in, first_sheet, recall_training, sheet_bytes, sheet_to_fill
@@ -171,10 +168,8 @@ def _first_batch(arguments: Namespace) -> None:
 
 def _wishes(arguments: Namespace, members: list[Any]) -> dict[str, Any]:
     names = ("aim", "sizes", "include", "exclude", "members")
-    wishes, bounds = (
-        {name: value for name in names if (value := getattr(arguments, name))},
-        dict(arguments.shares or ()),
-    )
+    wishes = {name: value for name in names if (value := getattr(arguments, name))}
+    bounds = dict(arguments.shares or ())
     if every := bounds.pop("", None):
         bounds = {name: every for name in members if name not in wishes.get("exclude", ())} | bounds
     return wishes | {"bounds": bounds or None}
@@ -187,6 +182,11 @@ def _export(arguments: Namespace) -> None:
     options = {name: value for name in ("dialect", "table", "keys") if (value := getattr(arguments, name)) is not None}
     if options and arguments.to != "sql":
         raise InputError(f"--{next(iter(options))} applies only to SQL.")
+    if model.has_sql and arguments.to in ("sql", "xlsx"):
+        caveats = export_caveats(model, arguments.file and open_table(arguments.file))
+        _warn(caveats.sql if arguments.to == "sql" else caveats.workbook)
+    elif arguments.file:
+        raise InputError("--try-on applies only to the query and the workbook of measures or criteria.")
     if arguments.to == "xlsx":
         return _deliver(model.workbook(), arguments.output)
     if arguments.to == "html":
@@ -239,13 +239,8 @@ def _check_output(arguments: Namespace, output: Path) -> None:
         raise InputError("The model and its report need a file each.")
     if output.is_dir() or not output.absolute().parent.is_dir():
         raise InputError(f"Cannot write {quote(output, 200)}: it must be a file in a folder that exists.")
-    inputs = filter(
-        None,
-        (
-            getattr(arguments, name, None)
-            for name in ("file", "model", "properties", "preferences", "tested", "candidates")
-        ),
-    )
+    files = ("file", "model", "properties", "preferences", "tested", "candidates")
+    inputs = [path for name in files if (path := getattr(arguments, name, None))]
     if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"The output {quote(output, 200)} is also an input. Choose another name.")
     if arguments.command in ("template", "suggest") and output.is_file():

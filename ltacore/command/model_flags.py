@@ -9,37 +9,25 @@ from ltacore.reading.properties import read_properties
 from ltacore.reading.tables import open_table
 from ltacore.workflow.fitting import estimator_for
 
-# The estimator's arguments. Each has a flag of the same name, except for those below.
-_SETTINGS = (
-    *("n_knots", "intervals", "outcome", "response", "lower_is_better", "draws", "order", "gamma", "shrinkage"),
-    *("size_terms", "bounds", "properties", "pinned_scores", "pinned_weights", "degree", "smoothness", "lambda_w"),
-    *("lambda_c", "generator", "solver", "rescale", "free_ends", "outcome_range", "robust", "shapes"),
-    *("weight_bounds", "curve_pins", "advantage", "drift", "synergy", "operator", "role_effects"),
-)
-_FLAGS = {
-    "n_knots": "knots",
-    "pinned_scores": "pin-score",
-    "pinned_weights": "pin-weights",
-    "shapes": "shape",
-    "weight_bounds": "weight",
-    "curve_pins": "pin-curve",
-}
+# The other flags of the model are stored under the names of the estimator's arguments.
+_APART = ("paper", "random_state", "rising", "falling", "properties_sheet", "property_names")
 
 
 def estimator_from(arguments: Namespace, dataset: Dataset) -> Any:
     estimator = estimator_for(dataset)
     accepted = estimator().get_params()
-    settings = {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}
+    flags = arguments.setting_flags
+    settings = {name: value for name in flags if name not in _APART and (value := getattr(arguments, name)) is not None}
     misplaced = [name for name in settings if name not in accepted]
     misplaced += [name for name in ("rising", "falling") if getattr(arguments, name) and "directions" not in accepted]
     misplaced += ["paper"] if arguments.paper and not hasattr(estimator, "paper") else []
     if misplaced:
         data = "given scores" if dataset.kind == "scores" else dataset.kind
-        raise InputError(f"{_flag(misplaced[0])} does not apply, as the table was read as {data}.")
+        raise InputError(f"{flags[misplaced[0]]} does not apply, as the table was read as {data}.")
     if arguments.random_state is not None and "random_state" in accepted:
         settings["random_state"] = arguments.random_state
     settings |= {name: tuple(settings[name]) for name in ("bounds", "outcome_range") if name in settings}
-    settings |= _by_name(settings, dataset) | _directions(arguments, dataset)
+    settings |= _by_name(settings, flags, dataset) | _directions(arguments, dataset)
     if arguments.properties:
         table = open_table(arguments.properties, sheet=arguments.properties_sheet)
         decimal = table.decimal or arguments.decimal
@@ -49,11 +37,7 @@ def estimator_from(arguments: Namespace, dataset: Dataset) -> Any:
     return (estimator.paper() if arguments.paper else estimator()).set_params(**settings)
 
 
-def _flag(setting: str) -> str:
-    return f"--{_FLAGS.get(setting, setting).replace('_', '-')}"
-
-
-def _by_name(settings: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
+def _by_name(settings: dict[str, Any], flags: dict[str, str], dataset: Dataset) -> dict[str, Any]:
     """The flags that may be given once for each measure or member, as mappings."""
     mappings: dict[str, dict[str, Any]] = {}
     for setting in settings.keys() & {"shapes", "weight_bounds", "curve_pins", "pinned_scores"}:
@@ -63,7 +47,7 @@ def _by_name(settings: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
             if setting == "curve_pins":
                 mapping[name] = [*mapping.get(name, ()), *((_point(dataset, name, x), y) for x, y in value)]
             elif mapping.setdefault(name, value) != value:
-                raise InputError(f"{_flag(setting)} gives {quote(name)} two different values.")
+                raise InputError(f"{flags[setting]} gives {quote(name)} two different values.")
     return mappings
 
 

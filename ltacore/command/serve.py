@@ -14,8 +14,8 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
-from ltacore import limits
 from ltacore.errors import InputError, quote
+from ltacore.export.files import read_file
 from ltacore.paths import APP_ROOT
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -33,9 +33,7 @@ class Opening:
 
     @classmethod
     def of_file(cls, path: Path) -> "Opening":
-        limits.refuse_above(path.stat().st_size, limits.FILE_BYTES, "bytes in the file")
-        with path.open("rb") as file:
-            return cls(path.name, file.read(limits.FILE_BYTES + 1))  # a pipe has no size
+        return cls(path.name, read_file(path))
 
     def piped(self) -> bytes:
         """What `serve_parent` reads."""

@@ -95,7 +95,7 @@ def _opening(what: Any, rows: Any, reading: dict[str, Any]) -> Opening:
     if isinstance(table, str | Path) and model is None and not reading:
         return Opening.of_file(Path(table))
     saved, name, roles = model.file_bytes() if model else b"", "DataFrame", dict[str, Any]()
-    if table is None and isinstance(model, LatentOWA) and model._training:
+    if table is None and isinstance(model, LatentOWA) and model.training:
         name, (table, roles) = "the model's rows", _own_rows(model)
     elif table is None and model:
         return Opening("model.json", saved)
@@ -133,7 +133,7 @@ def _reading_for(model: Model, table: pd.DataFrame) -> dict[str, Any]:
 
 def _own_rows(model: LatentOWA) -> tuple[pd.DataFrame, dict[str, Any]]:
     """With one row a member, which is the layout that holds amounts and roles too."""
-    rows, target = model._training, (model.roles and model.roles.target) or "outcome"
+    rows, target = model.training, (model.roles and model.roles.target) or "outcome"
     assert rows is not None
     seats = [(place, *seat) for place, bag in enumerate(rows.bags) for seat in seats_of(bag)]
     members = pd.DataFrame(seats, columns=["bag", "member", "role", "amount"])

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import clone, is_classifier
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeCV
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -83,22 +85,21 @@ def of_criteria(model: CriteriaRegressor, rows: Rows) -> dict[str, Method]:
 def estimator_method(model: Model) -> Method:
     """A fresh copy of one of our estimators, so that each fold learns every automatic setting anew."""
 
-    def around(rows: Rows) -> dict[str, Any]:
-        return (
-            {"context": rows.context, "time": rows.time} if isinstance(model, MatchOWA) else {"context": rows.context}
-        )
+    around = ("context", "time") if isinstance(model, MatchOWA) else ("context",)
 
     def method(train: Rows) -> Predictor:
         fresh = model.for_folds()
-        if isinstance(train.X, Meetings):
+        if isinstance(fresh, MatchOWA) and isinstance(train.X, Meetings):
             return of_contests(fresh, train)
         # The kind of outcome is that of the whole table, even where a fold lacks some of its values.
         if isinstance(fresh, MatchOWA):
             fresh.set_params(outcome="ordered" if train.outcome.levels else "number")
         elif fresh.get_params().get("outcome") == "auto":
             fresh.set_params(outcome=train.outcome.kind)
-        fresh.fit(train.X, train.y, train.weights, groups=train.groups, **around(train))
-        return lambda new: fresh.new_rows(new.X, **around(new)).predictions()
+        fresh.fit(
+            train.X, train.y, train.weights, groups=train.groups, **{name: getattr(train, name) for name in around}
+        )
+        return lambda new: fresh.new_rows(new.X, *(getattr(new, name) for name in around)).predictions()
 
     return method
 
@@ -119,8 +120,6 @@ def guess(train: Rows) -> Predictor:
 
 
 def linear(plain: Features, train: Rows) -> Predictor:
-    from sklearn.linear_model import LinearRegression
-
     return _fitted(LinearRegression(), with_context(plain), train)[0]
 
 
@@ -149,8 +148,6 @@ def forest(plain: Features, train: Rows) -> Predictor:
 
 def above_cutoff(cutoff: float, train: Rows) -> Predictor:
     """Logistic regression on whether the outcome reaches the cutoff. It predicts log-odds."""
-    from sklearn.linear_model import LogisticRegression
-
     design: Callable[[Rows], Any] = partial(with_context(features.measures), train)
     if np.ptp((train.y >= cutoff).astype(int)) == 0:
         return guess(train)
@@ -180,9 +177,6 @@ def _fitted(estimator: Any, design: Features, train: Rows) -> tuple[Predictor, A
 
 
 def _ridge(train: Rows, design: Features) -> Any:
-    from sklearn.linear_model import LogisticRegression, RidgeCV
-    from sklearn.model_selection import GridSearchCV
-
     if train.outcome.kind == "binary":
         logistic, rarer = LogisticRegression(max_iter=300, tol=1e-3), np.unique(train.y, return_counts=True)[1].min()
         search = GridSearchCV(logistic, {"C": np.logspace(-2, 2, 5)}, scoring="neg_log_loss", cv=3)

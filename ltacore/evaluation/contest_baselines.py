@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.optimize import minimize
-from scipy.special import expit, xlogy
+from scipy.special import expit
 
 from ltacore import checks
 from ltacore.core import covariates
@@ -16,15 +16,16 @@ from ltacore.core.ordered import half_gap
 from ltacore.core.orders import Orders, RankingLikelihood
 from ltacore.core.outcomes import Outcome, group_codes
 from ltacore.errors import InputError
+from ltacore.evaluation.features import MOST_LEVELS, by_name
 from ltacore.evaluation.rows import Predictor, Rows
 from ltacore.matches.container import Matches
 from ltacore.matches.contests import Contests, Places, as_results, standings
+from ltacore.matches.estimator import MatchOWA
 from ltacore.matches.timeline import known_moments
 
 PLACKETT_LUCE = "Plackett–Luce"
 _MOST_PAIRS = 200_000  # that are judged. Every method learns from whole contests
 _PENALTIES = np.geomspace(100, 0.03, 8)
-_MOST_LEVELS = 200
 _FEWEST_CONTESTS = 2 * checks.FEWEST_ROWS
 
 
@@ -97,7 +98,7 @@ def rows_of_contests(contests: Contests, y: Any, sample_weight: Any, context: An
     )
 
 
-def of_contests(model: Any, train: Rows) -> Predictor:
+def of_contests(model: MatchOWA, train: Rows) -> Predictor:
     """The predictions of an unfitted model of ours."""
     table = train.X.whole()[0]
     y = table.contests.by_contest(table.values)
@@ -115,12 +116,11 @@ def _tuned(tails: tuple[int, ...], train: Rows) -> Predictor:
     order = np.arange(len(train)) if train.time is None else train.time.argsort(kind="stable")
     late = np.isin(train.positions, train.positions[order[len(order) * 3 // 4 :]])
     early, held_out = (train.take(np.flatnonzero(part | part.all() | ~part.any())) for part in (~late, late))
-    losses = {}
-    for tail in tails:
-        for penalty, predict in zip(_PENALTIES, _ridges(early, tail, _PENALTIES, held_out), strict=True):
-            losses[tail, penalty] = -held_out.weights @ (
-                xlogy(held_out.y, predict) + xlogy(1 - held_out.y, 1 - predict)
-            )
+    losses = {
+        (tail, penalty): held_out.loss(predicted)
+        for tail in tails
+        for penalty, predicted in zip(_PENALTIES, _ridges(early, tail, _PENALTIES, held_out), strict=True)
+    }
     tail, penalty = min(losses, key=losses.__getitem__)
     return lambda new: _ridges(train, tail, np.array([penalty]), new)[0]
 
@@ -128,22 +128,18 @@ def _tuned(tails: tuple[int, ...], train: Rows) -> Predictor:
 def _ridges(train: Rows, tail: int, penalties: np.ndarray, new: Rows) -> list[np.ndarray]:
     """The new pairs' expected results under each penalty."""
     table, (other, pairs) = train.X.whole()[0], new.X.whole()
-    owners, described = table.contests.owners, covariates.describe(table.context, _MOST_LEVELS)
+    owners, described = table.contests.owners, covariates.describe(table.context, MOST_LEVELS)
     likelihood = RankingLikelihood(Orders(owners, table.places), table.weights[owners], tail)
     fixed = {"gaps": likelihood.start()[1]} if likelihood.parameters else {}
 
     def columns(of: _Table) -> sparse.csr_array:
-        sides, known = of.contests.sides, table.contests.names.get_indexer(of.contests.names)
-        members = sparse.csr_array((sides.shares, (sides.owners, known[sides.members] + 1)), (len(sides), 1 + width))
-        return sparse.hstack(
-            [members[:, 1:], of.contests.heads[:, None], covariates.design(described, of.context)], "csr"
-        )
+        members = by_name(table.contests.names, of.contests.sides, of.contests.sides.shares)
+        return sparse.hstack([members, of.contests.heads[:, None], covariates.design(described, of.context)], "csr")
 
     def objective(coefficients: np.ndarray, penalty: float) -> tuple[float, np.ndarray]:
         loss = likelihood.loss(design @ coefficients, fixed)
         return loss.total + penalty * coefficients @ coefficients / 2, loss.by_eta @ design + penalty * coefficients
 
-    width = len(table.contests.names)
     design, new_design, found, half = columns(table), columns(other), [], half_gap(fixed)
     coefficients = np.zeros(design.shape[1])
     for penalty in penalties:

@@ -18,36 +18,36 @@ from ltacore.evaluation.rows import Rows
 
 Features = Callable[[Rows, Rows], Any]
 
-_MOST_LEVELS = 200
+MOST_LEVELS = 200
 _MOST_DENSE_NAMES, _MOST_DENSE_ROWS = 200, 50_000
 # A ridge has one penalty. Columns that are stretched so far feel little of it, as the size and the context should.
-_STRETCH = 5.0
+STRETCH = 5.0
 
 
 def with_context(features: Features) -> Features:
     def both(train: Rows, rows: Rows) -> Any:
         if train.context is None:
             return features(train, rows)
-        described = covariates.describe(train.context, _MOST_LEVELS)
-        return _beside(features(train, rows), _STRETCH * covariates.design(described, rows.context))
+        described = covariates.describe(train.context, MOST_LEVELS)
+        return _beside(features(train, rows), STRETCH * covariates.design(described, rows.context))
 
     return both
 
 
 def amounts(train: Rows, rows: Rows) -> Any:
     """One column for each name of the training bags."""
-    return by_name(train.X, rows.X, rows.X.amounts)
+    return _by_trained_name(train.X, rows.X, rows.X.amounts)
 
 
 def summed(train: Rows, rows: Rows) -> Any:
     """The same for a sum, which counts each member of a mixture once, and not by its share."""
-    return by_name(train.X, rows.X, rows.X.amounts if train.X.whole else np.ones(len(rows.X.amounts)))
+    return _by_trained_name(train.X, rows.X, rows.X.amounts if train.X.whole else np.ones(len(rows.X.amounts)))
 
 
 def averaged(alpha: float | None, train: Rows, rows: Rows) -> Any:
     """Each name's share of the bag. With an `alpha`, also the size terms of the bag models."""
     bags = rows.X
-    shares = by_name(train.X, bags, bags.amounts / bags.totals[bags.owners])
+    shares = _by_trained_name(train.X, bags, bags.shares)
     if alpha is None:
         return shares
     sizes = Sizes.of(train.X, train.weights)
@@ -65,16 +65,21 @@ def in_roles(train: Rows, rows: Rows) -> Any:
         return Bags.from_entries(bags.owners[entries], names, amounts.data, len(bags))
 
     own = seated(rows.X)
-    by_role = sparse.csr_array(by_name(seated(train.X), own, own.amounts / own.totals[own.owners]))
+    by_role = by_name(seated(train.X).names, own, own.shares)
     both = sparse.hstack([sparse.csr_array(averaged(None, train, rows)), by_role], "csr")
     return both.toarray() if both.shape[1] <= 4 * _MOST_DENSE_NAMES and len(train) <= _MOST_DENSE_ROWS else both
 
 
-def by_name(train: Bags, bags: Bags, entries: np.ndarray) -> Any:
-    columns = train.names.get_indexer(bags.names)[bags.members]
+def by_name(names: pd.Index, bags: Bags, entries: np.ndarray) -> sparse.csr_array:
+    """One row a bag and one column for each of the names. scikit-learn's trees take 32-bit indices only."""
+    columns = names.get_indexer(bags.names)[bags.members]
     known = columns >= 0
     places = bags.owners[known].astype(np.int32), columns[known].astype(np.int32)
-    matrix = sparse.csr_array((entries[known], places), shape=(len(bags), len(train.names)))
+    return sparse.csr_array((entries[known], places), shape=(len(bags), len(names)))
+
+
+def _by_trained_name(train: Bags, bags: Bags, entries: np.ndarray) -> Any:
+    matrix = by_name(train.names, bags, entries)
     return matrix.toarray() if len(train.names) <= _MOST_DENSE_NAMES and len(train) <= _MOST_DENSE_ROWS else matrix
 
 
@@ -100,7 +105,7 @@ def measures(train: Rows, rows: Rows, standardise: bool = True) -> np.ndarray:
         known, cells = train.X.iloc[:, place], rows.X.iloc[:, place]
         numbers = pd.to_numeric(known.astype(object) if known.dtype.kind == "O" else known, errors="coerce")
         if isinstance(known.dtype, pd.CategoricalDtype) or numbers.count() < known.count():
-            columns += [cells.isin([level]) for level in known.value_counts().index[:_MOST_LEVELS]]
+            columns += [cells.isin([level]) for level in known.value_counts().index[:MOST_LEVELS]]
         else:
             numbers, values = numbers.astype(float), pd.to_numeric(cells, errors="coerce").astype(float)
             values = values.fillna(numbers.mean())

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, logit, xlogy
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from ltacore import checks
 from ltacore.core.covariates import checked_context
 from ltacore.core.outcomes import Outcome, group_codes
 from ltacore.evaluation import contest_baselines
-from ltacore.evaluation.features import with_context
+from ltacore.evaluation.features import STRETCH, by_name, with_context
 from ltacore.evaluation.rows import Method, Predictor, Rows
 from ltacore.matches.container import as_matches, side_difference
 from ltacore.matches.contests import Contests, matches_or_contests
@@ -24,7 +25,6 @@ PLUS_MINUS = "Ridge (adjusted plus-minus)"
 ELO = "Elo"
 BASE_RATE = "Base rate"
 _PENALTIES = np.geomspace(1000, 0.1, 13)
-_STRETCH = 5.0  # of the difference in numbers, so that it feels little of the penalty
 _ELO_RATES = np.geomspace(0.003, 1, 14)  # the share of a surprise that the ratings take up
 
 
@@ -60,14 +60,9 @@ def of_matches(_: Any, rows: Rows) -> dict[str, Method]:
 
 def signs(train: Rows, rows: Rows) -> sparse.csr_array:
     """A ±1 column for each member of the training matches, and the difference in the sides' numbers."""
-    columns = train.X.names.get_indexer(rows.X.names)
-    known = np.flatnonzero(columns >= 0)
-    moved = sparse.csr_array((np.ones(len(known)), (known, columns[known])), (len(columns), len(train.X.names)))
-    matrix = sparse.hstack([rows.X.signed() @ moved, _STRETCH * side_difference(rows.X.heads)[:, None]], "csr")
-    # scikit-learn's trees and some of its solvers take 32-bit indices only.
-    return sparse.csr_array(
-        (matrix.data, matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)), matrix.shape
-    )
+    sides, heads = rows.X.sides, rows.X.heads
+    members = side_difference(by_name(train.X.names, sides, (heads / sides.totals)[sides.owners] * sides.amounts))
+    return sparse.hstack([members, STRETCH * side_difference(heads)[:, None]], "csr")
 
 
 def ridge(train: Rows) -> Predictor:
@@ -75,7 +70,7 @@ def ridge(train: Rows) -> Predictor:
     design, order = with_context(signs), _in_order(train)
     early, late = (train.take(part) for part in np.split(order, [len(order) * 3 // 4]))
     columns, held_out = design(train, early), design(train, late)
-    losses = [_loss(_ridge_fit(columns, early, penalty)(held_out), late) for penalty in _PENALTIES]
+    losses = [late.loss(_ridge_fit(columns, early, penalty)(held_out)) for penalty in _PENALTIES]
     predict = _ridge_fit(design(train, train), train, _PENALTIES[np.argmin(losses)])
     return lambda new: predict(design(train, new))
 
@@ -85,12 +80,11 @@ def elo(train: Rows) -> Predictor:
     ratings best foretold the next training match.
     """
     train = train.take(_in_order(train))
-    columns, (lowest, span) = signs(train, train)[:, :-1], _scale(train)
+    columns, (lowest, span) = signs(train, train)[:, :-1], train.scale
     y, link = (train.y - lowest) / span, expit if train.outcome.levels else np.asarray
     advantage = np.average(y, weights=train.weights)
-    advantage = (
-        0.0 if train.X.unordered else logit(np.clip(advantage, 0.05, 0.95)) if train.outcome.levels else advantage
-    )
+    advantage = logit(np.clip(advantage, 0.05, 0.95)) if train.outcome.levels else advantage
+    advantage = 0.0 if train.X.unordered else advantage
     # The logistic function's slope is a quarter at most.
     rates = _ELO_RATES * (4 if train.outcome.levels else 1) / max(columns.data @ columns.data / len(y), 1.0)
     ratings, foretold = np.zeros((columns.shape[1], len(rates))), np.empty((len(y), len(rates)))
@@ -98,37 +92,22 @@ def elo(train: Rows) -> Predictor:
         members, own = columns.indices[start:end], columns.data[start:end]
         foretold[row] = link(advantage + own @ ratings[members])
         ratings[members] += own[:, None] * (rates * (y[row] - foretold[row]))
-    best = ratings[:, np.nanargmin([_loss(lowest + span * each, train) for each in foretold.T])]
+    best = ratings[:, np.nanargmin([train.loss(lowest + span * each) for each in foretold.T])]
     return lambda new: lowest + span * link(advantage + signs(train, new)[:, :-1] @ best)
 
 
 def _ridge_fit(columns: Any, rows: Rows, penalty: float) -> Any:
     """A function from columns to expected results."""
-    from sklearn.linear_model import LogisticRegression, Ridge
-
     has_advantage = not rows.X.unordered
     if not rows.outcome.levels:
         return Ridge(penalty, fit_intercept=has_advantage).fit(columns, rows.y, rows.weights).predict
     # Each match counts as a win and as a loss, in the shares of its result. The weights also set the penalty.
-    lowest, span = _scale(rows)
+    lowest, span = rows.scale
     won = (rows.y - lowest) / span
     shares = np.concatenate([won, 1 - won]) * np.tile(rows.weights, 2) + 1e-9
     fitted = LogisticRegression(fit_intercept=has_advantage, max_iter=500, tol=1e-5)
     fitted.fit(sparse.vstack([columns, columns]), np.repeat([1, 0], len(won)), shares / penalty)
     return lambda new: lowest + span * fitted.predict_proba(new)[:, 1]
-
-
-def _loss(predicted: np.ndarray, rows: Rows) -> float:
-    if not rows.outcome.levels:
-        return float(rows.weights @ (predicted - rows.y) ** 2)
-    lowest, span = _scale(rows)
-    won, chance = (rows.y - lowest) / span, (predicted - lowest) / span
-    return float(-rows.weights @ (xlogy(won, chance) + xlogy(1 - won, 1 - chance)))
-
-
-def _scale(rows: Rows) -> tuple[float, float]:
-    """The result of a loss, and how far a win lies above it. Margins stay as they are."""
-    return (rows.outcome.levels[0], float(np.ptp(rows.outcome.levels))) if rows.outcome.levels else (0.0, 1.0)
 
 
 def _in_order(rows: Rows) -> np.ndarray:

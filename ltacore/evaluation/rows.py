@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import xlogy
 
 from ltacore.core.covariates import checked_context
 from ltacore.core.outcomes import Outcome, group_codes
@@ -43,6 +44,20 @@ class Rows:
     def take(self, chosen: np.ndarray) -> "Rows":
         per_row = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "outcome"}
         return replace(self, **{name: values.take(chosen) for name, values in per_row.items() if values is not None})
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        """The lowest label's value, and how far the highest lies above it. Numbers stay as they are."""
+        levels = self.outcome.levels
+        return (levels[0], float(np.ptp(levels))) if levels else (0.0, 1.0)
+
+    def loss(self, predicted: np.ndarray) -> float:
+        """What a baseline of matches or contests is tuned by: the squared error, or the log-loss of who won."""
+        if not self.outcome.levels:
+            return float(self.weights @ (predicted - self.y) ** 2)
+        lowest, span = self.scale
+        won, chance = (self.y - lowest) / span, (predicted - lowest) / span
+        return float(-self.weights @ (xlogy(won, chance) + xlogy(1 - won, 1 - chance)))
 
     def without_outliers(self) -> "Rows":
         """Without wild outcomes, which would wreck the baselines and drown every error."""

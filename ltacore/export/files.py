@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Reading a file within the limit, and writing one so that it is either whole or untouched."""
 
 import errno
 import os
@@ -7,7 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
+from ltacore import limits
 from ltacore.errors import InputError, quote
+
+
+def read_file(path: str | Path, what: str = "file") -> bytes:
+    try:
+        limits.refuse_above(Path(path).stat().st_size, limits.FILE_BYTES, f"bytes in the {what}")
+        with Path(path).open("rb") as file:
+            return file.read(limits.FILE_BYTES + 1)  # a pipe has no size
+    except OSError as error:
+        raise InputError(f"Cannot read {quote(path, 200)}: {error.strerror}.") from None
 
 
 def write_atomically(path: str | Path, content: bytes) -> None:

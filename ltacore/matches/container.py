@@ -64,10 +64,6 @@ class Matches(Lineups):
         chosen = np.column_stack([first, first ^ 1]).ravel()
         return Matches(self.sides.take(chosen), self.heads[chosen], self.unordered)
 
-    def signed(self) -> sparse.csr_array:
-        """One row a match and one column a name: 1 for the first side and −1 for the second, or by minutes played."""
-        return side_difference(sparse.diags_array(self.heads / self.sides.totals) @ self.sides.matrix())
-
     @cached_property
     def pairings(self) -> tuple[np.ndarray, np.ndarray]:
         """A number that matches of the same two sides share, and a sign that tells which of the two came first."""

@@ -38,6 +38,7 @@ _SEEDING_PRIOR = 2.0  # of the scores' prior scale, so that seeds may explain al
 class MatchDesign(Design):
     """`drift` is None to learn the rate at which form changes, or that rate in the scores' units."""
 
+    rows_are_bags, watched = False, ("advantage",)
     may_shift = False  # that would favour one side
     # A few repeats often end alike by chance, since a match has so few results.
     conventions = replace(Design.conventions, clear_correlation=3.0)

@@ -20,11 +20,7 @@ def match_warnings(matches: Lineups, report: Mapping[str, float]) -> Iterator[st
             f"{'; and others' * (len(components) > _SHOWN)}. Scores can be compared only within a group."
         )
     counts = np.bincount(sides.members)
-    inseparable = always_together(sides, sides.amounts / sides.totals[sides.owners], counts)
-    for group in inseparable[:_SHOWN]:
-        yield f"{listing(names[group])} always play together, so their scores cannot be told apart."
-    if len(inseparable) > _SHOWN:
-        yield f"The same holds for {len(inseparable) - _SHOWN:,} more sets of members."
+    yield from always_together(sides, "play", "members")
     if (twice := counts > np.bincount(everyone.members)).any():
         yield f"On both sides of one match, and used as they stand: {listing(names[twice])}."
     if (once := counts == 1).any():

@@ -12,9 +12,9 @@ from sklearn.metrics import r2_score
 from sklearn.utils.metaestimators import available_if
 
 from ltacore import checks
-from ltacore.bags import properties
 from ltacore.bags.container import name_texts
 from ltacore.bags.leaderboard import LeaderboardModel
+from ltacore.bags.model import one_row
 from ltacore.core.covariates import checked_context
 from ltacore.core.posterior import Posterior
 from ltacore.core.summaries import summary
@@ -109,9 +109,8 @@ class MatchOWA(LeaderboardModel):
         With more sides, y holds each side's points. Or `places` holds their places, where equal numbers tie and NaN
         is below all others. `context` then has one row a side.
         """
-        table = None if self.properties is None else properties.checked(self.properties)
         sized = checks.switch(self.size_terms, "size_terms") is not False
-        settings = self._settings(response=False, size_terms=sized, properties=table)
+        settings = self._settings(response=False, size_terms=sized)
         advantage, drift = checks.switch(self.advantage, "advantage"), checks.strength(self.drift, "drift")
         X, y = matches_or_contests(X, y, places, context)
         if not isinstance(X, Contests):
@@ -262,8 +261,7 @@ class MatchOWA(LeaderboardModel):
         """One match, as (first, second), in parts that add up to its prediction: the baseline of an even match, the
         advantage, each member, the sides' sizes, and the context, which is one row or a mapping.
         """
-        one_row = context if context is None or isinstance(context, pd.DataFrame) else pd.DataFrame([dict(context)])
-        return breakdown(self.new_rows([bag], one_row, time))
+        return breakdown(self.new_rows([bag], one_row(context), time))
 
     def flags(self, X: Any, *, time: Any = None, context: pd.DataFrame | None = None) -> list[str]:
         """For each match, what makes its prediction less certain. Empty where nothing does."""
@@ -336,19 +334,7 @@ class MatchOWA(LeaderboardModel):
         sheets.pop("Response curve (summary)", None)  # the logistic function, whatever the data
         if len(effects := self.match_effects()):
             sheets["Effects (summary)"] = effects.reset_index()
-        if self.state.history:
+        if history := self.state.history:
             table = self.score_history()
-            sheets["Scores over time (summary)"] = table.astype(
-                {"time": str} if table["time"].dtype.kind == "M" else {}
-            )
+            sheets["Scores over time (summary)"] = table.astype({"time": str}) if history.periods.dates else table
         return sheets
-
-    def _saved_params(self) -> dict[str, Any]:
-        table = None if self.properties is None else properties.checked(self.properties).to_dict("split")
-        pinned = np.asarray(self.pinned_weights).tolist()
-        return super()._saved_params() | {"pinned_weights": pinned, "properties": table}
-
-    @classmethod
-    def _from_saved_params(cls, params: dict[str, Any]) -> "MatchOWA":
-        table = params.pop("properties", None)
-        return cls(**params, properties=table and pd.DataFrame(**table))

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import stdtr
 
 from ltacore import progress
-from ltacore.core import covariates, ordered
+from ltacore.core import ordered
 from ltacore.core.new_rows import Oddity
 from ltacore.core.number import Noise
-from ltacore.core.terms import Linear, Sum, Term, Values
+from ltacore.core.terms import Linear, Sum, Values
 from ltacore.matches.contests import Contests
 from ltacore.matches.prediction import NewMatches
 
@@ -34,11 +34,8 @@ class NewContests(NewMatches):
 
     @cached_property
     def term(self) -> Sum:
-        fit, (sides, size_columns) = self.fit, self._worth()
-        terms: list[Term] = [sides, *([] if size_columns is None else [Linear("size", size_columns)])]
-        if fit.context and self.context is not None:
-            terms.append(Linear("context", covariates.design_matrix(fit.context, self.context)))
-        return Sum(terms)
+        sides, size_columns = self._worth()
+        return Sum([sides, *([] if size_columns is None else [Linear("size", size_columns)]), *self.context_terms])
 
     def pair_results(self, pairs: np.ndarray) -> np.ndarray:
         """The chance that the first side of each pair finishes above the second, with a tie as half."""

@@ -12,7 +12,6 @@ from ltacore.bags.container import Bags
 from ltacore.bags.prediction import NewBags
 from ltacore.bags.roles import ranker_for
 from ltacore.bags.terms import Aggregation
-from ltacore.core import covariates
 from ltacore.core.new_rows import Oddity, guesses, name_seeds
 from ltacore.core.number import Noise
 from ltacore.core.posterior import Posterior
@@ -75,11 +74,9 @@ class NewMatches(NewBags):
 
     @cached_property
     def term(self) -> Sum:
-        fit, (sides, size_columns) = self.fit, self._worth()
+        sides, size_columns = self._worth()
         further = [Linear("intercept", np.ones((len(self), 1))), Linear("advantage", -1.0 * self.neutral[:, None])]
-        if fit.context and self.context is not None:
-            further.append(Linear("context", covariates.design_matrix(fit.context, self.context)))
-        return match_predictor(Contest(sides), size_columns, further)
+        return match_predictor(Contest(sides), size_columns, [*further, *self.context_terms])
 
     def _worth(self) -> tuple[Aggregation, np.ndarray | None]:
         """Each side's members, and the columns of its size."""

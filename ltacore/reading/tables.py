@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from ltacore import limits
 from ltacore.errors import InputError, listing, quote
+from ltacore.export.files import read_file
 from ltacore.reading import delimited
 from ltacore.reading.cells import Table
 from ltacore.reading.grid import SPARE, Grid
@@ -26,13 +27,7 @@ SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xlsm", "xls", "parquet", "gz")
 
 def open_table(path: str | Path, **options: Any) -> Table:
     """`read_table` for a file on disk."""
-    try:
-        limits.refuse_above(Path(path).stat().st_size, limits.FILE_BYTES, "bytes in the file")
-        with Path(path).open("rb") as file:
-            content = file.read(limits.FILE_BYTES + 1)  # a pipe has no size
-    except OSError as error:
-        raise InputError(f"Cannot read {quote(path, 200)}: {error.strerror}.") from None
-    return read_table(content, Path(path).name, **options)
+    return read_table(read_file(path), Path(path).name, **options)
 
 
 def frame_table(frame: pd.DataFrame) -> Table:

@@ -1,4 +1,4 @@
-"""Where the SQL query or the workbook cannot give the page's prediction."""
+"""Where the SQL query or the workbook cannot give the model's prediction."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from ltacore.errors import listing
+from ltacore.errors import listing, quote
 from ltacore.export.formulas import Formulas, Input
 from ltacore.export.score_sheet import SheetWriter, default_rows
 from ltacore.export.sql import results_of
@@ -37,7 +37,7 @@ def export_caveats(model: Model, table: Table | None = None) -> Caveats:
     if alike := [name for name in names if spelled[name.lower()] > 1]:
         caveats.sql.append(f"Most databases cannot tell the columns {listing(alike)} apart. Rename them and fit again.")
     if times := [name for name in names if model.roles and name in model.roles.times]:
-        hours = f"may take 7:44 in {listing(times)} for hours and minutes, where this page reads minutes and seconds."
+        hours = f"may take 7:44 in {listing(times)} for hours and minutes, where the model reads minutes and seconds."
         caveats.sql.append(f"A database {hours} Load times as text.")
         caveats.workbook.append(f"A spreadsheet {hours} Keep such times as text.")
     if converted := [level for each in inputs for level in each.levels if _CONVERTED.fullmatch(level)]:
@@ -45,7 +45,10 @@ def export_caveats(model: Model, table: Table | None = None) -> Caveats:
             f"A spreadsheet may turn {listing(converted, 3)} into dates or numbers, which then count as new levels. "
             "Keep them as text."
         )
-    if table and all(name in table.columns for name in names):
+    if table and (absent := [name for name in names if name not in table.columns]):
+        for sentences in caveats:
+            sentences.append(f"The formulas were not tried on {quote(table.name)}, which lacks {listing(absent)}.")
+    elif table:
         predicted = predict_table(model, table, details=False)[0]["prediction"].to_numpy(float)
         misread = _misread(formulas, inputs, table, predicted)
         caveats.sql.extend(misread or _misread(formulas, inputs, table, predicted, as_sqlite=True))
@@ -74,8 +77,8 @@ def _misread(
     theirs, ours = ("none" if np.isnan(each) else number(each) for each in (found[differing[0]], predicted[row]))
     cells = listing((table.columns[each.name][row].as_py() for each in inputs), 12)
     return [
-        f"{reader} cannot read every row as this page does. On {table.place(row)}, which holds {cells}, "
-        f"its prediction is {theirs} and this page's is {ours}."
+        f"{reader} cannot read every row as the model does. On {table.place(row)}, which holds {cells}, "
+        f"its prediction is {theirs} and the model's is {ours}."
     ]
 
 

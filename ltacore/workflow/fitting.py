@@ -1,14 +1,14 @@
 """Fitting the right estimator to a dataset."""
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import ltacore
-from ltacore.errors import InputError
+from ltacore.model import Model
 from ltacore.reading.dataset import Dataset
+from ltacore.table_model import TableModel
 
 if TYPE_CHECKING:
     from ltacore.evaluation.compare import Comparison
-    from ltacore.model import Model
 
 ESTIMATORS = {
     "bags": "LatentOWA",
@@ -21,8 +21,6 @@ ESTIMATORS = {
 
 def estimator_for(dataset: Dataset) -> Any:
     """The class of the default estimator for this kind of data."""
-    if dataset.kind not in ESTIMATORS:
-        raise InputError(f"The table holds {dataset.kind}, and there is no model for those yet.")
     return getattr(ltacore, ESTIMATORS[dataset.kind])
 
 
@@ -32,7 +30,7 @@ def row_arguments(dataset: Dataset) -> dict[str, Any]:
     return shared | {"time": dataset.time} if dataset.kind == "matches" else shared
 
 
-def fit_dataset(dataset: Dataset, model: "Model | None" = None) -> Any:
+def fit_dataset(dataset: Dataset, model: Model | None = None) -> Any:
     """Fit `model`, or the default estimator, and let it remember how the table was read."""
     model = estimator_for(dataset)() if model is None else model
     # The reader has made gaps of the codes already, but the model's query and workbook will meet them again.
@@ -40,14 +38,14 @@ def fit_dataset(dataset: Dataset, model: "Model | None" = None) -> Any:
         model.set_params(missing_codes=codes)
     if dataset.lower_is_better and "lower_is_better" in model.get_params(deep=False):
         model.set_params(lower_is_better=True)
-    if dataset.roles.judged:
-        return cast(Any, model).fit_preferences(dataset.X, dataset.preferences).read_as(dataset.roles)
+    if dataset.roles.judged and isinstance(model, TableModel):
+        return model.fit_preferences(dataset.X, dataset.preferences).read_as(dataset.roles)
     model.fit(dataset.X, dataset.outcomes, **row_arguments(dataset))
     return model.read_as(dataset.roles.of_model)
 
 
-def check_dataset(dataset: Dataset, model: "Model", **options: Any) -> "Comparison":
+def check_dataset(dataset: Dataset, model: Model, **options: Any) -> "Comparison":
     """On held-out rows, or without an outcome on held-out answers."""
-    if dataset.roles.judged:
-        return ltacore.compare_preferences(cast(Any, model), dataset.X, dataset.preferences)
+    if dataset.roles.judged and isinstance(model, TableModel):
+        return ltacore.compare_preferences(model, dataset.X, dataset.preferences)
     return ltacore.compare(model, dataset.X, dataset.outcomes, **row_arguments(dataset), **options)

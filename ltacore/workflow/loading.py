@@ -5,19 +5,15 @@ from pathlib import Path
 from typing import Any
 
 import ltacore
-from ltacore import limits
-from ltacore.errors import DataWarning, InputError, quote
+from ltacore.errors import DataWarning, quote
+from ltacore.export.files import read_file
 from ltacore.export.model_file import file_content, refusing_damage
 from ltacore.model import DRAFT, Model
 
 
 def load_model(path: str | Path) -> Any:
     """The model that `save` wrote to this file, ready to predict."""
-    try:
-        limits.refuse_above(Path(path).stat().st_size, limits.FILE_BYTES, "bytes in the model file")
-        model = model_from_bytes(Path(path).read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {quote(path, 200)}: {error.strerror}.") from None
+    model = model_from_bytes(read_file(path, "model file"))
     if model.draft_:
         warnings.warn(DRAFT, DataWarning, stacklevel=2)
     return model

@@ -11,7 +11,7 @@ from ltacore.matches.estimator import MatchOWA
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.contest_rows import read_contests
-from ltacore.reading.guessing.given import checked_roles
+from ltacore.reading.guessing.given import as_roles, checked_roles
 from ltacore.reading.vocabulary import CONTEST_WORDS
 from ltacore.roles import Roles
 
@@ -42,11 +42,10 @@ def place_table(
     return frame.assign(**added), list(filter(None, messages))
 
 
-def new_roles(model: Any, table: Table, overrides: dict[str, Any]) -> Roles:
+def new_roles(model: MatchOWA, table: Table, overrides: dict[str, Any]) -> Roles:
     """Those of the training table where its columns are here. Else the sides stand wherever known members do."""
     trained, known = model.roles or Roles("contest-long", None, ()), set(model.scores_.index.astype(str))
-    given = {name: value if value != "" else None for name, value in checked_roles(table, None, overrides).items()}
-    given.pop("target", None)
+    given = checked_roles(table, None, overrides | {"target": None})
     columns = [Column(table, name) for name in table.names]
     found: dict[str, Any] = {role: table.find(getattr(trained, role)) for role in ("bag_id", "side", "role", "time")}
     for role in ("columns", "standings"):
@@ -60,7 +59,7 @@ def new_roles(model: Any, table: Table, overrides: dict[str, Any]) -> Roles:
     keys = [c.name for c in columns if c.says(CONTEST_WORDS) and c.name not in found["columns"]]
     wanted = {table.find(name) for name in model.context_levels_}
     context = tuple(c.name for c in columns if c.name in wanted or (c.stem or "") in model.context_levels_)
-    roles = replace(trained, **found | {"context": context, "decimal": table.decimal or trained.decimal} | given)
+    roles = as_roles(vars(trained) | found | {"context": context, "decimal": table.decimal or trained.decimal} | given)
     if roles.layout != "contest-long":
         return replace(roles, standings=(), finish="order")
     return roles if roles.bag_id or roles.standings or not keys else replace(roles, bag_id=keys[0])

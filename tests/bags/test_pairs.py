@@ -70,7 +70,7 @@ def test_a_lean_repeats_and_odd_rows_do_not_ask_for_pairs(case, link):
 
 
 def test_only_an_automatic_fit_takes_pairs_unasked():
-    tested = garden()._training.bags
+    tested = garden().training.bags
     y = garden().predict(tested)
     assert not LatentOWA(gamma=0.1).fit(tested, y).settings_["synergy"] and LatentOWA.paper().synergy is False
     manual = LatentOWA(**garden().settings_).fit(tested, y)
@@ -81,7 +81,7 @@ def test_only_an_automatic_fit_takes_pairs_unasked():
 
 
 def test_pairs_work_with_context_and_yes_or_no():
-    rng, tested = np.random.default_rng(0), garden()._training.bags
+    rng, tested = np.random.default_rng(0), garden().training.bags
     context = pd.DataFrame({"soil": rng.choice(["clay", "sand"], len(tested))})
     y = garden().predict(tested) + 2.0 * (context["soil"] == "clay") + rng.normal(0, 0.3, len(tested)) > 8
     model = LatentOWA(synergy=True).for_folds().fit(tested, y, context=context)
@@ -100,7 +100,7 @@ def test_a_breakdown_names_the_largest_pairs_and_sums_the_rest():
 
 
 def test_a_pair_that_never_met_has_no_effect_and_a_wider_interval():
-    tested = garden()._training.bags
+    tested = garden().training.bags
     bags = [bag for bag in tested if not {"dill", "leek"} <= set(bag)]
     y = garden().predict(bags) + np.random.default_rng(0).normal(0, 0.1, len(bags))
     model = LatentOWA().for_folds().fit(bags, y)

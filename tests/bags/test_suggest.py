@@ -19,7 +19,7 @@ def test_suggestions_are_untested_different_and_obey(aim, enumerated, monkeypatc
     constraints = {"aim": aim, "sizes": [3, 5], "include": ["leek"], "exclude": ["maize"]}
     first = garden().suggest(6, **constraints)["members"]
     second = sets(garden().suggest(6, tested=first, **constraints)["members"])
-    assert len({*sets(first), *second} - set(sets(garden()._training.bags))) == 12
+    assert len({*sets(first), *second} - set(sets(garden().training.bags))) == 12
     assert all(len(bag) in (3, 5) and "leek" in bag and "maize" not in bag for bag in second)
 
 
@@ -51,7 +51,7 @@ def test_on_a_small_table_the_search_allows_for_pairs_and_size_unless_they_are_r
 
 
 def test_too_few_candidates_are_all_returned_and_none_is_an_error():
-    tested = list(garden()._training.bags[0])
+    tested = list(garden().training.bags[0])
     candidates = [tested, ["leek"], ["leek"], ["dill", "stranger"]]
     with pytest.warns(DataWarning, match="only 2"):
         assert sorted(garden().suggest(3, candidates).index) == [1, 3]

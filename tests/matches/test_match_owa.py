@@ -7,7 +7,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from ltacore import DataWarning, InputError, MatchOWA, compare, verdict
-from ltacore.matches.container import as_matches
+from ltacore.matches.container import as_matches, side_difference
 from tests.matches.leagues import simulate_matches
 
 pytestmark = pytest.mark.filterwarnings("ignore::ltacore.DataWarning")
@@ -22,6 +22,11 @@ DUELS = simulate_matches(2, n_matches=300, n_players=6, sizes=(1,))
 NEW = [(["p0", "p1"], ["p2", "p3", "p4"]), (["p5", "stranger"], {"p1": 30, "p9": 60}), (["p7", "p7"], ["p2", "p8"])]
 
 
+def signed(matches):
+    """1 for the members of the first side, and −1 for those of the second."""
+    return side_difference(as_matches(matches).sides.matrix())
+
+
 @cache
 def fitted(kind, **settings):
     return MatchOWA(**settings).fit(UNEVEN.matches, RESULTS[kind])
@@ -33,7 +38,7 @@ def swapped(matches):
 
 def test_one_against_one_is_bradley_terry():
     model = MatchOWA(shrinkage=0.5).fit(DUELS.matches, DUELS.y)
-    signs = np.column_stack([as_matches(DUELS.matches).signed().toarray(), np.full(300, 0.5**0.5)])
+    signs = np.column_stack([signed(DUELS.matches).toarray(), np.full(300, 0.5**0.5)])
     rival = LogisticRegression(C=2, fit_intercept=False, tol=1e-9).fit(signs, DUELS.y)
     np.testing.assert_allclose(model.scores_, rival.coef_[0, :-1], atol=2e-3)
     np.testing.assert_allclose(model.predict(DUELS.matches), rival.predict_proba(signs)[:, 1], atol=1e-3)
@@ -131,7 +136,7 @@ def test_a_drift_that_is_large_only_beside_equal_scores_is_no_change_of_form():
 
 def test_a_rise_in_form_is_followed_and_steady_form_is_not_called_changing():
     dates = pd.date_range("2024-01-01", periods=300)
-    rise = as_matches(DUELS.matches).signed()[:, [0]].toarray()[:, 0] * np.linspace(0, 4, 300)
+    rise = signed(DUELS.matches)[:, [0]].toarray()[:, 0] * np.linspace(0, 4, 300)
     steady, model = (MatchOWA().fit(DUELS.matches, DUELS.lead + NOISE[:300] / 2 + up, time=dates) for up in (0, rise))
     assert verdict(model).claims["form"] and not verdict(steady).claims["form"]
     history = model.score_history("p0")
@@ -148,7 +153,7 @@ def test_a_rise_in_form_is_followed_and_steady_form_is_not_called_changing():
 
 def test_newcomers_who_are_weaker_lower_what_is_expected_of_a_stranger():
     league = simulate_matches(0, np.sum, 400, 10, (1,), newcomers=20)
-    late = as_matches(league.matches).signed()[:, 10:].sum(axis=1)
+    late = signed(league.matches)[:, 10:].sum(axis=1)
     model = MatchOWA(gamma=0.1).fit(league.matches, league.lead - 4 * late + NOISE[:400] / 3, time=league.time)
     assert np.mean(model.predict([("stranger", name) for name in model.scores_.index[:10]])) < -2
 

@@ -51,7 +51,7 @@ def test_a_loaded_model_that_gets_its_table_back_suggests_as_before():
     recall_training(loaded, data.table)
     recall_training(other, read_table(csv_bytes(data.table.cells.head(12)), "part.csv"))
     pd.testing.assert_frame_equal(loaded.suggest(3, sizes=[1, 4]), model.suggest(3, sizes=[1, 4]))
-    assert other._training is None
+    assert other.training is None
 
 
 def test_the_command_suggests_untested_bags_and_overwrites_no_sheet(tmp_path, monkeypatch, capsys):
