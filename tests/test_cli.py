@@ -165,7 +165,7 @@ def test_studies_are_listed(lta):
 def test_an_export_says_where_it_cannot_follow_the_reading(lta):
     table = pd.read_csv("measures.csv").assign(lap=[f"7:{10 + row * 7 % 40}" for row in range(20)])
     Path("laps.csv").write_text("Laps\n\n" + table.to_csv(index=False))
-    assert lta("fit", "laps.csv", "--target", "grade", "--output", "model.json")[0] == 0
+    assert lta("fit", "laps.csv", "--columns", "speed,errors,lap", "--output", "model.json")[0] == 0
     _, query, warnings = lta("export", "model.json", "--to", "sql")
     assert "A database may take 7:44 in “lap”" in warnings and "Warning" not in query and "line 3" not in warnings
     assert "names are on line 3" in lta("export", "model.json", "--to", "sql", "--try-on", "laps.csv")[2]

@@ -9,9 +9,8 @@ from ltacore.bags import diagnostics, owa
 from ltacore.bags.fit import BagFit
 from ltacore.bags.members import VAGUE, GivenMembers, Members
 from ltacore.bags.operator_prior import OperatorPrior
-from ltacore.bags.pair_prior import PairPrior
 from ltacore.bags.pair_screen import seen_pairs
-from ltacore.bags.pairs import Synergy
+from ltacore.bags.pairs import PairPrior, Synergy
 from ltacore.bags.roles import RoleIndex, ranker_for
 from ltacore.bags.size import Sizes
 from ltacore.bags.terms import Aggregation, bag_predictor

@@ -1,6 +1,6 @@
 """A table of text, and its cells as numbers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -97,10 +97,6 @@ class Table:
         if not name:
             return None
         return name if name in self.columns else self._by_folded_name.get(fold(name))
-
-    def find_all(self, names: Iterable[str]) -> tuple[str, ...]:
-        """Those of these columns that are here."""
-        return tuple(filter(None, map(self.find, names)))
 
     def require(self, name: str) -> str:
         found = self.find(name)

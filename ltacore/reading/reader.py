@@ -11,11 +11,10 @@ from ltacore.errors import InputError
 from ltacore.reading.checking.asking import Reading, as_doubts
 from ltacore.reading.checking.layout import other_family, other_members
 from ltacore.reading.checking.names import alike_names
-from ltacore.reading.checking.outcome import direction, leak
+from ltacore.reading.checking.outcome import direction, leak, no_outcome, other_outcome
 from ltacore.reading.checking.refusals import ways_out
 from ltacore.reading.checking.results import listed_twice, other_result, pairing, placeholder, which_way
 from ltacore.reading.checking.sides import two_sides
-from ltacore.reading.checking.target import no_outcome, other_outcome
 from ltacore.reading.columns import Column
 from ltacore.reading.dataset import Dataset, build_dataset
 from ltacore.reading.guessing.contests import contests_in, find_contests

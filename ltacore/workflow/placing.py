@@ -11,7 +11,7 @@ from ltacore.matches.estimator import MatchOWA
 from ltacore.reading.cells import Table
 from ltacore.reading.columns import Column
 from ltacore.reading.contest_rows import read_contests
-from ltacore.reading.guessing.given import as_roles, checked_roles
+from ltacore.reading.guessing.given import as_roles, checked_roles, found_in
 from ltacore.reading.vocabulary import CONTEST_WORDS
 from ltacore.roles import Roles
 
@@ -44,12 +44,13 @@ def place_table(
 
 def new_roles(model: MatchOWA, table: Table, overrides: dict[str, Any]) -> Roles:
     """Those of the training table where its columns are here. Else the sides stand wherever known members do."""
-    trained, known = model.roles or Roles("contest-long", None, ()), set(model.scores_.index.astype(str))
+    trained, known = (
+        found_in(table, model.roles or Roles("contest-long", None, ())),
+        set(model.scores_.index.astype(str)),
+    )
     given = checked_roles(table, None, overrides | {"target": None})
     columns = [Column(table, name) for name in table.names]
-    found: dict[str, Any] = {role: table.find(getattr(trained, role)) for role in ("bag_id", "side", "role", "time")}
-    for role in ("columns", "standings"):
-        found[role] = table.find_all(getattr(trained, role))
+    found: dict[str, Any] = {"columns": trained.columns}
     if trained.layout == "contest-members":
         found["columns"] = tuple(name for name in table.names if name in known) or found["columns"]
     if not found["columns"]:

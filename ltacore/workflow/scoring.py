@@ -14,7 +14,7 @@ from ltacore.measures.estimator import CalibratedMean
 from ltacore.model import Model
 from ltacore.progress import part
 from ltacore.reading.faults import Faults
-from ltacore.reading.guessing.given import checked_roles
+from ltacore.reading.guessing.given import checked_roles, found_in
 from ltacore.reading.guessing.new_rows import CHANCE_OF, bag_roles, match_roles, measure_columns
 from ltacore.reading.matches import members_of, read_matches, read_time
 from ltacore.reading.members import read_bags
@@ -46,7 +46,7 @@ def read_new(model: Model, table: Table, **overrides: Any) -> NewRows:
 
 
 def _read_new(model: Model, table: Table, overrides: dict[str, Any]) -> NewRows:
-    trained: Roles = model.roles or Roles("measures", None, (), decimal=None)
+    trained = found_in(table, model.roles or Roles("measures", None, (), decimal=None))
     messages = []
     decimal = overrides.pop("decimal", None) or table.decimal
     if decimal is None and trained.decimal:
@@ -59,18 +59,12 @@ def _read_new(model: Model, table: Table, overrides: dict[str, Any]) -> NewRows:
     if absent := [name for name in levels if name not in context]:
         messages.append(f"The table lacks the context {listing(absent)}, so its rows get the average effect.")
     given = checked_roles(table, None, {"missing": overrides.pop("missing", ()), "same": overrides.get("same", ())})
-    codes = [(table.find(name) if name else "", code) for name, code in trained.missing]
-    shared: dict[str, Any] = {
-        "context": tuple(context.values()),
-        "times": table.find_all(trained.times),
-        "missing": (*given["missing"], *((name, code) for name, code in codes if name is not None)),
-        "units": tuple((table.find(name), unit) for name, unit in trained.units if table.find(name)),
-        "same": checked_roles(table, None, {"same": dict(trained.same + given["same"])})["same"],
-    }
+    shared = checked_roles(table, None, {"same": trained.same + given["same"]}) | {"context": tuple(context.values())}
+    shared |= {"times": trained.times, "units": trained.units, "missing": given["missing"] + trained.missing}
     if model.kind in ("bags", "matches") and trained.slot_roles:
         overrides = {"slot_roles": True} | overrides
-    if trained.role and (role := table.find(trained.role)):
-        overrides = {"role": role} | overrides
+    if trained.role:
+        overrides = {"role": trained.role} | overrides
     known = set(model.scores_.index) if isinstance(model, LeaderboardModel) else set()
     if isinstance(model, CalibratedMean | CriteriaRegressor):
         columns = measure_columns(list(model.feature_names_in_), table)

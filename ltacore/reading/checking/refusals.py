@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from ltacore.errors import InputError, MostRowsLeftOut, quote
 from ltacore.reading.cells import Table
 from ltacore.reading.checking.asking import Keywords, Question, tried
+from ltacore.reading.checking.outcome import as_target, likely_order
 from ltacore.reading.checking.sides import results_by_data
-from ltacore.reading.checking.target import as_target, likely_order
 from ltacore.reading.columns import Column
 from ltacore.reading.guessing.offers import target_labels
 from ltacore.reading.guessing.target import outcome_likeness

@@ -1,6 +1,7 @@
 """The roles that the user gives, checked and in the form that `Roles` holds."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, get_type_hints
 
 from ltacore.errors import InputError, listing, quote
@@ -63,6 +64,21 @@ def as_roles(fields: dict[str, Any]) -> Roles:
     return Roles(
         **{role: None if value == "" and role != "member_separator" else value for role, value in fields.items()}
     )
+
+
+def found_in(table: Table, roles: Roles) -> Roles:
+    """The roles of those columns that this table has too, in its spelling."""
+    found: dict[str, Any] = {}
+    for role, value in vars(roles).items():
+        if _TYPES[role] == tuple[str, ...] and role not in _NO_COLUMNS:
+            found[role] = tuple(filter(None, map(table.find, value)))
+        elif _TYPES[role] == str | None and role not in _NO_COLUMNS:
+            found[role] = table.find(value)
+        elif role in ("missing", "units"):  # a code may hold for all columns, and name none
+            found[role] = tuple(
+                (name and table.find(name), each) for name, each in value if not name or table.find(name)
+            )
+    return replace(roles, **found)
 
 
 def says_matches(given: dict[str, Any], family: str | None) -> bool | None:

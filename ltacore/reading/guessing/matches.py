@@ -139,9 +139,12 @@ def _turned_to_the_target(roles: dict[str, Any], columns: dict[str, Column]) -> 
         is_free = sides == ("red", "blue") or (roles["result"] == "margin" and not target.is_numeric)
         leftmost = min(roles["columns"][0], roles["opponents"][0], key=[*columns].index)
         is_turned = is_free and leftmost in roles["opponents"]
-    if not is_turned:
-        return {}
-    swapped = {"columns": roles["opponents"], "opponents": roles["columns"]} if "opponents" in roles else {}
+    return swapped_sides(roles) if is_turned else {}
+
+
+def swapped_sides(roles: dict[str, Any]) -> dict[str, Any]:
+    """The roles that change when the second side comes first."""
+    swapped = {"columns": roles["opponents"], "opponents": roles["columns"]} if roles.get("opponents") else {}
     return swapped | {"sides": roles["sides"][::-1], "side_names": roles.get("side_names", ())[::-1]}
 
 

@@ -10,6 +10,8 @@ from ltacore.errors import InputError, listing
 from ltacore.reading.cells import TOTALS, Table
 from ltacore.reading.columns import MEMBER_SEPARATORS, Column
 from ltacore.reading.dates import shows_day_first
+from ltacore.reading.guessing.given import found_in
+from ltacore.reading.guessing.matches import swapped_sides
 from ltacore.reading.guessing.roles import guess_roles
 from ltacore.reading.guessing.statement import Fields
 from ltacore.reading.matches import check_sides
@@ -46,13 +48,14 @@ def bag_roles(
     The table comes back in the model's spelling. Once the columns are found, no row's reading depends on another row.
     """
     trained = trained or Roles("list", None, ())
+    here = found_in(table, trained)
     given: Fields = {"decimal": decimal, "given_scores": not known}
-    given |= {role: table.find(getattr(trained, role)) or "" for role in ("target", "sample_weight")}
+    given |= {"target": here.target or "", "sample_weight": here.sample_weight or ""}
     aside = set(map(fold, filter(None, (*trained.targets, *trained.context, trained.sample_weight, trained.group))))
     added = (*_NEVER_MEMBERS, *(name for name in table.names if name.startswith(CHANCE_OF)))
     aside |= set(map(fold, (*trained.ignored, *context, *added))) - set(map(fold, (*trained.columns, *known)))
     free = [Column(table, name, decimal or ".") for name in table.names if fold(name) not in aside]
-    found = _as_trained(table, trained, free)
+    found = _as_trained(here, free)
     if not found or _holds_strangers(table, found, known):
         found = _by_known_names(table, known, free, given, trained) or found
     if "columns" in overrides or overrides.get("layout", found.get("layout")) != found.get("layout"):
@@ -91,26 +94,25 @@ def _in_trained_spelling(
     return replace(table, **renamed), replace(roles, columns=tuple(spelled.get(name, name) for name in roles.columns))
 
 
-def _as_trained(table: Table, trained: Roles, free: list[Column]) -> Fields:
-    """The training table's layout, if its columns are here."""
-    found = list(table.find_all(trained.columns))
-    if not found:
+def _as_trained(here: Roles, free: list[Column]) -> Fields:
+    """The training table's layout, if its columns are `here`."""
+    if not here.columns or (here.layout == "long" and not here.bag_id):
         return {}
-    if trained.layout == "long":
-        bag_id, amount = (table.find(name) for name in (trained.bag_id, trained.amount))
-        return {"layout": "long", "columns": found, "bag_id": bag_id, "amount": amount or ""} if bag_id else {}
-    stems = {column.stem for column in free if column.name in found} - {None}
+    if here.layout == "long":
+        return {"layout": "long", "columns": here.columns, "bag_id": here.bag_id, "amount": here.amount or ""}
+    stems = {column.stem for column in free if column.name in here.columns} - {None}
     further = {
         "list": lambda column: False,
         "slots": lambda column: column.stem in stems,
         "indicators": lambda column: column.is_binary,
-    }.get(trained.layout, lambda column: column.is_numeric and not column.is_id)
-    columns = [column.name for column in free if column.name in found or further(column)]
-    amounts = list(table.find_all(trained.amounts))
-    same: Fields = {"amounts": amounts} if amounts and len(amounts) == len(columns) else {}
-    same |= {"listed_amounts": trained.listed_amounts} if trained.layout == "list" else {}
-    layout = "counts" if trained.layout == "indicators" else trained.layout
-    return {"layout": layout, "columns": columns or found} | same
+    }.get(here.layout, lambda column: column.is_numeric and not column.is_id)
+    columns = [column.name for column in free if column.name in here.columns or further(column)]
+    same: Fields = {"amounts": here.amounts} if here.amounts and len(here.amounts) == len(columns) else {}
+    same |= {"listed_amounts": here.listed_amounts} if here.layout == "list" else {}
+    return {
+        "layout": "counts" if here.layout == "indicators" else here.layout,
+        "columns": columns or here.columns,
+    } | same
 
 
 def _holds_strangers(table: Table, found: Fields, known: set[str]) -> bool:
@@ -210,14 +212,14 @@ def match_roles(
     The table comes back in the model's spelling.
     """
     trained = trained or Roles("match-lists", None, ())
-    aside = list(table.find_all((*trained.targets, *context)))
-    given: Fields = {"family": "matches", "decimal": decimal, "target": "", "ignored": aside}
-    given |= {"time": table.find(trained.time)} if trained.time or not trained.columns else {"time": ""}
+    here = found_in(table, trained)
+    given: Fields = {"family": "matches", "decimal": decimal, "target": "", "ignored": [*here.targets, *context]}
+    given |= {"time": here.time} if trained.time or not trained.columns else {"time": ""}
     guess = guess_roles(table, **given | overrides)
-    if not overrides.keys() & _OF_SIDES and (same := _sides_as_trained(table, trained, guess)):
+    if not overrides.keys() & _OF_SIDES and (same := _sides_as_trained(table, here, guess)):
         guess = guess_roles(table, **given | same | overrides)
     elif trained.sides and list(map(fold, guess.sides)) == list(map(fold, trained.sides[::-1])):
-        guess = _turned(guess) if not overrides.keys() & {"opponents", "sides"} else guess
+        guess = replace(guess, **swapped_sides(vars(guess))) if not overrides.keys() & {"opponents", "sides"} else guess
     check_sides(table, guess)
     if guess.time and "day_first" not in overrides and shows_day_first(Column(table, guess.time)) is None:
         guess = replace(guess, day_first=trained.day_first)
@@ -225,27 +227,20 @@ def match_roles(
     return _in_trained_spelling(table, guess, trained, known, overrides)
 
 
-def _sides_as_trained(table: Table, trained: Roles, guess: Roles) -> Fields:
-    """The training table's columns, with any further slots or members beside them."""
-    first, second = (list(table.find_all(names)) for names in (trained.columns, trained.opponents))
-    if not first:
-        return {}
-    if trained.layout == "match-long":
-        keys = {role: table.find(getattr(trained, role)) or "" for role in ("bag_id", "side", "amount")}
-        return keys | {"columns": first, "sides": trained.sides} if keys["bag_id"] and keys["side"] else {}
-    if trained.layout == "signs":
-        known = set(map(fold, (*trained.ignored, *trained.used)))
-        new = (Column(table, name) for name in table.names if fold(name) not in known)
-        first += [c.name for c in new if c.is_numeric and not c.is_id and abs(c.numbers).max() <= 1]
-        return {"layout": "signs", "columns": first, "amount_kind": trained.amount_kind, "sides": trained.sides}
-    if not second:
+def _sides_as_trained(table: Table, here: Roles, guess: Roles) -> Fields:
+    """The training table's columns, if they are `here`, with any further slots or members beside them."""
+    first, second = here.columns, here.opponents
+    if first and here.layout == "match-long" and here.bag_id and here.side:
+        keys = {"bag_id": here.bag_id, "side": here.side, "amount": here.amount or ""}
+        return keys | {"columns": first, "sides": here.sides}
+    if first and here.layout == "signs":
+        known = {*here.ignored, *here.used}
+        new = (Column(table, name) for name in table.names if name not in known)
+        first += tuple(c.name for c in new if c.is_numeric and not c.is_id and abs(c.numbers).max() <= 1)
+        return {"layout": "signs", "columns": first, "amount_kind": here.amount_kind, "sides": here.sides}
+    if not (first and second):
         return {}
     for ours, theirs in ((guess.columns, guess.opponents), (guess.opponents, guess.columns)):
         if set(first) <= set(ours) and set(second) <= set(theirs):
             return {"columns": ours, "opponents": theirs}
     return {"columns": first, "opponents": second}
-
-
-def _turned(roles: Roles) -> Roles:
-    swapped: Fields = {"columns": roles.opponents, "opponents": roles.columns} if roles.opponents else {}
-    return replace(roles, sides=roles.sides[::-1], **swapped)
