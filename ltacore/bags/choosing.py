@@ -104,7 +104,7 @@ def with_measured(model: LeaderboardModel, table: pd.DataFrame) -> pd.DataFrame:
     for bag, mark in zip(table["members"], fingerprints(model.state, as_bags(table["members"])), strict=True):
         same = np.flatnonzero(known == mark)
         if rows.bags.seats:
-            same = same[[set(seats_of(rows.bags[row])) == set(seats_of(bag)) for row in same]]
+            same = same[[set(seats_of(rows.bags[row])) == set(seats_of(bag)) for row in same.tolist()]]
         found.append((np.average(rows.y[same], weights=rows.weights[same]) if len(same) else np.nan, len(same)))
     measured = pd.DataFrame(found, columns=["measured", "times"])
     return table.join(measured) if measured["times"].any() else table

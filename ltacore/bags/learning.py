@@ -155,7 +155,7 @@ def _watch(design: Design, form: Form, pilot: Values) -> Watch:
             # Scores and a curve can undo each other's scale, so only the scores' standing among themselves settles.
             placed = (scores[leaders] - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-12)
         roles = softmax(values["roles"], axis=0) if design.role_index else []
-        return np.array([design.orness(values), *(values[name].item() for name in design.watched), *placed, *roles])
+        return np.array([design.orness(values), *(values[name][0] for name in design.watched), *placed, *roles])
 
     claims = [(0, 0.5, SURE_OF_A_LEAN)] * design.learns_operator
     learned = {block.name for block in design.problem(form).blocks}

@@ -19,7 +19,7 @@ from ltacore.errors import Doubt, InputError, MostRowsLeftOut, listing, quote
 from ltacore.formatting import number
 from ltacore.matches.contests import Places
 from ltacore.reading.cells import Table
-from ltacore.reading.columns import Column
+from ltacore.reading.columns import Column, columns_of
 from ltacore.reading.contest_rows import read_contests
 from ltacore.reading.description import describe
 from ltacore.reading.faults import Faults
@@ -303,7 +303,7 @@ def _check_roles(table: Table, roles: Roles) -> None:
         if roles.context or roles.group or roles.sample_weight:
             raise InputError("A context, groups and sample weights need an outcome. Choose one, or do without them.")
     elif not roles.target:
-        cause = "one column only" if len(table.names) == 1 else "no column of numbers or labels"
+        cause = "one column only" if len(table.names) == 1 else f"no column of numbers or labels{_ids(table, roles)}"
         hint = " If it should have more, name the separator." * (table.separator == "")
         raise InputError(f"There is no target to learn: the table has {cause} ({listing(table.names)}).{hint}")
     for name in roles.used:
@@ -316,7 +316,7 @@ def _check_roles(table: Table, roles: Roles) -> None:
     if not roles.columns:
         others = [name for name in table.names if name not in roles.targets]
         needed = "numbers" if roles.by_column else "predictions" if roles.layout == "predictions" else "members"
-        misfit = f"read with {ALL_LAYOUTS[roles.layout]}, none of {listing(others)} holds {needed}"
+        misfit = f"read with {ALL_LAYOUTS[roles.layout]}, none of {listing(others)} holds {needed}{_ids(table, roles)}"
         cause = misfit if others else "it is the only column"
         raise InputError(f"There is nothing to learn {quote(roles.target)} from: {cause}.")
     if roles.layout in ("list", "long") and len(roles.columns) > 1:
@@ -326,6 +326,12 @@ def _check_roles(table: Table, roles: Roles) -> None:
     if roles.given_scores and roles.by_column:
         raise InputError("Given scores need a layout of bags, not of measures.")
     limits.refuse_above(len(roles.context), limits.MEASURES, "context columns")
+
+
+def _ids(table: Table, roles: Roles) -> str:
+    """For a refusal that misses numbers: those that it has passed over."""
+    ids = [column.name for column in columns_of(table, roles, roles.ignored) if column.is_numeric and column.is_id]
+    return f", other than the ids in {listing(ids)}" if ids else ""
 
 
 def _read_measures(faults: Faults, roles: Roles) -> pd.DataFrame:

@@ -59,8 +59,9 @@ def _read_new(model: Model, table: Table, overrides: dict[str, Any]) -> NewRows:
     if absent := [name for name in levels if name not in context]:
         messages.append(f"The table lacks the context {listing(absent)}, so its rows get the average effect.")
     given = checked_roles(table, None, {"missing": overrides.pop("missing", ()), "same": overrides.get("same", ())})
-    shared = checked_roles(table, None, {"same": trained.same + given["same"]}) | {"context": tuple(context.values())}
-    shared |= {"times": trained.times, "units": trained.units, "missing": given["missing"] + trained.missing}
+    shared = checked_roles(table, None, {"same": trained.same + given["same"]})
+    shared.update(context=tuple(context.values()), times=trained.times, units=trained.units)
+    shared.update(missing=given["missing"] + trained.missing)
     if model.kind in ("bags", "matches") and trained.slot_roles:
         overrides = {"slot_roles": True} | overrides
     if trained.role:

@@ -327,3 +327,10 @@ def test_properties():
 def test_the_targets_margin_of_error_is_no_measure(name, left_out):
     data = dataset(MEASURES.assign(**{name: RNG.random(30)}), target="grade")
     assert (name not in data.X) == left_out == ("the target's margin of error" in data.left_out["reason"].tolist())
+
+
+@pytest.mark.parametrize("row", ["{count},{value}", "{members},{count}"])
+def test_a_refusal_says_that_a_count_of_the_rows_was_taken_as_ids(row):
+    rows = [row.format(count=at, value=at * 7 % 5 / 2, members=f"team {'abcdefghi'[at]}") for at in range(9)]
+    with pytest.raises(InputError, match="other than the ids in"):
+        dataset("\n".join(["a,b", *rows]))

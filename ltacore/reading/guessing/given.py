@@ -61,9 +61,8 @@ def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -
 
 def as_roles(fields: dict[str, Any]) -> Roles:
     """An empty text says that no column has that role or, as the mark between members, that each cell is one."""
-    return Roles(
-        **{role: None if value == "" and role != "member_separator" else value for role, value in fields.items()}
-    )
+    unfilled = [role for role, value in fields.items() if value == "" and role != "member_separator"]
+    return Roles(**fields | dict.fromkeys(unfilled))
 
 
 def found_in(table: Table, roles: Roles) -> Roles:
