@@ -3,6 +3,7 @@
 from contextlib import suppress
 from copy import copy
 from functools import partial
+from typing import TypeGuard
 
 import pandas as pd
 import streamlit as st
@@ -62,7 +63,7 @@ def show(scene: Scene) -> None:
         _controls(file, model, table, roles)
 
 
-def _of_contests(model: Model) -> bool:
+def _of_contests(model: Model) -> TypeGuard[MatchOWA]:
     return isinstance(model, MatchOWA) and model.state.most_sides > 0
 
 
