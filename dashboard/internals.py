@@ -19,17 +19,24 @@ Place: TypeAlias = DeltaGenerator  # what `st.container` and its kin return
 
 _FETCH_SECONDS = 60  # how long a browser has to start fetching a download
 # Streamlit's own margins would push the main charts below the fold of a laptop's screen. Its fading of what is
-# about to be redrawn slows a slider.
+# about to be redrawn slows a slider. Plotly picks the colour of a label as if its bar were opaque. On a phone, the
+# boxes around the first chart dissolve, so that the controls can stand right under it.
 _STYLE = """<style>
 [data-testid=stMainBlockContainer] {padding: 3.9rem 1.6rem 2rem}
 [data-testid=stElementContainer][data-stale=true] {opacity: 1; transition: none}
 [data-testid=stFileUploaderDropzone] {padding: 0.4rem; min-height: 0}
 [data-testid=stFileUploaderDropzoneInstructions] {display: none}
 [data-testid=stLayoutWrapper]:has(> .st-key-scripts, > .st-key-timer) {display: none}
-.st-key-pasting {padding-bottom: 0.4rem}
+.st-key-frame :is(.bartext, .heatmap-label text) {fill: currentColor !important}
+.st-key-frame .gtitle-subtitle {opacity: 1 !important; fill-opacity: 0.8 !important}
+.gtitle-subtitle a {fill: #2585cf !important; fill-opacity: 1; text-decoration: underline !important}
 @media (max-width: 640px) {
     .st-key-question {display: none}
-    .st-key-sliders {display: grid; grid-template-columns: 1fr 1fr; column-gap: 1.2rem}
+    .st-key-frame :has(.st-key-first-chart) {display: contents}
+    .st-key-frame [data-testid=stColumn]:has(.st-key-question) {order: 1}
+    .st-key-frame :has(> .st-key-settings) {order: -1}
+    .st-key-frame :has(.st-key-first-chart) ~ * {order: 2}
+    .st-key-frame:has(.st-key-first-chart) [data-testid=stColumn] {flex: none; width: 100%}
     .st-key-lesson_controls [data-testid=stCaptionContainer] {font-size: 0.75rem}
 }
 </style>"""

@@ -10,11 +10,13 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from dashboard.glossary import TERMS, lesson_address
 from dashboard.internals import Place, held_for_fetching, release_upload
 from ltacore.charts.figure import dusted
+from ltacore.errors import InputError
 from ltacore.export.spreadsheet import csv_bytes
 
-COMPILING = "This is the first start, so the sampler for the intervals is being compiled. The sliders work meanwhile"
+COMPILING = "Getting ready to compute intervals, which is needed only once. The sliders work meanwhile"
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 # Streamlit finds links, emoji and arrows after it has undone the escapes, so these need breaking apart.
 _MAGIC = re.compile(r"(?<=:)(?=\S)|(?<=@)|(?<=www)(?=\.)|(?<=[-<>~])(?=[->=])", re.IGNORECASE)
@@ -31,7 +33,17 @@ def show_chart(chart: go.Figure, key: str) -> None:
     image = {"format": st.session_state.get("image_format", "png").lower(), "filename": key, "scale": 2}
     config = {"displaylogo": False, "toImageButtonOptions": image, "modeBarButtons": [["toImage", "resetScale2d"]]}
     config["showAxisDragHandles"] = False
-    st.plotly_chart(chart, key=key, config=config)
+    st.plotly_chart(_linked(chart), key=key, config=config)
+
+
+def _linked(chart: go.Figure) -> go.Figure:
+    """A copy whose term leads to its lesson. The chart itself may also go into a report, which has no lessons."""
+    spec = chart.to_dict()
+    if not (term := spec["layout"].get("meta")):
+        return chart
+    subtitle, link = spec["layout"]["title"]["subtitle"], lesson_address(TERMS[term][1])
+    subtitle["text"] = subtitle["text"].replace(term, f'<a href="{link}" target="_blank">{term}</a>', 1)
+    return go.Figure(spec, _validate=False)
 
 
 def on_upload(label: str, types: Sequence[str], name: str, take: Callable[[str, bytes], None], **options: Any) -> None:
@@ -64,18 +76,27 @@ def show_table(
     """Show the start of a table, with a download of all of it that a spreadsheet opens safely."""
     leading = [name for name in first if name in table and (table[name] != "").any()]
     shown = dusted(table.head(1000)[[*leading, *table.columns.drop(leading)]])
-    st.dataframe(shown, hide_index=True, height=height, placeholder="", column_config={"method": {"width": "medium"}})
+    # Columns that come `first` are added to a user's own, whose headers stay as they are.
+    headers: dict[str, Any] = {name: name.replace("_", " ") for name in map(str, shown) if "_" in name and not first}
+    columns = headers | {"method": {"width": "medium"}}
+    st.dataframe(shown, hide_index=True, height=height, placeholder="", column_config=columns)
     label = "Download CSV" if len(table) <= 1000 else f"Download all {len(table):,} rows (1,000 are shown)"
     download(label, f"{key}.csv", lambda: csv_bytes(table), type="tertiary")
 
 
-def show_grid(charts: Mapping[str, go.Figure], per_row: int) -> None:
-    """Charts by their keys, in rows. On a narrow screen they stack."""
+def show_grid(charts: Mapping[str, go.Figure], per_row: int, leads: bool = False) -> None:
+    """Charts by their keys, in rows. On a narrow screen they stack. A grid that `leads` holds the `first_chart`."""
     keys = list(charts)
     for first in range(0, len(keys), per_row):
         for column, key in zip(st.columns(per_row), keys[first : first + per_row], strict=False):
             with column:
-                show_chart(charts[key], key)
+                (first_chart if leads and key == keys[0] else show_chart)(charts[key], key)
+
+
+def first_chart(chart: go.Figure, key: str) -> None:
+    """The one that a phone shows before the sliders."""
+    with st.container(key="first-chart"):
+        show_chart(chart, key)
 
 
 def show_rows(stage: Place, key: str, *rows: Sequence[go.Figure]) -> None:
@@ -98,5 +119,5 @@ def show_warnings(sentences: Iterable[str]) -> None:
         st.warning(as_text(sentence), icon=":material/warning:")
 
 
-def show_error(error: Exception) -> None:
-    st.error(as_text(str(error)), icon=":material/error:")
+def show_error(error: InputError) -> None:
+    st.error(as_text(error.plain), icon=":material/error:")

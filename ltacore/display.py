@@ -35,7 +35,9 @@ def in_cell(*parts: str) -> str:
 def in_words(value: Any) -> str:
     """A setting's value, for a cell of a table."""
     if isinstance(value, dict):
-        return "; ".join(f"{name}: {entry}" for name, entry in value.items())
+        return "; ".join(f"{name}: {in_words(entry)}" for name, entry in value.items())
     if isinstance(value, list | tuple | pd.DataFrame):
-        return ", ".join(map(str, value))
+        return ", ".join(in_words(each) or "any" for each in value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     return "" if value is None else str(value)

@@ -6,7 +6,6 @@ from typing import Any
 
 # For `str.translate`: control characters in a user's text must not reach a terminal.
 VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(10, 32), *range(127, 160))}
-_NO_INTERVALS = "This model has no intervals. Fit it with automatic settings, or with intervals=True."
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,15 @@ class InputError(ValueError):
 
     doubts: Sequence[Doubt] = ()  # if a table was refused: the questions whose answers would let it be read
 
+    def __init__(self, message: object = "", *more: object, advice: str = "") -> None:
+        """`advice` ends the message with the way out in Python, which a page leaves off."""
+        super().__init__(f"{message} {advice}" if advice else message, *more)
+        self._advice = advice
+
+    @property
+    def plain(self) -> str:
+        return str(self).replace(self._advice, "").strip()
+
 
 class MostRowsLeftOut(InputError):
     """A reading that leaves out most of a table, and so is more likely wrong than the table. The user may insist."""
@@ -30,8 +38,8 @@ class MostRowsLeftOut(InputError):
 class NoIntervals(InputError, AttributeError):
     """Also an `AttributeError`, so that a notebook that lists a model's attributes passes over its missing draws."""
 
-    def __init__(self, message: str = _NO_INTERVALS) -> None:
-        super().__init__(message)
+    def __init__(self, message: str = "This model has no intervals.") -> None:
+        super().__init__(message, advice="Fit it with automatic settings, or with intervals=True.")
 
 
 class DataWarning(UserWarning):

@@ -39,7 +39,8 @@ def training_target(y: Any, sample_weight: ArrayLike | None, count: int, kind: A
     if len(classes) > most:
         raise InputError(
             f"An outcome that is {'yes or no' if kind == 'binary' else 'ordered'} has at most {most} values, but this "
-            f'one has {len(classes):,}: {listing(classes)}. Use outcome="auto".'
+            f"one has {len(classes):,}: {listing(classes)}.",
+            advice='Use outcome="auto".',
         )
     found = Outcome("binary" if len(classes) == 2 and kind != "ordered" else "ordered", classes, levels.tolist())
     return Target(kept, numbers, weights, found)

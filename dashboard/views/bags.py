@@ -15,7 +15,7 @@ from dashboard.views.members import show_members
 from dashboard.views.scene import Family, Scene
 from dashboard.views.settings import Control, ladder
 from dashboard.views.workbench import show_workbench
-from dashboard.widgets import show_chart, show_grid, show_warnings
+from dashboard.widgets import first_chart, show_chart, show_grid, show_warnings
 from ltacore.bags.latent import LatentOWA
 from ltacore.bags.leaderboard import LeaderboardModel
 from ltacore.bags.model import BagModel
@@ -23,10 +23,21 @@ from ltacore.charts import bags as charts
 from ltacore.charts.subject import Charts
 from ltacore.reading.dataset import Dataset
 
+
+def _is_pinned(source: Source) -> bool:
+    return bool(source.choice("operator")) and source.settings.mode != "Paper"
+
+
+_HELP = {
+    "order": "The BUM function is a spline: pieces joined at knots. Order k = 1 is a staircase, 2 has straight pieces, "
+    "and 3 and 4 are smooth.",
+    "n_knots": "The dots on the BUM function, m in the paper. More of them let it bend more often.",
+    "gamma": "Regularization, γ in the paper: evens out the OWA weights.",
+}
 OPERATOR = [
-    Control("order", "Spline order (k)", "1 is a staircase, 2 straight pieces, 3 and 4 smooth curves.", range(1, 5), 2),
-    Control("n_knots", "Knots (m)", "More knots let the BUM function bend more often.", range(2, 42), 11),
-    Control("gamma", "Pull to the mean (γ)", "Regularization: evens out the OWA weights.", ladder(-6, 2), 0.01),
+    Control("order", "Spline order", _HELP["order"], range(1, 5), 2, lesson="Splines", is_idle=_is_pinned),
+    Control("n_knots", "Knots", _HELP["n_knots"], range(2, 42), 11, is_idle=_is_pinned),
+    Control("gamma", "Pull to the mean", _HELP["gamma"], ladder(-6, 2), 0.01, is_idle=_is_pinned),
 ]
 SHRINKAGE = Control(
     "shrinkage",
@@ -95,13 +106,14 @@ def _model_tab(scene: Scene[BagModel]) -> None:
     show_choice(scene)
     columns = st.columns(3 if "scores" in figures else 2)
     with columns[0]:
-        show_chart(figures.pop("bum"), "bum")
+        first_chart(figures.pop("bum"), "bum")
         above, below = ("stronger", "weaker") if scene.model.lower_is_better else ("weaker", "stronger")
         st.caption(f"Above the diagonal, the {above} members decide. Below it, the {below} ones do.")
     with columns[1]:
         show_chart(figures.pop("weights"), "weights")
         largest = min(max(2 * model.size_range_[1], 10), charts.LARGEST_SHOWN)
-        st.slider("Bag size (n)", 1, largest, charts.shown_size(model), **scene.kept("n"))
+        n = st.slider("Bag size", 1, largest, charts.shown_size(model), **scene.kept("n"))
+        st.caption(f"Orness {model.orness(n):.2f}, and dispersion {model.dispersion(n):.2f}, where 1 is even weights.")
     if isinstance(model, LeaderboardModel):
         with columns[2]:
             show_members(scene, figures)
@@ -116,6 +128,7 @@ def _model_tab(scene: Scene[BagModel]) -> None:
 _BAGS = Family(
     name="bags",
     question="Who is good, and does a group's weakest, average or best member decide?",
+    terms=("Bag", "Latent scores", "OWA weights", "Orness", "BUM function"),
     controls=_controls,
     common_settings=member_settings,
     common_controls=role_controls,
@@ -125,7 +138,7 @@ _BAGS = Family(
     model_charts=_model_charts,
     chosen_case=chosen_bag,
     uses=uses,
-    side_tools=show_planner,
+    foot_tools=show_planner,
     pins=lambda dataset: PINS if dataset.kind == "bags" else None,
     ranked=lambda scene: scene.model.scores_ if scene.model.kind == "bags" else None,
 )

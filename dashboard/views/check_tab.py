@@ -38,7 +38,7 @@ def show(scene: Scene) -> None:
     view = switch("View", views, **scene.kept("check"))
     try:
         if scene.is_interim:
-            st.write("The checks follow once the fit has settled.")
+            st.write("The checks follow once the fit has finished.")
         else:
             views[view](scene, dataset)
     except InputError as error:
@@ -64,7 +64,7 @@ def _scores_table(comparison: Comparison, key: str) -> None:
 
 def _baselines(scene: Scene, data: Dataset) -> None:
     job = scene.comparison()
-    if job.ready("Fitting the model and its baselines to each fold"):
+    if job.ready("Testing the model and its baselines on held-out rows"):
         comparison = job.result()
         show_grid(charts.comparison_charts(scene, comparison), 2)
         _scores_table(comparison, "baselines")
@@ -76,13 +76,13 @@ def _baselines(scene: Scene, data: Dataset) -> None:
 def _held_out_answers(scene: Scene, data: Dataset) -> None:
     if (job := scene.comparison()).ready("Fitting the model and its baselines without some answers"):
         comparison = job.result()
-        st.write(on_held_out_answers(comparison)[0])
+        st.write(" ".join(on_held_out_answers(comparison)[0]))
         show_grid(charts.comparison_charts(scene, comparison), 2)
         _scores_table(comparison, "baselines")
 
 
 def _validation(scene: Scene, data: Dataset) -> None:
-    st.caption("The held-out error of the penalised fit along each slider, with the others held where they stand.")
+    st.caption("The held-out error of Manual's fit along each slider, with the others held where they stand.")
     estimator = scene.manual
     assert estimator is not None
     controls = [each for each in scene.family.controls(data) if each.main and not isinstance(each.start, str)]
@@ -124,7 +124,7 @@ def _classifier(scene: Scene, data: Dataset) -> None:
         ),
         lane="check",
     )
-    if not job.ready("Finding each method's best threshold in each fold"):
+    if not job.ready("Finding each method's best threshold"):
         return
     threshold, comparison = job.result()
     predicted, positive = comparison.held_out[MODEL], comparison.held_out["observed"] >= cutoff

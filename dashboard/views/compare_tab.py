@@ -160,8 +160,10 @@ def _differences(earlier: Scene, scene: Scene) -> pd.DataFrame:
         values = each.model.get_params() | roles | {"reading: file": each.dataset.table.describe()}
         if answers := each.dataset.preferences:  # the checksum tells equally many apart
             values["answers"] = f"{len(answers):,} (checksum {crc32(repr(answers).encode()) % 10_000:04})"
-        return {name: in_words(value) for name, value in values.items() if name not in ("warm_start", "solver")}
+        shown = (name for name in values if name not in ("warm_start", "solver"))
+        return {labels.get(name, name.replace("_", " ")): in_words(values[name]) for name in shown}
 
+    labels = {each.parameter: each.label for each in scene.family.controls(scene.dataset)} if scene.dataset else {}
     table = pd.DataFrame({"kept": described(earlier), "now": described(scene)}).fillna("")
     return table[table["kept"] != table["now"]].reset_index(names="setting")
 
@@ -181,7 +183,7 @@ def show_price(earlier: Scene, scene: Scene, before: jobs.Job[Comparison], name:
     old, new = earlier.dataset, scene.dataset
     assert old is not None and new is not None
     if scene.is_interim:
-        st.write("The held-out error follows once this fit has settled.")
+        st.write("The held-out error follows once this fit has finished.")
     elif (after := scene.comparison()).ready("Checking this fit") and before.ready("Checking the other fit"):
         try:
             work = partial(price, old, before.result(), new, after.result())

@@ -13,7 +13,7 @@ from ltacore.reading.delimited import SEPARATORS
 from ltacore.reading.tables import Table
 from ltacore.roles import LAYOUTS, Roles
 
-_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac_roman", "shift_jis", "gb18030")
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "shift-jis", "gb18030")
 _OF_THE_LAYOUT: tuple[str, ...] = ("columns", "bag_id", "amount", "amount_kind", "member_separator", "empty_slot")
 _OF_THE_LAYOUT += ("opponents", "side", "sides", "role", "slot_roles", "amounts", "standings", "finish", "combine")
 _OF_MATCHES = ("target_against", "result", "time", "sets", "periods", "drawn", "byes", "side_names")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from dashboard.source import Source
 from dashboard.views.case import chosen_context, chosen_position, try_one_row
 from dashboard.views.defence import ranking_uses, row_scores
 from dashboard.views.scene import Case, Family, Scene
@@ -21,21 +22,24 @@ from ltacore.formatting import number
 from ltacore.reading.dataset import Dataset
 
 _HELP = {
-    "operator": "A weighted mean weighs the criteria, and an OWA the ranks of a row's marks. A weighted OWA weighs "
-    "both, and a Choquet integral the criteria and their pairs.",
     "gamma": "Regularization: pulls the operator towards the plain mean.",
-    "n_knots": "For an OWA, weighted or not. More knots let the BUM function bend more often.",
+    "n_knots": "More of them let the OWA weights change more often from rank to rank.",
     "response": "Lets the outcome's scale bend, as that of a rating or of an outcome with a ceiling does.",
 }
-_FIRST_ROW = ("operators", "importance", "interactions", "ranks")
+_FIRST_SCREEN = ("importance", "interactions", "ranks", "operators")
+
+
+def _has_no_spline(source: Source) -> bool:
+    return source.sliders.get("operator") not in ("owa", "wowa")
 
 
 def _controls(dataset: Dataset) -> list[Control]:
     titles = {name: as_heading(name) for name in competing(*dataset.X.shape)}
+    knots = range(2, MOST_KNOTS + 1)
     return [
-        Control("operator", "Operator", _HELP["operator"], list(titles), "mean", titles=titles),
-        Control("gamma", "Pull to the mean (γ)", _HELP["gamma"], ladder(-5, 2), 0.001),
-        Control("n_knots", "Knots", _HELP["n_knots"], range(2, MOST_KNOTS + 1), dataset.X.shape[1] + 1),
+        Control("operator", "Operator", "", list(titles), "mean", titles=titles),
+        Control("gamma", "Pull to the mean", _HELP["gamma"], ladder(-5, 2), 0.001),
+        Control("n_knots", "Knots", _HELP["n_knots"], knots, dataset.X.shape[1] + 1, is_idle=_has_no_spline),
         Control("response", "Response curve", _HELP["response"], (False, True), False, main=False),
     ]
 
@@ -47,14 +51,11 @@ def _model_charts(scene: Scene[CriteriaRegressor]) -> Charts:
 
 def _model_tab(scene: Scene[CriteriaRegressor]) -> None:
     figures = _model_charts(scene)
-    top = {key: figures.pop(key) for key in _FIRST_ROW if key in figures}
-    columns = st.columns(max(len(top), 3))
-    for column, (key, chart) in zip(columns, top.items(), strict=False):
-        with column:
-            show_chart(chart, key)
-    # A weighted mean has so few charts that the contours stand beside them.
-    *_, beside = places = st.columns(3) if "bum" in figures else [columns[-1]]
-    for column, key in zip(places, [key for key in ("bum", "contours") if key in figures], strict=False):
+    top = {key: figures.pop(key) for key in _FIRST_SCREEN if key in figures}
+    show_grid(top, 2, leads=True)
+    last = [key for key in ("bum", "contours") if key in figures]
+    *places, beside = st.columns(len(last) + 1)
+    for column, key in zip(places, last, strict=True):
         with column:
             show_chart(figures.pop(key), key)
     with beside:
@@ -97,7 +98,16 @@ def _by_hand(scene: Scene[CriteriaRegressor]) -> None:
 
 _CRITERIA = Family(
     name="criteria",
-    question="Which marks count most, and can a high one make up for a low one?",
+    question="Which marks count most, and can one make up for another?",
+    terms=(
+        "Shapley values",
+        "Interactions",
+        "OWA weights",
+        "Orness",
+        "Operators",
+        "Held-out RMSE",
+        "Linear regression",
+    ),
     controls=_controls,
     common_settings=lambda source, dataset: {},
     common_controls=lambda source, dataset: None,

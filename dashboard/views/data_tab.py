@@ -33,7 +33,7 @@ def show(scene: Scene) -> None:
         return show_reading(scene.source, scene.dataset, members)
     st.write("A model file holds no rows. This is how its table was read.")
     roles = asdict(scene.model.roles) if scene.model.roles else {"table": "none: it was fitted in Python"}
-    shown = {role: in_words(value) for role, value in roles.items() if value}
+    shown = {role.replace("_", " "): in_words(value) for role, value in roles.items() if value}
     st.dataframe(pd.DataFrame({"role": shown.keys(), "value": shown.values()}), hide_index=True)
 
 

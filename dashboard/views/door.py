@@ -21,13 +21,33 @@ from ltacore.studies.examples import EXAMPLES
 
 # Agreeing to lose some rows of one table says nothing of the next.
 _NOT_CARRIED = ("allow_drops", "drop_wild")
+_LAYOUTS = """**What does your table look like?** It opens on the page that suits it.
+
+| One row is | Headers | A row | Page |
+|---|---|---|---|
+| A group and how it did | `team,points` | `"Ben, Jade",51.4` | Bags |
+| A mixture, with a column for each part | `basil,beans,harvest` | `0,1,7.3` | Bags |
+| One member of a group | `blend,bean,rating` | `b1,Rwanda,76.8` | Bags |
+| A group whose places have names | `starter,main,rating` | `soup,tart,7` | Bags |
+| A list of marks, in no fixed order | `marks,final` | `9; 4; 7,6.2` | Bags |
+| Sides and a result, or a race | `home,away,result` | `Eva,Gus,W` | Matches |
+| One thing, measured in different units | `rain,shade,yield` | `375,8.9,7.4` | Measures |
+| One thing, with marks on one scale | `room,pool,overall` | `3,9,4.6` | Criteria |
+
+Upload CSV, Excel or Parquet of up to 200 MB, or a model file. The Data tab has templates to fill in.
+With no outcomes yet, plan your tests at the foot of the Bags page."""
 
 
 def pick_source(source: Source) -> None:
     family, desk = source.family, memory.desk(source.family)
     own: memory.Desk = {slot: desk[slot] for slot in ("new", "upload", "model") if slot in desk}
     titles = {slot: each.name for slot, each in own.items()}
-    titles |= {key: example.title for key, example in EXAMPLES.items() if example.family == family}
+    examples = {key: example for key, example in EXAMPLES.items() if example.family == family}
+    # Examples of one title are one entry, with a choice of data set.
+    alike = [key for key, example in examples.items() if source.example and example.title == source.example.title]
+    for key, example in examples.items():
+        if example.title not in titles.values() or not example.data_set:
+            titles[source.slot if key in alike else key] = example.title
 
     def choose(slot: str) -> None:
         memory.show(desk.get(slot) or Source.of_example(slot))
@@ -42,14 +62,18 @@ def pick_source(source: Source) -> None:
 
     draw = partial(st.selectbox, "Data", titles, list(titles).index(source.slot), titles.__getitem__)
     steer(f"{family}.choice.{[each.identity for each in own.values()]}", source.slot, draw, choose)
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="xxsmall", wrap=False):
-        help = "CSV, Excel or Parquet of up to 200 MB, or a model file. It opens on the page that suits it."
-        on_upload("Or your own", [*SUFFIXES, "json"], f"{family}.file", take, help=help)
-        pasting = st.container(key="pasting", width="content").popover("Paste", key="paste", on_change="rerun")
-    if pasting.open:
-        with pasting, st.form("pasting", border=False, width=480):
-            st.text_area("Rows copied from a spreadsheet, with the row of headers", key="pasted", height=180)
-            st.form_submit_button("Use these rows", on_click=take_pasted, type="primary")
+    if len(alike) > 1:
+        draw = partial(st.selectbox, "Data set", alike, alike.index(source.slot), lambda key: examples[key].data_set)
+        steer(f"{family}.data-set", source.slot, draw, choose)
+    with st.container(gap="xxsmall"):
+        on_upload("Or your own", [*SUFFIXES, "json"], f"{family}.file", take)
+        place = st.popover("Paste, or see sample tables", key="paste", type="tertiary", on_change="rerun")
+    if place.open:
+        with place, st.form("pasting", border=False, width=660):
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                st.text_area("Rows copied from a spreadsheet, with the row of headers", key="pasted", height=90)
+                st.form_submit_button("Use these rows", on_click=take_pasted, type="primary")
+            st.markdown(_LAYOUTS)
 
 
 def admit(source: Source) -> NoReturn:

@@ -21,7 +21,8 @@ def found(scene: Scene) -> Ensembles | None:
 def show_choice(scene: Scene) -> None:
     """A slider must not wait for the search, so on the Model tab only Auto's fit gets one."""
     if scene.model is scene.auto and (ensembles := found(scene)):
-        st.markdown(as_text(f"{ensembles.sentences[0]} The Use tab judges it."))
+        judged = "On held-out rows a rival beats it: see Use." if ensembles.beaten else "The Use tab judges it."
+        st.markdown(as_text(f"{ensembles.sentences[0]} {judged}"))
 
 
 def show(scene: Scene) -> None:

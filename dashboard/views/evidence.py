@@ -35,23 +35,21 @@ def show_claims(scene: Scene) -> None:
 
 
 def _chains(scene: Scene, found: dict[str, Any]) -> None:
-    st.markdown("**The chains**")
-    settled = f"{found['chains']} chains from different starts have settled."
-    rough = (
-        f"{found['chains']} chains from different starts have not settled, so the numbers are rough and may move with "
-        "the seed. A claim is made only where each chain supports it."
-    )
-    st.write(settled if scene.model.converged_ else rough)
+    st.markdown("**How steady the fit is**")
+    agree = "They agree."
+    differ = "They still differ, so the numbers are rough. A claim is made only where each run supports it."
+    runs = f"The fit was run {found['chains']} times from different starts."
+    st.write(f"{runs} {agree if scene.model.converged_ else differ}")
     rows = [
         {
             "what": what,
-            "R-hat": round(found[f"{own}r_hat"], 3),
-            "effective draws": round(found[f"{own}effective_draws"]),
+            "disagreement (R-hat)": round(found[f"{own}r_hat"], 3),
+            "independent samples": round(found[f"{own}effective_draws"]),
         }
         for what, own in _WATCHED.items()
         if f"{own}r_hat" in found
     ]
     st.dataframe(pd.DataFrame(rows), hide_index=True, width="content")
-    st.caption("R-hat is near 1 when the chains agree. Effective draws count how many independent ones they are worth.")
+    st.caption("Disagreement is near 1 when the runs agree. More samples make the ends of an interval more exact.")
     if (wanted := more_draws(found)) > scene.source.choice("draws", 0):
-        st.button(f"Ask for {wanted:,} effective draws", on_click=scene.source.choose, args=("draws", wanted))
+        st.button(f"Run longer, for {wanted:,} samples", on_click=scene.source.choose, args=("draws", wanted))

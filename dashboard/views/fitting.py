@@ -27,6 +27,7 @@ from ltacore.workflow.fitting import estimator_for, fit_dataset
 _WAIT_FOR_AUTO = 0.8  # seconds, after which a quick fit stands in for it
 # Only a large table is worth a warm start, which lets a fit depend a little on the one before it.
 _WARM_START_ROWS = 20_000
+_UNMOVED_CHECKS = ("Could these data tell?",)  # the views of Check that no slider changes
 _OUTCOMES = {"auto": "As found", "number": "A number", "binary": "Yes or no", "ordered": "Ordered labels"}
 
 
@@ -52,7 +53,7 @@ def fit_scene(family: Family, source: Source, dataset: Dataset, side: Place) -> 
             raise
         # The pins are mended among the charts, so there must be some.
         scene = fit(common, slot="unpinned.")
-        show_error(InputError(f"{error} Until that is mended, this is the fit without any pins."))
+        show_error(InputError(f"{error.plain} Until that is mended, this is the fit without any pins."))
         return scene
 
 
@@ -131,20 +132,23 @@ def _outcome_kinds(source: Source, dataset: Dataset) -> dict[str, str]:
 
 
 def _show_settings(family: Family, source: Source, dataset: Dataset, side: Place) -> None:
-    controls, defaults = family.controls(dataset), _defaults(estimator_for(dataset))
+    write_address(source)
+    tab = source.chosen("tab")
+    if tab == "Data" or (tab == "Check" and source.chosen("check") in _UNMOVED_CHECKS):
+        return
+    in_view, others = family.shown_controls(source, dataset)
     with side.container(key="sliders", gap="xsmall"):
-        show_controls(source, (control for control in controls if control.main))
+        show_controls(source, in_view, with_help=False)  # the page's glossary has it
     # Even hidden widgets are redrawn at each move of a slider, so these exist only while they show.
     if (more := side.expander("More settings", **source.kept("more", on_change="rerun"))).open:
         with more:
             if source.settings.mode != "Auto":
                 choice(source, "intervals", False, st.toggle, "Compute intervals", help="By refitting many times.")
-            if "outcome" in defaults and len(kinds := _outcome_kinds(source, dataset)) > 2:
+            if "outcome" in _defaults(estimator_for(dataset)) and len(kinds := _outcome_kinds(source, dataset)) > 2:
                 help = "Yes or no and ordered labels are predicted as chances."
                 choice_of(source, "outcome", "auto", kinds, "Kind of outcome", help=help)
             family.common_controls(source, dataset)
-            show_controls(source, (control for control in controls if not control.main))
-    write_address(source)
+            show_controls(source, others)
 
 
 def _start(

@@ -19,20 +19,19 @@ from ltacore.reading.read_back import ReadBack, read_back
 def show_read_back(source: Source, dataset: Dataset) -> Place:
     """It needs no fit, so it also stands while one runs. Returns the place under it."""
     said = said_back(source, dataset)
+    # The questions of a table without an outcome show rows, and the verdict must keep them in place.
+    parts = [said.outcome] if dataset.roles.judged else [said.row, said.outcome]
     if source.example:
-        parts = [source.example.description, said.row]
+        parts.insert(0, source.example.rows)
     else:
-        parts = [said.row, said.left_out, "The Data tab has notes on the reading." * bool(dataset.notes)]
-    if dataset.roles.judged:  # the questions show rows, and the verdict must keep them in place
-        parts = [said.outcome if part == said.row else part for part in parts]
+        parts += [said.left_out, "The Data tab has notes on the reading." * bool(dataset.notes)]
     if source.corrected_like and source.is_corrected:
         parts.append(f"Your corrections to {quote(source.corrected_like)} were carried over. The Data tab undoes them.")
     with st.container(horizontal=True):
         place = st.container(gap="xxsmall")
         (place.caption if source.example else place.markdown)(as_text(" ".join(filter(None, parts))))
         if dataset.kind == "criteria" or not (dataset.kind == "matches" or dataset.predictions or dataset.roles.judged):
-            help = "As for a time or a cost. It turns the ranking and the verdict."
-            Corrections(source).toggle("Lower is better", "lower_is_better", dataset.roles, help)
+            Corrections(source).toggle("Lower is better", "lower_is_better", dataset.roles)
     return place
 
 
@@ -42,10 +41,16 @@ def show_verdict(scene: Scene, box: Place) -> None:
     # Asked before the verdict is worded, or a check that ends in between would never reach it.
     pending = checking is not None and not checking.done
     found = scene.verdict()
-    outcome = said_back(scene.source, scene.dataset).outcome if scene.dataset and not scene.model.judged_ else ""
-    # A fit that is still running is no cause for alarm.
-    alert = box.warning if found.doubtful and not scene.is_interim else box.info
-    alert(as_text(f"{found} {outcome}"))
+    with box.container(horizontal=True, vertical_alignment="center", wrap=False):
+        # A fit that is still running is no cause for alarm.
+        alert = st.warning if found.doubtful and not scene.is_interim else st.info
+        alert(as_text(" ".join(found.brief)))
+        example, hidden = scene.source.example, len(found.sentences) - len(found.brief)
+        if hidden or example:
+            with st.popover(f"{hidden} more" if hidden else "More", type="tertiary"):
+                st.markdown("\n".join(f"- {as_text(sentence)}" for sentence in found.sentences))
+                if example:
+                    st.caption(as_text(example.description))
     if checking and pending:
         checking.follow("Checking on held-out rows")
     elif not scene.is_interim and (words := _small_print(scene)):

@@ -135,7 +135,7 @@ def _keeping(scene: Scene[TableModel]) -> None:
         try:
             found = read_preferences(read_table(content, name), data)
         except InputError as error:
-            source.look_at("unread-answers", f"{quote(name)} was not used. {error}")
+            source.look_at("unread-answers", f"{quote(name)} was not used. {error.plain}")
             return
         # An answer that is here already has come back from its own download.
         new = [each for each in found if each not in answers]

@@ -38,7 +38,7 @@ def _controls(dataset: Dataset) -> list[Control]:
     # A win says little about the ranks, so a preview whose operator was free would show a lean that is not there.
     operator = [replace(order, main=False), replace(knots, start=4), replace(gamma, start=1.0)]
     if all(len(side) == 1 for match in dataset.X for side in match):  # which leaves the operator nothing to do
-        operator = [replace(each, main=False) for each in operator]
+        operator = [replace(each, main=False, is_idle=lambda source: True) for each in operator]
     controls = [*operator, replace(SHRINKAGE, start=1.0), _SIZE]
     has_first = not (dataset.roles.winners_first or dataset.roles.are_contests)
     return controls + [_DRIFT] * (dataset.time is not None) + [_ADVANTAGE] * has_first
@@ -58,7 +58,7 @@ def _model_tab(scene: Scene[MatchOWA]) -> None:
     beside = [name for name in figures if name not in ("scores", "ranks")][: _IN_FIRST_ROW - 1]
     leaderboard, *columns = st.columns(1 + len(beside))
     with leaderboard:
-        show_members(scene, figures)
+        show_members(scene, figures, leads=True)
     finder = leaderboard if len(model.counts_) > bag_charts.MOST_NAMED else None
     for column, key in zip(columns, beside, strict=True):
         with column:
@@ -74,7 +74,8 @@ def _model_tab(scene: Scene[MatchOWA]) -> None:
 
 _MATCHES = Family(
     name="matches",
-    question="Who is good, who will win, and is it a weak-link game?",
+    question="Who is good, and who will win?",
+    terms=("Latent scores", "Log-odds", "Form", "OWA weights", "Orness", "BUM function"),
     controls=_controls,
     common_settings=member_settings,
     common_controls=role_controls,

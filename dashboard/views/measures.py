@@ -20,11 +20,11 @@ from ltacore.measures.estimator import CalibratedMean
 from ltacore.reading.dataset import Dataset
 
 _HELP = {
-    "degree": "1 is straight pieces, 3 smooth cubic curves.",
-    "n_knots": "More knots let each curve bend more often.",
+    "degree": "Each curve is a spline: pieces joined at knots. Degree p = 1 has straight pieces, and 3 is smooth.",
+    "n_knots": "The dots between a curve's ends. More of them let each curve bend more often.",
     "smoothness": "Regularization: pulls the curves towards straight lines.",
-    "lambda_w": "Regularization: above 0 evens out the weights, below 0 concentrates them.",
-    "lambda_c": "Evens out the steps between a curve's control points.",
+    "lambda_w": "Regularization, λw in the paper: above 0 evens out the weights, below 0 concentrates them.",
+    "lambda_c": "Regularization, λc in the paper: evens out the steps between a curve's control points.",
     "free_ends": "Off, the lowest measures give exactly the lowest outcome, as in the paper.",
     "knot_placement": "Where the data are, or equidistant as in the paper.",
     "generator": "Auto bends the response only where effects multiply. Under a geometric "
@@ -33,11 +33,11 @@ _HELP = {
 }
 _LAMBDA_W = sorted([-100.0, -10.0, -1.0, -0.1, 33.0, *ladder(-2, 4)])
 _CONTROLS = [
-    Control("degree", "Spline degree (p)", _HELP["degree"], range(1, 6), 3),
-    Control("n_knots", "Inner knots (k)", _HELP["n_knots"], range(25), 6),
+    Control("degree", "Spline degree", _HELP["degree"], range(1, 6), 3, lesson="Splines"),
+    Control("n_knots", "Inner knots", _HELP["n_knots"], range(25), 6),
     Control("smoothness", "Smoothness", _HELP["smoothness"], ladder(-8, 3), 0.01),
-    Control("lambda_w", "Even weights (λ_w)", _HELP["lambda_w"], _LAMBDA_W, 0.0),
-    Control("lambda_c", "Even steps (λ_c)", _HELP["lambda_c"], ladder(-2, 3), 0.0, main=False),
+    Control("lambda_w", "Even weights", _HELP["lambda_w"], _LAMBDA_W, 0.0),
+    Control("lambda_c", "Even steps", _HELP["lambda_c"], ladder(-2, 3), 0.0, main=False),
     Control("free_ends", "Free ends", _HELP["free_ends"], (False, True), True, main=False),
     Control("knot_placement", "Knot placement", _HELP["knot_placement"], ("data", "even"), "data", main=False),
 ]
@@ -49,7 +49,7 @@ _GENERATORS = {
     "harmonic": "Harmonic",
     "given": "A given power",
     "power": "Learn the power",
-    "spline": "Learn any generator",
+    "spline": "Learn any mean",
 }
 _MOST_CURVES = 11
 
@@ -105,7 +105,7 @@ def _model_charts(scene: Scene[CalibratedMean]) -> Charts:
 
 def _model_tab(scene: Scene[CalibratedMean]) -> None:
     figures = _model_charts(scene)
-    show_grid(figures, 4 if len(figures) > 6 else 3)
+    show_grid(figures, 4 if len(figures) > 6 else 3, leads=True)
     curves = "Each curve puts one measure in the target's units, above its histogram. The score is their weighted mean."
     if scene.source.chosen("effects"):
         curves = "Each curve is how far one measure moves the prediction for a typical row, above its histogram."
@@ -133,7 +133,8 @@ def _model_tab(scene: Scene[CalibratedMean]) -> None:
 
 _MEASURES = Family(
     name="measures",
-    question="How do differently scaled measures become one score that you can explain?",
+    question="How do different measures become one score?",
+    terms=("Influence", "Weights", "Calibration", "Response curve", "Linear regression"),
     controls=_controls,
     common_settings=_common_settings,
     common_controls=_common_controls,

@@ -54,6 +54,7 @@ class Family:
 
     name: str
     question: str
+    terms: Sequence[str]  # those of the glossary that the page uses
     controls: Callable[[Dataset], list[Control]]
     # The arguments of the estimator that hold in every mode, and what draws their controls.
     common_settings: Callable[[Source, Dataset], dict[str, Any]]
@@ -66,11 +67,17 @@ class Family:
     chosen_case: Callable[["Scene[Any]"], Case | None]
     uses: Callable[["Scene[Any]"], Mapping[str, Callable[["Scene[Any]"], None]]]
     report_charts: Callable[["Scene[Any]"], Charts] | None = None  # if the Model tab leaves some out
-    side_tools: Callable[[], None] = lambda: None  # under the settings, whatever the data
+    foot_tools: Callable[[], None] = lambda: None  # at the foot of the page, whatever the data
     manual_follows_auto: bool = False  # whether `manual_settings` takes anything from Auto's
     pins: Callable[[Dataset], Pins | None] = lambda dataset: None
     # By name, a score for each member or row that the model ranks. None if it ranks nothing.
     ranked: Callable[["Scene[Any]"], pd.Series | None] = lambda scene: None
+
+    def shown_controls(self, source: Source, dataset: Dataset) -> tuple[list[Control], list[Control]]:
+        """Those that stand in view, and those under "More settings"."""
+        controls = [each for each in self.controls(dataset) if not each.is_idle(source)]
+        in_view = [each for each in controls if each.main][:3]
+        return in_view, [each for each in controls if each not in in_view]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,8 +24,10 @@ class Control:
     help: str
     values: Sequence[Any]
     start: Any
-    main: bool = True  # the others wait under "More settings"
+    main: bool = True  # the first three that are main stand in view, and all others wait under "More settings"
     titles: Mapping[Any, str] = field(default_factory=dict)  # of words that do not explain themselves
+    lesson: str = "Regularization"
+    is_idle: Callable[[Source], bool] = lambda source: False  # it is then not shown, and keeps its value
 
     def nearest(self, value: Any) -> Any:
         if value in self.values:
@@ -46,15 +48,11 @@ def ladder(lowest: int, highest: int) -> list[float]:
 
 
 def mode_control(source: Source, has_paper: bool) -> str:
-    help = (
-        "Auto learns the settings and gives intervals. Moving a slider switches to Manual, which is the quick "
-        f"penalised fit.{' Paper sets the published values and turns our additions off.' * has_paper}"
-    )
     modes = MODES if has_paper else MODES[:-1]
     if source.settings.mode not in modes:  # an address may name any
         source.change(mode="Auto")
     now = source.settings.mode
-    draw = partial(st.segmented_control, "Settings", modes, default=now, required=True, width="stretch", help=help)
+    draw = partial(st.selectbox, "Settings", modes, modes.index(now))
     steer(f"{source.family}.mode", now, draw, lambda mode: source.change(mode=mode))
     return now
 
@@ -69,7 +67,7 @@ def place_controls(source: Source, controls: Sequence[Control], wanted: Mapping[
         source.change(hand_set=source.sliders)
 
 
-def show_controls(source: Source, controls: Iterable[Control]) -> None:
+def show_controls(source: Source, controls: Iterable[Control], with_help: bool = True) -> None:
     """Moving one switches to Manual, from the values on screen."""
 
     def move(parameter: str, value: Any) -> None:
@@ -78,7 +76,7 @@ def show_controls(source: Source, controls: Iterable[Control]) -> None:
 
     for control in controls:
         value = source.sliders[control.parameter]
-        draw = partial(_draw, control, value)
+        draw = partial(_draw, control, value, control.help if with_help else None)
         steer(f"{source.family}.setting.{control.parameter}", value, draw, partial(move, control.parameter))
 
 
@@ -102,14 +100,14 @@ def chosen_of(source: Source, name: str, usual: Any, options: Iterable[Any]) -> 
     return source.choice(name) if source.choice(name) in options else usual
 
 
-def _draw(control: Control, value: Any, key: str) -> Any:
+def _draw(control: Control, value: Any, help: str | None, key: str) -> Any:
     label, values = control.label, control.values
     if isinstance(values, range):
-        return st.slider(label, values[0], values[-1], value, key=key, help=control.help)
+        return st.slider(label, values[0], values[-1], value, key=key, help=help)
     if isinstance(control.start, bool):
-        return st.toggle(label, value, key=key, help=control.help)
+        return st.toggle(label, value, key=key, help=help)
     if isinstance(control.start, str):
         return st.selectbox(
-            label, values, values.index(value), lambda word: control.titles.get(word, word), key=key, help=control.help
+            label, values, values.index(value), lambda word: control.titles.get(word, word), key=key, help=help
         )
-    return st.select_slider(label, values, value, "{:g}".format, key=key, help=control.help)
+    return st.select_slider(label, values, value, "{:g}".format, key=key, help=help)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from dashboard import jobs, memory
+from dashboard.glossary import TERMS, explained
 from dashboard.internals import Place
 from dashboard.source import Source
 from dashboard.steering import take_changes
@@ -26,20 +27,22 @@ def show_workbench(family: Family) -> None:
     fresh = _clear_outdated_work(source)
     if notice := st.session_state.pop("notice", None):
         st.toast(notice)
-    side, stage = st.columns([1, 3.9], gap="medium")
+    side, stage = st.container(key="frame").columns([1, 3.9], gap="medium")
     with side:
         st.container(key="question").markdown(f"**{family.question}**")
         door.pick_source(source)
-        settings, steps = st.container(gap="xsmall"), st.container(horizontal=True, gap="xsmall")
-        family.side_tools()
-        help = "The server keeps this browser's tables and settings for two hours. This clears them now."
-        st.button("Forget my data", help=help, on_click=memory.forget, type="tertiary", icon=":material/delete:")
+        settings, steps = st.container(key="settings", gap="xsmall"), st.container(gap="xsmall")
         with st.container(key="timer"):
             memory.stay_in_touch()
     with stage:
         headline = st.container(key="verdict", gap="xsmall")
         # Placeholders clear another reading's results at once. Containers keep them on screen until they are redrawn.
         box, body = (headline.empty(), st.empty()) if fresh else (headline.container(), st.container())
+        with st.container(horizontal=True, vertical_alignment="center"):
+            keeping = st.container(width="content")
+            family.foot_tools()
+            help = "The server keeps this browser's tables and settings for two hours. This clears them now."
+            st.button("Forget my data", help=help, on_click=memory.forget, type="tertiary", icon=":material/delete:")
     scene = None
     try:
         with headline:
@@ -49,11 +52,12 @@ def show_workbench(family: Family) -> None:
             show_error(error)
             if error.doubts:
                 offers.ask(source, error.doubts[0])
-    if not source.is_model:
-        with steps:
-            _undo_button(source)
-            if scene and not source.shows_brought:
-                compare_tab.keep_button(scene)
+    with steps:
+        _show_glossary(family, source, scene and scene.dataset)
+        _undo_button(source)
+    if scene and scene.dataset and not source.shows_brought:
+        with keeping:
+            compare_tab.keep_button(scene)
     with body.container() if fresh else body:
         if scene:
             _show_tabs(scene)
@@ -123,10 +127,18 @@ def _clear_outdated_work(source: Source) -> bool:
     return version != source.version
 
 
+def _show_glossary(family: Family, source: Source, dataset: Dataset | None) -> None:
+    sliders = family.shown_controls(source, dataset)[0] if dataset and not dataset.roles.judged else []
+    entries = [(term, *TERMS[term]) for term in (*family.terms, "90% interval", "Settings")]
+    entries += [(each.label, each.help, each.lesson) for each in sliders if each.help]
+    st.popover("Explain the terms", type="tertiary", icon=":material/school:").markdown(explained(entries))
+
+
 def _undo_button(source: Source) -> None:
     source.note_settings()
-    help = "Takes back the last change to the settings, the pins or the reading."
-    st.button("Undo", help=help, on_click=source.undo, icon=":material/undo:", disabled=len(source.history) < 2)
+    if len(source.history) > 1:
+        help = "Takes back the last change to the settings, the pins or the reading."
+        st.button("Undo", help=help, on_click=source.undo, icon=":material/undo:")
 
 
 def _show_tabs(scene: Scene) -> None:

@@ -205,7 +205,9 @@ class Design:
         if self.role_index is None:
             return
         if self.basis.degree == 0:
-            raise InputError("A staircase cannot weigh roles. Use an order of 2 or more, or role_importance=False.")
+            raise InputError(
+                "A staircase cannot weigh roles. Use an order of 2 or more.", advice="Or pass role_importance=False."
+            )
         blocks, start = self.role_index.blocks(self.settings.role_effects)
         self._blocks, self.start = self._blocks + blocks, self.start | start
         self.notes += self.role_index.warnings()

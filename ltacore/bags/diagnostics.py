@@ -15,6 +15,7 @@ from ltacore.formatting import number
 _SHOWN = 3  # sets of names that get a sentence each
 _LITTLE_WEIGHT = 0.05  # of the weight that a plain mean would give
 _FAR = 0.5  # of the range of the outcomes
+ROUGH = "Repeated runs of the fit still differ"
 ALIKE = 0.5  # from this correlation on, repeats are worth a sentence
 
 
@@ -22,13 +23,11 @@ def convergence(converged: bool, report: Mapping[str, float] | None = None) -> I
     """A fit that did not converge says so at once, and again among the model's warnings."""
     if converged:
         return
-    sentence = "The solver did not converge, so this fit may be off. Fewer knots or stronger penalties may help."
+    sentence = (
+        "The fit did not converge: it stopped early, and may be off. Fewer knots or stronger regularization may help."
+    )
     if report and "r_hat" in report:
-        sentence = (
-            f"The chains did not converge, so the intervals are rough: R-hat is {report['r_hat']:.2f} with "
-            f"{report['effective_draws']:.0f} effective draws for the orness, and {report['score_r_hat']:.2f} with "
-            f"{report['score_effective_draws']:.0f} for the leading scores. Asking for more draws may help."
-        )
+        sentence = f"{ROUGH}, so the intervals are rough. A longer run may help."
     warnings.warn(sentence, DataWarning, stacklevel=4)
     yield sentence
 
@@ -69,14 +68,14 @@ def score_warnings(bags: Bags, held: np.ndarray | None = None) -> Iterator[str]:
     """`held` is the total weight that the fitted operator gives each constituent, over all bags."""
     names, counts = bags.names, np.bincount(bags.members)
     if len(names) > len(bags):
-        yield f"There are more constituents ({len(names):,}) than bags ({len(bags):,}), too many to score them all."
-    yield from always_together(bags, "occur", "constituents")
+        yield f"There are more members ({len(names):,}) than bags ({len(bags):,}), too many to score them all."
+    yield from always_together(bags, "occur", "members")
     if (once := counts == 1).any():
         yield f"Seen in one bag only, so scored on one outcome: {listing(names[once])}."
     if len(components := connected_members(bags)) > 1:
         examples = " from ".join(f"the one with {listing(names[circle], 2)}" for circle in components[:2])
         yield (
-            f"The constituents form {len(components):,} groups that never meet. Whatever else sets {examples} apart "
+            f"The members form {len(components):,} groups that never meet. Whatever else sets {examples} apart "
             "is counted as a difference in scores."
         )
     if held is not None and (silent := held < _LITTLE_WEIGHT * np.bincount(bags.members, bags.shares)).any():

@@ -255,7 +255,9 @@ class LatentOWA(LeaderboardModel):
         bounds, response = self._checked_bounds(rows.y), checks.switch(self.response, "response")
         if bounds or pins.checked_scores(self.pinned_scores) is not None:
             if response:
-                raise InputError("Bounds and pinned scores need a straight response. Leave out response=True.")
+                raise InputError(
+                    "Bounds and pinned scores need a straight response.", advice="Leave out response=True."
+                )
             response = False
         return self._settings(response=response, bounds=bounds)
 
@@ -266,7 +268,8 @@ class LatentOWA(LeaderboardModel):
         if outcomes.min() < low or outcomes.max() > high:
             raise InputError(
                 f"The outcomes run from {outcomes.min():g} to {outcomes.max():g}, outside the bounds "
-                f"[{low:g}, {high:g}]. Use LatentOWA(), which takes any scale, or set bounds to the ends of your scale."
+                f"[{low:g}, {high:g}].",
+                advice="Use LatentOWA(), which takes any scale, or set bounds to the ends of your scale.",
             )
         return float(low), float(high)
 

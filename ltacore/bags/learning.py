@@ -118,15 +118,16 @@ def plan(design: Design) -> Plan:
 
 
 def _automatic(design: Design, rng: np.random.Generator) -> _Found:
-    with progress.part(0.0, 0.0 if compiling.is_ready() else 0.8):
+    start = 0.0 if compiling.is_ready() else 0.6
+    with progress.part(0.0, start):
         compiling.wait()
     from ltacore.core.sampling import sample  # only now, since it imports the compiler
 
-    with progress.part(0.0, 0.1):
+    with progress.part(start, start + 0.1):
         choice = choose_form(design)
     pilot, planned = choice.fits[0], plan(design)
     form = design.with_learned_noise(choice.form, pilot) if design.has_noise else choice.form
-    with progress.part(0.1, 1.0):
+    with progress.part(start + 0.1, 1.0):
         sampled = sample(design.problem(form), choice.fits, _watch(design, form, pilot.at.values), planned, rng)
     standing, for_folds = sampled.standing, design.settings.for_folds
     report: dict[str, bool | int | float] = {

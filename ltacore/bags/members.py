@@ -120,7 +120,10 @@ class Members:
             if (places < 0).any():
                 raise InputError(f"The pinned {listing(pins.index[places < 0])} is in none of the bags.")
             if len(outcome.levels) > 2:
-                raise InputError('Scores cannot be pinned under ordered labels. Add outcome="number".')
+                raise InputError(
+                    "Scores cannot be pinned under ordered labels, only under an outcome that is taken as a number.",
+                    advice='Add outcome="number".',
+                )
             low, high = outcome.levels or bounds or (-np.inf, np.inf)
             outside = ~pins.between(low, high, inclusive="neither" if outcome.levels else "both")
             if outside.any():

@@ -12,6 +12,7 @@ from ltacore.bags import learning, owa, pins, properties, schema
 from ltacore.bags.breakdown import breakdown
 from ltacore.bags.container import as_bags
 from ltacore.bags.design import Design
+from ltacore.bags.diagnostics import ROUGH
 from ltacore.bags.fit import BagFit
 from ltacore.bags.prediction import NewBags
 from ltacore.bags.training import Settings
@@ -71,7 +72,7 @@ class BagModel(Model[BagFit]):
         if not self.draft_:
             return list(self.state.warnings)
         # A draft's chains are short on purpose.
-        return [DRAFT, *(each for each in self.state.warnings if not each.startswith("The chains"))]
+        return [DRAFT, *(each for each in self.state.warnings if not each.startswith((ROUGH, "The chains")))]
 
     @property
     def diagnostics_(self) -> dict[str, Any]:

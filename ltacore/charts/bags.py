@@ -29,7 +29,6 @@ from ltacore.charts.figure import (
     line,
     named_rows,
     plain,
-    short,
     whiskers_of,
 )
 from ltacore.charts.importance import importance_chart
@@ -40,13 +39,14 @@ from ltacore.evaluation.bag_claims import usual_size
 from ltacore.evaluation.tables import role_table, score_table, weight_table
 from ltacore.formatting import number
 
-HEIGHT = 420
+HEIGHT = 524  # what is left of a laptop's screen
 MOST_NAMED = 26
 LARGEST_SHOWN = 100
 _MOST_DOTS = 300
 # Axes that the charts of criteria have too.
 SHARE: dict[str, Any] = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.25}
-Q = SHARE | {"title": "Weight that it gets, q"}
+Q = SHARE | {"title": "Their weight"}
+BUM_TITLE = "How the weight adds up"
 WEIGHT = {"title": "Weight", "rangemode": "tozero"}
 
 
@@ -74,17 +74,15 @@ def shown_size(model: BagModel) -> int:
     return min(usual_size(model), LARGEST_SHOWN)
 
 
-def member_charts(
-    subject: Subject[LeaderboardModel], unit: str, found: Sequence[Any], title: str = "Members' scores"
-) -> Charts:
+def member_charts(subject: Subject[LeaderboardModel], unit: str, found: Sequence[Any]) -> Charts:
     model, other = subject.model, subject.behind
     earlier = other.scores_ if other and subject.behind_name != "Auto" else None
     shown = model.state.index[model.ranked_ | model.state.index.isin(found)]
     table = score_table(model)
-    figures = {"scores": scores(table[table.index.isin(shown)], unit, model.lower_is_better, found, earlier, title)}
+    figures = {"scores": scores(table[table.index.isin(shown)], unit, model.lower_is_better, found, earlier)}
     if model.has_intervals_:
         ranks = subject.once("ranks", model, model.rank_intervals)
-        figures["ranks"] = ranks_chart(ranks[ranks.index.isin(shown)], "members", found)
+        figures["ranks"] = ranks_chart(ranks[ranks.index.isin(shown)], "members", found, height=HEIGHT)
     return figures
 
 
@@ -94,7 +92,7 @@ def role_charts(subject: Subject[LeaderboardModel]) -> Charts:
         return {}
     behind = other.role_importance_ if other and len(other.role_importance_) else None
     axis = "Share, with one member a role"
-    figures = {"roles": importance_chart(role_table(model), behind, "Roles' importance", axis)}
+    figures = {"roles": importance_chart(role_table(model), behind, "Which role counts most", axis, "Importance")}
     if model.settings_["role_effects"]:
         table = subject.once("in roles", model, model.effects_in_roles)
         table = table.assign(value=table["name"].astype(str) + " as " + table["role"]).sort_values("effect")
@@ -106,9 +104,9 @@ def bum(subject: Subject[BagModel], noun: str = "bag") -> go.Figure:
     model, other = subject.model, subject.behind
     behind = subject.once("behind", other, partial(_bum_table, other)) if other else None
     traces = [*bum_traces(_bum_table(model), behind), dots(model.knots_, model.bum(model.knots_), size=6)]
-    note = f" Orange: {short(subject.behind_name, 12)}." if other else " Band: 90%." * model.has_intervals_
+    note = f"Orange: {plain(subject.behind_name)}" if other else "Diagonal: a mean"
     x_axis = SHARE | {"title": f"Share of the {noun}, {'best' if model.lower_is_better else 'weakest'} first"}
-    return figure(traces, "BUM function", x_axis, Q, HEIGHT, f"Dots: knots. Diagonal: a mean.{note}", quick=True)
+    return figure(traces, BUM_TITLE, x_axis, Q, HEIGHT, note, quick=True, term="BUM function")
 
 
 def _bum_table(model: BagModel) -> pd.DataFrame:
@@ -127,9 +125,9 @@ def weights(subject: Subject[BagModel], n: int, noun: str = "bag") -> go.Figure:
     ranks = sorted({1, n, *(range(2, n) if n <= 7 else [(n + 1) // 2])})
     ends = {1: "best", n: "weakest"} if model.lower_is_better else {1: "weakest", n: "best"}
     words = [ends.get(rank, str(rank)) for rank in ranks]
-    x_axis = {"title": f"Rank in the {noun}", "tickvals": ranks, "ticktext": words}
-    note = f"Orness {model.orness(n):.2f}, dispersion {model.dispersion(n):.2f}. Dotted: a mean."
-    return figure(traces, f"OWA weights in a {noun} of {n}", x_axis, WEIGHT, HEIGHT, note, quick=True)
+    x_axis = {"tickvals": ranks, "ticktext": words}
+    title = f"Who counts in a {noun} of {n}"
+    return figure(traces, title, x_axis, WEIGHT, HEIGHT, "Dotted: a mean", quick=True, term="OWA weights")
 
 
 def weight_traces(table: pd.DataFrame, behind: np.ndarray | None) -> list[Trace]:
@@ -147,7 +145,6 @@ def scores(
     lower: bool = False,
     found: Sequence[Any] = (),
     other: pd.Series | None = None,
-    title: str = "Members' scores",
 ) -> go.Figure:
     """A few members each get a row. Of many, the best, the worst and those `found` do, and the rest run between."""
     counted = "matches" if "matches" in table else "bags"
@@ -168,20 +165,13 @@ def scores(
     traces = [marks(named, rows[is_named], colours, 7) | {"error_x": whiskers_of(named, "score")}]
     if other is not None:
         traces.insert(0, dots(other.reindex(named.index), rows[is_named], "", ORANGE, 6, hoverinfo="x"))
-    note = f"In brackets: number of {counted}"
+    note = f"In brackets: how many {counted}"
     if len(others):
         traces.insert(0, marks(table.iloc[shown], rows[shown] + 0.5, GREY, 4))
         note += f". Grey: {'some of ' * (len(shown) < len(others))}{len(others):,} more"
     y_axis = named_rows(_labels(named[counted]), rows[is_named])
-    return figure(
-        traces,
-        title,
-        f"Score ({target}), {'lower' if lower else 'higher'} is better",
-        y_axis,
-        HEIGHT,
-        note,
-        quick=True,
-    )
+    x_axis = f"Score ({target}){', lower is better' * lower}"
+    return figure(traces, "Who is good", x_axis, y_axis, HEIGHT, note, quick=True, term="Latent scores")
 
 
 def _labels(counts: pd.Series) -> list[str]:
@@ -199,7 +189,7 @@ def size_outcome(effect: pd.DataFrame, target: str) -> go.Figure:
         "What size alone does",
         "Bag size",
         target,
-        note="A bag of typical members, c(n)",
+        note="A bag of typical members",
         quick=True,
     )
 

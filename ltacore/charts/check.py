@@ -20,9 +20,10 @@ from ltacore.charts.figure import (
     guide,
     line,
     named_rows,
-    short,
+    plain,
     whiskers,
     whiskers_of,
+    wrapped,
 )
 from ltacore.charts.subject import Charts, Subject
 from ltacore.evaluation.answer_checks import RIGHT
@@ -78,7 +79,7 @@ def by_outcome(held_out: pd.DataFrame, classes: Sequence[Any], target: str) -> g
         bars(
             (edges[1:] + edges[:-1]) / 2,
             np.histogram(rows[MODEL], edges)[0],
-            f"Observed: {short(name, 20)}",
+            f"Observed: {wrapped(name, 20)}",
             faint(colour, 0.6),
         )
         for (_, rows), name, colour in zip(held_out.groupby("observed"), classes[shown], colours[shown], strict=False)
@@ -110,7 +111,9 @@ def baselines(summary: pd.DataFrame, metric: str, target: str) -> go.Figure:
         if metric in _GAINS
         else f"{_in_units(metric, target)}, lower is better"
     )
-    note = "Mean ± sd over the folds" + (f"; the best {_MOST_METHODS}" if len(shown) < len(ranked) else "")
+    note = "Mean and spread over the held-out parts" + (
+        f"; the best {_MOST_METHODS}" if len(shown) < len(ranked) else ""
+    )
     return figure([trace], "Against the baselines", title, named_rows(shown.index, longest=28), 340, note)
 
 
@@ -162,7 +165,7 @@ def price_chart(price: Price, kept: str) -> go.Figure:
     ]
     reach = 1.15 * max(-price.low, price.high, 0.01)
     x_axis = {"title": f"Change in {price.metric}: left is better", "tickformat": "+.1~%", "range": [-reach, reach]}
-    note = f"With its 90% interval. Dotted: {short(kept, 24)}"
+    note = f"With its 90% interval. Dotted: {plain(kept)}"
     return figure(traces, "The price of the change", x_axis, named_rows(["Now"]), 170, note)
 
 

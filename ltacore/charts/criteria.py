@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ltacore.charts.bags import SHARE, WEIGHT, Q, bum_traces, weight_traces
+from ltacore.charts.bags import BUM_TITLE, SHARE, WEIGHT, Q, bum_traces, weight_traces
 from ltacore.charts.effects import context_charts, response_chart
-from ltacore.charts.figure import BLUE, GREY, ORANGE, bars, faint, figure, named_rows, plain, short
+from ltacore.charts.figure import BLUE, GREY, ORANGE, bars, faint, figure, named_rows, plain, wrapped
 from ltacore.charts.importance import importance_chart
 from ltacore.charts.subject import Charts, Subject
 from ltacore.criteria.estimator import CriteriaRegressor
 from ltacore.evaluation.tables import importance_table, operator_table, rank_table
 from ltacore.formatting import number
 
-HEIGHT = 310
-_MOST_LABELLED = 7  # criteria whose interactions are written into the heat map
-_NAME = 14  # characters
+HEIGHT, _TALL = 256, 310
+_MOST_LEVEL = 5  # names that fit side by side
+_MOST_LABELLED = 7  # criteria whose larger interactions are written into the heat map
 
 
 def criteria_charts(subject: Subject[CriteriaRegressor], chosen: Sequence[Any] = ()) -> Charts:
@@ -35,8 +35,8 @@ def criteria_charts(subject: Subject[CriteriaRegressor], chosen: Sequence[Any] =
     if model.operator_ != "mean":
         figures["bum"] = bum(model, other)
     if model.settings_["response"]:
-        figures["response"] = response_chart(model.response_curve(), subject.target, HEIGHT)
-    return figures | context_charts(model.context_effects(), subject.target, HEIGHT)
+        figures["response"] = response_chart(model.response_curve(), subject.target, _TALL)
+    return figures | context_charts(model.context_effects(), subject.target, _TALL)
 
 
 def _pair(model: CriteriaRegressor, other: CriteriaRegressor | None, chosen: Sequence[Any]) -> list[Any]:
@@ -52,28 +52,27 @@ def operators(model: CriteriaRegressor, fitted: str) -> go.Figure:
     """The held-out errors of the operators that competed for `model`. The `fitted` one is blue."""
     table, passed_over = operator_table(model), model.operators_["passed_over"]
     metric, errors = table.columns[0], table.iloc[:, 0]
-    colours = [faint(BLUE, 0.7) if name == fitted else faint(GREY, 0.45) for name in passed_over.index]
+    colours = [faint(BLUE, 0.6) if name == fitted else faint(GREY, 0.3) for name in passed_over.index]
     words = [number(error, 3) + ", worse" * worse for error, worse in zip(errors, passed_over, strict=True)]
     trace = bars(errors, range(len(table)), "", colours, orientation="h", text=words, hoverinfo="skip")
     trace |= {"textposition": "inside", "insidetextanchor": "start", "constraintext": "none", "textangle": 0}
-    y_axis = named_rows(name.removesuffix(" integral") for name in table.index)
+    x_axis, y_axis = f"Held-out {metric}", named_rows(table.index)
     return figure(
-        [trace], "Which operator?", f"Held-out {metric}", y_axis, HEIGHT, "Simplest first. Blue: this fit", quick=True
+        [trace], "Which rule fits best", x_axis, y_axis, HEIGHT, "Blue: this fit", quick=True, term="Operators"
     )
 
 
 def importance(model: CriteriaRegressor, other: CriteriaRegressor | None = None) -> go.Figure:
-    return importance_chart(
-        importance_table(model), other.importance_ if other else None, "Importance", "Shapley value", HEIGHT, _NAME
-    )
+    behind = other.importance_ if other else None
+    return importance_chart(importance_table(model), behind, "What counts most", "", "Shapley values", HEIGHT)
 
 
 def ranks(model: CriteriaRegressor, other: CriteriaRegressor | None = None) -> go.Figure:
     n = model.n_features_in_
     traces = weight_traces(rank_table(model), other.rank_weights_ if other and other.n_features_in_ == n else None)
-    x_axis = {"title": "A mark's rank in its row", "tickvals": [1, n], "ticktext": ["lowest", "highest"]}
-    note = f"Orness {model.orness_:.2f}. Dotted: a mean"
-    return figure(traces, "Rank weights", x_axis, WEIGHT, HEIGHT, note, quick=True)
+    x_axis = {"tickvals": [1, n], "ticktext": ["lowest mark", "highest mark"]}
+    note = f"Orness {model.orness_:.2f}"
+    return figure(traces, "Do low or high marks count?", x_axis, WEIGHT, HEIGHT, note, quick=True, term="OWA weights")
 
 
 def bum_table(model: CriteriaRegressor) -> pd.DataFrame:
@@ -86,7 +85,7 @@ def bum(model: CriteriaRegressor, other: CriteriaRegressor | None = None) -> go.
     traces = bum_traces(bum_table(model), bum_table(other) if other else None)
     x_axis = SHARE | {"title": "Share of the marks, lowest first"}
     note = "Averaged over the marks' orders" if model.operator_ == "choquet" else "Diagonal: a mean"
-    return figure(traces, "BUM function", x_axis, Q, HEIGHT, note, quick=True)
+    return figure(traces, BUM_TITLE, x_axis, Q, _TALL, note, quick=True, term="BUM function")
 
 
 def interactions(model: CriteriaRegressor) -> go.Figure:
@@ -99,21 +98,23 @@ def interactions(model: CriteriaRegressor) -> go.Figure:
         "z": cells,
         "zmin": -reach,
         "zmax": reach,
-        "colorscale": [[0, faint(ORANGE, 0.9)], [0.5, faint(GREY, 0.08)], [1, faint(BLUE, 0.9)]],
+        "colorscale": [[0, faint(ORANGE, 0.65)], [0.5, faint(GREY, 0.08)], [1, faint(BLUE, 0.65)]],
         "showscale": False,
         "hoverongaps": False,
         "xgap": 2,
         "ygap": 2,
         "hovertext": [[f"{plain(one)} and {plain(other)}" for one in table.columns] for other in table.index],
         "hovertemplate": "%{hovertext}: %{z}<extra></extra>",
-        "text": [["" if cell is None else f"{cell:.2f}" for cell in row] for row in cells],
+        "text": [[f"{cell:.2f}" if abs(cell or 0) >= reach / 5 else "" for cell in row] for row in cells],
         "texttemplate": "%{text}" if len(table) < _MOST_LABELLED else "",
-        "textfont": {"size": 10},
+        "textfont": {"size": 11},
     }
-    names = [short(name, 11) for name in table.columns]
-    x_axis = {"tickvals": list(range(len(table))), "ticktext": names, "tickangle": 35, "tickfont": {"size": 11}}
-    y_axis, note = named_rows(table.index, longest=11), "Blue: lower counts. Orange: higher"
-    return figure([trace], "Interactions", x_axis | {"showgrid": False}, y_axis, HEIGHT, note, quick=True)
+    is_level = len(table) <= _MOST_LEVEL
+    x_axis = named_rows(table.columns, longest=13 if is_level else 24)
+    x_axis |= {"range": x_axis["range"][::-1], "tickangle": 0 if is_level else -90}
+    note, height = "Blue: the lower counts. Orange: the higher", HEIGHT if is_level else 220 + 20 * len(table)
+    y_axis, title = named_rows(table.index), "Which marks work in pairs"
+    return figure([trace], title, x_axis, y_axis, height, note, quick=is_level, term="Interactions")
 
 
 def contours(table: pd.DataFrame, target: str) -> go.Figure:
@@ -129,7 +130,6 @@ def contours(table: pd.DataFrame, target: str) -> go.Figure:
         "line": {"color": GREY, "smoothing": 0},
         "hovertemplate": "%{x:.3~g} and %{y:.3~g}: %{z:.4~g}<extra></extra>",
     }
-    x_axis, y_axis = short(table.columns.name, 30), short(table.index.name, 30)
-    return figure(
-        [trace], "Contours", x_axis, y_axis, HEIGHT, f"Predicted {target}, with typical other marks", quick=True
-    )
+    x_axis, y_axis = wrapped(table.columns.name, 30), wrapped(table.index.name, 30)
+    note = f"Predicted {target}, other marks typical"
+    return figure([trace], "Trading one mark for another", x_axis, y_axis, _TALL, note, quick=True, term="Contours")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 import plotly.graph_objects as go
 
-from ltacore.charts.figure import BLUE, bars, curve, faint, figure, guide, named_rows, plain, short, whiskers_of
+from ltacore.charts.figure import BLUE, bars, curve, faint, figure, guide, named_rows, plain, whiskers_of, wrapped
 
 _MOST_LEVELS = 24
 
@@ -13,8 +13,7 @@ _MOST_LEVELS = 24
 def response_chart(table: pd.DataFrame, target: str, height: int = 300) -> go.Figure:
     ends = table.iloc[[0, -1]]
     traces = [guide(ends["x"], ends["value"]), *curve(table)]
-    x_axis = "Combined score, before the curve"
-    return figure(traces, "Response curve", x_axis, target, height, "Dotted: a straight response", quick=True)
+    return figure(traces, "From score to outcome", "Score", target, height, quick=True, term="Response curve")
 
 
 def context_charts(effects: Mapping[str, pd.DataFrame], target: str, height: int = 300) -> dict[str, go.Figure]:
@@ -26,7 +25,7 @@ def context_charts(effects: Mapping[str, pd.DataFrame], target: str, height: int
 
 def effect_chart(name: str, effect: pd.DataFrame, moved: str, height: int = 300, note: str = "") -> go.Figure:
     """How far each `value` moves something from its average. Of many levels, those at both ends are shown."""
-    title = f"Effect of {short(name, 24)}"
+    title = f"Effect of {wrapped(name, 24)}"
     if pd.api.types.is_numeric_dtype(effect["value"]):
         traces = curve(effect.rename(columns={"value": "x", "effect": "value"}))
         return figure(traces, title, plain(name), moved, height, note, quick=True)

@@ -4,6 +4,7 @@ Traces are plain dicts and the figure skips Plotly's validation, which would cos
 """
 
 import html
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -24,10 +25,14 @@ def plain(text: object) -> str:
     return html.escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
 
 
-def short(text: object, longest: int) -> str:
-    """The same, without its middle if it is too long for its place."""
-    whole, half = str(text), longest // 2
-    return plain(whole if len(whole) <= longest else f"{whole[: half - 1]}…{whole[-half:]}")
+def wrapped(text: object, width: int) -> str:
+    """The same in lines of at most `width` letters. Only what three lines cannot hold loses its middle."""
+    if len(whole := str(text)) <= width:
+        return plain(whole)
+    lines = textwrap.wrap(whole, width)
+    if len(lines) > 3:
+        lines = [*lines[:2], "…" + whole[1 - width :]]
+    return "<br>".join(map(plain, lines))
 
 
 def without_dust(values: ArrayLike) -> np.ndarray:
@@ -99,10 +104,11 @@ def curve(table: pd.DataFrame, behind: bool = False) -> list[Trace]:
 
 def named_rows(names: Iterable[object], rows: Iterable[float] | None = None, longest: int = 24) -> dict[str, Any]:
     """A vertical axis with a name at each row, from the top. Rows are numbers, so names such as 007 stay text."""
-    labels = [short(name, longest) for name in names]
+    labels = [wrapped(name, longest) for name in names]
     places = [float(row) for row in (range(len(labels)) if rows is None else rows)]
     span = [max(places, default=0) + 0.6, -0.6]
-    return {"tickvals": places, "ticktext": labels, "range": span, "showgrid": False, "tickfont": {"size": 11}}
+    bare = {"showgrid": False, "ticks": "", "tickfont": {"size": 11}}
+    return bare | {"tickvals": places, "ticktext": labels, "range": span}
 
 
 def figure(
@@ -114,12 +120,20 @@ def figure(
     note: str = "",
     type_size: int = 12,
     quick: bool = False,
+    term: str = "",
     **layout: Any,
 ) -> go.Figure:
     """A chart in the house style. An axis is its title, or Plotly's settings with a `title`; `note` is a subtitle.
 
+    The title is in plain words, and the papers' `term` for it opens the subtitle.
     A `quick` chart, for behind a slider, has margins worked out here. Plotly's own take a second drawing.
     """
+    note, x, y = ". ".join(filter(None, (term, note))), axis(x), axis(y)
+    named = any(trace.get("showlegend") for trace in traces)
+    top = 2.5 * type_size + 2 * type_size * bool(note) + 22 * named + 20 * title.count("<br>")
+    lines = np.array([label.count("<br>") + 1 for label in y.get("ticktext", ())])
+    if len(lines) > 1 and lines.max() > 1:  # wrapped names need room between their rows
+        height = max(height, int(top + 50 + 6.5 * (lines[1:] + lines[:-1]).max() * len(lines)))
     heading: dict[str, Any] = {
         "text": title,
         "font": {"size": type_size + 3},
@@ -133,31 +147,30 @@ def figure(
         "yref": "container",
         "yanchor": "bottom",
     }
-    named = any(trace.get("showlegend") for trace in traces)
     style: dict[str, Any] = {
         "title": heading,
         "height": height,
-        "margin": {"l": 8, "r": 12, "b": 8, "t": 2.5 * type_size + 2 * type_size * bool(note) + 22 * named},
+        "margin": {"l": 8, "r": 12, "b": 8, "t": top},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": "rgba(0,0,0,0)"},
         "template": {},
-        "xaxis": axis(x),
-        "yaxis": axis(y),
+        "meta": term,
+        "xaxis": x,
+        "yaxis": y,
     }
     if quick:
-        for spec in (style["xaxis"], style["yaxis"]):
+        for spec in (x, y):
             spec |= {
                 "automargin": False,
                 "ticklabeloverflow": "allow",
                 "tickangle": spec.get("tickangle", 0),
                 "title": {"text": spec["title"]["text"]},
             }
-        names = [len(html.unescape(label)) for label in style["yaxis"].get("ticktext", ())]
-        titled = bool(style["yaxis"]["title"]["text"])
-        left, bottom = (
-            12 + 5.9 * max(names) + 26 * titled if names else 58,
-            46 if style["xaxis"]["title"]["text"] else 26,
+        left = (
+            12 + 5.9 * _letters(y) + _title_room(y, 26)
+            if _letters(y)
+            else 32 + _title_room(y, 26) + 12 * (not y["title"]["text"])
         )
-        bottom += 30 * bool(style["xaxis"]["tickangle"])
+        bottom = 26 + _title_room(x, 20) + (30 if x["tickangle"] else 13 * _further_lines(x))
         style["margin"] |= {"l": left, "r": 16, "b": bottom, "autoexpand": False}
     return go.Figure({"data": list(traces), "layout": style | layout}, _validate=False)
 
@@ -166,6 +179,21 @@ def axis(spec: str | dict[str, Any]) -> dict[str, Any]:
     settings = {"title": spec} if isinstance(spec, str) else spec
     title = {"text": settings.get("title", ""), "standoff": 8}
     return {"automargin": True, "zeroline": False} | settings | {"title": title}
+
+
+def _letters(spec: dict[str, Any]) -> int:
+    """In the longest line of an axis's names."""
+    lines = "<br>".join(spec.get("ticktext", ())).split("<br>")
+    return max(len(html.unescape(line)) for line in lines)
+
+
+def _further_lines(spec: dict[str, Any]) -> int:
+    return max((label.count("<br>") for label in spec.get("ticktext", ())), default=0)
+
+
+def _title_room(spec: dict[str, Any], one_line: int) -> int:
+    text = spec["title"]["text"]
+    return one_line + 17 * text.count("<br>") if text else 0
 
 
 def _trace(kind: str, x: ArrayLike, y: ArrayLike, name: str, **more: Any) -> Trace:

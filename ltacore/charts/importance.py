@@ -7,7 +7,7 @@ from ltacore.charts.figure import BLUE, ORANGE, bars, dots, faint, figure, guide
 
 
 def importance_chart(
-    table: pd.DataFrame, other: pd.Series | None, title: str, axis: str, height: int = 300, longest: int = 24
+    table: pd.DataFrame, other: pd.Series | None, title: str, axis: str, term: str, height: int = 300
 ) -> go.Figure:
     """In the order of the `other` fit, so that the bars keep their places while a slider moves."""
     if other is not None:
@@ -21,5 +21,5 @@ def importance_chart(
         *([] if other is None else [dots(other, rows, "", ORANGE, hoverinfo="x")]),
     ]
     x_axis = {"title": axis, "tickformat": ".0%", "hoverformat": ".1%", "rangemode": "tozero"}
-    y_axis, height = named_rows(table.index, longest=longest), max(height, 100 + 14 * len(table))
-    return figure(traces, title, x_axis, y_axis, height, "Dotted: all equal", quick=True)
+    y_axis, height = named_rows(table.index), max(height, 100 + 14 * len(table))
+    return figure(traces, title, x_axis, y_axis, height, "Dotted: all equal", quick=True, term=term)

@@ -21,8 +21,8 @@ from ltacore.charts.figure import (
     line,
     named_rows,
     plain,
-    short,
     whiskers_of,
+    wrapped,
 )
 from ltacore.charts.subject import Charts, Subject
 from ltacore.evaluation.bag_claims import usual_size
@@ -45,12 +45,12 @@ def match_charts(subject: Subject[MatchOWA], found: Sequence[Any] = ()) -> Chart
     """Members who are `found` are named even among many, and followed over time."""
     model = subject.model
     unit = "margin" if model.outcome_ == "number" else "log-odds"
-    figures = member_charts(subject, unit, found, "Leaderboard")
+    figures = member_charts(subject, unit, found)
     if combines := model.size_range_[1] > 1:
         figures["weights"] = weights(subject, usual_size(model), "side")
     if model.drift_ > 0:
         followed = found or subject.once("followed", model, partial(_worth_following, model))
-        figures["history"] = history(model.score_history(followed), unit, (model.roles and model.roles.time) or "Time")
+        figures["history"] = history(model.score_history(followed), (model.roles and model.roles.time) or "Time")
     if combines:
         figures["bum"] = bum(subject, "side")
     if len(table := model.match_effects()):
@@ -68,7 +68,7 @@ def _worth_following(model: MatchOWA) -> list[Any]:
     return list(dict.fromkeys([ranked.idxmax(), *movers]))[:_FIRST_FOLLOWED]
 
 
-def history(table: pd.DataFrame, unit: str, time_name: str) -> go.Figure:
+def history(table: pd.DataFrame, time_name: str) -> go.Figure:
     """`table` is a `score_history`."""
     members, traces = list(table.groupby("name", sort=False)), []
     banded = "low" in table and len(members) <= _MOST_BANDS
@@ -79,9 +79,11 @@ def history(table: pd.DataFrame, unit: str, time_name: str) -> go.Figure:
         ]
         traces += [band(time, rows["low"], rows["high"], "", colour, 0.12)] if banded else []
         mode = "lines" if len(rows) > 1 else "markers"
-        traces.append(line(time, rows["score"], short(name, 12), colour, mode=mode, hovertext=hover, hoverinfo="text"))
-    note = "In hindsight, from all matches" + ". Bands: 90%" * banded
-    return figure(traces, "Scores over time", plain(time_name), f"Score ({unit})", HEIGHT, note)
+        traces.append(
+            line(time, rows["score"], wrapped(name, 12), colour, mode=mode, hovertext=hover, hoverinfo="text")
+        )
+    x_axis = "" if table["time"].dtype.kind == "M" else plain(time_name)
+    return figure(traces, "Scores over time", x_axis, "Score", HEIGHT, "In hindsight", term="Form")
 
 
 def effects(table: pd.DataFrame, unit: str) -> go.Figure:
@@ -104,7 +106,7 @@ def places_chart(chances: pd.DataFrame) -> go.Figure:
         "z": chances.to_numpy().tolist(),
         "x": chances.columns.tolist(),
         "zmin": 0,
-        "colorscale": [[0, faint(BLUE, 0.04)], [1, faint(BLUE, 0.75)]],
+        "colorscale": [[0, faint(BLUE, 0.04)], [1, faint(BLUE, 0.65)]],
         "showscale": False,
         "xgap": 2,
         "ygap": 2,

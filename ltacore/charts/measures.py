@@ -30,8 +30,8 @@ from ltacore.charts.figure import (
     line,
     named_rows,
     plain,
-    short,
     whiskers_of,
+    wrapped,
 )
 from ltacore.charts.subject import Charts, Subject
 from ltacore.evaluation.tables import measure_table
@@ -40,7 +40,7 @@ from ltacore.measures.estimator import CalibratedMean
 from ltacore.measures.inclusion import SURE
 from ltacore.measures.typical_row import Effects, LogOdds, TypicalRow
 
-HEIGHT = 236
+HEIGHT = 245
 _MOST_BARS = 14
 _LEAST_WEIGHT = 0.002
 _MOST_NAMED_LEVELS = 12
@@ -128,7 +128,7 @@ def weights(table: pd.DataFrame, other: pd.Series | None = None, lead: str = "in
 
     traces = [bars(shown[lead], rows, "", faint(BLUE, 0.5), orientation="h", **hover(lead))]
     traces += [] if other is None else [dots(other.reindex(shown.index), rows, "", ORANGE, **hover(lead))]
-    notes = [f"The first {_MOST_BARS}"] if len(table) > _MOST_BARS else ["Whiskers: 90%"] * ("low" in table)
+    notes = [f"The first {_MOST_BARS}"] * (len(table) > _MOST_BARS)
     if lead == "weight":
         traces[0]["error_x"] = whiskers_of(shown, "weight", BLUE)
     else:
@@ -137,9 +137,8 @@ def weights(table: pd.DataFrame, other: pd.Series | None = None, lead: str = "in
         )
         notes.insert(0, f'<span style="color:{GREEN}">◆</span> Weight')
     x_axis, y_axis = {"tickformat": ".0%", "rangemode": "tozero", "nticks": 4}, named_rows(shown.index, longest=22)
-    return figure(
-        traces, "Weights" if lead == "weight" else "Influence", x_axis, y_axis, HEIGHT, ". ".join(notes), quick=True
-    )
+    term = "Weights" if lead == "weight" else "Influence"
+    return figure(traces, "What counts most", x_axis, y_axis, HEIGHT, ". ".join(notes), quick=True, term=term)
 
 
 def _view(model: CalibratedMean, log_odds: bool, effects: bool) -> CalibratedMean | Effects | LogOdds | TypicalRow:
@@ -194,7 +193,7 @@ def curves(
         joined = directions[name] != "category"
         traces += _marks(behind[name], levels, joined, behind=True) if name in behind else []
         if name in tables:
-            note = f"{str(share.name).capitalize()} {share[name]:.{int(share[name] < 0.01)}%}, {ways[name]}"
+            note = f"{ways[name].capitalize()}, {share[name]:.{int(share[name] < 0.01)}%}"
             traces += _marks(tables[name], levels, joined)
             if not levels:
                 knots = view.knots(name)
@@ -207,20 +206,20 @@ def curves(
             traces.append(diamonds(places, heights, RED, 10, customdata=values, hovertemplate=_PINNED))
         if isinstance(view, LogOdds):  # a pointer would show the log-odds, and not what the axis says
             traces = [trace if "customdata" in trace else trace | _NO_HOVER for trace in traces]
-        x_axis = _level_axis(name, levels) if levels else {"title": short(name, 32)}
-        yield figure(traces, short(name, 28), x_axis, y_axis, height, note, quick=True)
+        x_axis = _level_axis(levels) if levels else ""
+        yield figure(traces, wrapped(name, 30), x_axis, y_axis, height, note, quick=True, term="Calibration")
 
 
 def _value_axis(subject: Subject, view: object, floor: float, top: float) -> dict[str, Any]:
-    axis: dict[str, Any] = {"title": short(html.unescape(subject.target), 24), "range": [floor, top]}
+    axis: dict[str, Any] = {"title": wrapped(html.unescape(subject.target), 24), "range": [floor, top]}
     if isinstance(view, Effects):
-        return axis | {"title": short(f"Effect on {html.unescape(subject.target)}", 26), "zeroline": True}
+        return axis | {"title": wrapped(f"Effect on {html.unescape(subject.target)}", 26), "zeroline": True}
     if isinstance(view, LogOdds):
         ticks = view.ticks(floor, top)
         words = [number(value, 3) for value in ticks.values()]
         return axis | {"title": "Value, on a logit scale", "tickvals": list(ticks), "ticktext": words}
     if subject.labels and not subject.event:
-        words = [short(label, 20) for label in subject.labels.values()]
+        words = [wrapped(label, 20) for label in subject.labels.values()]
         return axis | {"title": "", "tickvals": list(subject.labels), "ticktext": words}
     return axis
 
@@ -261,16 +260,16 @@ def _gap(row: pd.DataFrame, edges: np.ndarray) -> Trace:
     }
 
 
-def _level_axis(name: Any, levels: list[str]) -> dict[str, Any]:
+def _level_axis(levels: list[str]) -> dict[str, Any]:
     if len(levels) > _MOST_NAMED_LEVELS:
         return {"title": f"{len(levels):,} levels: point at one", "showticklabels": False}
     level = len(levels) * max(map(len, levels)) <= _LEVEL_LETTERS
-    ticks = {"tickvals": list(range(len(levels))), "ticktext": [short(each, 14 if level else 11) for each in levels]}
-    return ticks | ({"title": short(name, 32)} if level else {"tickangle": -40, "tickfont": {"size": 10}})
+    ticks = {"tickvals": list(range(len(levels))), "ticktext": [wrapped(each, 14) for each in levels]}
+    return ticks if level else ticks | {"tickangle": -40, "tickfont": {"size": 10}}
 
 
 def generator(model: CalibratedMean, target: str) -> go.Figure:
     table = model.generator_curve()
     traces = [guide(table["x"].iloc[[0, -1]], [0, 1]), *curve(table)]
     note = "Dotted: arithmetic" if model.power_ is None else f"Power {model.power_:.2f}; dotted: arithmetic"
-    return figure(traces, "Generator of the mean", f"Calibrated {target}", "g", HEIGHT, note, quick=True)
+    return figure(traces, "What kind of mean", f"Calibrated {target}", "g", HEIGHT, note, quick=True, term="Generator")

@@ -21,8 +21,8 @@ from ltacore.charts.figure import (
     figure,
     named_rows,
     plain,
-    short,
     whiskers_of,
+    wrapped,
 )
 from ltacore.charts.pair_grid import pair_grid
 from ltacore.charts.subject import Charts, Subject
@@ -67,7 +67,7 @@ def pair_map(synergies: pd.DataFrame, target: str, lower_is_better: bool) -> go.
         "hovertext": hover,
         "hoverinfo": "text",
     }
-    y_axis = named_rows(grid.index, longest=14)
+    y_axis = named_rows(grid.index)
     x_axis = y_axis | {"range": y_axis["range"][::-1], "tickangle": -90}
     members = len({*synergies["first"], *synergies["second"]})
     note = "Blue beats its members' scores, orange not" + f". {len(grid)} of {members:,}" * (members > len(grid))
@@ -81,10 +81,7 @@ def clearest_pairs(synergies: pd.DataFrame, target: str) -> go.Figure:
         dots(rows["effect"], rows.index, "", colour, 8, error_x=whiskers_of(rows, "effect", colour), hoverinfo="x")
         for colour, rows in ((BLUE, shown[clear]), (GREY, shown[~clear]))
     ]
-    y_axis = named_rows(shown.index)
-    y_axis["ticktext"] = [
-        f"{short(a, 13)} + {short(b, 13)}" for a, b in zip(shown["first"], shown["second"], strict=True)
-    ]
+    y_axis = named_rows((f"{a} + {b}" for a, b in zip(shown["first"], shown["second"], strict=True)), longest=29)
     x_axis = {"title": f"Change in {target}" + ", 90% interval" * ("low" in shown), "zeroline": True}
     if "clear" not in shown:
         return figure(traces, "The largest pairs", x_axis, y_axis, _HEIGHT, "This fit has no intervals", quick=True)
@@ -103,7 +100,7 @@ def explained(shares: pd.Series) -> go.Figure:
 def share_chart(table: pd.DataFrame, member: Any, marked: tuple[float, float], target: str) -> go.Figure:
     traces = curve(table.rename(columns={"share": "x", "prediction": "value"}))
     traces.append(diamonds([marked[0]], [marked[1]], ORANGE, 11, hovertext="The best mixture", hoverinfo="text"))
-    x_axis = {"title": f"Share of {short(member, 30)}", "tickformat": ".0%"}
+    x_axis = {"title": f"Share of {wrapped(member, 30)}", "tickformat": ".0%"}
     return figure(traces, "As one share moves", x_axis, target, 360, "The others keep their ratios. Orange: the best")
 
 
@@ -111,7 +108,7 @@ def ternary(surface: pd.Series, best: Mapping[Any, float], target: str) -> go.Fi
     """The prediction over the mixtures of three. The `best` mixture is marked if it holds no others."""
     shares = surface.index.to_frame(index=False)
     hover = [
-        f"{', '.join(f'{short(name, 20)} {share:.0%}' for name, share in row.items())}: {number(value)}"
+        f"{', '.join(f'{wrapped(name, 20)} {share:.0%}' for name, share in row.items())}: {number(value)}"
         for row, value in zip(shares.to_dict("records"), surface, strict=True)
     ]
     colours = {"color": surface.tolist(), "colorscale": "Cividis", "size": 11.5, "symbol": "hexagon"}
@@ -122,7 +119,7 @@ def ternary(surface: pd.Series, best: Mapping[Any, float], target: str) -> go.Fi
         traces.append(_ternary_dots(np.array([[best.get(name, 0) for name in shares]]), mark, ["The best mixture"]))
     corners = {
         f"{corner}axis": {
-            "title": {"text": short(name, 20)},
+            "title": {"text": wrapped(name, 20)},
             "showticklabels": False,
             "showgrid": False,
             "showline": False,

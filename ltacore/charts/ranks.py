@@ -16,9 +16,9 @@ from ltacore.charts.figure import (
     figure,
     line,
     named_rows,
-    short,
     whiskers_of,
     without_dust,
+    wrapped,
 )
 from ltacore.formatting import number, percent
 
@@ -41,7 +41,7 @@ def ranks_chart(
     trace = dots(shown["rank"], np.arange(len(shown)), error_x=error, hovertext=hover, hoverinfo="text")
     y_axis = named_rows(shown.index)
     chances = (f" ({percent(chance)})" * (chance >= 0.01) for chance in shown["chance_best"])
-    y_axis["ticktext"] = [short(name, longest) + chance for name, chance in zip(shown.index, chances, strict=True)]
+    y_axis["ticktext"] = [wrapped(name, longest) + chance for name, chance in zip(shown.index, chances, strict=True)]
     x_axis = {"title": f"Rank of {len(table):,} {noun}, 90% interval", "tickformat": ",d"}
     x_axis |= {"dtick": 1} if shown["high"].max() < 10 else {}  # type: ignore[dict-item]
     return figure([trace], "Who is best", x_axis, y_axis, height, "In brackets: the chance of being best", quick=True)
@@ -74,7 +74,7 @@ def lead_chart(table: pd.DataFrame, first: Any, second: Any, target: str, lower_
         (second, ORANGE, (parts < 0) != lower_is_better),
     ):
         words = [number(part, 3, signed=True) for part in parts[own]]
-        trace = bars(parts[own], rows[own], f"For {short(name, 24)}", colour, orientation="h", hoverinfo="skip")
+        trace = bars(parts[own], rows[own], f"For {wrapped(name, 24)}", colour, orientation="h", hoverinfo="skip")
         traces.append(trace | {"text": words, "textposition": "outside", "cliponaxis": False, "width": 0.7})
     x_axis = {"title": f"Difference in {target}", "range": [-reach, reach]}
     height = max(280, 130 + 24 * len(parts))
@@ -95,7 +95,7 @@ def moves_chart(moves: pd.DataFrame, kept: str, count: int, title: str = "The ra
     links = line(np.c_[moves["before"], moves["after"], gap].ravel(), np.c_[rows, rows, gap].ravel(), "", GREY, width=1)
     traces = [
         links | {"hoverinfo": "skip"},
-        dots(moves["before"], rows, short(kept, 20), ORANGE, 8, hoverinfo="x"),
+        dots(moves["before"], rows, wrapped(kept, 20), ORANGE, 8, hoverinfo="x"),
         dots(moves["after"], rows, "Now", BLUE, 8, hoverinfo="x"),
     ]
     x_axis = {"title": f"Rank among {count:,}, where 1 is best", "tickformat": ",d"}

@@ -6,7 +6,7 @@ from ltacore.evaluation.answer_checks import COIN
 from ltacore.evaluation.baselines import LOGISTIC
 from ltacore.evaluation.compare import LOG_LOSS, Comparison
 from ltacore.evaluation.criteria_claims import criteria_claims
-from ltacore.evaluation.findings import Evidence, Findings
+from ltacore.evaluation.findings import Aside, Caution, Evidence, Findings
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.measures.inclusion import SURE
 from ltacore.measures.settings import DIRECTIONS
@@ -19,21 +19,22 @@ def answer_claims(model: CalibratedMean | CriteriaRegressor) -> Findings:
     count = model.state.judged.answers
     found = _measures(model, count) if isinstance(model, CalibratedMean) else criteria_claims(model)
     if count:
-        return Findings(sentences=[f"Learned from {count:,} answer{'s' * (count > 1)}."]) + found
+        return Findings(sentences=[Caution(f"Learned from {count:,} answer{'s' * (count > 1)}.")]) + found
     start = "the weights follow no judgement" if model.pins_ else "the rows are ranked under equal weights"
     sentences = found.sentences if model.kind == "measures" else []
-    return Findings(found.claims, [f"There are no answers yet, so {start}.", *sentences], found.evidence)
+    return Findings(found.claims, [Caution(f"There are no answers yet, so {start}."), *sentences], found.evidence)
 
 
-def on_held_out_answers(comparison: Comparison) -> tuple[str, bool]:
-    """A sentence, and whether it speaks against the model."""
+def on_held_out_answers(comparison: Comparison) -> tuple[list[str], bool]:
+    """The sentences, and whether they speak against the model."""
     gain, clear = comparison.advantage(COIN, LOG_LOSS)
     if gain <= 0 or not clear:
         close_calls = "That is to be expected of a few answers, and of chosen questions, which are close calls."
-        return f"On held-out answers this does not clearly beat a coin. {close_calls}", False
+        return [Caution("On held-out answers this does not clearly beat a coin."), Aside(close_calls)], False
     gain, clear = comparison.advantage(LOGISTIC, LOG_LOSS)
     lead = f"{abs(gain):.0%} {'better' if gain > 0 else 'worse'} than" if clear else "about as well as"
-    return f"It predicts held-out answers {lead} logistic regression on the differences.", clear and gain < 0
+    kind = str if clear and gain > 0 else Caution
+    return [kind(f"It predicts held-out answers {lead} logistic regression on the differences.")], clear and gain < 0
 
 
 def _measures(model: CalibratedMean, answers: int) -> Findings:

@@ -11,7 +11,7 @@ from ltacore.bags.model import BagModel
 from ltacore.core import mixing
 from ltacore.core.selection import SURE_OF_A_LEAN
 from ltacore.errors import listing, quote
-from ltacore.evaluation.findings import Evidence, Findings
+from ltacore.evaluation.findings import Aside, Caution, Evidence, Findings
 from ltacore.evaluation.pair_claims import pair_claims
 from ltacore.evaluation.rivals import rival_of_a_lean
 from ltacore.evaluation.role_claims import role_claims
@@ -43,10 +43,10 @@ def _forced_lean(model: LeaderboardModel) -> Findings | None:
     if len(learned) < 2 or abs(orness - 0.5) <= SLIGHT_LEAN or pinned.max() <= learned.max() + np.ptp(learned):
         return None
     sentence = (
-        f"{quote(pinned.idxmax())} is pinned far beyond every learned score. That alone can force the operator to lean "
-        f"(orness {orness:.2f}), so no lean is claimed. A fit without the pin shows what the data say."
+        f"{quote(pinned.idxmax())} is pinned far beyond every learned score, which alone can force a lean "
+        f"(orness {orness:.2f}), so none is claimed."
     )
-    return Findings({"lean": None, "ranks": None}, [sentence])
+    return Findings({"lean": None, "ranks": None}, [sentence, Aside("A fit without the pin shows what the data say.")])
 
 
 def usual_size(model: BagModel) -> int:
@@ -59,7 +59,7 @@ def operator_claims(model: BagModel, noun: str = "group") -> Findings:
     n, groups, nothing = usual_size(model), f"{noun.capitalize()}s", {"lean": None, "ranks": None}
     orness = model.orness(n)
     if model.size_range_[1] == 1:
-        return Findings(nothing, [f"Every {noun} has one member, so the data cannot show how members combine."])
+        return Findings(nothing, [Aside(f"Every {noun} has one member, so the data cannot show how members combine.")])
     if model.state.basis.size == 1 or model.get_params().get("pinned_weights") is not None:
         return Findings(nothing, [f"The operator was set (orness {orness:.2f}), and not learned from the data."])
     end, distance = "weak" if (orness < 0.5) != model.lower_is_better else "strong", abs(orness - 0.5)
@@ -68,7 +68,7 @@ def operator_claims(model: BagModel, noun: str = "group") -> Findings:
     lean += f" members{which}"
     if not model.has_intervals_:
         shape = f"In this fit, {noun}s {lean}" if distance > SLIGHT_LEAN else "This fit leans neither way"
-        return Findings(nothing, [f"{shape} (orness {orness:.2f}). It has no intervals, so that may be chance."])
+        return Findings(nothing, [f"{shape} (orness {orness:.2f}), but without intervals that may be chance."])
 
     low, high = model.orness_interval(n)
     shown = "{:.3f}".format if min(high - low, abs(low - 0.5) * 2, abs(high - 0.5) * 2) < 0.02 else "{:.2f}".format
@@ -81,15 +81,12 @@ def operator_claims(model: BagModel, noun: str = "group") -> Findings:
     evidence = [Evidence(f"{groups} lean towards their {end}er members", chance, SURE_OF_A_LEAN, leans)]
     is_rough = not fit.diagnostics.get("orness_settled", fit.converged or "chains" not in fit.diagnostics)
     if leans and is_rough:
-        sentence = (
-            f"{groups} here lean towards their {end}er members{which}. The chains agree on that, but not on how far, "
-            f"so its size is rough ({figure})."
-        )
+        sentence = f"{groups} here lean towards their {end}er members{which}, but by how much is rough ({figure})."
         return Findings(nothing | {"lean": f"{end}er"}, [sentence], evidence)
     if leans:
         return Findings(nothing | {"lean": f"{end}er"}, [f"{groups} here {lean} ({figure})."], evidence)
     if is_rough and not is_sure and (rivals := _rivals(fit, margins, end)):
-        return Findings(nothing, [f"The chains disagree: {rivals} would explain these data ({figure})."], evidence)
+        return Findings(nothing, [Caution(f"There are two answers: {rivals} would fit ({figure}).")], evidence)
     figure += ", a rough figure" if is_rough else ""
     ranks, bend = _uneven_ranks(fit, drawn)
     if bend.made:

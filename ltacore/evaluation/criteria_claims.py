@@ -11,7 +11,7 @@ from ltacore.core.columns import Name
 from ltacore.criteria.estimator import CriteriaRegressor
 from ltacore.criteria.operators import TITLES, rank_weights
 from ltacore.errors import listing, quote
-from ltacore.evaluation.findings import Evidence, Findings
+from ltacore.evaluation.findings import Aside, Caution, Evidence, Findings
 from ltacore.evaluation.importance import DOUBT, chance_positive, leaders_by_importance
 
 _LEAST_LEAN = 0.03  # of the orness
@@ -27,10 +27,9 @@ def criteria_claims(model: CriteriaRegressor) -> Findings:
     found += Findings(sentences=[_operator_sentence(model)])
     if not model.has_intervals_:
         leader = model.importance_.idxmax()
-        heaviest = f"In this fit {quote(leader)} has the most importance ({model.importance_[leader]:.0%}). "
-        return found + Findings(
-            sentences=[heaviest * (model.operator_ != "owa") + "Without intervals, nothing is claimed."]
-        )
+        heaviest = [f"In this fit {quote(leader)} has the most importance ({model.importance_[leader]:.0%})."]
+        caution = Caution("Without intervals, nothing is claimed.")
+        return found + Findings(sentences=[*heaviest * (model.operator_ != "owa"), caution])
     found += _leaders(model)
     if not _beats_the_mean(model):
         return found
@@ -41,7 +40,7 @@ def criteria_claims(model: CriteriaRegressor) -> Findings:
     ranks = _ranks(model, counting)
     if len(counting) == 1 or (of_a_pair and pairs.claims["pairs"]):
         return found + pairs
-    return found + ranks + pairs
+    return found + pairs + ranks if pairs.claims.get("pairs") else found + ranks + pairs
 
 
 def _counting(model: CriteriaRegressor) -> list[Name]:
@@ -60,12 +59,12 @@ def _operator_sentence(model: CriteriaRegressor) -> str:
     if len(errors) == 1:
         return "This is a weighted mean, and no other operator was tried."
     if model.judged_ and not model.operators_["behind"].any():
-        return f"This is a{'n' * (operator == 'owa')} {title}. The answers are too few to tell operators apart."
+        return f"This is a{'n' * (operator == 'owa')} {title}, but the answers are too few to tell operators apart."
     held_out = f"held-out {'answers' if model.judged_ else 'rows'}"
     if operator == "mean":
-        return f"On {held_out}, no operator that sees ranks or pairs clearly beats a weighted mean."
+        return f"On {held_out}, no rule that looks at low marks, high marks or pairs clearly beats a weighted mean."
     if not _beats_the_mean(model):
-        return f"On {held_out} this {title} does not clearly beat a weighted mean, so its shape is no finding."
+        return Caution(f"On {held_out} this {title} does not clearly beat a weighted mean, so its shape is no finding.")
     gain = min(1 - errors[operator] / errors["mean"], 0.99)
     less = (
         f"{gain:.0%} less error than"
@@ -74,7 +73,7 @@ def _operator_sentence(model: CriteriaRegressor) -> str:
         if gain > 0
         else "as much error as"
     )
-    return f"The {title}, which weighs {_ADDED[operator]}, has {less} a weighted mean on {held_out}."
+    return Aside(f"The {title}, which weighs {_ADDED[operator]}, has {less} a weighted mean on {held_out}.")
 
 
 def _leaders(model: CriteriaRegressor) -> Findings:
@@ -131,7 +130,7 @@ def _pairs(model: CriteriaRegressor) -> Findings:
         *_of_pairs(phrases[True], "must both be good", "must"),
         *_of_pairs(phrases[False], "can stand in for each other", "can"),
     ]
-    return Findings({"pairs": claimed}, sentences or ["No single pair of criteria clearly interacts."], evidence)
+    return Findings({"pairs": claimed}, sentences or [Aside("No single pair of criteria clearly interacts.")], evidence)
 
 
 def _of_pairs(pairs: list[str], phrase: str, verb: str) -> list[str]:

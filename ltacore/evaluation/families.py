@@ -44,9 +44,9 @@ FAMILIES = {
         match_claims,
         "RMSE",
         {
-            match_baselines.LOGISTIC_RIDGE: "a logistic ridge",
-            match_baselines.PLUS_MINUS: "adjusted plus-minus",
-            PLACKETT_LUCE: "a tuned Plackett–Luce model",
+            match_baselines.LOGISTIC_RIDGE: "adding up members' ratings",
+            match_baselines.PLUS_MINUS: "adding up members' ratings",
+            PLACKETT_LUCE: "a standard rating from places",
         },
         match_baselines.rows_of_matches,
         match_baselines.BASE_RATE,

@@ -5,7 +5,7 @@ import numpy as np
 from ltacore.core.new_rows import outcomes_at
 from ltacore.core.selection import SURE_OF_A_LEAN
 from ltacore.evaluation.bag_claims import leader_claims, operator_claims
-from ltacore.evaluation.findings import Evidence, Findings
+from ltacore.evaluation.findings import Aside, Caution, Evidence, Findings, Proviso
 from ltacore.evaluation.role_claims import role_claims
 from ltacore.formatting import number
 from ltacore.matches.estimator import MatchOWA
@@ -18,18 +18,20 @@ _MOSTLY_SEEDED = 0.4  # of the order of listing. Strict seeding of many members 
 
 
 def match_claims(model: MatchOWA) -> Findings:
-    found = operator_claims(model, "side") + role_claims(model) + _effect_claims(model) + _form_claims(model)
+    found, besides = operator_claims(model, "side") + role_claims(model), _effect_claims(model) + _form_claims(model)
     if (groups := model.diagnostics_["separate_groups"]) > 1:
-        return found + Findings({}, [f"The members form {groups:,} groups that never meet, so who is best is open."])
-    return found + leader_claims(model) + _unranked(model)
+        apart = Caution(f"The members form {groups:,} groups that never meet, so who is best is open.")
+        return found + besides + Findings({}, [apart])
+    leader = leader_claims(model)
+    return found + leader + _unranked(model, Proviso if leader.sentences else Aside) + besides
 
 
-def _unranked(model: MatchOWA) -> Findings:
+def _unranked(model: MatchOWA, kind: type[str]) -> Findings:
     reasons = why_unranked(model.state.counts, model.state.activity)[model.state.counts > 0]
     stopped, few = (int((reasons == reason).sum()) for reason in (STOPPED, TOO_FEW))
     parts = [f"{stopped:,} who no longer play{'s' * (stopped == 1)}"] * bool(stopped)
     parts += [f"{few:,} with too few {'contests' if model.state.most_sides else 'matches'}"] * bool(few)
-    return Findings({}, [f"Not ranked: {' and '.join(parts)}."] * bool(parts))
+    return Findings({}, [kind(f"Not ranked: {' and '.join(parts)}.")] * bool(parts))
 
 
 def _effect_claims(model: MatchOWA) -> Findings:
@@ -74,7 +76,7 @@ def _form_claims(model: MatchOWA) -> Findings:
     relative = fit.draws["drift"] / np.maximum(fit.draws["scores"].std(axis=1, keepdims=True), _LEAST_SPREAD)
     chance = float(np.mean(relative > _SLIGHT_DRIFT))
     changes = chance >= SURE_OF_A_LEAN and fit.supports(relative[:, 0] - _SLIGHT_DRIFT, SURE_OF_A_LEAN)
-    sentence = "The data show no clear change of form over time."
+    sentence: str = Aside("The data show no clear change of form over time.")
     if changes:
         moved = number(model.drift_, 2)
         sentence = f"Form changes: a score typically moves by {moved} over the whole time."

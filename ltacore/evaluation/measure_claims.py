@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ltacore.core.columns import Name
 from ltacore.errors import listing, quote
-from ltacore.evaluation.findings import Evidence, Findings
+from ltacore.evaluation.findings import Caution, Evidence, Findings
 from ltacore.formatting import number
 from ltacore.measures.estimator import CalibratedMean
 from ltacore.measures.inclusion import SURE
@@ -38,15 +38,18 @@ def measure_claims(model: CalibratedMean) -> Findings:
     # Where only a measure's absence matters, its influence is that of its gaps.
     by_gaps, rest = [each for each in rest if each.name in absent], [each for each in rest if each.name not in absent]
     units = [[each] for each in clear + by_gaps] + together
-    sentences = [_leaders(units, rest, by_gaps), *_shapes(model, [each for each in clear if each.name not in turning])]
+    sentences = [_leaders(units, rest, by_gaps)]
     if by_gaps:
         missing = f"Whether {_names(by_gaps)} {'is' if len(by_gaps) == 1 else 'are'} missing matters"
         sentences.append(f"{missing}, but the data do not show that the values do.")
     if contrary := [each for each in measures if _is_contrary(each) and each.name not in turning]:
-        sentences.append(f"Beside the others, the data ask for the opposite direction of {_names(contrary)}.")
+        sentences.append(Caution(f"Beside the others, the data ask for the opposite direction of {_names(contrary)}."))
     if turning:
-        sentences.append(f"The outcome both rises and falls with {listing(turning, 3)}, and the score does not.")
+        sentences.append(
+            Caution(f"The outcome both rises and falls with {listing(turning, 3)}, and the score does not.")
+        )
     sentences += [f"{_names(group)} move together, and the data cannot tell which matters." for group in together]
+    sentences += _shapes(model, [each for each in clear if each.name not in turning])
     if units and (rest := [each for each in rest if each.name not in turning]):
         sentences.append(f"The data do not show that {_names(rest)} {_verb('add', rest)} to the others.")
     if units:
@@ -80,14 +83,14 @@ def _leaders(units: list[list[_Measure]], rest: list[_Measure], by_gaps: list[_M
 
 def _shapes(model: CalibratedMean, measures: list[_Measure]) -> Iterator[str]:
     if falling := [each for each in measures if each.way == "falling" and each.direction >= SURE]:
-        yield f"It falls as {_names(falling)} {_verb('rise', falling)}."
+        yield f"The score falls as {_names(falling)} {_verb('rise', falling)}."
     for each in (each for each in measures if each.way in TURNING):
         knots, peak = model.knots(each.name), each.way == "peak"
         place = knots["value"].idxmax() if peak else knots["value"].idxmin()
         if 0 < place < len(knots) - 1:
             x = knots.loc[place, "x"]
             point = quote(x) if isinstance(x, str) else number(x, 3)
-            yield f"It is {'highest' if peak else 'lowest'} where {quote(each.name)} is near {point}."
+            yield f"The score is {'highest' if peak else 'lowest'} where {quote(each.name)} is near {point}."
 
 
 def _scale(model: CalibratedMean) -> Iterator[str]:
@@ -96,7 +99,7 @@ def _scale(model: CalibratedMean) -> Iterator[str]:
     if settings["response"] and settings["generator"] == "geometric":
         yield "Effects multiply here: a change in one measure moves the outcome by a percentage."
     elif settings["response"]:
-        yield "The outcome is no straight line in the sum of the effects, and a response curve allows for that."
+        yield "The outcome's scale bends: the same change in a measure moves it more at some levels than at others."
     elif settings["generator"] != "arithmetic":
         yield model.compensation_
 

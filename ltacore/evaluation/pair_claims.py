@@ -6,7 +6,7 @@ from ltacore.bags.explained import EXPLAINED, PARTS
 from ltacore.bags.latent import LatentOWA
 from ltacore.bags.mixtures import sure_of_a_pair
 from ltacore.errors import listing, quote
-from ltacore.evaluation.findings import Evidence, Findings
+from ltacore.evaluation.findings import Aside, Evidence, Findings, Proviso
 
 _NAMED, _WEIGHED = 3, 5  # pairs in a sentence, and unclear ones in the evidence
 _SLIGHT_SHARE = 0.005
@@ -17,7 +17,7 @@ def pair_claims(model: LatentOWA) -> Findings:
     table, pairs = model.synergies(), model.state.pairs
     if pairs is None:
         return Findings({"pairs": []})
-    sentences = [_in_words(explained_shares(model))]
+    sentences: list[str] = [Aside(_in_words(explained_shares(model)))]
     if not model.has_intervals_:
         return Findings({"pairs": []}, [*sentences, "This fit has no intervals, so it names no pair."])
     table["helps"] = (table["effect"] > 0) != model.lower_is_better
@@ -34,7 +34,7 @@ def pair_claims(model: LatentOWA) -> Findings:
         sentences.append(f"{how} together than their scores suggest: {listing(named['both'], _NAMED, quoted=False)}.")
         sentences += _outdone(model, named.head(_NAMED)) if helps else []
     if clear.empty:
-        sentences.append(f"No single pair is clear, among the {looked_at:,} that were looked at.")
+        sentences.append(Aside(f"No single pair is clear, among the {looked_at:,} that were looked at."))
     return Findings({"pairs": list(zip(clear["first"], clear["second"], strict=True))}, sentences, evidence)
 
 
@@ -50,7 +50,7 @@ def _outdone(model: LatentOWA, pairs: pd.DataFrame) -> list[str]:
         if max(alone) > together:
             better, other = pair if alone[0] >= alone[1] else pair[::-1]
             clauses.append(f"{quote(better)} alone than {how} {quote(other)}")
-    return [f"Even so, a better outcome is expected of {listing(clauses, quoted=False)}."] if clauses else []
+    return [Proviso(f"Even so, a better outcome is expected of {listing(clauses, quoted=False)}.")] if clauses else []
 
 
 def explained_shares(model: LatentOWA) -> pd.Series:

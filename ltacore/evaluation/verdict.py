@@ -12,7 +12,7 @@ from ltacore.evaluation.answer_claims import answer_claims, on_held_out_answers
 from ltacore.evaluation.baselines import MODEL
 from ltacore.evaluation.compare import LOG_LOSS, Comparison
 from ltacore.evaluation.families import FAMILIES
-from ltacore.evaluation.findings import evidence_table
+from ltacore.evaluation.findings import Aside, Caution, evidence_table, in_brief
 from ltacore.formatting import percent
 from ltacore.model import DRAFT, Model
 
@@ -28,6 +28,7 @@ class Verdict:
     doubtful: bool  # whether the model is a draft or did not converge, or held-out rows speak against it
     claims: dict[str, Any] = field(default_factory=dict)
     evidence: pd.DataFrame = field(default_factory=evidence_table, compare=False, repr=False)
+    brief: list[str] = field(default_factory=list, compare=False, repr=False)  # no claim in it lacks its cautions
 
     def __str__(self) -> str:
         return " ".join(self.sentences)
@@ -51,19 +52,18 @@ def claims_table(found: Verdict) -> pd.DataFrame:
 def verdict(model: Model, comparison: Comparison | None = None) -> Verdict:
     """What the model found and, given its `comparison`, how well that holds on held-out rows."""
     found = (answer_claims if model.judged_ else FAMILIES[model.kind].findings)(model)  # type: ignore[arg-type]
-    sentences, doubtful = list(found.sentences), model.draft_ or not model.converged_
+    before, doubtful = [Caution(DRAFT)] * model.draft_, model.draft_ or not model.converged_
+    after: list[str] = []
     if model.pins_:
         pins = listing([pin[0].lower() + pin[1:] for pin in model.pins_], _MOST_PINS, quoted=False)
-        sentences.insert(0, f"Set by hand, and not learned: {pins}. The rest was fitted around what was set.")
-    if model.draft_:
-        sentences.insert(0, DRAFT)
-    elif doubtful and "chains" not in model.diagnostics_:
-        sentences.append("The fit did not converge.")
-    elif doubtful and model.diagnostics_.get("orness_settled"):
-        sentences.append("The chains have not settled on the scores, so their intervals are rough.")
+        before.append(Caution(f"Set by hand, and not learned: {pins}."))
+        after.append(Aside("The rest was fitted around what was set."))
+    if doubtful and not model.draft_:
+        after.append(Caution(_unfinished(model.diagnostics_)))
+    held_out: list[str] = []
     if comparison is not None and model.judged_:
-        sentence, beaten = on_held_out_answers(comparison)
-        sentences, doubtful = [*sentences, sentence], doubtful or beaten
+        held_out, beaten = on_held_out_answers(comparison)
+        doubtful = doubtful or beaten
     elif comparison is not None:
         # By absolute error, any guess near the median of a skewed outcome would beat its mean.
         gain, clear = comparison.advantage(
@@ -71,11 +71,20 @@ def verdict(model: Model, comparison: Comparison | None = None) -> Verdict:
         )
         if gain <= 0 or not clear:
             caution = "On held-out rows this does not clearly beat guessing the mean outcome, so do not rely on it."
-            sentences, doubtful = [caution, *sentences], True
+            before, doubtful = [Caution(caution), *before], True
         else:
             held_out, beaten = _against_rivals(model, comparison)
-            sentences, doubtful = [*sentences, *held_out], doubtful or beaten
-    return Verdict(sentences, doubtful, found.claims, evidence_table(found.evidence))
+            doubtful = doubtful or beaten
+    sentences = [*before, *found.sentences, *after, *held_out]
+    brief = in_brief(sentences, held_out[:1])
+    return Verdict(list(map(str, sentences)), doubtful, found.claims, evidence_table(found.evidence), brief)
+
+
+def _unfinished(diagnostics: dict[str, Any]) -> str:
+    if "chains" not in diagnostics:
+        return "The fit stopped early, so it may be off."
+    rough = "the scores' intervals" if diagnostics.get("orness_settled") else "the figures"
+    return f"Repeated runs of the fit still differ, so {rough} are rough."
 
 
 def _against_rivals(model: Model, comparison: Comparison) -> tuple[list[str], bool]:
@@ -85,12 +94,13 @@ def _against_rivals(model: Model, comparison: Comparison) -> tuple[list[str], bo
     gain, clear = comparison.advantage(peer, metric)
     lead = f"{abs(gain):.0%} {'better' if gain > 0 else 'worse'} than {plain}"
     if not clear:
-        lead = f"{lead}, though the folds disagree" if abs(gain) >= _LARGE_GAP else f"about as well as {plain}"
+        lead = f"{lead}, though not consistently" if abs(gain) >= _LARGE_GAP else f"about as well as {plain}"
     elif gain > 0 and model.family == "bags" and model.settings_.get("response"):
         lead += ", which has no response curve"  # so the gain is no evidence of a lean
-    sentences, beaten = [f"This predicts {lead}."], gain < 0 and (clear or gain <= -_LARGE_GAP)
+    kind = str if clear and gain > 0 else Caution
+    sentence, beaten = f"This predicts {lead}.", gain < 0 and (clear or gain <= -_LARGE_GAP)
     best = comparison.summary()[metric].drop(MODEL).idxmin()
     gain, clear = comparison.advantage(best, metric)
     if clear and gain < 0 and best != peer:
-        return [*sentences, f"{best} does better, with {-gain / (1 - gain):.0%} less error."], True
-    return sentences, bool(beaten)
+        return [kind(sentence), Caution(f"{best} does better, with {-gain / (1 - gain):.0%} less error.")], True
+    return [kind(sentence)], bool(beaten)

@@ -43,14 +43,16 @@ def match_results(y: Any, count: int, kind: Any = "auto") -> tuple[np.ndarray, O
     results = checks.numbers(y, count, "result")
     levels = next((scale for scale in scales if np.isin(results, scale).all()), None)
     if kind == "number" and levels is _WIN_SCALES[0]:
-        raise InputError('The results say only who won, so they are no margins. Use outcome="auto".')
+        raise InputError("The results say only who won, so they are no margins.", advice='Use outcome="auto".')
     if kind == "number" or (kind == "auto" and levels is None):
         return results, Outcome()
     if levels is None:
         results, levels = (1 + np.sign(results)) / 2, _WIN_SCALES[0]
     if (results == levels[1]).any():
         if kind == "binary":
-            raise InputError('Some matches are drawn, so the outcome is not yes or no. Use outcome="ordered".')
+            raise InputError(
+                "Some matches are drawn, so the outcome is not yes or no.", advice='Use outcome="ordered".'
+            )
         return results, Outcome("ordered", list(levels), levels)
     return results, Outcome("binary", [int(level) for level in levels[::2]], levels[::2])
 
@@ -79,7 +81,8 @@ def match_rows(
     if kind.kind == "number" and np.ptp(results[kept]) == 0:
         raise InputError(
             f"Every match has the same margin, {number(results[kept[0]])}, so margins tell nothing. If the winners "
-            'always stand first, learn from who won: outcome="ordered".'
+            "always stand first, learn from who won.",
+            advice='Use outcome="ordered".',
         )
     rows = observed(Target(kept, results[kept], weights, kind), count, context, groups)
     rows = rows.without(wild(np.abs(rows.y)), "Margins")

@@ -34,7 +34,7 @@ def training_warnings(state: State, turning: dict[int, str]) -> list[str]:
     constant = np.array([np.count_nonzero(measure.counts) <= 1 and not measure.gaps for measure in mean.measures])
     empty, found = np.array([measure.empty for measure in mean.measures]), list(_about_the_rows(state))
     if not state.converged:
-        found.insert(0, "The solver stopped before it converged, so the fit may not be the best one.")
+        found.insert(0, "The fit stopped before it converged, so it may not be the best one.")
     if empty.any():
         found.append(f"The fit and its predictions ignore {listing(names[empty])}: no training row has a value.")
     if (constant & ~empty).any():
@@ -53,7 +53,7 @@ def training_warnings(state: State, turning: dict[int, str]) -> list[str]:
         for group in linked_groups((np.abs(related[:-1, :-1]) > DUPLICATE) & ~constant)
     ]
     found += [
-        f"The effect of {quote(names[index])} is clearly not monotone: the data ask for a curve that both rises and "
+        f"The effect of {quote(names[index])} clearly turns: the data ask for a curve that both rises and "
         f"falls, and the model follows only one of the two. Try the shape {quote(shape)} for it."
         for index, shape in turning.items()
     ]

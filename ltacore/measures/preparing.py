@@ -45,7 +45,9 @@ def prepare(names: list[Name], columns: list[Column], target: Observed, settings
         found.append(_cells(-1, marks, target.y, target.kept))
         others = np.flatnonzero(~marks)
         if len(others) < checks.FEWEST_ROWS:
-            raise InputError(f"Too few rows to fit: {len(others)} are left beside the wild outcomes. Use robust=False.")
+            raise InputError(
+                f"Too few rows to fit: {len(others)} are left beside the wild outcomes.", advice="Use robust=False."
+            )
         columns, target = [column._replace(values=column.values[others]) for column in columns], target.take(others)
     measures, values, wild_cells = described(names, columns, target.kept, settings)
     if not settings.rescale:

@@ -143,8 +143,8 @@ def require_unit_range(values: np.ndarray, what: str) -> None:
     """Refuse values that the published objective, which rescales nothing, cannot take."""
     if values.min() < 0 or values.max() > 1:
         raise InputError(
-            f"The paper's model needs data in [0, 1], but {what} runs from {values.min():g} to {values.max():g}. "
-            "Use CalibratedMean(), which takes any scale, or add rescale=True."
+            f"The paper's model needs data in [0, 1], but {what} runs from {values.min():g} to {values.max():g}.",
+            advice="Use CalibratedMean(), which takes any scale, or add rescale=True.",
         )
 
 

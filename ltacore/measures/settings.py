@@ -134,11 +134,17 @@ def checked_settings(
     if settings.solver == "convex" and not settings.convex:
         raise InputError('A negative lambda_w or a positive lambda_c is not convex. Use solver="cma" or "nnls".')
     if settings.pinned and (not settings.convex or settings.solver == "cma"):
-        raise InputError('Pins and bounds need a convex problem: no negative lambda_w, no lambda_c, no solver="cma".')
+        raise InputError(
+            "Pins and bounds need a convex problem, so they cannot go with concentrated weights or even steps.",
+            advice='Use no negative lambda_w, no lambda_c, no solver="cma".',
+        )
     if settings.weight_bounds and settings.fixed_weights is not None:
         raise InputError("fixed_weights sets every weight, so it cannot be combined with weight_bounds.")
     if outcome.kind != "number" and not (settings.free_ends and settings.generator in ("auto", "arithmetic")):
-        raise InputError('Labels are averaged as log-odds. Another generator, or pinned ends, need outcome="number".')
+        raise InputError(
+            "Labels are averaged as log-odds. Another kind of mean, or ends that are not free, need a number.",
+            advice='Use outcome="number".',
+        )
     return _with_response(settings)
 
 

@@ -23,7 +23,7 @@ def test_a_sound_table_gets_no_warning():
         ([bag[:1] for bag in BAGS], "Every bag has one member"),
         ([bag[:2] for bag in BAGS], "only at multiples of 1/2"),
         ([[name + "b" * (row % 2) for name in bag] for row, bag in enumerate(BAGS)], "2 groups that never meet"),
-        ([[f"{name}-{row}" for name in bag] for row, bag in enumerate(BAGS)], "more constituents"),
+        ([[f"{name}-{row}" for name in bag] for row, bag in enumerate(BAGS)], "more members"),
     ],
 )
 def test_what_the_data_cannot_identify_is_named(bags, sentence):

@@ -105,7 +105,7 @@ def test_chains_that_agree_on_the_side_claim_the_lean_and_call_its_size_rough(mo
     with pytest.warns(DataWarning, match="intervals are rough"):
         model = LatentOWA().fit(*bed(0, "weak")[:2])
     found = verdict(model)
-    assert not model.converged_ and found.claims["lean"] == "weaker" and "its size is rough" in found.sentences[0]
+    assert not model.converged_ and found.claims["lean"] == "weaker" and "by how much is rough" in found.sentences[0]
 
 
 def test_many_pairs_under_a_plain_mean_are_not_taken_for_a_lean():

@@ -21,10 +21,10 @@ BARE = (
 )
 # Each page's opening example, and the slider that is timed.
 SLIDERS = {
-    "/": ("teams.csv", "Pull to the mean (γ)"),
-    "/matches": ("league.csv", "Pull to the mean (γ)"),
+    "/": ("teams.csv", "Pull to the mean"),
+    "/matches": ("league.csv", "Pull to the mean"),
     "/measures": ("auto-mpg.csv", "Smoothness"),
-    "/criteria": ("hotels.csv", "Pull to the mean (γ)"),
+    "/criteria": ("hotels.csv", "Pull to the mean"),
 }
 
 # From the key press to the frame after the last chart has been drawn again.
@@ -123,9 +123,10 @@ def visitors(browser, url, process):
     faults = 0
     for move in range(30):
         before = [driver.chart_data(page) for page in pages]
-        label = ("Knots (m)", "Shrinkage of scores", "Pull to the mean (γ)")[move % 3]
+        label = ("Knots", "Spline order", "Pull to the mean")[move % 3]
+        key = "ArrowLeft" if label == "Spline order" and move % 2 == 0 else "ArrowRight"  # it has only four steps
         for page in pages:
-            page.get_by_role("slider", name=label).press("ArrowRight")
+            page.get_by_role("slider", name=label).press(key)
         for number, page in enumerate(pages):
             driver.wait_for_other_charts(page, before[number])
             shown = driver.chart_data(page)

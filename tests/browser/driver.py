@@ -99,6 +99,15 @@ def option(page, name):
     return page.get_by_test_id("stButtonGroup").get_by_text(name, exact=True)
 
 
+def mode(page):
+    return page.get_by_role("combobox", name="Settings")
+
+
+def choose_mode(page, name):
+    mode(page).click()
+    page.get_by_role("option", name=name).click()
+
+
 def tab(page, name):
     page.get_by_role("tab", name=name, exact=True).click()
     return settled(page)

@@ -9,21 +9,21 @@ pytestmark = pytest.mark.browser
 def test_a_table_of_matches_goes_from_the_wrong_page_to_fair_sides_and_a_report(page):
     visit(page, "/?example=teams&mode=Manual")
     send_file(page, "games.csv", stories.doubles().head(80).to_csv(index=False))
-    page.get_by_text("Leaderboard").wait_for()
+    page.get_by_text("Latent scores").wait_for()
     assert "Pia" in settled(page) and "/matches" in page.url
     tab(page, "Use")
     option(page, "Fair sides").click()
     page.get_by_text("The fairest split is").wait_for()
     option(page, "Download").click()
     report = download(page, "Report").read_text("utf-8")
-    assert all(words in report for words in ("Leaderboard", "expected margin", "adjusted plus-minus"))
+    assert all(words in report for words in ("Who is good", "expected margin", "adjusted plus-minus"))
 
 
 def test_a_table_of_races_goes_from_upload_to_a_leaderboard_to_send(page):
     visit(page, "/matches?example=doubles&mode=Manual")
     send_file(page, "races.csv", stories.regatta().head(200).to_csv(index=False))
     page.get_by_text("the lowest wins").wait_for()
-    assert "Leaderboard" in page.locator("body").inner_text() and "Ada" in settled(page)
+    assert "Latent scores" in page.locator("body").inner_text() and "Ada" in settled(page)
     tab(page, "Use")
     page.get_by_text("is the favourite").wait_for()
     option(page, "Download").click()

@@ -12,7 +12,19 @@ from playwright.sync_api import expect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 
 from tests.browser import driver, endless_server
-from tests.browser.driver import after, download, option, send_file, settled, tab, teams, upload, visit
+from tests.browser.driver import (
+    after,
+    choose_mode,
+    download,
+    mode,
+    option,
+    send_file,
+    settled,
+    tab,
+    teams,
+    upload,
+    visit,
+)
 
 pytestmark = pytest.mark.browser
 
@@ -101,14 +113,18 @@ def test_so_do_properties_and_a_slider(page):
     page.wait_for_timeout(1000)
     wire.delay = True
     page.get_by_role("slider", name="Spline").press("ArrowLeft")
-    expect(page.get_by_role("radio", name="Manual")).to_be_checked(timeout=30_000)
+    expect(mode(page)).to_have_value("Manual", timeout=30_000)
 
 
 def test_values_that_were_sent_before_the_page_moved_its_controls_undo_nothing(page):
     wire = Wire(page)
     visit(page, "/")
     slider = page.get_by_role("slider", name="Knots")
-    for change in (lambda: slider.press("End"), option(page, "Paper").click, lambda: send_file(page, "a.csv", MINE)):
+    for change in (
+        lambda: slider.press("End"),
+        lambda: choose_mode(page, "Paper"),
+        lambda: send_file(page, "a.csv", MINE),
+    ):
         shown = after(page, change)
         wire.server.send(wire.own)  # what a timer would have sent just after it
         assert settled(page) == shown
@@ -132,13 +148,13 @@ def test_a_reload_keeps_table_and_settings_for_this_browser_alone_until_it_forge
     visit(page, "/")
     upload(page, "mine.csv", MINE)
     moved = after(page, lambda: page.get_by_role("slider", name="Knots").press("ArrowLeft"))
-    assert visit(page, page.url) == moved and page.get_by_role("radio", name="Manual").is_checked()
+    assert visit(page, page.url) == moved and mode(page).input_value() == "Manual"
     assert "?" not in page.url and "mine1" not in visit(other, page.url)
     tab(page, "Data")
     page.reload()
     page.get_by_text("The table as read").wait_for()
     assert "mine1" not in after(page, page.get_by_role("button", name="Forget my data").click)
-    assert "mine1" not in visit(page, "/") and page.get_by_role("radio", name="Auto").is_checked()
+    assert "mine1" not in visit(page, "/") and mode(page).input_value() == "Auto"
 
 
 @pytest.mark.parametrize("at_once", [False, True])

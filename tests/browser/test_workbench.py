@@ -10,26 +10,24 @@ import pytest
 from openpyxl import load_workbook
 
 from ltacore import load_model
-from tests.browser.driver import after, download, option, send_file, settled, tab, teams, upload, visit
+from tests.browser.driver import (
+    after,
+    download,
+    mode,
+    option,
+    send_file,
+    settled,
+    tab,
+    teams,
+    upload,
+    visit,
+)
 from tests.dashboard.test_door import TREES, singles
 
 pytestmark = pytest.mark.browser
 
 MARKUP = ["<a href=//x.test>a</a>", "**b** $c$", "![d](//x.test/d)", "=1+1", ":red[e] :smile:", "www.x.test %{y}"]
 HAS_MARKUP = """place => place.querySelectorAll('a[*|href*="x.test"], img').length"""
-
-
-@pytest.mark.parametrize(
-    ("path", "slider", "in_view"),
-    [("/", "Spline", 3), ("/matches", "Shrinkage", 3), ("/measures", "Spline", 5), ("/criteria", "Pull to", 4)],
-)
-def test_a_page_opens_on_a_fitted_example_whose_charts_fit_the_screen_and_follow_a_slider(page, path, slider, in_view):
-    visit(page, path)
-    assert "This predicts" in page.get_by_test_id("stAlert").first.inner_text()
-    boxes = [chart.bounding_box() for chart in page.locator(".js-plotly-plot").all()]
-    assert sum(box["y"] + box["height"] <= 768 for box in boxes) >= in_view
-    after(page, lambda: page.get_by_role("slider", name=slider).press("ArrowLeft"))
-    assert page.get_by_role("radio", name="Manual").is_checked()
 
 
 def test_an_upload_and_its_settings_survive_a_page_switch(page):
@@ -151,4 +149,4 @@ def test_a_slow_upload_is_not_undone_by_the_progress_bars_timer(page):
     file = {"name": "large.csv", "mimeType": "text/csv", "buffer": table.to_csv(index=False).encode()}
     page.locator("input[type=file]").set_input_files(file)
     page.get_by_text("Find members").wait_for()
-    assert page.get_by_role("radio", name="Auto").is_checked() and "more" in page.locator(".st-key-scores").inner_text()
+    assert mode(page).input_value() == "Auto" and "more" in page.locator(".st-key-scores").inner_text()

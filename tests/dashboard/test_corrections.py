@@ -40,7 +40,7 @@ def test_a_wild_cell_is_named_and_left_out_in_one_click():
 def test_a_last_column_of_labels_can_be_made_the_outcome_under_a_question():
     table = MEASURES.assign(metal=pd.cut(MEASURES["grade"], 3, labels=["tin", "copper", "brass"])).drop(columns="grade")
     visit = Visit("measures").upload(table).set("selectbox", "Outcome", "metal")
-    assert "The outcome is “metal”" in visit.press("“").verdict()
+    assert "The outcome is “metal”" in visit.press("“").words("markdown")
 
 
 def test_replicates_and_context_are_offered():

@@ -48,7 +48,7 @@ def answers(visit):
 )
 def test_an_upload_opens_on_the_page_that_suits_it(start, table, page):
     visit = Visit(start).upload(table)
-    assert visit.family == page and "The outcome is" in visit.verdict() and visit.charts()
+    assert visit.family == page and "The outcome is" in visit.words("markdown") and visit.charts()
 
 
 def test_a_table_that_moves_on_or_cannot_be_opened_displaces_nothing():
@@ -69,7 +69,7 @@ def test_contests_go_to_matches():
     rng = np.random.default_rng(0)
     races = pd.DataFrame([rng.permutation(TREES)[:4] for _ in range(30)], columns=["1st", "2nd", "3rd", "4th"])
     visit = Visit("bags").upload(TEAMS, "mine.csv").upload(races)
-    assert visit.family == "matches" and "the order of finish" in visit.verdict()
+    assert visit.family == "matches" and "the order of finish" in visit.words("markdown")
     assert Visit("bags", after=visit).source.name == "mine.csv"
 
 
@@ -92,18 +92,18 @@ def test_a_question_stands_in_place_of_the_verdict_and_its_answer_carries_over()
     visit = Visit("bags").upload(table, "first.csv")
     assert "Which way is “place” good?" in visit.words("markdown") and not visit.verdict() and not visit.charts()
     assert not any(".fit" in slot for slot in visit.app.session_state["jobs"])
-    assert "“place”, and lower counts as better" in visit.press("Lower is better").verdict() and visit.charts()
-    assert "lower counts as better" in visit.upload(table[:35], "second.csv").verdict()
+    assert "“place”, and lower counts as better" in visit.press("Lower is better").words("markdown") and visit.charts()
+    assert "lower counts as better" in visit.upload(table[:35], "second.csv").words("markdown")
     assert "corrections to “first.csv”" in visit.words("markdown")
     assert answers(visit.run(tab="Data").press("Undo my corrections"))
-    assert "higher counts as better" in visit.upload(TEAMS).verdict()
+    assert "higher counts as better" in visit.upload(TEAMS).words("markdown")
 
 
 def test_a_refusal_asks_too_and_agreeing_to_lose_rows_does_not_carry_over():
     table = TEAMS.assign(result=TEAMS["result"].mask(TEAMS.index > 14))
     visit = Visit("bags").upload(table)
     assert "only 15 of 40" in visit.words("error") and not visit.charts()
-    assert "BUM function" in visit.press("Line 2").charts() and "Left out: 25 rows" in visit.words("markdown")
+    assert "How the weight adds up" in visit.press("Line 2").charts() and "Left out: 25 rows" in visit.words("markdown")
     assert "only 15 of 40" in visit.upload(table).words("error")
 
 
@@ -136,9 +136,9 @@ def test_names_are_merged_by_an_answer_or_by_hand():
     table = TEAMS.replace({f"m00{place}": tree for place, tree in enumerate(TREES)}, regex=True)
     table.loc[:5, "team"] = table["team"][:6].str.replace("Fern", "fern")
     visit = Visit("bags").upload(table)
-    assert len(visit.press(answers(visit)[1]).charts()["Members' scores"][0]["x"]) == 6
+    assert len(visit.press(answers(visit)[1]).charts()["Who is good"][0]["x"]) == 6
     visit.run(tab="Data").set("multiselect", "Choose the right", ["Elm", "Fern"]).press("Merge them as “Elm”")
-    assert len(visit.run(tab="Model").charts()["Members' scores"][0]["x"]) == 5
+    assert len(visit.run(tab="Model").charts()["Who is good"][0]["x"]) == 5
 
 
 def test_fixtures_get_a_question_on_their_dates_and_on_a_misspelt_name():

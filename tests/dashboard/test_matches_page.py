@@ -16,9 +16,9 @@ def league():
 
 
 def test_the_model_tab_has_a_leaderboard_a_history_and_no_paper(league):
-    assert {"Leaderboard", "OWA weights in a side of 3", "Scores over time"} <= league.run(tab="Model").charts().keys()
-    assert league.widget("button_group", "Settings").options == ["Auto", "Manual"]
-    assert "Scores over time" not in league.set("select_slider", "Change of form", 0.0).charts()
+    assert {"Who is good", "Who counts in a side of 3", "Scores over time"} <= league.run(tab="Model").charts().keys()
+    assert league.widget("selectbox", "Settings").options == ["Auto", "Manual"]
+    assert "Scores over time" not in league.run(more=True).set("select_slider", "Change of form", 0.0).charts()
 
 
 def test_a_match_from_the_table_is_broken_down(league):
@@ -64,7 +64,7 @@ def test_the_chances_are_a_sentence_that_names_the_sides(names):
 
 def test_a_regatta_goes_through_every_tab():
     visit = Visit("matches").upload(stories.regatta().head(160)).run("Manual")
-    assert "Leaderboard" in visit.charts() and "the lowest wins" in visit.verdict()
+    assert "Who is good" in visit.charts() and "the lowest wins" in visit.words("markdown")
     assert "Context: “lane”" in visit.run(tab="Data").set("multiselect", "Context", ["lane"]).words("text")
     assert "Chance of each place" in visit.run(tab="Use", use="Try one contest").charts()
     visit.set("button_group", "Case", "Compose one").set("number_input", "Sides", 3).set("selectbox", "lane", "lane 1")

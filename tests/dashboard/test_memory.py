@@ -75,7 +75,7 @@ def test_nonsense_in_an_address_is_passed_over():
     nonsense = {"degree": "nan", "n_knots": "1e99", "smoothness": "[1]", "knot_placement": "3", "free_ends": "x"}
     nonsense |= {"generator": "no", "power": "99", "rising": "7", "read.layout": "no", "read.columns": "1", "x.y": ""}
     visit = Visit("measures", {"example": "auto-mpg", "mode": "Manual"} | nonsense).run(more=True)
-    assert "Influence" in visit.charts() and not visit.app.error
+    assert "What counts most" in visit.charts() and not visit.app.error
     assert Visit("bags", {"example": "auto-mpg"}).source.slot == "teams"
 
 

@@ -31,7 +31,7 @@ def link(monkeypatch):
 def test_a_link_opens_its_table_for_the_first_browser_alone(link):
     address = link(TEAMS.assign(other=range(40, 0, -1)), target="result")
     own = Visit("bags", address)
-    assert own.source.name == "DataFrame" and "Members' scores" in own.charts() and own.address == {}
+    assert own.source.name == "DataFrame" and "Who is good" in own.charts() and own.address == {}
     assert serve.claim("secret", "another browser") is None and serve.claim("guess", "another browser") is None
     assert Visit("bags", address, after=own).source.name == "DataFrame"
 
@@ -93,4 +93,4 @@ def test_a_first_batch_is_planned_filled_in_and_followed_within_its_shares(capsy
     shares = visit.app.dataframe[-1].value["members"].str.findall(r"(\d+)%")
     assert all(len(bag) == 3 and all(10 <= int(share) <= 70 for share in bag) for bag in shares)
     visit.app.session_state["planning"], visit.app.session_state["plan.members"] = True, "ann, bo, cy"
-    assert sorted(visit.run().app.dataframe[0].value["members"]) == ["ann, bo", "ann, bo, cy", "ann, cy", "bo, cy"]
+    assert sorted(visit.run().app.dataframe[-1].value["members"]) == ["ann, bo", "ann, bo, cy", "ann, cy", "bo, cy"]

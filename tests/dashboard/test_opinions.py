@@ -19,7 +19,7 @@ def pinning(table=MEASURES):
 
 
 def weights(visit):
-    bars = visit.charts()["Influence"][-1]
+    bars = visit.charts()["What counts most"][-1]
     return dict(zip(bars["hovertext"], bars["x"], strict=True))
 
 
@@ -30,7 +30,7 @@ def test_a_bound_holds_in_auto_and_manual_is_reported_and_is_undone_in_one_click
     assert weights(visit.set("slider", "Inner knots", 2))["speed"] == pytest.approx(0.2, abs=1e-4)
     assert "The weight of “speed” is 20%" in report_of(visit, monkeypatch)
     assert visit.run(tab="Model").press("Undo").mode == "Auto" and weights(visit) != free
-    assert weights(visit.press("Undo")) == free and visit.widget("button", "Undo").disabled
+    assert weights(visit.press("Undo")) == free and "Undo" not in [each.label for each in visit.app.button]
 
 
 def test_a_curve_passes_through_its_pins_and_a_contradiction_leaves_them_on_screen():
@@ -38,7 +38,7 @@ def test_a_curve_passes_through_its_pins_and_a_contradiction_leaves_them_on_scre
     assert "“speed” at 0.4 is 3" in visit.finish().verdict() and not visit.app.error
     visit.set("selectbox", "Shape", "rising")
     visit.edit(["At", "Value"], added_rows=[{"At": 0.4, "Value": 3.0}, {"At": 0.5, "Value": 2.0}])
-    assert "“speed” at 0.5 = 2" in visit.words("error") and "Influence" in visit.charts()
+    assert "“speed” at 0.5 = 2" in visit.words("error") and "What counts most" in visit.charts()
     assert not visit.press("Remove all pins").app.error
 
 
@@ -73,8 +73,10 @@ def test_a_kept_fit_outlasts_a_change_of_measures():
 def test_a_score_and_the_operator_can_be_pinned():
     visit = Visit("bags").upload(TEAMS).run(pins=True, mode="Manual").keep("free").set("selectbox", "Operator", "max")
     charts = visit.edit(["Member", "Score"], added_rows=[{"Member": "m002", "Score": 2.0}]).charts()
-    assert charts["Members' scores"][0]["x"][0] == pytest.approx(2.0)
-    assert next(data for title, data in charts.items() if "OWA" in title)[0]["y"][-1] == pytest.approx(1, abs=1e-3)
+    assert charts["Who is good"][0]["x"][0] == pytest.approx(2.0)
+    assert next(data for title, data in charts.items() if "Who counts" in title)[0]["y"][-1] == pytest.approx(
+        1, abs=1e-3
+    )
     assert "higher than that of “free”" in visit.run(tab="Compare").finish().words("markdown")
 
 

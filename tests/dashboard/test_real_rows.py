@@ -27,7 +27,7 @@ def loans():
 
 def test_gaps_categories_and_a_yes_or_no_go_through_every_tab(monkeypatch):
     visit = Visit("measures").upload(loans()).finish()
-    assert "“yes” counts as better" in visit.verdict() and "taken as yes or no" in visit.words("caption")
+    assert "“yes” counts as better" in visit.words("markdown") and "taken as yes or no" in visit.words("caption")
     assert visit.charts()["income"][-1]["text"] == ["gap"]
     assert visit.charts()["record"][-1]["hovertext"] == ["poor", "fair", "good"]
     assert "log-loss" in visit.run(tab="Check").app.dataframe[0].value and "Reliability" in visit.charts()
@@ -64,9 +64,9 @@ def test_context_has_its_chart_and_its_inputs(family, table, target):
 
 def test_one_switch_turns_the_ranking_and_the_best_bag():
     visit = Visit("bags").upload(TEAMS).finish()
-    scores = visit.charts()["Members' scores"][0]["x"]
-    assert "higher counts as better" in visit.verdict()
-    assert visit.set("toggle", "Lower is better", True).charts()["Members' scores"][0]["x"] == scores[::-1]
+    scores = visit.charts()["Who is good"][0]["x"]
+    assert "higher counts as better" in visit.words("markdown")
+    assert visit.set("toggle", "Lower is better", True).charts()["Who is good"][0]["x"] == scores[::-1]
     assert "Who is best" in visit.set("button_group", "Members", "Ranks").charts()
     assert "the lowest of all" in visit.run(tab="Use", use="Best bag").words("markdown")
 
@@ -86,8 +86,8 @@ def test_manual_keeps_the_response_curve_that_auto_found(family):
         members = rng.permuted(np.tile(np.arange(12), (200, 1)), axis=1)[:, :3]
         table, level = pd.DataFrame({"team": map("|".join, np.char.add("m", members.astype(str)))}), members.mean(1) / 5
     visit = Visit(family).upload(table.assign(result=np.exp(2 * level + rng.normal(0, 0.05, 200))))
-    assert "Response curve" in visit.charts() and "Response curve" in visit.run(mode="Manual").charts()
-    assert "Response curve" not in visit.run(mode="Paper").charts()
+    assert "From score to outcome" in visit.charts() and "From score to outcome" in visit.run(mode="Manual").charts()
+    assert "From score to outcome" not in visit.run(mode="Paper").charts()
 
 
 def test_a_fit_that_stands_in_for_auto_is_a_draft_on_the_page_and_in_its_file(monkeypatch):
@@ -116,24 +116,24 @@ def test_more_draws_can_be_had():
     visit = Visit("bags").upload(TEAMS)
 
     def draws():
-        return visit.app.dataframe[-1].value["effective draws"][0]
+        return visit.app.dataframe[-1].value["independent samples"][0]
 
     before = visit.run(tab="Check", check="Evidence") and draws()
-    assert visit.press("Ask for") and draws() > 2 * before
+    assert visit.press("Run longer") and draws() > 2 * before
 
 
 def test_given_scores_with_a_yes_or_no_have_a_quick_fit_too():
     marks = np.random.default_rng(0).integers(1, 10, (60, 3))
     table = pd.DataFrame({"marks": map("|".join, marks.astype(str)), "result": (marks.min(axis=1) > 2).astype(int)})
     visit = Visit("bags").upload(table).run(tab="Data", mode="Manual").set("toggle", "The members are scores", True)
-    assert "BUM function" in visit.run(tab="Model").charts() and "Members' scores" not in visit.charts()
+    assert "How the weight adds up" in visit.run(tab="Model").charts() and "Who is good" not in visit.charts()
 
 
 def test_a_ceiling_gets_its_chart_and_a_plain_table_does_not():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.random((120, 2)), columns=["a", "b"]).eval("grade = a + b") + rng.normal(5, 0.02, (120, 3))
-    assert set(Visit("measures").upload(table).charts()) == {"Influence", "a", "b"}
-    assert "Response curve" in Visit("measures").upload(table.clip(upper=6.2)).charts()
+    assert set(Visit("measures").upload(table).charts()) == {"What counts most", "a", "b"}
+    assert "From score to outcome" in Visit("measures").upload(table.clip(upper=6.2)).charts()
 
 
 def test_at_a_first_start_the_page_says_why_auto_waits_and_the_sliders_work(monkeypatch):
@@ -145,7 +145,7 @@ def test_at_a_first_start_the_page_says_why_auto_waits_and_the_sliders_work(monk
     monkeypatch.setattr(compiling, "start", object)
     monkeypatch.setattr(compiling, "wait", compile_for_ever)
     visit = Visit("bags").upload(TEAMS[:37])
-    assert "being compiled" in visit.app.get("progress")[0].proto.text and "Still working" in visit.verdict()
+    assert "needed only once" in visit.app.get("progress")[0].proto.text and "Still working" in visit.verdict()
     first = visit.charts()
     assert visit.set("slider", "Spline", 4).charts() != first and visit.run(tab="Use").app.metric
     assert not Visit("measures").upload(MEASURES).verdict().startswith("Still working")

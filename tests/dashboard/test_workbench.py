@@ -26,7 +26,7 @@ def test_the_example_without_an_outcome_ranks_its_rows_and_can_be_downloaded():
 @pytest.mark.parametrize("key", [key for key in EXAMPLES if key not in (*SETS, "projects")])
 def test_every_example_shows_in_every_mode_and_can_be_used(key):
     visit = Visit(EXAMPLES[key].family).set("selectbox", "Data", key)
-    modes = visit.widget("button_group", "Settings").options
+    modes = visit.widget("selectbox", "Settings").options
     seen = [visit.run(mode=mode, more=mode != "Auto").charts() for mode in modes]
     assert min(map(len, seen)) >= 2 and all(before != after for before, after in pairwise(seen))
     assert ("Paper" in modes) == (EXAMPLES[key].family != "matches")
@@ -51,7 +51,7 @@ def test_a_slider_goes_to_manual_from_autos_values_and_auto_comes_back(family, t
 def test_paper_mode_is_the_papers_preset():
     visit = Visit("bags").upload(TEAMS).run(mode="Paper")
     expected = LatentOWA.paper().fit(BAGS, TEAMS["result"]).scores_.sort_values(ascending=False)
-    assert visit.charts()["Members' scores"][0]["x"] == pytest.approx(expected.tolist())
+    assert visit.charts()["Who is good"][0]["x"] == pytest.approx(expected.tolist())
 
 
 def test_further_settings_hold_while_they_are_hidden_and_through_a_correction():
@@ -90,7 +90,7 @@ def test_a_slow_auto_gives_way_to_a_quick_fit_and_a_newer_fit_cancels_an_older_o
     monkeypatch.setattr(fitting, "_WAIT_FOR_AUTO", 0)
     monkeypatch.setattr(fitting, "fit_for_page", endless)
     assert (
-        "BUM function" in visit.upload(TEAMS).charts()
+        "How the weight adds up" in visit.upload(TEAMS).charts()
         and "Learning the settings" in visit.app.get("progress")[0].proto.text
     )
     assert visit.set("slider", "Spline", 3).mode == "Manual"
@@ -122,7 +122,7 @@ def test_a_wrong_guess_and_unordered_labels_can_be_mended():
     assert "Give their order" in visit.words("error")
     visit.set("multiselect", "The outcome's labels", ["tin", "copper", "brass"])
     assert visit.source.chosen("tab") == "Data" and set(visit.run(tab="Model").charts()) == {
-        "Influence",
+        "What counts most",
         "speed",
         "errors",
     }
@@ -135,7 +135,7 @@ def test_a_wrong_guess_and_unordered_labels_can_be_mended():
 
 @pytest.mark.parametrize("layout", ["long", "slots", "indicators", "shares"])
 def test_each_template_fits(layout):
-    assert "BUM function" in Visit("bags").upload(template(layout)).charts()
+    assert "How the weight adds up" in Visit("bags").upload(template(layout)).charts()
 
 
 def test_the_best_bag_follows_the_wishes_and_new_rows_keep_their_places():
@@ -151,7 +151,7 @@ def test_the_best_bag_follows_the_wishes_and_new_rows_keep_their_places():
 def test_a_saved_model_opens_without_its_data():
     content = LatentOWA().fit(BAGS, Y).file_bytes()
     visit = Visit("bags").upload(content, "model.json")
-    assert "BUM function" in visit.charts() and "orness" in visit.words("info")
+    assert "How the weight adds up" in visit.charts() and "orness" in visit.words("info")
     assert (
         visit.run(tab="Use").app.metric and not visit.run(tab="Check").charts() and visit.run(tab="Data").app.dataframe
     )

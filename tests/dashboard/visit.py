@@ -74,7 +74,7 @@ class Visit:
             if not (mode or state):
                 return self
         if mode:
-            self.widget("button_group", "Settings").set_value(mode)
+            self.widget("selectbox", "Settings").set_value(mode)
         for name, value in self.state.items():
             self.app.session_state[f"{self.family}.{name}"] = value
         assert not self.app.run().exception
@@ -139,9 +139,14 @@ class Visit:
     def words(self, kind):
         return plain(" ".join(element.value for element in self.app.get(kind)))
 
-    def verdict(self):
+    def brief(self):
+        """What shows of the verdict without a click."""
         alerts = (*self.app.info, *self.app.warning)
         return plain(" ".join(alert.value for alert in alerts if not alert.icon))
+
+    def verdict(self):
+        whole = [each.value for each in self.app.markdown if each.value.startswith("- ")]
+        return plain(whole[0][2:].replace("\n- ", " ")) if whole else self.brief()
 
     @property
     def source(self):

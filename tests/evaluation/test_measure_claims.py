@@ -20,7 +20,7 @@ def test_real_measures_are_claimed_with_their_evidence():
     found = measure_claims(CalibratedMean().fit(X, Y))
     assert found.claims == {"measures": ["a", "b"]}
     assert found.sentences[0].startswith("The score rests most on “a”")
-    assert found.sentences[1] == "It falls as “b” rises."
+    assert found.sentences[1] == "The score falls as “b” rises."
     made = [each.claim for each in found.evidence if each.made]
     assert made == ["“a” matters", "“b” matters", "“a” is rising", "“b” is falling"]
 
@@ -53,7 +53,7 @@ def test_a_measure_that_only_makes_rows_noisier_is_not_claimed():
 
 def test_a_ceiling_is_a_scale_and_no_lean():
     text = said(X, np.minimum(Y, np.quantile(Y, 0.6)))[1]
-    assert "a response curve allows for that" in text and "makes up" not in text
+    assert "scale bends" in text and "makes up" not in text
     assert "Effects multiply" in said(X, np.exp(2 * Y))[1]
 
 
@@ -76,7 +76,7 @@ def test_twins_matter_together():
 def test_an_effect_that_turns_gets_no_direction_until_it_has_its_shape():
     table = mixed(400, 0)
     text = said(table.X.assign(heat=-table.X["heat"]), table.y)[1]
-    assert "both rises and falls with “heat”" in text and "It falls" not in text
+    assert "both rises and falls with “heat”" in text and "The score falls" not in text
     assert "highest where “heat” is near 0." in said(table.X, table.y, shapes={"heat": "peak"})[1]
 
 
@@ -101,7 +101,7 @@ def test_an_id_is_not_claimed_and_bends_nothing(rows_a_level):
     for seed in range(3):
         table, y, _ = two_measures(seed)
         claimed, text = said(table.assign(id=[f"row {i // rows_a_level}" for i in range(300)]), y)
-        assert claimed == ["a", "b"] and "straight line" not in text
+        assert claimed == ["a", "b"] and "scale bends" not in text
 
 
 def test_many_real_levels_are_claimed_and_bend_nothing():
@@ -109,7 +109,7 @@ def test_many_real_levels_are_claimed_and_bend_nothing():
         table, y, rng = two_measures(seed, 3000)
         shop = rng.integers(200, size=3000)
         claimed, text = said(table.assign(shop=[f"shop {i}" for i in shop]), y + rng.normal(0, 0.3, 200)[shop])
-        assert "shop" in claimed and "straight line" not in text
+        assert "shop" in claimed and "scale bends" not in text
 
 
 def test_of_a_measure_that_is_blank_where_the_outcome_is_low_only_the_absence_matters():

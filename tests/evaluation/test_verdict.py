@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from ltacore import CalibratedMean, DataWarning, LatentOWA, compare, load_model,
 from ltacore.bags import diagnostics
 from ltacore.evaluation.baselines import GUESS, LINEAR, MODEL
 from ltacore.evaluation.compare import Comparison
+from ltacore.evaluation.findings import Aside, Caution, Proviso, in_brief
 from tests.bags.tables import simulate, spoiled
 
 
@@ -64,7 +66,7 @@ def test_a_large_loss_is_stated_even_if_the_folds_disagree():
     scores = pd.DataFrame(errors).rename_axis("fold").reset_index().melt("fold", var_name="method", value_name="RMSE")
     model = CalibratedMean().fit(np.arange(9.0)[:, None], np.arange(9) ** 2)
     found = verdict(model, Comparison(scores, pd.DataFrame(), ""))
-    assert "33% worse than linear regression, though the folds disagree" in str(found) and found.doubtful
+    assert "33% worse than linear regression, though not consistently" in str(found) and found.doubtful
 
 
 def test_a_pinned_score_is_no_finding():
@@ -84,7 +86,7 @@ def test_a_true_lean_is_still_claimed_beside_a_sound_pin():
     assert verdict(model).claims["lean"] == "weaker"
 
 
-@pytest.mark.filterwarnings("ignore:The chains")
+@pytest.mark.filterwarnings("ignore:Repeated runs")
 def test_a_draft_says_so_until_it_is_fitted_again(tmp_path):
     bags = np.random.default_rng(0).integers(6, size=(60, 3))
     model = LatentOWA(draws=10).fit(bags, bags.min(axis=1))
@@ -95,6 +97,37 @@ def test_a_draft_says_so_until_it_is_fitted_again(tmp_path):
         draft = load_model(tmp_path / "draft.json")
     found = verdict(draft)
     assert draft.draft_ and not model.draft_ and found.doubtful
-    assert found.sentences[0].startswith("Still working") and "did not converge" not in str(found)
-    assert draft.warnings_[0].startswith("Still working") and "converge" not in " ".join(draft.warnings_)
+    assert found.sentences[0].startswith("Still working") and "still differ" not in str(found)
+    assert draft.warnings_[0].startswith("Still working") and "still differ" not in " ".join(draft.warnings_)
     assert not draft.set_params(gamma=0.1).fit(bags, bags.min(axis=1)).draft_
+
+
+def test_no_claim_shows_in_brief_without_every_caution_and_its_own_proviso():
+    rng = np.random.default_rng(0)
+    for _ in range(500):
+        kinds = [str, *rng.choice([str, str, Caution, Proviso, Aside], rng.integers(7))]
+        sentences = [kind(f"Sentence {place}.") for place, kind in enumerate(kinds)]
+        cautions = [each for each in sentences if isinstance(each, Caution)]
+        if any(kind is Proviso and before is Caution for before, kind in pairwise(kinds)):
+            continue  # a proviso belongs to a claim
+        brief = in_brief(sentences, sentences[-1:])
+        assert len(brief) <= 3 and brief == [each for each in sentences if each in brief]
+        assert set(cautions) <= set(brief) or set(brief) <= set(cautions)
+        assert all((a in brief) == (b in brief) for a, b in pairwise(sentences) if isinstance(b, Proviso))
+        assert len(sentences) > 3 or brief == sentences
+
+
+def test_the_brief_has_the_first_claim_and_the_check_before_other_claims_and_asides():
+    assert in_brief([Aside("aside"), "first", "second", "third", "check"], ["check"]) == ["first", "second", "check"]
+
+
+def test_cautions_crowd_out_the_claims_but_nothing_leaves_the_whole_verdict():
+    X = pd.DataFrame(np.random.default_rng(0).random((60, 2)), columns=["a", "b"])
+    model = CalibratedMean(weight_bounds={"a": (0.2, 0.9)}).fit(X, X["a"] - X["b"])
+    errors = {MODEL: [0.5] * 3, LINEAR: [0.6] * 3, "Random forest": [0.3] * 3, GUESS: [2.0] * 3}
+    scores = pd.DataFrame(errors).rename_axis("fold").reset_index().melt("fold", var_name="method", value_name="RMSE")
+    comparison = Comparison(scores, pd.DataFrame(), "")
+    found, draft = verdict(model, comparison), verdict(model.as_draft(), comparison)
+    assert [each[:11] for each in found.brief] == ["Set by hand", "The score r", "Random fore"]
+    assert [each[:11] for each in draft.brief] == ["Still worki", "Set by hand", "Random fore"]
+    assert "rests most" in str(draft) and "better than linear regression" in str(draft)
