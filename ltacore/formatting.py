@@ -32,7 +32,7 @@ def rounded_parts(parts: Iterable[float], decimals: int = 2) -> list[float]:
     """Parts that add up to their rounded sum. Each is rounded up or down, and the largest remainders go up.
 
     >>> rounded_parts([0.476, 0.238, 0.143, 0.095, 0.048])
-    [0.47, 0.24, 0.14, 0.1, 0.05]
+    [0.48, 0.24, 0.14, 0.09, 0.05]
     """
     scaled = [float(part) * 10**decimals for part in parts]
     units = [math.floor(part) for part in scaled]
@@ -40,6 +40,19 @@ def rounded_parts(parts: Iterable[float], decimals: int = 2) -> list[float]:
     for at in by_remainder[: round(sum(scaled)) - sum(units)]:
         units[at] += 1
     return [count / 10**decimals for count in units]
+
+
+def summing_labels(parts: Iterable[float], decimals: int = 2) -> list[str]:
+    """The same as text. Equal shares of 1 that the rounding would make unequal are fractions.
+
+    >>> summing_labels([0.125, 0.875]), summing_labels([1 / 3, 0, 1 / 3, 1 / 3])
+    (['0.13', '0.87'], ['1/3', '0', '1/3', '1/3'])
+    """
+    values = list(parts)
+    shares = [value for value in values if abs(value) > _SMALLEST]
+    if shares and 10**decimals % len(shares) and all(abs(share - 1 / len(shares)) < _SMALLEST for share in shares):
+        return [f"1/{len(shares)}" if value > _SMALLEST else "0" for value in values]
+    return [f"{value:.{decimals}f}" for value in rounded_parts(values, decimals)]
 
 
 def percent(chance: float, decimals: int = 0) -> str:

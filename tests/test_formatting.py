@@ -1,7 +1,11 @@
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
 
-from ltacore.formatting import number, rounded_parts
+from ltacore.charts import bags, matches
+from ltacore.formatting import number, rounded_parts, summing_labels
 
 
 @pytest.mark.parametrize(
@@ -38,3 +42,18 @@ def test_rounded_parts_add_up_and_each_stays_beside_its_value():
         shown = rounded_parts(parts)
         assert sum(shown) == pytest.approx(round(parts.sum(), 2)) and np.abs(shown - parts).max() < 0.01
     assert rounded_parts([0.29, 0.57, 0.14, 0.0]) == [0.29, 0.57, 0.14, 0.0]
+
+
+def test_equal_shares_keep_equal_labels():
+    assert summing_labels([1 / 3, 0, 1 / 3, 1 / 3]) == ["1/3", "0", "1/3", "1/3"]
+    assert summing_labels([0.25] * 4) == ["0.25"] * 4 and summing_labels([0, -1e-12]) == ["0.00"] * 2
+
+
+def test_the_weights_in_a_breakdown_sum_to_one_on_each_side():
+    weights = [np.nan, 0.476, 0.238, 0.286, 0.555, 0.445]
+    parts = pd.DataFrame(
+        {"part": ["baseline", *["member"] * 5], "name": list(" abcde"), "amount": 1, "weight": weights}
+    )
+    sides = parts.assign(side=[None, *["first"] * 3, *["second"] * 2])
+    for labels, total in ((bags.part_labels(parts[:4]), 1), (matches.part_labels(sides, ("A", "B")), 2)):
+        assert sum(map(float, re.findall(r"weight ([\d.]+)", str(labels)))) == pytest.approx(total)

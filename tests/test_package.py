@@ -32,6 +32,7 @@ def test_the_wheel_shows_a_fitted_example_from_any_folder(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert {name.partition("/")[0].partition("-")[0] for name in wheel.namelist()} == {"ltacore"}
         assert "ltacore/_app/dashboard/.streamlit/config.toml" in wheel.namelist()
+        assert {f"ltacore/_app/dashboard/drag/drag.{kind}" for kind in ("js", "css")} <= set(wheel.namelist())
         wheel.extractall(tmp_path / "installed")
     code = """
 import sys

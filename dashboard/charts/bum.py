@@ -38,7 +38,8 @@ def operator_chart(model: "LeaderboardModel", learned: "LeaderboardModel | None"
     steps, x = min(max(count, 2), _MOST_STEPS), np.union1d(np.linspace(0, 1, 121), model.knots_)
     lines = [guide([0, 1], [0, 1])]
     if learned and learned.has_intervals_:
-        lines.append(band(x, *learned.bum_intervals(x)[["low", "high"]].T.to_numpy(), colour=ORANGE))
+        ends = learned.bum_intervals(x)
+        lines.append(band(x, ends["low"], ends["high"], colour=ORANGE))
     if learned:
         lines.append(line(x, learned.bum(x), colour=ORANGE, width=1.5))
     handles = bum_handles(model.bum, steps)

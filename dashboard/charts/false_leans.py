@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.lessons import LABELLED, part_labels, slide
+from dashboard.charts.lessons import LABELLED, slide
 from ltacore import CriteriaRegressor
 from ltacore.charts.figure import BLUE, GREY, ORANGE, bars, curve, dots, faint, line, whiskers_of
+from ltacore.formatting import summing_labels
 from ltacore.studies.false_leans import CEILING, REPEATS, TABLES, Table, item_errors, lean_of
 
 _COLOURS = {False: ORANGE, True: BLUE}
@@ -47,7 +48,7 @@ def term(cause: str, table: Table, model: CriteriaRegressor, explained: bool) ->
         y = {"title": "Outcome − prediction", "zeroline": True, "zerolinecolor": GREY}
         return slide(traces, title, {"title": "Item"}, y, f"The first {_SHOWN_ITEMS} of {table.items.max() + 1} items")
     importance = model.importance_
-    traces = [bars(importance.index, importance, colour=colour, text=part_labels(importance), **LABELLED)]
+    traces = [bars(importance.index, importance, colour=colour, text=summing_labels(importance), **LABELLED)]
     title = "2. Each importance is learned" if explained else "2. The criteria are taken to be equal"
     return slide(traces, title, {"title": "Criterion"}, {"title": "Importance", "range": [0, 1.12]}, "They sum to 1")
 

@@ -3,8 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from dashboard.charts.lessons import DIAGONAL, LABELLED, UNIT_RANGE, part_labels, slide
+from dashboard.charts.lessons import DIAGONAL, LABELLED, UNIT_RANGE, slide
 from ltacore.charts.figure import BLUE, GREEN, ORANGE, PINK, SKY, bars, dots, faint, line
+from ltacore.formatting import summing_labels
 from ltacore.studies.lesson_fits import Repair
 
 _SHOWN = 300
@@ -28,7 +29,7 @@ def repair_charts(repair: Repair) -> list[go.Figure]:
 
     def weights(fit: str, title: str, note: str) -> go.Figure:
         shares = repair.weights[fit]
-        trace = bars(shares.index, shares, colour=list(_MEASURES.values()), text=part_labels(shares), **LABELLED)
+        trace = bars(shares.index, shares, colour=list(_MEASURES.values()), text=summing_labels(shares), **LABELLED)
         return slide([trace], title, {"title": "Measure"}, {"title": "Weight w", "range": [0, 1.12]}, note)
 
     reading, calibrated = ({"title": title, "range": UNIT_RANGE} for title in ("Reading", "Calibrated value"))

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
-from numpy.typing import ArrayLike
 
 from dashboard.charts.bum import bum_handles, bum_line
 from dashboard.drag import DragChart, Handles
 from ltacore.bags.owa import dispersion, orness, owa
 from ltacore.charts.figure import BLUE, GREY, ORANGE, PALETTE, RED, Trace, axis, bars, dots, faint, figure, guide, line
-from ltacore.formatting import rounded_parts
-from ltacore.studies.lessons import UNIT, Bum, Spline, are_equal_shares, two_input_surfaces
+from ltacore.formatting import summing_labels
+from ltacore.studies.lessons import UNIT, Bum, Spline, two_input_surfaces
 
 HEIGHT = 310
 RANK, SHARE_OF_BAG = "Rank, lowest score first", "Share of the bag, from its lowest score"
@@ -34,14 +33,6 @@ def slide(
     return figure(traces, title, x | large, y, HEIGHT, note, 14, yaxis=side, **more)
 
 
-def part_labels(parts: ArrayLike) -> list[str]:
-    """Labels that add up to the parts' rounded sum. Equal shares of 1 that hundredths would part are fractions."""
-    values = np.asarray(parts, dtype=float)
-    if np.isclose(values.sum(), 1) and are_equal_shares(values) and 100 % (count := round(1 / values.max())):
-        return [f"1/{count}" if value else "0" for value in values.round(6)]
-    return [f"{value:z.2f}" for value in rounded_parts(values)]
-
-
 def colours(n: int) -> list[str]:
     """A colour for each of n neighbours."""
     return [PALETTE[i % 6] for i in range(n)]
@@ -56,7 +47,7 @@ def owa_steps(scores: Mapping[str, float], weights: np.ndarray) -> list[go.Figur
     ranks, scale = np.arange(1, len(names) + 1), {"title": "Score", "range": [0, 11.2]}
     level = line([-0.5, len(names) - 0.5], [total, total], colour=GREY, dash="dash", width=2, hoverinfo="skip")
     members = {"title": "Member, lowest score first", "tickvals": list(range(len(names))), "ticktext": names}
-    stack: Trace = {"base": [*(parts.cumsum() - parts).tolist(), 0], "text": [*part_labels(parts), f"{total:.2f}"]}
+    stack: Trace = {"base": [*(parts.cumsum() - parts).tolist(), 0], "text": [*summing_labels(parts), f"{total:.2f}"]}
     return [
         slide(
             [bars(ranks - 1, ranked, colour=shades, texttemplate="%{y}", **LABELLED), level],
@@ -66,7 +57,7 @@ def owa_steps(scores: Mapping[str, float], weights: np.ndarray) -> list[go.Figur
             "The dashed line is the result",
         ),
         slide(
-            [bars(ranks, weights, colour=shades, text=part_labels(weights), **LABELLED)],
+            [bars(ranks, weights, colour=shades, text=summing_labels(weights), **LABELLED)],
             "2. Weight by rank",
             {"title": RANK, "dtick": 1},
             {"title": "Weight λ", "range": [0, 1.12]},
@@ -127,7 +118,7 @@ def bum_rises(q: Bum, n: int, steps: int) -> DragChart:
 def bum_weights_chart(q: Bum, n: int) -> go.Figure:
     weights = q.weights(n)
     return slide(
-        [bars(np.arange(1, n + 1), weights, colour=colours(n), text=part_labels(weights), **_MANY_LABELS)],
+        [bars(np.arange(1, n + 1), weights, colour=colours(n), text=summing_labels(weights), **_MANY_LABELS)],
         "The same rises, set on the ground",
         {"title": RANK, "dtick": 1},
         {"title": "Weight λ", "range": UNIT_RANGE},
@@ -213,7 +204,7 @@ def spline_charts(spline: Spline) -> list[go.Figure]:
                     np.arange(1, len(shades)),
                     spline.steps,
                     colour=shades[1:],
-                    text=part_labels(spline.steps),
+                    text=summing_labels(spline.steps),
                     **_MANY_LABELS,
                 )
             ],

@@ -70,9 +70,9 @@ def show_drag(name: str, chart: DragChart, height: int, take: Callable[[list[flo
     handles, slot = chart.handles, f"dragged.{name}"
 
     def receive(state: dict[str, Any]) -> None:
-        if handles.allow(heights := state.get("heights")):
-            st.session_state[slot] = heights
-            take(heights)
+        if handles.allow(state.get("heights")):
+            st.session_state[slot] = state["heights"]
+            take(state["heights"])
 
     # Once anything else has moved the handles, the last drag no longer counts, and the browser must let go of it.
     if st.session_state.get(slot) != handles.y.tolist():

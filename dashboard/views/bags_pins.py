@@ -72,7 +72,7 @@ def _learned(scene: Scene[LeaderboardModel]) -> tuple[LeaderboardModel, jobs.Job
         if known and not scene.is_interim:
             jobs.start(f"{slot}.check", key, lambda: known)
         return None
-    fit = jobs.start(slot, key, partial(fit_for_page, data, free), lane="fit")
+    fit: jobs.Job[Any] = jobs.start(slot, key, partial(fit_for_page, data, free), lane="fit")
     if not fit.ready("Learning the operator, to compare") or (model := fit.value) is None:
         return None
     return model, jobs.start(f"{slot}.check", key, partial(check_dataset, data, model), lane="check")

@@ -37,7 +37,7 @@ from ltacore.charts.ranks import ranks_chart
 from ltacore.charts.subject import Charts, Subject
 from ltacore.evaluation.bag_claims import usual_size
 from ltacore.evaluation.tables import role_table, score_table, weight_table
-from ltacore.formatting import number
+from ltacore.formatting import number, summing_labels
 
 HEIGHT = 524  # what is left of a laptop's screen
 MOST_NAMED = 26
@@ -207,8 +207,8 @@ def part_labels(parts: pd.DataFrame) -> list[str]:
     fixed = {"baseline": "Baseline", "size": "The bag's size"}
     times = ["" if amount == 1 else f" × {number(amount, 3)}" for amount in parts["amount"]]
     roles = " as " + parts["role"].fillna("") if "role" in parts else [""] * len(parts)
-    rows = zip(parts.itertuples(), times, roles, strict=True)
-    members = [f"{row.name}{amount}{role} (weight {row.weight:.2f})" for row, amount, role in rows]
+    rows = zip(parts.itertuples(), times, roles, summing_labels(parts["weight"].fillna(0)), strict=True)
+    members = [f"{row.name}{amount}{role} (weight {weight})" for row, amount, role, weight in rows]
     return [
         f"{row.part.capitalize()}: {row.name}" if row.part in ("context", "pair") else fixed.get(row.part, member)
         for row, member in zip(parts.itertuples(), members, strict=True)

@@ -26,7 +26,7 @@ from ltacore.charts.figure import (
 )
 from ltacore.charts.subject import Charts, Subject
 from ltacore.evaluation.bag_claims import usual_size
-from ltacore.formatting import percent
+from ltacore.formatting import percent, summing_labels
 from ltacore.matches.estimator import MatchOWA
 
 MOST_FOLLOWED = len(PALETTE)
@@ -126,9 +126,10 @@ def part_labels(parts: pd.DataFrame, sides: tuple[str, str]) -> list[str]:
     fixed = {"baseline": "An even match", "advantage": f"Advantage of {sides[0]}", "size": "The sides' sizes"}
     side = {"first": sides[0], "second": sides[1]}
     roles = " as " + parts["role"].fillna("") if "role" in parts else [""] * len(parts)
+    weights = parts["weight"].fillna(0).groupby(parts["side"], dropna=False).transform(summing_labels)
     return [
-        f"{row.name}{role} ({side[row.side]}, weight {row.weight:.2f})"
+        f"{row.name}{role} ({side[row.side]}, weight {weight})"
         if row.part == "member"
         else fixed.get(row.part, f"Context: {row.name}")
-        for row, role in zip(parts.itertuples(), roles, strict=True)
+        for row, role, weight in zip(parts.itertuples(), roles, weights, strict=True)
     ]

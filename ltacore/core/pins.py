@@ -8,7 +8,7 @@ import pandas as pd
 
 from ltacore import checks
 from ltacore.errors import InputError, quote
-from ltacore.formatting import number
+from ltacore.formatting import number, summing_labels
 
 Key = TypeVar("Key")
 _SHAPES = {"rising": "is rising", "falling": "is falling", "peak": "has one peak", "valley": "has one valley"}
@@ -34,7 +34,8 @@ class Pin(NamedTuple):
             return f"{name} at {quote(self.at) if isinstance(self.at, str) else number(self.at)} is {number(value)}"
         if isinstance(value, str):
             return f"the operator is the {value}"
-        return f"the weights from the lowest score up are {', '.join(number(each, 2) for each in value)}"
+        weights = summing_labels(value, 2 if len(value) <= 20 else 4)
+        return f"the weights from the lowest score up are {', '.join(weights)}"
 
 
 def by_name(given: Any, argument: str, identify: Callable[[Any], Key]) -> dict[Key, Any]:

@@ -31,12 +31,7 @@ def normalised(weights: ArrayLike) -> np.ndarray:
     """
     given = np.asarray(weights, dtype=float) + (not np.any(weights))
     exact = given / given.sum()
-    return exact if are_equal_shares(exact) else np.array(rounded_parts(exact))
-
-
-def are_equal_shares(weights: np.ndarray) -> bool:
-    """Whether all that count have the same weight."""
-    return bool(np.all(np.isclose(weights, weights.max()) | np.isclose(weights, 0)))
+    return exact if len(set(given) - {0}) == 1 else np.array(rounded_parts(exact))
 
 
 def for_two(weights: np.ndarray) -> np.ndarray:

@@ -9,9 +9,9 @@ from dashboard.widgets import show_rows
 from ltacore.studies.two_criteria import integral
 
 _WORDS = """A weighted mean knows which criterion a mark belongs to, and an OWA knows its rank. The **Choquet integral**
-knows both. Each criterion has an **importance** φ, its share of the weight on average, and each pair an
-**interaction** I. Above 0, uneven marks are punished: **both** must be good. Below 0 they are rewarded: **either** will
-do."""
+knows both. Each criterion has an **importance** φ (its Shapley value), which is its weight on average.
+Each pair has an **interaction** I. Above 0, uneven marks are punished: **both** must be good. Below 0 they are
+rewarded: **either** will do."""
 _FORMULA = r"C(a, b) = \varphi_A\, a + \varphi_B\, b - \tfrac{1}{2}\, I\, |a - b|"
 _QUESTION = "Set the interaction to 0. Can any importance put the all-rounder first? What interaction does it take?"
 _ANSWER = """No. Under a weighted mean, one of the specialists always gets at least 5.5, against the all-rounder's 5.

@@ -23,7 +23,7 @@ _CAUSES = {
     CEILING: (
         ("Outcomes at the ceiling, in %", 0, 60, 40, 10, "ceiling"),
         "Learn a response curve h",
-        "The scale ends too early, so the best outcomes are all the same.",
+        "The scale ends too early, so the best outcomes are all the same. A response curve can level off there.",
     ),
     REPEATS: (
         ("Rows for each item", 1, 12, 10, 1, "repeats"),
@@ -33,7 +33,7 @@ _CAUSES = {
     UNEQUAL: (
         ("Importance of A, in %", 25, 85, 55, 10, "importance"),
         "Learn each criterion's importance",
-        f"A counts for more, and its marks stop at {STRICT_TOP:g} where the others reach 10.",
+        f"A has more importance, or share of the weight. Its marks stop at {STRICT_TOP:g} where the others reach 10.",
     ),
 }
 

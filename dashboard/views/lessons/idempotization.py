@@ -11,7 +11,7 @@ from ltacore.studies.lesson_fits import repair
 _WORDS = """Three simulated measures follow one quantity, each on a bent scale of its own. A mean is **idempotent**: it
 returns x when all its inputs are x, and never leaves their range. So where all three read too low, no weights can help.
 **Idempotization** learns a rising **calibration curve** φ for each measure, together with the weights, so that equal
-values mean the same."""
+values mean the same. A measure's **influence** is its share in how the results differ."""
 _FORMULA = r"F(x) = \sum_i w_i\, \varphi_i(x_i), \quad w_i \ge 0, \quad \sum_i w_i = 1"
 _QUESTION = "Set the bend of B to 0, then to −1.5. Why does the weighted mean recover each time?"
 _ANSWER = """With one true measure, the mean puts most weight on it, and gives up averaging away the noise. With
