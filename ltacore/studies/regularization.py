@@ -11,10 +11,10 @@ from ltacore.bags.owa import owa
 from ltacore.studies.lessons import BetaBum
 
 BAG_SIZE, UNSEEN = 20, 2000
-TRUTH = BetaBum(0.5, 6.0)
+TRUTH = BetaBum(0.5, 8.0)
 KNOTS = (2, 3, 4, 5, 6, 8, 11, 16, 21)
 PULLS = (0.0, 0.01, 0.1, 0.2, 0.5, 1.0, 2.0, 10.0, 100.0)
-AMOUNTS = (15, 30, 100, 1000)
+AMOUNTS = (15, 30, 60, 200)
 TABLES = range(1, 11)  # the seeds
 _NOISE = 0.02
 

@@ -151,4 +151,4 @@ def test_what_a_browser_sends_is_checked(sent):
 def test_the_lesson_on_regularization_names_the_sliders_as_the_pages_do():
     labels = {control.parameter: control.label.partition(" (")[0] for control in OPERATOR}
     assert (labels["n_knots"], labels["gamma"]) == (regularization.KNOTS_LABEL, regularization.PULL_LABEL)
-    assert "bags do best at 0.5" in charts(opened(lesson="Regularization", gamma="7", knots="nan"))[3]
+    assert charts(opened(lesson="Regularization", gamma="7", knots="nan")) == charts(opened(lesson="Regularization"))

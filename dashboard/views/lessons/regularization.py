@@ -15,9 +15,9 @@ _WORDS = f"""We simulate a few bags of {BAG_SIZE} known scores. A free curve fol
 **smoothness** straightens a calibration curve."""
 _FORMULA = r"\text{error}_{\text{seen}}^2 + \gamma \cdot (\text{distance from the mean})^2 \to \min"
 _QUESTION = "Raise the pull step by step. Could the error on the seen bags tell you where to stop? Then try the knots."
-_ANSWER = """No. It only grows, so it always votes for no pull. With 15 bags and 21 knots, the error on unseen bags
-first falls, as the noise is evened out, and then rises, as the truth is too. And without a pull, 5 knots beat both 2
-and 21. So judge by rows that were held out. With 1,000 bags, hardly any overfitting is left to cure."""
+_ANSWER = """No. It only grows, so it always votes for no pull. With 15 bags and 21 knots, the error on unseen bags as
+a rule first falls, as the noise is evened out, and then rises, as the truth is too. Without a pull, a handful of knots
+likewise tends to beat both 2 and 21. So judge by rows that were held out. With 200 bags, there is little to cure."""
 
 
 def show() -> None:
