@@ -20,11 +20,13 @@ class Polyline:
         return heights
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        piece = self._piece(x)
-        return self.heights[piece] + (x - self.knots[piece]) * np.exp(self.log_slopes)[piece]
+        return self.at(x)[0]
 
-    def slope(self, x: np.ndarray) -> np.ndarray:
-        return np.exp(self.log_slopes)[self._piece(x)]
+    def at(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Its values and its slopes."""
+        piece = self._piece(x)
+        slopes = np.exp(self.log_slopes)[piece]
+        return self.heights[piece] + (x - self.knots[piece]) * slopes, slopes
 
     def inverse(self, y: np.ndarray) -> np.ndarray:
         return self.knots[0] + Polyline(self.heights, -self.log_slopes)(y)

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 from scipy.special import expit
 
 from ltacore.core import ordered
-from ltacore.core.generator import Limits
 from ltacore.core.outcomes import Outcome
 from ltacore.core.terms import Values
 
@@ -18,9 +17,9 @@ FARTHEST = 40.0  # in log-odds, a chance that rounds to 0 or 1
 
 @dataclass(frozen=True)
 class Logit:
-    """It has the methods of `Generator`. Its inverse is the expected outcome under the cumulative logit."""
+    """It has the methods of a `Generator`. Its inverse is the expected outcome under the cumulative logit."""
 
-    kind: ClassVar[str] = "logit"
+    kind: ClassVar[Literal["logit"]] = "logit"
     block: ClassVar[str] = "gaps"
     fixes_noise: ClassVar[bool] = True
     # Log-odds are on no outcome's scale, so they are shown as they are.
@@ -49,17 +48,17 @@ class Logit:
     def drift(self, pooled: np.ndarray) -> np.ndarray:
         # A gap moves every cutpoint after it.
         after = self._densities(pooled)[:, ::-1].cumsum(axis=1)[:, ::-1]
-        return -(after[:, 1:] / after[:, :1] * np.exp(self.shape)).T
+        return -after[:, 1:] / after[:, :1] * np.exp(self.shape)
 
-    def likelihood(self, y: np.ndarray, weights: np.ndarray, limits: Limits | None = None) -> ordered.OrderedLikelihood:
+    def likelihood(self, y: np.ndarray, weights: np.ndarray, limits: object) -> ordered.OrderedLikelihood:
         return ordered.OrderedLikelihood(self.outcome.codes(y), weights, len(self.outcome.classes))
 
     def over_groups(self, pooled: np.ndarray, spread: float) -> tuple["Logit", float, float]:
         factor = ordered.attenuation(spread)
         return replace(self, shape=self.shape + np.log(factor)), 0.0, factor
 
-    def moved(self, step: np.ndarray) -> "Logit":
-        return replace(self, shape=np.clip(self.shape + step, -3 * _LOG_GAP_SD, 2 * _LOG_GAP_SD))
+    def with_shape(self, shape: np.ndarray) -> "Logit":
+        return replace(self, shape=shape.clip(-3 * _LOG_GAP_SD, 2 * _LOG_GAP_SD))
 
     def prior(self) -> tuple[np.ndarray, np.ndarray]:
         return np.eye(self.n_learned) / _LOG_GAP_SD**2, np.zeros(self.n_learned)

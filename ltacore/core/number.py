@@ -3,7 +3,7 @@
     y = clip(h(η) + σ ε, floor, ceiling),   ε ~ Student's t with ν degrees of freedom, or normal
     σ = least noise + exp(log_scale + by_size · ln(n/n̄) + by_level · level(η))
 
-h is straight, or a rising polyline whose log-slopes are `shapes` times the block "curve".
+h is straight, or a `ResponseCurve` whose coefficients are the block "curve".
 """
 
 import math
@@ -16,7 +16,7 @@ from scipy.special import digamma, log_ndtr, stdtr
 
 from ltacore.core import flat
 from ltacore.core.likelihood import Loss, Working
-from ltacore.core.response_curve import REACH, ResponseCurve, normal_shares
+from ltacore.core.response_curve import REACH, Bend, CentredPolyline, ResponseCurve, normal_shares
 from ltacore.core.terms import Values
 
 LEAST_TAIL = 2.0  # with fewer degrees of freedom the noise has no variance
@@ -55,11 +55,12 @@ class Response:
     least_noise: float = 0.0
     middle: float = 0.0  # the centre and the standard deviation of η, along which the curve and the noise are laid out
     spread: float = 1.0
-    shapes: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # empty where h is straight
+    shapes: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # of the usual curve's log-slopes, or empty
+    own_curve: ResponseCurve | None = None  # a family's, in place of that
 
     @property
     def curved(self) -> bool:
-        return self.shapes.size > 0
+        return self.shapes.size > 0 or self.own_curve is not None
 
     @property
     def limited(self) -> bool:
@@ -73,12 +74,12 @@ class Response:
     def knots(self) -> np.ndarray:
         return self.middle + self.spread * REACH * np.linspace(-1, 1, len(self.shapes) + 1)
 
-    def curve(self, values: Values) -> ResponseCurve:
-        return ResponseCurve.of(self.knots, self.shapes, values["curve"])
+    def bend(self, eta: np.ndarray, values: Values) -> Bend:
+        return (self.own_curve or CentredPolyline(self.knots, self.shapes)).bend(eta, values["curve"])
 
     def location(self, eta: np.ndarray, values: Values) -> np.ndarray:
         """h(η)."""
-        return self.curve(values)(eta) if self.curved else eta
+        return self.bend(eta, values).values if self.curved else eta
 
     def level(self, eta: np.ndarray) -> np.ndarray:
         """η in standard deviations, bounded so that the noise does not vanish or explode far from the data."""
@@ -131,7 +132,7 @@ class NumberLikelihood:
         by_eta = by_location = rows.fit.influence * self.weights / -rows.scale
         by_block = {}
         if rows.curve:
-            by_eta, by_block["curve"] = by_location * rows.curve.slope(eta), rows.curve.gradient(eta, by_location)
+            by_eta, by_block["curve"] = by_location * rows.curve.slopes, rows.curve.gradient(by_location)
         if self.learns_noise:
             scores = self._noise_scores(rows)
             by_block["noise"] = scores.dot(self.weights)
@@ -144,9 +145,8 @@ class NumberLikelihood:
         rows = self._rows(eta, values)
         weights, columns, extra = self.weights * rows.fit.bends / rows.scale**2, {}, {}
         if rows.curve:
-            slopes = rows.curve.slope(eta)
-            weights *= slopes**2
-            columns["curve"] = rows.curve.jacobian(eta) / slopes[:, None]
+            weights *= rows.curve.slopes**2
+            columns["curve"] = rows.curve.drift()
         if self.learns_noise:
             scores = self._noise_scores(rows)
             extra["noise"] = (scores * self.weights) @ scores.T
@@ -210,8 +210,8 @@ class NumberLikelihood:
         noise = Noise(*values["noise"].tolist())
         level = self.response.level(eta) if self.follows_level else 0.0
         scale = self.response.scale_at(level, noise, self.log_size)
-        curve = self.response.curve(values) if self.response.curved else None
-        return _Rows(curve, noise, level, scale, self._fit(curve(eta) if curve else eta, scale, noise))
+        curve = self.response.bend(eta, values) if self.response.curved else None
+        return _Rows(curve, noise, level, scale, self._fit(curve.values if curve else eta, scale, noise))
 
     def _fit(self, location: np.ndarray, scale: Any, noise: Noise) -> "Fit":
         z, tail = (self.y - location) / scale, noise.tail
@@ -266,7 +266,7 @@ class Fit(NamedTuple):
 
 
 class _Rows(NamedTuple):
-    curve: ResponseCurve | None
+    curve: Bend | None
     noise: Noise
     level: Any
     scale: Any

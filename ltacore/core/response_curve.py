@@ -1,11 +1,11 @@
-"""The response curve h of an outcome that is a number.
+"""The response curve h of an outcome that is a number: what the likelihood needs of any, and the usual one.
 
-A curve can make up for any shift or stretch of η. So it is tied to the straight line that it replaces: where η is
-normal across the knots, h(η) has the mean of η, and a mean slope of 1. Only its bend is left to learn.
+A curve can make up for any shift or stretch of η, so each is tied down, and only its bend is left to learn.
 """
 
+from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import ndtr
@@ -26,34 +26,40 @@ def curve_shapes() -> np.ndarray:
     return shapes * _PRIOR
 
 
-class ResponseCurve(NamedTuple):
-    line: Polyline
-    offset: float
-    by_coefficients: np.ndarray  # the log-slopes' Jacobian
-    mean_rises: np.ndarray  # each piece's part in the mean height, which is also its derivative in the log-slope
+class Bend(NamedTuple):
+    """h at each row's η. Its derivatives in the coefficients are worked out only if they are asked for."""
 
-    @classmethod
-    def of(cls, knots: np.ndarray, shapes: np.ndarray, coefficients: np.ndarray) -> "ResponseCurve":
-        within, beyond = normal_shares(len(shapes))
+    values: np.ndarray
+    slopes: np.ndarray
+    drift: Callable[[], np.ndarray]  # for each row, the change in η that moves h as a step in each coefficient does
+    gradient: Callable[[np.ndarray], np.ndarray]  # of Σ by_row × values
+
+
+class ResponseCurve(Protocol):
+    def bend(self, eta: np.ndarray, coefficients: np.ndarray) -> Bend: ...
+
+
+class CentredPolyline(NamedTuple):
+    """Where η is normal across the knots, h(η) has the mean of η, and a mean slope of 1."""
+
+    knots: np.ndarray
+    shapes: np.ndarray
+
+    def bend(self, eta: np.ndarray, coefficients: np.ndarray) -> Bend:
+        (knots, shapes), (within, beyond) = self, normal_shares(len(self.shapes))
         log_slopes = shapes.dot(coefficients)
         parts = within * np.exp(log_slopes)
-        log_slopes -= np.log(parts.sum())
-        mean_rises = np.exp(log_slopes) * beyond * (knots[1] - knots[0])
-        offset = (knots[0] + knots[-1]) / 2 - mean_rises.sum()
-        return cls(Polyline(knots, log_slopes), offset, shapes - parts.dot(shapes) / parts.sum(), mean_rises)
-
-    def __call__(self, eta: np.ndarray) -> np.ndarray:
-        return self.line(eta) + self.offset
-
-    def slope(self, eta: np.ndarray) -> np.ndarray:
-        return self.line.slope(eta)
-
-    def jacobian(self, eta: np.ndarray) -> np.ndarray:
-        """In the coefficients."""
-        return (self.line.jacobian(eta) - self.mean_rises) @ self.by_coefficients
-
-    def gradient(self, eta: np.ndarray, by_row: np.ndarray) -> np.ndarray:
-        return (self.line.gradient(eta, by_row) - by_row.sum() * self.mean_rises).dot(self.by_coefficients)
+        line = Polyline(knots, log_slopes - np.log(parts.sum()))
+        by_coefficients = shapes - parts.dot(shapes) / parts.sum()  # the log-slopes' Jacobian
+        # Each piece's part in the mean height, which is also its derivative in the log-slope.
+        mean_rises = np.exp(line.log_slopes) * beyond * (knots[1] - knots[0])
+        values, slopes = line.at(eta)
+        return Bend(
+            values + ((knots[0] + knots[-1]) / 2 - mean_rises.sum()),
+            slopes,
+            lambda: (line.jacobian(eta) - mean_rises) @ by_coefficients / slopes[:, None],
+            lambda by_row: (line.gradient(eta, by_row) - by_row.sum() * mean_rises).dot(by_coefficients),
+        )
 
 
 @cache

@@ -8,7 +8,7 @@ at its highest. Its span is then the sum of its z. For that a category keeps the
 lower end, and a gap stays between the ends of the curve.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,13 +21,17 @@ from ltacore.measures.settings import MeasureSettings
 
 @dataclass(frozen=True)
 class Cone:
-    """`matrix` maps the unknowns to the rows of the Gram matrix.
+    """A linear map from the unknowns to the rows of the Gram matrix.
 
     The unknowns are the base, the generator's shape, the coefficients that are free, then z, and last the target's −1.
     """
 
+    # Of all unknowns, and its transpose. Slicing or transposing it for each draw would take longer than solving.
     matrix: sparse.csc_array
-    # For each unknown, its number among the `Layout.parts`, or −1.
+    transposed: sparse.csr_array
+    # The unknowns that are in use: the column of each, its sign, and its number among the `Layout.parts` or −1.
+    kept: np.ndarray
+    signs: np.ndarray
     owners: np.ndarray
     first: int  # where z starts
 
@@ -35,18 +39,21 @@ class Cone:
     def z(self) -> slice:
         return slice(self.first, -1)
 
-    def transformed(self, gram: np.ndarray) -> np.ndarray:
-        transposed = self.matrix.T
-        return transposed @ (transposed @ gram).T
+    def values(self, unknowns: np.ndarray) -> np.ndarray:
+        return self.matrix @ np.bincount(self.kept, self.signs * unknowns)
+
+    def transformed(self, rows: np.ndarray) -> np.ndarray:
+        """Rows that have an entry for each row of the Gram matrix, with one for each unknown."""
+        return (self.transposed @ rows.T)[self.kept].T * self.signs
 
     def keeping(self, signs: np.ndarray) -> "Cone":
         """Without the parts whose sign is 0, and with the curves of those turned over whose sign is −1."""
-        factors = np.append(signs, 1.0)[self.owners]
-        factors[: self.first] = np.abs(factors[: self.first])
-        kept = np.flatnonzero(factors)
-        matrix = self.matrix[:, kept]
-        matrix.data *= factors[kept].repeat(np.diff(matrix.indptr))
-        return Cone(matrix, self.owners[kept], int(np.searchsorted(kept, self.first)))
+        signs = np.append(signs, 1.0)[self.owners]
+        signs[: self.first] = np.abs(signs[: self.first])
+        kept = np.flatnonzero(signs)
+        return replace(
+            self, kept=kept, signs=signs[kept], owners=self.owners[kept], first=kept.searchsorted(self.first)
+        )
 
 
 class _Effects(NamedTuple):
@@ -61,20 +68,17 @@ def cone_of(guide: Mean, settings: MeasureSettings) -> Cone:
     """`guide` is a fit without constraints on the weights, from which layers take what they keep."""
     layout, shift = guide.layout, 1 + guide.generator.n_learned
     free = np.arange(layout.context.start if settings.by_weights else layout.n_rises, layout.size)
-    places = np.r_[np.arange(shift), shift + free]
-    columns = [(np.array([place]), np.ones((1, 1))) for place in places]
-    owners = [*[-1] * shift, *layout.parts[free]]
+    places, owners = np.arange(shift + layout.size + 1), [*[-1] * shift, *layout.parts[free]]
+    first = len(owners)
+    entries = [(np.ones(first), np.append(places[:shift], shift + free), np.arange(first))]
     for index, (rises, offsets) in enumerate(zip(layout.rises, layout.offsets, strict=True)):
-        effects = (_layers if settings.by_weights else _steps)(guide, settings, index)
-        columns.append((np.r_[0, shift + np.r_[rises, offsets]], np.vstack(effects)))
-        owners += [index] * len(effects.lifts)
-    columns.append((np.array([shift + layout.size]), np.ones((1, 1))))
-    entries = np.concatenate([block.T.ravel() for _, block in columns])
-    indices = np.concatenate([np.tile(rows, block.shape[1]) for rows, block in columns]).astype(int)
-    starts = np.cumsum([0, *(len(rows) for rows, block in columns for _ in block.T)])
-    matrix = sparse.csc_array((entries, indices, starts), shape=(shift + layout.size + 1, len(starts) - 1))
-    matrix.eliminate_zeros()
-    return Cone(matrix, np.array([*owners, -1]), len(places))
+        effects = np.vstack((_layers if settings.by_weights else _steps)(guide, settings, index))
+        own, (rows, columns) = np.concatenate([[0], places[shift:][rises], places[shift:][offsets]]), effects.nonzero()
+        entries.append((effects[rows, columns], own[rows], len(owners) + columns))
+        owners += [index] * effects.shape[1]
+    values, rows, columns = map(np.concatenate, zip(*entries, ([1.0], places[-1:], [len(owners)]), strict=True))
+    matrix, size = sparse.csc_array((values, (rows, columns))), len(owners) + 1
+    return Cone(matrix, matrix.T, np.arange(size), np.ones(size), np.array([*owners, -1]), first)
 
 
 def rise_signs(layout: Layout, settings: MeasureSettings) -> np.ndarray:

@@ -9,9 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
-from scipy import sparse
 
-from ltacore.core.generator import Generator
 from ltacore.core.laplace import Constraints
 from ltacore.core.pivoting import solve_pivoting
 from ltacore.core.programme import Programme
@@ -39,7 +37,7 @@ class MeanConstraints(Constraints):
 
     def keeping(self, signs: np.ndarray) -> "MeanConstraints":
         """Without the `Layout.parts` whose sign is 0, and with those turned whose sign is −1."""
-        return self if (signs == 1).all() else replace(self, cone=self.cone.keeping(signs))
+        return replace(self, cone=self.cone.keeping(signs))
 
     def minimum(self, programme: Programme, gram: np.ndarray) -> np.ndarray:
         near = self.mean.at(programme.at.values)
@@ -58,25 +56,27 @@ class MeanConstraints(Constraints):
 
     def solve(self, gram: np.ndarray) -> tuple[Mean, bool]:
         """The best mean for a penalised Gram matrix, and whether the solver converged."""
-        gram, g = self.cone.transformed(gram), self.mean.generator
+        gram = self.cone.transformed(self.cone.transformed(gram).T)
         endings: list[bool] = []  # whether each search that was needed has converged
         mean = self._solved(gram, None if self.settings.free_ends else np.zeros(len(gram) - 1), endings)
-        if isinstance(g, Generator) and isinstance(mean.generator, Generator) and g.kind == "power":
+        if self.settings.free_ends and mean.generator.kind == "power":
             # If the curves leave the generator's domain, the best ones that stay inside end on its edge.
             (bottom, top), (lowest, highest) = mean.generator(mean.generator.domain), mean.pooled_ends
-            if self.settings.free_ends and (lowest < bottom or highest > top):
-                mean = self._solved(gram, self._corner(mean, g, at_top=bool(lowest >= bottom)), endings)
-        return mean.inside_domain() if self.settings.free_ends else mean, all(endings[-1:])
+            if lowest < bottom or highest > top:
+                mean = self._solved(gram, self._corner(mean, at_top=bool(lowest >= bottom)), endings).inside_domain()
+        return mean, all(endings[-1:])
 
     @cached_property
     def pins(self) -> PinConstraints:
         return PinConstraints(self.mean, self.settings, self.cone)
 
-    def _corner(self, mean: Mean, g: Generator, at_top: bool) -> np.ndarray:
+    def _corner(self, mean: Mean, at_top: bool) -> np.ndarray:
         """The row in which every measure is at its highest or its lowest, with the domain's edge as its target."""
+        g = self.mean.generator
+        assert g.kind == "power"
         columns = [np.array([self._extreme(mean, index, at_top)]) for index in range(len(mean.measures))]
         row = gram_rows(replace(mean, generator=g), columns, g(g.domain[[int(at_top)]]))[0]
-        return (row @ self.cone.matrix)[1:]
+        return self.cone.transformed(row)[1:]
 
     def _extreme(self, mean: Mean, index: int, at_top: bool) -> float:
         """The value at which a measure's effect is highest or lowest."""
@@ -92,8 +92,8 @@ class MeanConstraints(Constraints):
         solve = partial(self._through, point=point, endings=endings)
         unknowns = self.pins.solve(gram, solve) if self.settings.pinned else solve(gram)
         unknowns[self.cone.z] = self._tidied(unknowns)
-        values, shift = self.cone.matrix @ unknowns, 1 + self.mean.generator.n_learned
-        generator = self.mean.generator.moved(values[1:shift])
+        values, shift = self.cone.values(unknowns), 1 + self.mean.generator.n_learned
+        generator = self.mean.generator.with_shape(self.mean.generator.shape[: shift - 1] + values[1:shift])
         return replace(self.mean, generator=generator, base=float(values[0]), coefficients=values[shift:-1])
 
     def _through(self, gram: np.ndarray, point: np.ndarray | None, endings: list[bool]) -> np.ndarray:
@@ -103,7 +103,7 @@ class MeanConstraints(Constraints):
         reduced = around(gram, point)
         found = solve_partly_free(reduced[:-1, :-1], reduced[:-1, -1], self.cone.first - 1, partial(self._z, endings))
         point = gram[0, 1:] / gram[0, 0] if point is None else point
-        return np.r_[point[-1] - point[:-1] @ found, found, -1.0]
+        return np.concatenate([[point[-1] - point[:-1] @ found], found, [-1.0]])
 
     def _z(self, endings: list[bool], gram: np.ndarray, moment: np.ndarray) -> np.ndarray:
         settings, owner, given = self.settings, self.cone.owners[self.cone.z], self.settings.fixed_weights
@@ -118,7 +118,7 @@ class MeanConstraints(Constraints):
                 return z
         # The outer search moves the sums `mix @ z`: each usable measure's own, or only the total of given weights.
         mix = np.eye(len(self._usable))[:, self._usable] if given is None else np.array(given)[:, None]
-        rises = self._rises.toarray()
+        rises = self._by_z(np.eye(self.mean.layout.n_rises))
         bilevel = Bilevel(
             gram, moment, owner, rises, min(settings.lambda_w or 0, 0), settings.lambda_c, not settings.free_ends
         )
@@ -137,7 +137,7 @@ class MeanConstraints(Constraints):
             return solve_nnls(gram, moment, simplex=simplex)
         # What the present fit has above its floor is a good guess at what the next will use.
         present = self.mean.coefficients[: self.mean.layout.n_rises]
-        used = present @ self._rises > 2 * self.settings.min_slope * np.abs(present).sum()
+        used = self._by_z(present) > 2 * self.settings.min_slope * np.abs(present).sum()
         return solve_pivoting(gram, moment, used[kept] if used.any() else None)
 
     def _tidied(self, unknowns: np.ndarray) -> np.ndarray:
@@ -152,15 +152,15 @@ class MeanConstraints(Constraints):
             return 0 * z
         weights = self.pins.allowed(self._usable / self._usable.sum())
         lines = np.concatenate([[], *(m.basis.diagonal for m in self.mean.measures if not m.category)])
-        shares = np.abs(lines @ self._rises) + VANISHING
+        shares = np.abs(self._by_z(lines)) + VANISHING
         return VANISHING * weights[owner] * shares / np.bincount(owner, shares)[owner]
 
     @cached_property
     def _usable(self) -> np.ndarray:
         return np.array([not measure.constant for measure in self.mean.measures])
 
-    @cached_property
-    def _rises(self) -> sparse.csc_array:
-        """The sparse map from z to the rises."""
-        shift = 1 + self.mean.generator.n_learned
-        return self.cone.matrix[shift : shift + self.mean.layout.n_rises, self.cone.z]
+    def _by_z(self, by_rises: np.ndarray) -> np.ndarray:
+        """Rows that have an entry for each rise, with one for each z."""
+        rows = np.zeros((*by_rises.shape[:-1], self.cone.matrix.shape[0]))
+        rows[..., 1 + self.mean.generator.n_learned :][..., : by_rises.shape[-1]] = by_rises
+        return self.cone.transformed(rows)[..., self.cone.z]

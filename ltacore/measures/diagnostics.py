@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from scipy.special import fdtrc
 
-from ltacore.core.generator import Generator
 from ltacore.errors import listing, quote
 from ltacore.formatting import number
 from ltacore.measures.cones import rise_signs
@@ -65,7 +64,7 @@ def training_warnings(state: State, turning: dict[int, str]) -> list[str]:
         if index not in state.settings.tops
     ]
     g = mean.generator
-    if isinstance(g, Generator) and g.kind == "power" and g.knots[0] != 0:
+    if g.kind == "power" and g.knots[0] != 0:
         zero = number(g.knots[0], 6)
         found.append(f"A power mean needs a positive target, so this one is measured from its lowest value, {zero}.")
     return found

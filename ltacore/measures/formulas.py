@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from ltacore.core.columns import UNSEEN
-from ltacore.core.generator import Generator
 from ltacore.core.logit import Logit
 from ltacore.export.cells import Cell, read
 from ltacore.export.formulas import Input, Pieces, Writer
 from ltacore.export.outcome import expected_label, level_values, write_label, write_score
 from ltacore.export.workbook import write_table
+from ltacore.measures.generator import Generator
 from ltacore.measures.mean import Mean
 from ltacore.measures.scaling import polynomials
 from ltacore.measures.tables import Tables

@@ -16,7 +16,6 @@ from ltacore.core import laplace
 from ltacore.core.answers import FULL_SCORE, STRAYING, Answers, Judged, Prior, scaled_mode
 from ltacore.core.columns import Column, Name
 from ltacore.core.design_matrix import DesignMatrix
-from ltacore.core.generator import Generator
 from ltacore.core.outcomes import Outcome
 from ltacore.core.penalised import Request
 from ltacore.core.problem import Block, Problem
@@ -26,6 +25,7 @@ from ltacore.core.terms import Linear, Sum
 from ltacore.errors import InputError
 from ltacore.measures.cones import rise_signs
 from ltacore.measures.constraints import MeanConstraints
+from ltacore.measures.generator import Generator
 from ltacore.measures.inclusion import Inclusion
 from ltacore.measures.intervals import Uncertainty
 from ltacore.measures.mean import Inputs, Layout, Mean

@@ -18,10 +18,10 @@ import numpy as np
 
 from ltacore.core.covariates import Covariate
 from ltacore.core.design_matrix import DesignMatrix
-from ltacore.core.generator import Generator, Limits
 from ltacore.core.logit import Logit
 from ltacore.core.splines import control_points
 from ltacore.core.terms import Values
+from ltacore.measures.generator import Generator, Limits
 from ltacore.measures.scaling import Measure
 
 _CHUNK = 16_384  # rows, which stay in the processor's cache
@@ -115,7 +115,7 @@ class Mean:
         return {"base": np.array([self.base]), g.block: g.shape[: g.n_learned], "coefficients": self.coefficients}
 
     def at(self, values: Values) -> "Mean":
-        g = self.generator.moved(values[self.generator.block] - self.values[self.generator.block])
+        g = self.generator.with_shape(values[self.generator.block])
         return replace(self, generator=g, base=float(values["base"][0]), coefficients=values["coefficients"])
 
     def unknowns(self, near: "Mean | None" = None) -> np.ndarray:
@@ -128,7 +128,7 @@ class Mean:
 
     def inside_domain(self) -> "Mean":
         """With the curves' common ends cut to a power generator's floor and ceiling."""
-        if not isinstance(self.generator, Generator) or self.generator.kind != "power":
+        if self.generator.kind != "power":
             return self
         bottom, top = np.clip(self.pooled_ends, *self.generator(self.generator.domain))
         factor, coefficients = max(top - bottom, VANISHING) / max(self.spans.sum(), 1e-300), self.coefficients.copy()

@@ -148,7 +148,7 @@ class PinConstraints:
         points = np.zeros((len(self.mean.measures), len(pins)))
         points[[pin.measure for pin in pins], range(len(pins))] = [pin.x for pin in pins]
         rows = gram_rows(self.mean, list(points), self._targets)
-        return (rows @ self.cone.matrix) * (self.cone.owners == np.array([[pin.measure] for pin in pins]))
+        return self.cone.transformed(rows) * (self.cone.owners == np.array([[pin.measure] for pin in pins]))
 
     def _present_heights(self) -> np.ndarray:
         """Where each pinned point lies now, from 0 at the curves' lowest value to 1 at their highest."""
@@ -167,7 +167,7 @@ class PinConstraints:
             ]
         )
         rows[:, 0], rows[:, -1] = 1.0, self._targets
-        rows[:, 1 : 1 + self.mean.generator.n_learned] = self.mean.generator.drift(self._targets).T
+        rows[:, 1 : 1 + self.mean.generator.n_learned] = self.mean.generator.drift(self._targets)
         return rows
 
     def _share(self, index: int | np.integer, weight: float) -> np.ndarray:

@@ -8,13 +8,13 @@ import pandas as pd
 from ltacore import checks
 from ltacore.core import covariates
 from ltacore.core.columns import Column, Name
-from ltacore.core.generator import starting_generator
 from ltacore.core.logit import Logit
 from ltacore.core.outcome_model import Conventions, OutcomeModel
 from ltacore.core.outcomes import Observed
 from ltacore.core.repeats import repeat_sets
 from ltacore.core.wild import wild
 from ltacore.errors import InputError
+from ltacore.measures.generator import starting_generator
 from ltacore.measures.mean import Inputs, Layout, Mean
 from ltacore.measures.scaling import Measure, describe, require_unit_range
 from ltacore.measures.settings import MeasureSettings

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ltacore.core.generator import Generator, starting_generator
 from ltacore.core.selection import passes_bic
+from ltacore.measures.generator import Generator, starting_generator
 from ltacore.measures.mean import Mean
 from ltacore.measures.penalties import shrinkage, whole_penalty
 from ltacore.measures.solving import ROUGH, Fit, Rows, descended

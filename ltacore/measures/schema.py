@@ -11,11 +11,11 @@ from msgspec import Struct, field
 
 from ltacore.core.answers import Judged
 from ltacore.core.covariates import Covariate
-from ltacore.core.generator import Generator
 from ltacore.core.logit import Logit
 from ltacore.core.outcomes import Outcome
 from ltacore.core.splines import Basis
 from ltacore.export.schema import SavedBasis, SavedCovariate, SavedJudged, copied, decoded
+from ltacore.measures.generator import Generator
 from ltacore.measures.mean import Layout, Mean
 from ltacore.measures.noise import NoiseLevels
 from ltacore.measures.scaling import Measure

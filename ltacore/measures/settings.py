@@ -10,10 +10,10 @@ import pandas as pd
 from ltacore import checks, limits
 from ltacore.core.columns import Column, Name, position
 from ltacore.core.covariates import level_name
-from ltacore.core.generator import LARGEST_POWER, POWERS
 from ltacore.core.outcomes import Outcome
 from ltacore.core.pins import Pin, by_name, shares
 from ltacore.errors import InputError, listing, quote
+from ltacore.measures.generator import LARGEST_POWER, POWERS
 from ltacore.measures.scaling import Measure
 
 HIGHEST_DEGREE = 9

@@ -110,7 +110,7 @@ def gram_rows(mean: Mean, columns: list[np.ndarray], targets: np.ndarray) -> np.
     count, context = len(targets), mean.layout.size - mean.layout.context.start
     inputs = Inputs(columns, DesignMatrix(count, [np.zeros((count, context))]))
     design = Additive(mean.layout, inputs).matrix(mean.falling).toarray()
-    return np.column_stack([np.ones(count), mean.generator.drift(targets).T, design, targets])
+    return np.column_stack([np.ones(count), mean.generator.drift(targets), design, targets])
 
 
 def oriented(gram: np.ndarray, layout: Layout, falling: Sequence[bool]) -> np.ndarray:

@@ -115,7 +115,9 @@ def test_a_curved_generator_minimises_the_true_squared_error(generator):
     mean, inputs = model.state.mean, model.new_rows(table.X).inputs
 
     def error(v):
-        moved = replace(mean, generator=mean.generator.moved(v[:1]), base=v[1], coefficients=v[2:])
+        moved = replace(
+            mean, generator=mean.generator.with_shape(mean.generator.shape + v[:1]), base=v[1], coefficients=v[2:]
+        )
         return np.sum((moved.expected(moved.pooled(inputs)) - table.y) ** 2)
 
     start = np.r_[0.0, mean.base, mean.coefficients]

@@ -1,9 +1,9 @@
-"""The generator g of a quasi-arithmetic mean, g⁻¹(Σ w_i g(φ_i)). Its inverse is a response curve.
+"""The generator g of a quasi-arithmetic mean, g⁻¹(Σ w_i g(φ_i)). Its inverse is a `ResponseCurve`.
 
 So the fit has the likelihood of any number, in units of the distance between the generator's anchors.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -12,8 +12,8 @@ from scipy.special import boxcox, inv_boxcox
 
 from ltacore.core.curve import Polyline
 from ltacore.core.new_rows import over_groups
-from ltacore.core.number import NumberLikelihood, Response
-from ltacore.core.terms import Values
+from ltacore.core.number import Fit, Noise, NumberLikelihood, Response
+from ltacore.core.response_curve import Bend
 
 POWERS = {"arithmetic": 1.0, "geometric": 0.0, "harmonic": -1.0}
 LARGEST_POWER = 6.0
@@ -22,7 +22,7 @@ _SPLINE_PIECES = 10
 _BEND_SD, _LOG_SLOPE_SD, _POWER_SD = 0.3, 3.0, 2.0
 # Where g is flatter than this the linearisation holds for tiny steps only, and one row would rule the step.
 _FLATTEST = 1e-3
-_LEVEL = 1e-6  # the slope that is left beyond a floor or a ceiling
+_LEVEL = 1e-12  # the curvature that is left beyond a floor or a ceiling
 Limits = tuple[float, float]
 
 
@@ -44,61 +44,50 @@ class Generator:
     learned: bool = False
 
     def __call__(self, y: np.ndarray) -> np.ndarray:
-        start, end = self._plain_anchors
-        return (self.plain(y) - start) / (end - start)
+        return (self.plain(y) - self._plain_anchors[0]) / self._plain_width
 
     def inverse(self, pooled: np.ndarray) -> np.ndarray:
-        start, end = self._plain_anchors
-        plain = start + pooled * (end - start)
-        if self.kind == "linear":
-            return plain
-        if self.kind == "spline":
-            return Polyline(self.knots, self.shape).inverse(plain)
-        plain = np.clip(plain, *self.plain(self.domain))
-        return self.knots[0] + self.unit * inv_boxcox(plain, self.shape[0])
+        plain = self._plain_anchors[0] + pooled * self._plain_width
+        if self.kind == "power":
+            return self.knots[0] + self.unit * inv_boxcox(np.clip(plain, *self.plain(self.domain)), self.shape[0])
+        return plain if self.kind == "linear" else self._line.inverse(plain)
 
     def plain(self, y: np.ndarray) -> np.ndarray:
         """g before it is fixed at the anchors."""
-        if self.kind == "linear":
-            return y
-        if self.kind == "spline":
-            return Polyline(self.knots, self.shape)(y)
-        return boxcox((np.clip(y, *self.domain) - self.knots[0]) / self.unit, self.shape[0])
-
-    def slope(self, y: np.ndarray) -> np.ndarray:
-        """The derivative of g."""
-        if self.kind == "linear":
-            plain = np.ones_like(y)
-        elif self.kind == "spline":
-            plain = Polyline(self.knots, self.shape).slope(y)
-        else:
-            plain = ((y - self.knots[0]) / self.unit) ** (self.shape[0] - 1) / self.unit
-        return plain / np.diff(self._plain_anchors)[0]
-
-    def sensitivity(self, y: np.ndarray) -> np.ndarray:
-        """The derivatives of g(y) by each learned part of the shape: of shape (n_learned, len(y))."""
-        if self.kind == "spline":
-            line = Polyline(self.knots, self.shape)
-            start, end = line.jacobian(np.array(self.anchors))
-            return (line.jacobian(y) - start - np.outer(self(y), end - start)).T / np.diff(line(np.array(self.anchors)))
-        nudges = 1e-5 * np.eye(self.n_learned)
-        changes = [replace(self, shape=self.shape + h)(y) - replace(self, shape=self.shape - h)(y) for h in nudges]
-        return np.reshape(changes, (self.n_learned, len(y))) / 2e-5
+        if self.kind == "power":
+            return boxcox((np.clip(y, *self.domain) - self.knots[0]) / self.unit, self.shape[0])
+        return y if self.kind == "linear" else self._line(y)
 
     def stretch(self, pooled: np.ndarray) -> np.ndarray:
         """The derivative of the inverse."""
-        return 1 / self.slope(self.inverse(pooled))
+        return 1 / self._slope(self.inverse(pooled))
 
     def drift(self, pooled: np.ndarray) -> np.ndarray:
-        """The change on the pooling scale that moves the outcome as a step in each part of the shape does."""
-        return -self.sensitivity(self.inverse(pooled))
+        """For each row, the change on the pooling scale that moves the outcome as a step in each of `shape` does."""
+        return self._drift(self.inverse(pooled))
+
+    def bend(self, eta: np.ndarray, coefficients: np.ndarray) -> Bend:
+        g = self.with_shape(coefficients)
+        y = g.inverse(eta)
+        slopes = 1 / np.maximum(g._slope(y) * g.width, _FLATTEST)
+
+        def gradient(by_row: np.ndarray) -> np.ndarray:
+            pulls = by_row * slopes
+            if g.kind != "spline":
+                return pulls @ g._drift(y)
+            # The same without the Jacobian, since a line search needs no more.
+            pulls = np.concatenate([-pulls, [pulls @ (1 - eta), pulls @ eta]])
+            return g._line.gradient(np.concatenate([y, g.anchors]), pulls) / g._plain_width
+
+        return Bend((y - g.anchors[0]) / g.width, slopes, lambda: g._drift(y), gradient)
 
     def likelihood(self, y: np.ndarray, weights: np.ndarray, limits: Limits) -> NumberLikelihood:
-        """The squared error. A prediction beyond a floor or a ceiling is exact for the rows that lie on it."""
+        """The squared error."""
         if self.kind == "linear":
             return NumberLikelihood(self(y), weights, Response())
-        ends = np.where(y <= limits[0], y, -np.inf), np.where(y >= limits[1], y, np.inf)
-        return NumberLikelihood((y - self.anchors[0]) / self.width, weights, _Inverted(generator=self, ends=ends))
+        scaled = (y - self.anchors[0]) / self.width
+        ends = np.where(y <= limits[0], scaled, -np.inf), np.where(y >= limits[1], scaled, np.inf)
+        return _Clipped(scaled, weights, Response(own_curve=self), ends=ends)
 
     def over_groups(self, pooled: np.ndarray, spread: float) -> tuple["Generator", float, float]:
         """A generator, a shift and a factor that come closest to averaging these predictions over a random effect."""
@@ -108,9 +97,9 @@ class Generator:
         factor, shift = np.polyfit(pooled - pooled.mean(), averaged, 1)
         return self, float(shift - factor * pooled.mean()), float(factor)
 
-    def moved(self, step: np.ndarray) -> "Generator":
-        """The generator with a step added to its learned shape."""
-        return replace(self, shape=np.clip(self.shape + step, -LARGEST_POWER, LARGEST_POWER)) if self.learned else self
+    def with_shape(self, shape: np.ndarray) -> "Generator":
+        """With other values for the part that is learned."""
+        return replace(self, shape=shape.clip(-LARGEST_POWER, LARGEST_POWER)) if self.learned else self
 
     def prior(self) -> tuple[np.ndarray, np.ndarray]:
         """A weak pull of the learned shape to the arithmetic mean: its precision, and its centre."""
@@ -128,10 +117,6 @@ class Generator:
         return self.anchors[1] - self.anchors[0]
 
     @cached_property
-    def _plain_anchors(self) -> np.ndarray:
-        return self.plain(np.array(self.anchors))
-
-    @cached_property
     def domain(self) -> np.ndarray:
         """A power's floor and ceiling. A high power gets a higher floor, below which g would run out of digits."""
         lowest = self.knots[0] + self.unit * 1e-7 ** (1 / max(abs(self.shape[0]), 0.1))
@@ -142,55 +127,42 @@ class Generator:
         """What a power divides by, to keep its argument near 1."""
         return self.anchors[1] - self.knots[0]
 
-
-@dataclass(frozen=True, kw_only=True)
-class _Inverted(Response):
-    """The response whose curve is the inverse of a generator. `ends` hold each row's prediction."""
-
-    generator: Generator
-    ends: tuple[np.ndarray, np.ndarray]
-    _latest: dict[bytes, "_Inverse"] = field(default_factory=dict)  # a step asks for the same curve several times
+    @cached_property
+    def _plain_anchors(self) -> np.ndarray:
+        return self.plain(np.array(self.anchors))
 
     @property
-    def curved(self) -> bool:
-        return True
+    def _plain_width(self) -> float:
+        return self._plain_anchors[1] - self._plain_anchors[0]
 
-    def curve(self, values: Values) -> Any:
-        g, key = self.generator, values["curve"].tobytes()
-        if key not in self._latest:
-            self._latest.clear()
-            self._latest[key] = _Inverse(g.moved(values["curve"] - g.shape[: g.n_learned]), self.ends)
-        return self._latest[key]
+    @property
+    def _line(self) -> Polyline:
+        return Polyline(self.knots, self.shape)
+
+    def _slope(self, y: np.ndarray) -> np.ndarray:
+        if self.kind == "power":
+            return ((y - self.knots[0]) / self.unit) ** (self.shape[0] - 1) / self.unit / self._plain_width
+        return (np.ones_like(y) if self.kind == "linear" else self._line.at(y)[1]) / self._plain_width
+
+    def _drift(self, y: np.ndarray) -> np.ndarray:
+        if not self.learned:
+            return np.empty((len(y), 0))
+        if self.kind == "power":
+            lower, higher = (replace(self, shape=self.shape + nudge)(y) for nudge in (-1e-5, 1e-5))
+            return (lower - higher)[:, None] / 2e-5
+        start, end = self._line.jacobian(np.array(self.anchors))
+        return (start + np.outer(self(y), end - start) - self._line.jacobian(y)) / self._plain_width
 
 
-class _Inverse:
-    """It has the methods of `ResponseCurve`, of which the call comes first and the others are for the same η."""
+@dataclass(frozen=True, kw_only=True)
+class _Clipped(NumberLikelihood):
+    """A prediction beyond a floor or a ceiling is exact for the rows that lie on it."""
 
-    def __init__(self, generator: Generator, ends: tuple[np.ndarray, np.ndarray]) -> None:
-        self.g, self.ends, self.eta = generator, ends, np.empty(0)
+    ends: tuple[np.ndarray, np.ndarray]  # that hold each row's prediction
 
-    def __call__(self, eta: np.ndarray) -> np.ndarray:
-        if eta is not self.eta:
-            g, self.eta, self.free = self.g, eta, self.g.inverse(eta)
-            held = np.clip(self.free, *self.ends)
-            self.slopes = np.where(held == self.free, 1 / np.maximum(g.slope(held) * g.width, _FLATTEST), _LEVEL)
-            self.location = (held - g.anchors[0]) / g.width
-        return self.location
-
-    def slope(self, eta: np.ndarray) -> np.ndarray:
-        return self.slopes
-
-    def jacobian(self, eta: np.ndarray) -> np.ndarray:
-        return -(self.g.sensitivity(self.free) * self.slopes).T
-
-    def gradient(self, eta: np.ndarray, by_row: np.ndarray) -> np.ndarray:
-        g, pulls = self.g, -by_row * self.slopes
-        if g.kind != "spline":
-            return g.sensitivity(self.free) @ pulls
-        # The same without the Jacobian, since a line search needs no more.
-        line, on_anchors = Polyline(g.knots, g.shape), [pulls @ (eta - 1), -pulls @ eta]
-        gradient = line.gradient(np.r_[self.free, g.anchors], np.r_[pulls, on_anchors])
-        return gradient / np.diff(g._plain_anchors)
+    def _fit(self, location: np.ndarray, scale: Any, noise: Noise) -> Fit:
+        held = location.clip(*self.ends)
+        return super()._fit(held, scale, noise)._replace(bends=np.where(held == location, 1.0, _LEVEL))
 
 
 def starting_generator(choice: str | float, y: np.ndarray, weights: np.ndarray, ends: np.ndarray | None) -> Generator:
