@@ -19,8 +19,8 @@ DUPLICATE = 0.97
 # Of the distance between a low and a high value. A mean that lies nearer than this to their average is as good as it.
 _SLIGHT_LEAN = 0.01
 _MANY_DUPLICATES = 0.05  # of the rows. Fewer hardly widen an interval, and rounded data have some by chance
-_TURNING_SMOOTHNESS = 1e-2, 1e-4
-_FALSE_TURN = 0.002  # the chance, at each smoothness, that noise alone makes some measure seem to turn
+_TURNING_SMOOTHNESS = 1e-3  # shows broad turns and sharp ones. Dividing the level among several would find fewer
+_FALSE_TURN = 0.004  # the chance that noise alone makes some measure seem to turn
 _CLEAR_Z = 3.0  # of a measure's own trend with the target
 
 
@@ -134,24 +134,19 @@ def identifiability(state: State) -> list[str]:
 def turning_shapes(state: State) -> dict[int, str]:
     """The measures whose curve, once set free, both climbs and drops, and removes far more error than chance would.
 
-    Each comes with the shape that it asks for. A broad turn shows best in a smooth curve, and a sharp one in a supple.
+    Each comes with the shape that it asks for.
     """
-    found = [_turning_shapes(state, smoothness) for smoothness in _TURNING_SMOOTHNESS]
-    return dict(sorted((found[1] | found[0]).items()))
-
-
-def _turning_shapes(state: State, smoothness: float) -> dict[int, str]:
     evidence = state.evidence
     layout, products, twins = state.mean.layout, evidence.products, evidence.twins
     owner, signs, found = layout.owners[: layout.n_rises], rise_signs(layout, state.settings), {}
-    penalty = smoothness * roughness(layout) + 1e-6 * np.eye(len(owner))
+    penalty = _TURNING_SMOOTHNESS * roughness(layout) + 1e-6 * np.eye(len(owner))
     fit, gram = evidence.trial(penalty, signs), products[:-1, :-1] + penalty
     free, slope = fit.rises > 0, products[:-1, -1] - gram @ (signs * fit.rises)
     # How the free rises follow a move of each one that is held at 0, and the curvature that is then left.
     follow = np.eye(len(owner))
     follow[free] = -np.linalg.solve(gram[np.ix_(free, free)], gram[free])
     curvature, spare = gram @ follow, state.count - fit.freedom - evidence.freedom
-    for index in set(owner[~free].tolist()) - set(state.settings.tops):
+    for index in sorted(set(owner[~free].tolist()) - set(state.settings.tops)):
         held = ~free & (owner == index)
         moves, inverse = follow[:, held], np.linalg.inv(curvature[np.ix_(held, held)])
         step = inverse @ slope[held]
