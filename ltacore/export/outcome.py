@@ -44,8 +44,10 @@ def expected_label(write: Writer, logit: Logit, score: str) -> str:
 def write_label(write: Writer, logit: Logit, score: str) -> None:
     """The most probable label."""
     passed = " + ".join(write.when(f"{score} > {write.number(start)}", "1", "0") for start in logit.label_starts())
-    labels = [(label, label) for label in logit.outcome.classes]
-    write.result("label", write.pick("(label)", passed, labels), unless=write.is_blank(score))
+    labels = [str(label) if isinstance(label, pd.Interval) else label for label in logit.outcome.classes]
+    write.result(
+        "label", write.pick("(label)", passed, [(each, each) for each in labels]), unless=write.is_blank(score)
+    )
 
 
 def _effect(write: Writer, covariate: covariates.Covariate, coefficients: np.ndarray) -> tuple[Cell, str]:

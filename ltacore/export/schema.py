@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 import numpy as np
+import pandas as pd
 from msgspec import Struct
 
 from ltacore.core.number import Response
@@ -24,14 +25,6 @@ class SavedCovariate(Struct):
     categories: list[str]
     knots: np.ndarray
     centre: np.ndarray
-
-
-class SavedJudged(Struct):
-    answers: int
-    circling: int
-    sharpness: float
-    scale: float
-    asked: np.ndarray
 
 
 class SavedNumber(Struct, tag="number"):
@@ -81,6 +74,8 @@ def encode_array(value: Any) -> Any:
         return {"shape": value.shape, "values": value.ravel().tolist()}
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, pd.Interval):  # a label that `pandas.cut` made
+        return str(value)
     raise InputError(f"A setting of type {type(value).__name__} cannot be saved in a model file.")
 
 

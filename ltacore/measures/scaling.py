@@ -36,7 +36,7 @@ class Measure:
     # Training rows in equal bins from `low` to `high`, or at each level.
     counts: np.ndarray
     # The mean over the training rows of each rising function, or for a category each level's share.
-    typical: np.ndarray
+    typical: np.ndarray = field(default_factory=lambda: np.empty(0))
     levels: list[str] = field(default_factory=list)
     category: bool = False
     gaps: int = 0

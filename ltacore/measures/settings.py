@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -58,7 +58,7 @@ class MeasureSettings:
     robust: bool = False
     lower_is_better: bool = False
     # By the measure's position: "diminishing", "growing" or "peak", and a peak's number of rises before its top.
-    shapes: dict[int, str] = field(default_factory=dict)
+    shapes: dict[int, Literal["diminishing", "growing", "peak"]] = field(default_factory=dict)
     tops: dict[int, int] = field(default_factory=dict)
     weight_bounds: dict[int, tuple[float, float]] = field(default_factory=dict)
     pins: list[CurvePoint] = field(default_factory=list)
@@ -93,22 +93,22 @@ def checked_settings(
     params: Mapping[str, Any], names: Sequence[Name], columns: Sequence[Column], outcome: Outcome
 ) -> MeasureSettings:
     """Check the constructor's arguments against a table with these columns."""
-    automatic = {name for name in ("n_knots", "smoothness", "lambda_w") if _is_auto(params[name])}
+    smoothness = None if _is_auto(params["smoothness"]) else checks.real_number(params["smoothness"], "smoothness", 0)
     degree = checks.whole_number(params["degree"], "degree", 1, HIGHEST_DEGREE)
     n_curves = max(sum(not column.levels for column in columns), 1)
-    n_knots = _enough_knots(len(columns[0].values), n_curves) if "n_knots" in automatic else params["n_knots"]
+    n_knots = _enough_knots(len(columns[0].values), n_curves) if _is_auto(params["n_knots"]) else params["n_knots"]
     n_knots = checks.whole_number(n_knots, "n_knots", 0, MOST_KNOTS)
     size = sum(len(column.levels) or degree + n_knots for column in columns)
     limits.refuse_above(size, MOST_COEFFICIENTS, "coefficients (measures × (degree + knots), and levels)")
-    intervals = _one_of(params["intervals"], "intervals", ("auto", True, False))
+    intervals = checks.switch(params["intervals"], "intervals")
     _one_of(params["new_gaps"], "new_gaps", ("blank", "typical"))
     pins, seed = _pins(params["curve_pins"], names, columns), params["random_state"]
     falling, shapes = _shapes(params["directions"], params["shapes"], names, columns)
     settings = MeasureSettings(
         degree=degree,
         n_knots=n_knots,
-        smoothness=None if "smoothness" in automatic else checks.real_number(params["smoothness"], "smoothness", 0),
-        lambda_w=None if "lambda_w" in automatic else checks.real_number(params["lambda_w"], "lambda_w"),
+        smoothness=smoothness,
+        lambda_w=None if _is_auto(params["lambda_w"]) else checks.real_number(params["lambda_w"], "lambda_w"),
         lambda_c=checks.real_number(params["lambda_c"], "lambda_c", 0),
         falling=[_pinned_direction(pins, index) if way is None else way for index, way in enumerate(falling)],
         free_ends=_flag(params, "free_ends"),
@@ -118,10 +118,8 @@ def checked_settings(
         rescale=_flag(params, "rescale"),
         min_slope=checks.real_number(params["min_slope"], "min_slope", 0, 1),
         fixed_weights=_fixed_weights(params["fixed_weights"], names),
-        intervals="smoothness" in automatic if intervals == "auto" else bool(intervals),
-        seed=int(np.random.default_rng().integers(2**31))
-        if seed is None
-        else checks.whole_number(seed, "random_state", 0),
+        intervals=smoothness is None if intervals is None else intervals,
+        seed=checks.whole_number(np.random.default_rng().integers(2**31) if seed is None else seed, "random_state", 0),
         response=checks.switch(params["response"], "response"),
         outcome_range=_outcome_range(params["outcome_range"]),
         robust=_flag(params, "robust"),
@@ -233,7 +231,7 @@ def _outcome_range(given: Any) -> tuple[float, float] | None:
 
 def _shapes(
     directions: Any, given: Any, names: Sequence[Name], columns: Sequence[Column]
-) -> tuple[list[bool | None], dict[int, str]]:
+) -> tuple[list[bool | None], dict[int, Any]]:
     """Whether each measure falls, if that is given, and the shapes that say more than that."""
     categories = [bool(column.levels) and not column.ordered for column in columns]
     if not isinstance(directions, Mapping | pd.Series):

@@ -142,6 +142,20 @@ def test_an_older_file_that_is_saved_again_loses_nothing(path):
     np.testing.assert_allclose(results(new, X), results(old, X), rtol=1e-9)
 
 
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob(f"v{model_file.VERSION}/*.json")), ids=lambda path: path.stem)
+def test_no_field_of_the_format_is_renamed_with_its_class(path):
+    def fields(content):
+        if isinstance(content, dict):
+            return set(content) | {(name, inner) for name, part in content.items() for inner in fields(part)}
+        return fields(content[0]) if isinstance(content, list) and content else set()
+
+    model = load_model(path)
+    unused = model.file_bytes()
+    assert fields(json.loads(path.read_bytes())["model"]["state"]) <= fields(json.loads(unused)["model"]["state"])
+    results(model, NEW_INPUT[path.stem])  # which fills caches
+    assert model.file_bytes() == unused
+
+
 def test_a_refit_forgets_how_the_old_table_was_read():
     model = load_model(SAMPLES / "v1" / "measures.json")
     assert model.roles.target == "grade"
