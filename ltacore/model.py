@@ -5,14 +5,16 @@ import warnings
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from types import CodeType, FunctionType
 from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar, dataclass_transform
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin, clone
-from sklearn.metrics import r2_score
+from sklearn.metrics import check_scoring, r2_score
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -28,8 +30,8 @@ from ltacore.roles import Roles
 from ltacore.targets import as_numbers
 
 DRAFT = "Still working: this is a draft of a fit that had not finished, and the final figures may differ."
-# The modules of scikit-learn's scorers, and of the step that gets predictions for all but a user's own function.
-_SCORERS, _THEIR_PREDICTIONS = "sklearn.metrics._scorer", "sklearn.utils._response"
+# A `scoring` for each kind of scikit-learn's scorers: of one metric, of the model's own `score`, and of several.
+_METRIC, _ANY_SCORER = "r2", ("r2", None, ("r2",))
 
 
 class Fitted(Protocol):
@@ -215,22 +217,22 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
     def __sklearn_tags__(self) -> Tags:
         """Scorers take chances only from a classifier, so to them a model of labels is one."""
         tags = super().__sklearn_tags__()
-        if self.__sklearn_is_fitted__() and self.outcome_ != "number" and _called_from(_SCORERS):
+        if self.__sklearn_is_fitted__() and self.outcome_ != "number" and _is_scored_by(_METRIC):
             tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
         return tags
 
     def _class_order(self) -> np.ndarray | slice:
         """scikit-learn's metrics take the labels to be in alphabetical order, whatever `classes_` says."""
-        return np.argsort(self._outcome.classes) if _called_from(_SCORERS, _THEIR_PREDICTIONS) else slice(None)
+        return np.argsort(self._outcome.classes) if _is_scored_by(_METRIC) else slice(None)
 
     def _rows_with_warnings(self, X: Any, context: Any = None, **further: Any) -> Any:
-        if context is None and self.state.context and _called_from(_SCORERS):
+        rows = self.new_rows(X, context, **further)
+        if context is None and self.state.context and rows.context is not None and _is_scored_by(*_ANY_SCORER):
             raise InputError(
                 "The model was fitted with a context, which this scorer does not pass on, so its score would be too "
                 "low. Use ltacore.compare(model, X, y, context=...), or the default scorer with metadata routing: "
                 "model.set_fit_request(context=True).set_score_request(context=True)."
             )
-        rows = self.new_rows(X, context, **further)
         for caveat in rows.caveats():
             warnings.warn(caveat, DataWarning, stacklevel=3)
         return rows
@@ -277,6 +279,18 @@ class Model(RegressorMixin, BaseEstimator, Generic[State]):
         write_atomically(path, self.workbook(n_rows))
 
 
-def _called_from(*modules: str) -> bool:
-    """A scorer calls `predict` and `predict_proba` as any program does, and nothing but the stack tells them apart."""
-    return {frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(None)}.issuperset(modules)
+def _is_scored_by(*scorings: Any) -> bool:
+    """Whether a scorer of one of these kinds is waiting for this call.
+
+    A scorer makes the same calls as any program, but ignores the order of `classes_`, and passes on no context.
+    scikit-learn has no hook to refuse it by, so nothing but the stack tells the two apart.
+    """
+    running = {id(frame.f_code) for frame, _ in traceback.walk_stack(None)}
+    return any(id(code) in running for scoring in scorings for code in _methods_of_scorer(scoring))
+
+
+@cache
+def _methods_of_scorer(scoring: Any) -> list[CodeType]:
+    """Taken from a real one, so that nothing depends on what scikit-learn calls its private modules and methods."""
+    kinds = set(type(check_scoring(Model(), scoring)).__mro__) - set(BaseEstimator.__mro__)
+    return [method.__code__ for kind in kinds for method in vars(kind).values() if isinstance(method, FunctionType)]

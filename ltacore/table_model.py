@@ -164,6 +164,10 @@ class TableModel(Model[State]):
     def _names(self) -> list[Name]:
         return self.state.names
 
+    def _out_of_context(self, X: Any) -> Any:
+        """Rows in the average context, which is then no cause for a warning."""
+        return self._rows_with_warnings(X, in_context=False)
+
     def _judged(self) -> Judged:
         if (judged := self.state.judged) is None:
             raise InputError(

@@ -6,8 +6,9 @@ import pytest
 import sklearn
 from sklearn.base import clone, is_regressor
 from sklearn.inspection import partial_dependence
-from sklearn.metrics import average_precision_score, make_scorer, r2_score, roc_auc_score
-from sklearn.model_selection import cross_val_score
+from sklearn.linear_model import Ridge
+from sklearn.metrics import average_precision_score, get_scorer, make_scorer, r2_score, roc_auc_score
+from sklearn.model_selection import cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 
 from ltacore import CalibratedMean, CriteriaRegressor, InputError, LatentOWA, MatchOWA, OWARegressor
@@ -79,3 +80,18 @@ def test_to_all_but_scorers_a_model_of_labels_stays_a_regressor():
     chance_of_high = partial_dependence(fitted, X.astype(float), [0])["average"][0]
     assert is_regressor(fitted) and chance_of_high[-1] > chance_of_high[0]
     assert scored(model, X, labels, scoring=lambda own, *_: own.classes_.tolist().index("high")) == 1
+
+
+def test_several_scorers_at_once_and_a_scorer_called_by_hand():
+    model, X, y = FAMILIES["measures"]
+    labels = np.where(y > np.median(y), "high", "low")
+    fitted = clone(model).fit(X[TRAIN], labels[TRAIN])
+    expected = roc_auc_score(labels[TEST] == "high", fitted.predict(X[TEST]))
+    several = cross_validate(model, X, labels, cv=[(TRAIN, TEST)], scoring=["neg_log_loss", "roc_auc"])
+    assert several["test_roc_auc"] == pytest.approx(expected) and several["test_neg_log_loss"] > np.log(0.5)
+    assert get_scorer("roc_auc")(fitted, X[TEST], labels[TEST]) == pytest.approx(expected)
+
+
+def test_a_transformer_needs_no_context_to_be_scored():
+    model, X, y = FAMILIES["measures"]
+    assert scored(make_pipeline(model, Ridge()), X, y, params={"calibratedmean__context": SEASON}, scoring="r2") > 0.7

@@ -20,7 +20,7 @@ from ltacore.core.orders import Orders, RankingLikelihood
 from ltacore.core.penalised import Request
 from ltacore.core.problem import Block, Problem
 from ltacore.core.programme import retargeted
-from ltacore.core.terms import Jacobian, Local, Term, Values
+from ltacore.core.terms import Local, Tangent, Term, Values
 from ltacore.errors import InputError, quote
 
 FULL_SCORE = 100.0
@@ -223,16 +223,7 @@ class _Differences:
 
     def at(self, values: Values) -> Local:
         local = self.term.at(values)
-        return _DifferencesAt(self.answers, local, local.value[self.answers.better] - local.value[self.answers.other])
+        return Tangent(self._of(local.value), lambda: {name: self._of(by) for name, by in local.jacobian().items()})
 
-
-class _DifferencesAt(NamedTuple):
-    answers: Answers
-    local: Local
-    value: np.ndarray
-
-    def gradient(self, by_row: np.ndarray) -> Values:
-        return {name: by_row @ columns for name, columns in self.jacobian().items()}
-
-    def jacobian(self) -> Jacobian:
-        return {name: by[self.answers.better] - by[self.answers.other] for name, by in self.local.jacobian().items()}
+    def _of(self, by_row: np.ndarray) -> np.ndarray:
+        return by_row[self.answers.better] - by_row[self.answers.other]

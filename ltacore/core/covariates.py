@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ltacore import limits
-from ltacore.core.design_matrix import DesignMatrix, Lookup, Part
+from ltacore.core.design_matrix import DesignMatrix, Lookup, Part, end_to_end
 from ltacore.core.splines import Basis
 from ltacore.errors import InputError, listing, quote
 
@@ -133,8 +133,7 @@ def design(covariates: list[Covariate], table: pd.DataFrame) -> np.ndarray:
 
 def spans(covariates: list[Covariate]) -> list[slice]:
     """Where each covariate's columns stand in the design."""
-    ends = np.cumsum([0, *(len(each.centre) for each in covariates)]).tolist()
-    return list(map(slice, ends, ends[1:]))
+    return end_to_end(len(each.centre) for each in covariates)
 
 
 def prior_groups(covariates: list[Covariate]) -> np.ndarray:

@@ -35,7 +35,8 @@ class Polyline:
         """The derivatives in the log-slopes: one row for each x."""
         shortest, longest = np.zeros(len(self.log_slopes)), np.diff(self.knots)
         shortest[0], longest[-1] = -np.inf, np.inf
-        return np.clip(x[:, None] - self.knots[:-1], shortest, longest) * np.exp(self.log_slopes)
+        runs = (x - self.knots[:-1, None]).clip(shortest[:, None], longest[:, None])  # transposed, for speed
+        return runs.T * np.exp(self.log_slopes)
 
     def gradient(self, x: np.ndarray, by_row: np.ndarray) -> np.ndarray:
         """`by_row @ jacobian(x)`, without forming the Jacobian."""

@@ -45,12 +45,11 @@ class DesignMatrix:
         self.parts: list[Part] = []
         for part in parts:
             self.parts += part.parts if isinstance(part, DesignMatrix) else [part]
-        ends = [0, *accumulate(part.shape[1] for part in self.parts)]
-        self.shape = rows, ends[-1]
-        self._places = [slice(*pair) for pair in pairwise(ends)]
+        widths = [part.shape[1] for part in self.parts]
+        self.shape, self._places = (rows, sum(widths)), end_to_end(widths)
         self._wide: list[tuple[slice, Lookup]] = []
         self._narrow: list[Part] = []
-        narrow = np.ones(ends[-1], bool)
+        narrow = np.ones(self.shape[1], bool)
         for place, part in zip(self._places, self.parts, strict=True):
             if isinstance(part, Lookup) and part.shape[1] > _NARROW:
                 self._wide.append((place, part))
@@ -67,14 +66,14 @@ class DesignMatrix:
         rows, columns = key
         starts = set(np.arange(self.shape[1])[columns].tolist())
         parts = [part for place, part in zip(self._places, self.parts, strict=True) if place.start in starts]
-        places = np.arange(len(self))[rows]
+        places = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows
         return DesignMatrix(len(places), [_taken(part, rows, places) for part in parts])
 
     def __rmatmul__(self, by_row: np.ndarray) -> np.ndarray:
         return self.sums(by_row, np.zeros(len(self), int), 1)[0]
 
-    def toarray(self) -> np.ndarray:
-        return np.vstack([np.empty((0, len(self))), *(_built(part, slice(None)) for part in self.parts)]).T
+    def toarray(self, dtype: type = float) -> np.ndarray:
+        return np.vstack([np.empty((0, len(self))), *(_built(part, slice(None)) for part in self.parts)], dtype=dtype).T
 
     def dot(self, vectors: np.ndarray) -> np.ndarray:
         """The product with a vector, or with several as columns."""
@@ -155,6 +154,11 @@ class DesignMatrix:
             for part in self._narrow:
                 np.multiply(_built(part, rows), factors[rows], out=chunk[start : (start := start + part.shape[1])])
             yield rows, chunk
+
+
+def end_to_end(sizes: Iterable[int], start: int = 0) -> list[slice]:
+    """Where parts of these sizes stand."""
+    return [slice(*pair) for pair in pairwise(accumulate(sizes, initial=start))]
 
 
 def _built(part: Part, rows: slice) -> np.ndarray:

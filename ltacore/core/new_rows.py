@@ -92,14 +92,14 @@ class NewRows(ABC):
         outcome, response, upper = self.fit.outcome, self.fit.response, checks.tails(level)[1]
         if noise and outcome.kind == "number":
             low, high = self._outcome_interval(level)
-        else:
-            low, centre, high = self._quantiles_and_mean(self.expected, level)
-        if noise and outcome.kind == "ordered":
-            below = self._chances_of_a_new_label().cumsum(axis=1)[:, :-1]
+        elif noise and outcome.kind == "ordered":
+            below, centre = self._chances_of_a_new_label().cumsum(axis=1)[:, :-1], self.averaged(self.expected)
             lowest, highest = (np.take(outcome.levels, (below < share).sum(axis=1)) for share in (1 - upper, upper))
             low, high = np.minimum(lowest, centre), np.maximum(highest, centre)
+        else:
+            low, _, high = self._quantiles_and_mean(self.expected, level)
         ends = outcome.levels or response.centre + response.unit * np.array([response.floor, response.ceiling])
-        return pd.DataFrame({"low": low, "high": high}).clip(ends[0], ends[-1])
+        return pd.DataFrame(np.clip([low, high], ends[0], ends[-1]).T, columns=["low", "high"])
 
     def oddities(self) -> Iterator[Oddity]:
         """Each kind of thing that makes some rows' predictions less certain. Here, those of the context."""

@@ -60,7 +60,7 @@ class OutcomeModel:
         """The outcome as ordered labels, if it is labels or a rating with few values."""
         if self._like or self.rows.outcome.levels:
             return self._like.steps if self._like else self.rows.outcome
-        levels = np.unique(self.rows.y).tolist()
+        levels = np.unique(self.rows.y).tolist() if self.conventions.most_steps else []
         few = 2 <= len(levels) <= min(self.conventions.most_steps, len(self.rows.y) / _ROWS_A_STEP)
         return Outcome("ordered", levels, levels) if few else None
 

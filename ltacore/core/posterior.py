@@ -73,14 +73,19 @@ def row_interval(drawn: Iterable[np.ndarray], count: int, level: float) -> tuple
 
     Only the two tails are kept, so that a million rows fit in memory. A row's ends do not depend on the other rows.
     """
-    place = np.clip(checks.tails(level)[0] * (count + 1) - 1, 0, count - 1)
-    tail, stream = int(place) + 2, iter(drawn)
+    tail, stream = int(_place(count, level)) + 2, iter(drawn)
     kept = np.array([next(stream)])
     while batch := list(islice(stream, _BATCH)):
         kept = np.sort(np.vstack([kept, *batch]), axis=0)
         kept = np.delete(kept, np.s_[tail:-tail], axis=0)
+    return sorted_interval(kept, count, level)
+
+
+def sorted_interval(ordered: np.ndarray, count: int, level: float) -> tuple[np.ndarray, np.ndarray]:
+    """The same for `count` independent draws that are sorted down each column. The middle ones may be left out."""
+    place = _place(count, level)
     outer, inner = int(place), min(int(place) + 1, count - 1)
-    low, high = (ends[outer] + place % 1 * (ends[inner] - ends[outer]) for ends in (kept, kept[::-1]))
+    low, high = (ends[outer] + place % 1 * (ends[inner] - ends[outer]) for ends in (ordered, ordered[::-1]))
     return low, high
 
 
@@ -88,6 +93,10 @@ def interval_frame(drawn: np.ndarray, level: float, index: pd.Index | None = Non
     """The same as a table with the columns `low` and `high`."""
     low, high = interval(drawn, level)
     return pd.DataFrame({"low": low, "high": high}, index=index)
+
+
+def _place(count: int, level: float) -> float:
+    return np.clip(checks.tails(level)[0] * (count + 1) - 1, 0, count - 1)
 
 
 def _effective_count(drawn: np.ndarray) -> float:

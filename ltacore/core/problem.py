@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from ltacore.core.design_matrix import end_to_end
 from ltacore.core.likelihood import Likelihood, Loss
 from ltacore.core.priors import Normal
 from ltacore.core.terms import Local, Term, Values, scale_rows
@@ -115,7 +116,4 @@ class Problem:
 
 def slices(sizes: Mapping[str, int]) -> dict[str, slice]:
     """Where parts of these sizes stand when they are laid end to end."""
-    places, start = {}, 0
-    for name, size in sizes.items():
-        places[name], start = slice(start, start + size), start + size
-    return places
+    return dict(zip(sizes, end_to_end(sizes.values()), strict=True))

@@ -37,7 +37,10 @@ def rank_ranges(
     """
     own, count, rng = scores(weights), len(weights), np.random.default_rng(0)
     best = worst = ranks_of(own, lower_is_better)
-    room, leaders = np.clip(_RANKED_CELLS // len(own), _FEWEST_CORNERS, _MOST_CORNERS), np.argsort(best)[: _RIVALS + 1]
+    room, leaders = (
+        np.clip(_RANKED_CELLS // max(len(own), 1), _FEWEST_CORNERS, _MOST_CORNERS),
+        np.argsort(best)[: _RIVALS + 1],
+    )
     if 2**count <= room:
         corners = np.array(list(product((-1, 1), repeat=count)))
     else:

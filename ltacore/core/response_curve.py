@@ -57,7 +57,7 @@ class CentredPolyline(NamedTuple):
         return Bend(
             values + ((knots[0] + knots[-1]) / 2 - mean_rises.sum()),
             slopes,
-            lambda: (line.jacobian(eta) - mean_rises) @ by_coefficients / slopes[:, None],
+            lambda: np.subtract(line.jacobian(eta), mean_rises, order="C") @ by_coefficients / slopes[:, None],
             lambda by_row: (line.gradient(eta, by_row) - by_row.sum() * mean_rises).dot(by_coefficients),
         )
 

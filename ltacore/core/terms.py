@@ -3,7 +3,7 @@
 Fitting, sampling, predicting and breaking down all call the same terms.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce, singledispatch
 from typing import Any, NamedTuple, Protocol
@@ -30,6 +30,16 @@ class Local(Protocol):
     def jacobian(self) -> Jacobian: ...
 
 
+class Tangent(NamedTuple):
+    """The `Local` of a term whose gradient is no quicker than its Jacobian."""
+
+    value: np.ndarray
+    jacobian: Callable[[], Jacobian]
+
+    def gradient(self, by_row: np.ndarray) -> Values:
+        return {name: by_row @ columns for name, columns in self.jacobian().items()}
+
+
 class Term(Protocol):
     def at(self, values: Values) -> Local: ...
 
@@ -42,18 +52,7 @@ class Linear:
     columns: Any
 
     def at(self, values: Values) -> Local:
-        return _LinearAt(self, self.columns.dot(values[self.block]))
-
-
-class _LinearAt(NamedTuple):
-    term: Linear
-    value: np.ndarray
-
-    def gradient(self, by_row: np.ndarray) -> Values:
-        return {self.term.block: by_row @ self.term.columns}
-
-    def jacobian(self) -> Jacobian:
-        return {self.term.block: self.term.columns}
+        return Tangent(self.columns.dot(values[self.block]), lambda: {self.block: self.columns})
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ class CriteriaRegressor(TableModel[CriteriaFit]):
 
     def scorer(self, X: Any) -> Scorer:
         """The weights are the shares, or the importances of a Choquet integral."""
-        fit, rows = self.state, self._rows_with_warnings(X)
+        fit, rows = self.state, self._out_of_context(X)
         weights = self.importance_ if fit.operator == "choquet" else self.shares_
 
         def reweighed(weights: np.ndarray) -> np.ndarray:
@@ -142,7 +142,7 @@ class CriteriaRegressor(TableModel[CriteriaFit]):
     @property
     def rank_weights_(self) -> np.ndarray:
         """The weight of each rank, from the lowest mark. For a Choquet integral, averaged over the marks' orders."""
-        return self._rank_weights(self._operator)
+        return operators.rank_weights(self._operator, len(self._names))
 
     @property
     def orness_(self) -> float:
@@ -215,15 +215,14 @@ class CriteriaRegressor(TableModel[CriteriaFit]):
         )
 
     def rank_weight_intervals(self, level: float = 0.9) -> pd.DataFrame:
-        return self._intervals(self._rank_weights, level)
+        return self._intervals(lambda each: operators.rank_weights(each, len(self._names)), level)
 
     def bum_intervals(self, x: ArrayLike, level: float = 0.9) -> pd.DataFrame:
         return self._intervals(lambda each: each.bum(np.ravel(x)), level)
 
     def orness_interval(self, level: float = 0.9) -> tuple[float, float]:
-        drawn = self.state.drawn(lambda each: np.array(operators.orness(each, len(self._names))))
-        low, high = interval(drawn, level, independent=True)
-        return float(low), float(high)
+        low, high = self._intervals(lambda each: np.array([operators.orness(each, len(self._names))]), level).iloc[0]
+        return low, high
 
     def contour(self, first: Name, second: Name) -> pd.DataFrame:
         """The predictions over two criteria, with the other marks at their medians.
@@ -291,11 +290,8 @@ class CriteriaRegressor(TableModel[CriteriaFit]):
         low, high = interval(self.state.drawn(function), level, independent=True)
         return pd.DataFrame({"low": low, "high": high})
 
-    def _rank_weights(self, operator: Operator) -> np.ndarray:
-        return operators.rank_weights(operator, len(self._names))
-
-    def new_rows(self, X: Any, context: Any = None) -> NewMarks:
-        return NewMarks.read(self.state, X, context)
+    def new_rows(self, X: Any, context: Any = None, in_context: bool = True) -> NewMarks:
+        return NewMarks.read(self.state, X, context, in_context)
 
     def for_folds(self) -> Self:
         return clone(self).set_params(intervals=False)

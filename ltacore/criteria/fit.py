@@ -61,10 +61,6 @@ class CriteriaFit:
         if any(len(self.point[name]) != width for name, width in widths.items()):
             raise ValueError("its parts do not fit together")
 
-    @property
-    def straight(self) -> bool:
-        return is_straight(self)
-
     @cached_property
     def estimate(self) -> Posterior:
         return Posterior.of([self.point])
@@ -88,7 +84,7 @@ class CriteriaFit:
         """
         if self.outcome.kind != "number":
             return Logit(self.outcome, self.point.get("gaps", np.empty(0)))
-        if self.straight:
+        if is_straight(self):
             return np.array([0.0, 1.0]), self.response.centre + self.response.unit * np.array([0.0, 1.0])
         low, high = self.eta_range
         margin = _LINK_MARGIN * (high - low) + 1e-6
@@ -100,4 +96,10 @@ class CriteriaFit:
     def predicted(self, eta: np.ndarray) -> np.ndarray:
         if isinstance(self.link, Logit):
             return self.link.inverse(eta)
-        return self.response.centre + self.response.unit * eta if self.straight else np.interp(eta, *self.link)
+        return self.response.centre + self.response.unit * eta if is_straight(self) else np.interp(eta, *self.link)
+
+
+def in_force(operator: Name, gamma: float | str, response: bool, pieces: int) -> dict[str, bool | int | float | str]:
+    """The `settings` of a fit."""
+    knots = {"n_knots": pieces + 1} if operator in ("owa", "wowa") else {}
+    return {"operator": operator, "gamma": gamma, "response": response, **knots}

@@ -14,7 +14,7 @@ from ltacore.core.posterior import Posterior
 from ltacore.core.problem import Block
 from ltacore.core.terms import Values
 from ltacore.criteria.choice import FOLDS, Standing
-from ltacore.criteria.fit import CriteriaFit
+from ltacore.criteria.fit import CriteriaFit, in_force
 from ltacore.criteria.learning import competitors
 from ltacore.criteria.operators import Name, filled
 from ltacore.criteria.terms import operator_term, plain_weights
@@ -47,7 +47,6 @@ def learn(
     chosen = settings.operator or next(each.operator for each in standings if not each.passed_over)
     best, scale = fits[chosen]
     point, judged = _normalised(best.at.values), Judged.of(answers, labels, best.at.values["weights"].sum(), scale)
-    in_force: dict[str, bool | int | float | str] = {"operator": chosen, "gamma": "auto", "response": False}
     # Questions must also try what the simplest operator leaves out, or pairs of criteria would never show.
     asks_of_pairs = settings.intervals and "choquet" in fits and chosen != "choquet"
     return CriteriaFit(
@@ -67,7 +66,7 @@ def learn(
         context=[],
         eta_range=(0.0, 1.0),
         standings=standings,
-        settings=in_force | ({"n_knots": pieces + 1} if chosen in ("owa", "wowa") else {}),
+        settings=in_force(chosen, "auto", False, pieces),
         warnings=[*table.notes, *notes, *judged.warnings()],
         converged=best.converged,
         judged=judged,

@@ -12,7 +12,7 @@ from ltacore.core.posterior import Posterior
 from ltacore.core.terms import Values
 from ltacore.criteria.candidates import Candidate, Candidates, Fitted
 from ltacore.criteria.choice import Choice, choose
-from ltacore.criteria.fit import CriteriaFit
+from ltacore.criteria.fit import CriteriaFit, in_force
 from ltacore.criteria.gaps import gap_marks, with_doubtful_gaps
 from ltacore.criteria.operators import TITLES, Name, competing, filled
 from ltacore.criteria.training import CriteriaSettings, MarkedRows
@@ -49,15 +49,7 @@ def learn(rows: MarkedRows, settings: CriteriaSettings, by_name: bool, rng: np.r
             drawn = mode.draws(units, _DRAWS // (4 if unknowns > _MANY_UNKNOWNS else 1), rng)
         draws = _stored(table, best, drawn)
     point, eta = _stored(table, best, [best.values]), best.mode.at.local.value * _attenuation(best)
-    in_force = {
-        "operator": chosen.operator,
-        "gamma": settings.gamma,
-        "response": chosen.bent and not rows.outcome.levels,
-    }
-    if settings.gamma is None:
-        in_force["gamma"] = table.gamma(best)
-    if chosen.operator in ("owa", "wowa"):
-        in_force["n_knots"] = unknowns + 1
+    gamma = table.gamma(best) if settings.gamma is None else settings.gamma
     return CriteriaFit(
         operator=chosen.operator,
         names=rows.names,
@@ -75,7 +67,7 @@ def learn(rows: MarkedRows, settings: CriteriaSettings, by_name: bool, rng: np.r
         context=table.outcome.covariates,
         eta_range=(float(eta.min()), float(eta.max())),
         standings=standings,
-        settings=in_force,  # type: ignore[arg-type]
+        settings=in_force(chosen.operator, gamma, chosen.bent and not rows.outcome.levels, unknowns),
         warnings=[*rows.notes, *notes, *table.outcome.notes(), *_warnings(pilot, chosen.operator, unknowns, filling)],
         converged=best.mode.converged,
         gap_marks=filling,

@@ -31,12 +31,13 @@ class NewMarks(NewRows):
     context: pd.DataFrame | None = None
 
     @classmethod
-    def read(cls, fit: CriteriaFit, X: Any, context: Any) -> "NewMarks":
+    def read(cls, fit: CriteriaFit, X: Any, context: Any, in_context: bool) -> "NewMarks":
         cells = zip(columns.new_cells(X, fit.names, fit.by_name), fit.names, fit.missing_codes, strict=True)
         marks = np.column_stack([columns.new_values(column, name, [], codes) for column, name, codes in cells])
         for row, i in np.argwhere(np.isinf(marks))[:1]:
             raise InputError(f"{quote(fit.names[i])} is infinite at position {row}. Use NaN for a gap.")
-        return cls(fit, marks, covariates.checked_context(context, len(marks), fit.context) if fit.context else None)
+        placed = fit.context and in_context
+        return cls(fit, marks, covariates.checked_context(context, len(marks), fit.context) if placed else None)
 
     def __len__(self) -> int:
         return len(self.marks)

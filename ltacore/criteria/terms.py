@@ -7,14 +7,13 @@ choquet   one for each mark, each pair's minimum and each pair's maximum, which 
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ltacore import limits
 from ltacore.core.design_matrix import Computed, DesignMatrix
 from ltacore.core.splines import control_points
-from ltacore.core.terms import Jacobian, Linear, Local, Term, Values
+from ltacore.core.terms import Jacobian, Linear, Local, Tangent, Term, Values
 from ltacore.criteria.operators import LEAST_SHARE, Name, filled
 
 
@@ -32,7 +31,7 @@ def operator_term(name: Name, marks: np.ndarray, pieces: int) -> Term:
     ranked = _RankedMarks.of(marks)
     if name == "wowa":
         return ranked
-    return Linear("weights", ranked.at({"weights": np.ones(pieces), "shares": np.ones(marks.shape[1])}).by_weights())
+    return Linear("weights", ranked.by_weights(*ranked.places(np.ones(marks.shape[1]), pieces)[2:], pieces))
 
 
 def plain_weights(name: Name, count: int, pieces: int) -> np.ndarray:
@@ -40,17 +39,6 @@ def plain_weights(name: Name, count: int, pieces: int) -> np.ndarray:
     if name == "choquet":
         return np.r_[np.full(count, 1 / count), np.zeros(count * (count - 1))]
     return np.full(count, 1 / count) if name == "mean" else np.full(pieces, 1 / pieces)
-
-
-class _Dense(NamedTuple):
-    value: np.ndarray
-    columns: np.ndarray
-
-    def gradient(self, by_row: np.ndarray) -> Values:
-        return {"weights": by_row @ self.columns}
-
-    def jacobian(self) -> Jacobian:
-        return {"weights": self.columns}
 
 
 @dataclass(frozen=True)
@@ -63,7 +51,10 @@ class _MeanWithGaps:
         shares = values["weights"] / slope + LEAST_SHARE
         held = self.present @ shares
         mean = self.marks @ shares / held
-        return _Dense(slope * mean, mean[:, None] + self.present * (self.marks - mean[:, None]) / held[:, None])
+        return Tangent(
+            slope * mean,
+            lambda: {"weights": mean[:, None] + self.present * (self.marks - mean[:, None]) / held[:, None]},
+        )
 
 
 def _choquet_columns(marks: np.ndarray) -> np.ndarray:
@@ -94,44 +85,32 @@ class _RankedMarks:
         steps = np.nan_to_num(np.diff(ordered, axis=1, append=np.nan))
         return cls(order, ~np.isnan(ordered), steps, np.fmax.reduce(ordered, axis=1))
 
-    def at(self, values: Values) -> "_RankedAt":
-        increments = values["weights"]
-        running = ((values["shares"] + LEAST_SHARE)[self.order] * self.present).cumsum(axis=1)
-        reached = running / running[:, -1:]
-        piece = np.minimum((reached * len(increments)).astype(int), len(increments) - 1)
-        within = reached * len(increments) - piece
+    def at(self, values: Values) -> Local:
+        increments, pieces = values["weights"], len(values["weights"])
+        total, reached, piece, within = self.places(values["shares"], pieces)
+
+        def jacobian() -> Jacobian:
+            pulls = self.steps * increments[piece] * pieces
+            from_here = pulls[:, ::-1].cumsum(axis=1)[:, ::-1]
+            by_rank = ((pulls * reached).sum(axis=1, keepdims=True) - from_here) * self.present / total
+            by_shares = np.empty_like(by_rank)
+            np.put_along_axis(by_shares, self.order, by_rank, axis=1)
+            return {"weights": self.by_weights(piece, within, pieces), "shares": by_shares}
+
         heights = control_points(increments)[piece] + within * increments[piece]
-        value = increments.sum() * self.highest - np.einsum("ij,ij->i", heights, self.steps)
-        return _RankedAt(self, increments, running[:, -1:], reached, piece, within, value)
+        return Tangent(increments.sum() * self.highest - np.einsum("ij,ij->i", heights, self.steps), jacobian)
 
+    def places(self, shares: np.ndarray, pieces: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Each row's total share, the part of it up to each mark, the piece of q that this is on, and how far along."""
+        running = ((shares + LEAST_SHARE)[self.order] * self.present).cumsum(axis=1)
+        reached = running / running[:, -1:]
+        piece = np.minimum((reached * pieces).astype(int), pieces - 1)
+        return running[:, -1:], reached, piece, reached * pieces - piece
 
-class _RankedAt(NamedTuple):
-    term: _RankedMarks
-    increments: np.ndarray
-    total: np.ndarray  # of the shares that each row holds
-    reached: np.ndarray  # the part of that up to each mark
-    piece: np.ndarray  # the piece of q on which that falls, and how far along it
-    within: np.ndarray
-    value: np.ndarray
-
-    def by_weights(self) -> np.ndarray:
-        rows, pieces, steps = len(self.value), len(self.increments), self.term.steps
-        cells = (self.piece + pieces * np.arange(rows)[:, None]).ravel()
-        whole, part = (np.bincount(cells, each.ravel(), rows * pieces) for each in (steps, steps * self.within))
+    def by_weights(self, piece: np.ndarray, within: np.ndarray, pieces: int) -> np.ndarray:
+        rows = len(piece)
+        cells = (piece + pieces * np.arange(rows)[:, None]).ravel()
+        whole, part = (np.bincount(cells, each.ravel(), rows * pieces) for each in (self.steps, self.steps * within))
         whole = whole.reshape(rows, pieces)
         beyond = whole.sum(axis=1, keepdims=True) - whole.cumsum(axis=1)
-        return self.term.highest[:, None] - beyond - part.reshape(rows, pieces)
-
-    def by_shares(self) -> np.ndarray:
-        pulls = self.term.steps * self.increments[self.piece] * len(self.increments)
-        from_here = pulls[:, ::-1].cumsum(axis=1)[:, ::-1]
-        by_rank = ((pulls * self.reached).sum(axis=1, keepdims=True) - from_here) * self.term.present / self.total
-        by_criterion = np.empty_like(by_rank)
-        np.put_along_axis(by_criterion, self.term.order, by_rank, axis=1)
-        return by_criterion
-
-    def gradient(self, by_row: np.ndarray) -> Values:
-        return {name: by_row @ columns for name, columns in self.jacobian().items()}
-
-    def jacobian(self) -> Jacobian:
-        return {"weights": self.by_weights(), "shares": self.by_shares()}
+        return self.highest[:, None] - beyond - part.reshape(rows, pieces)

@@ -50,10 +50,8 @@ class Cone:
         """Without the parts whose sign is 0, and with the curves of those turned over whose sign is −1."""
         signs = np.append(signs, 1.0)[self.owners]
         signs[: self.first] = np.abs(signs[: self.first])
-        kept = np.flatnonzero(signs)
-        return replace(
-            self, kept=kept, signs=signs[kept], owners=self.owners[kept], first=kept.searchsorted(self.first)
-        )
+        kept, first = np.flatnonzero(signs), int(np.count_nonzero(signs[: self.first]))
+        return replace(self, kept=kept, signs=signs[kept], owners=self.owners[kept], first=first)
 
 
 class _Effects(NamedTuple):

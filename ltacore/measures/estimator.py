@@ -30,11 +30,11 @@ from ltacore.measures.noise import effect_spreads
 from ltacore.measures.settings import DIRECTIONS, MeasureSettings, checked_settings, opinions, pins_of
 from ltacore.measures.state import State
 from ltacore.measures.tables import Tables, directions, distribution
-from ltacore.measures.threshold import Classifier, best_threshold
+from ltacore.measures.threshold import Classifier
 from ltacore.model import arguments
 from ltacore.progress import part
 from ltacore.table_model import CONTEXT, Scorer, TableModel
-from ltacore.targets import Target, as_numbers, observed, training_target
+from ltacore.targets import Target, observed, training_target
 from ltacore.threads import one_thread
 
 _BY_COLUMN = ("directions", "shapes", "weight_bounds", "curve_pins", "missing_codes")
@@ -134,12 +134,9 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
         return judged.fit(names, columns, answers, frame.index, settings, by_name)
 
     def scorer(self, X: Any) -> Scorer:
-        rows = self._measures_only(X)
-        mean, curves = (
-            rows.mean,
-            cache(lambda: np.array([mean.pooled_curve(*c) for c in enumerate(rows.inputs.columns)])),
-        )
-        return Scorer(rows.eta, mean.expected, rows.drawn_scores, mean.weights, lambda w: w @ curves() / w.sum())
+        rows = self._out_of_context(X)
+        mean, curves = rows.mean, cache(lambda: rows.mean.pooled_curves(rows.term.columns))
+        return Scorer(rows.eta, mean.expected, rows.drawn_scores, mean.weights, lambda w: curves() @ w / w.sum())
 
     def _drawn_scores(self, X: Any) -> np.ndarray:
         means = Posterior.of([mean.values for mean in self._uncertainty.means])
@@ -147,12 +144,12 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
 
     def transform(self, X: Any) -> pd.DataFrame:
         """The calibrated measures, in the outcome's units. In the average context, the prediction is their mean."""
-        return self._table(self._mean.calibrated(self._measures_only(X).inputs.columns), X)
+        return self._table(self._mean.calibrated(self._out_of_context(X).term.columns), X)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The columns of `transform`, which keep the measures' names."""
-        if input_features is None or list(input_features) == self._names:
-            return self.feature_names_in_
+        """The columns of `transform`, which keep the measures' names. scikit-learn needs them as text."""
+        if input_features is None or list(map(str, input_features)) == list(map(str, self._names)):
+            return self.feature_names_in_.astype(str).astype(object)
         if self.state.by_name or len(input_features) != len(self._names):
             raise InputError(f"input_features is not equal to feature_names_in_, which are {listing(self._names)}.")
         return np.asarray(input_features, dtype=object)
@@ -163,37 +160,35 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
         A model with context has one more column, for how far that moves the prediction.
         """
         rows = self._rows_with_warnings(X, context)
-        parts = self._table(rows.mean.contributions(rows.inputs.columns), X)
+        parts = self._table(rows.mean.contributions(rows.term.columns), X)
         if self.state.context:
             parts[CONTEXT] = rows.predictions() - parts.to_numpy().sum(axis=1)
         return parts
 
     def row_weights(self, X: Any) -> pd.DataFrame:
         """The weights under which each row's score is the arithmetic mean of its calibrated measures."""
-        return self._table(self._mean.row_weights(self._measures_only(X).inputs.columns), X)
+        return self._table(self._mean.row_weights(self._out_of_context(X).term.columns), X)
 
     def influence(self, X: Any) -> pd.Series:
         """Each measure's share in how the scores of these rows differ: its effect's part of all standard deviations."""
-        rows = self._measures_only(X)
+        rows = self._out_of_context(X)
         return self._shares(effect_spreads(rows.term, np.ones(len(rows)), rows.mean))
 
     def classifier(self, X: Any, y: ArrayLike, cutoff: float) -> Classifier:
         """The paper's classifier for "y ≥ cutoff", with the threshold that has the best F-measure on these rows."""
-        predicted, cutoff = self.predict(X), checks.real_number(cutoff, "cutoff")
-        positive = checks.numbers(as_numbers(y, self._outcome), len(predicted), "outcome") >= cutoff
-        return Classifier(self, cutoff, best_threshold(predicted, positive))
+        return Classifier.best(self, X, y, checks.real_number(cutoff, "cutoff"))
 
     def curve(self, column: Name, level: float = 0.9) -> pd.DataFrame:
         """One curve over its trained range or levels: `x`, `value` and, with intervals, `low` and `high`."""
-        return self._tables(level).curve(position(column, self._names))
+        return Tables(self._uncertainty).curve(column, level)
 
     def knots(self, column: Name) -> pd.DataFrame:
         """The points `x`, `value` of a curve at its knots, both ends included."""
-        return Tables(self.state).knots(position(column, self._names))
+        return Tables(self._uncertainty).knots(column)
 
     def gap_values(self, level: float = 0.9) -> pd.DataFrame:
         """For each measure that had gaps: the calibrated `value` of one, its interval, and the training `rows`."""
-        return self._tables(level).gaps()
+        return Tables(self._uncertainty).gap_values(level)
 
     def distribution(self, column: Name) -> pd.DataFrame:
         """A histogram of a measure in the training rows: each bin's `left`, `right` and `count`."""
@@ -205,15 +200,15 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
 
     def generator_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The generator over the calibrated range, scaled from 0 to 1, with the columns of `curve`."""
-        return self._tables(level, self.state.mean.generator.learned).generator()
+        return Tables(self._uncertainty).generator(level)
 
     def response_curve(self, level: float = 0.9) -> pd.DataFrame:
         """The expected outcome `value` at each `x`: what a straight response would predict, or the log-odds."""
-        return self._tables(level, self.state.mean.generator.learned).response()
+        return Tables(self._uncertainty).response(level)
 
     def context_effects(self, level: float = 0.9) -> dict[str, pd.DataFrame]:
         """For each context column, the `effect` of each `value` on a typical row, in the outcome's units."""
-        return self._tables(level).context_effects() if self.state.context else {}
+        return Tables(self._uncertainty).context_effects(level)
 
     def power_interval(self, level: float = 0.9) -> tuple[float, float]:
         """The interval of a learned power."""
@@ -332,11 +327,6 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
             raise NoIntervals
         return self._uncertainty
 
-    def _tables(self, level: float, varies: bool = True) -> Tables:
-        """What the charts are made from. What does not vary between draws needs none."""
-        draws = [] if not self.has_intervals_ else self._drawn().means if varies else [self.state.mean]
-        return Tables(self.state, draws, level)
-
     def _target(self, y: Any, sample_weight: ArrayLike | None, count: int) -> Target:
         """A named generator, and ends that are pinned, are on the outcome's own scale, so it then stays a number."""
         target = training_target(y, sample_weight, count, self.outcome)
@@ -367,10 +357,6 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
     def new_rows(self, X: Any, context: Any = None, in_context: bool = True) -> NewMeasures:
         return NewMeasures.read(self._uncertainty, self._mean, X, context, in_context)
 
-    def _measures_only(self, X: Any) -> NewMeasures:
-        """Rows in the average context, which is then no cause for a warning."""
-        return self._rows_with_warnings(X, in_context=False)
-
     def for_folds(self) -> Self:
         return clone(self).set_params(intervals=False, warm_start=False, new_gaps="typical")
 
@@ -379,7 +365,7 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
 
     def workbook(self, n_rows: int | None = None) -> bytes:
         guide = [*formulas.GUIDE, *(f"Set by hand: {phrase}." for phrase in self.pins_)]
-        curves = partial(formulas.write_curves, self._tables(0.9))
+        curves = partial(formulas.write_curves, Tables(self._uncertainty))
         return formulas_workbook(self.formulas(), n_rows or default_rows(len(self._names)), guide, curves)
 
     def _shares(self, spreads: np.ndarray) -> pd.Series:

@@ -110,8 +110,8 @@ def _inverse(write: Writer, g: Generator | Logit, score: str, limits: tuple[floa
 
 
 def write_curves(tables: Tables, book: "Workbook") -> None:
-    measures, gaps = tables.state.mean.measures, tables.gaps().drop(columns="rows")
-    curves = [tables.curve(index).assign(measure=str(measure.name)) for index, measure in enumerate(measures)]
+    measures, gaps = tables.mean.measures, tables.gap_values().drop(columns="rows")
+    curves = [tables.curve(measure.name).assign(measure=str(measure.name)) for measure in measures]
     table = pd.concat([*curves, *([gaps.assign(measure=gaps.index.map(str), x="(missing)")] if len(gaps) else [])])
     titles = {"value": "calibrated", "low": "90% low", "high": "90% high"}
     sheet = write_table(book, "Curves", table[["measure", *curves[0].columns[:-1]]].rename(columns=titles))

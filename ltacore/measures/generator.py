@@ -151,7 +151,7 @@ class Generator:
             lower, higher = (replace(self, shape=self.shape + nudge)(y) for nudge in (-1e-5, 1e-5))
             return (lower - higher)[:, None] / 2e-5
         start, end = self._line.jacobian(np.array(self.anchors))
-        return (start + np.outer(self(y), end - start) - self._line.jacobian(y)) / self._plain_width
+        return (start + np.outer(end - start, self(y)).T - self._line.jacobian(y)) / self._plain_width
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,6 @@ from scipy.special import expit, logit, ndtr
 from ltacore.core import laplace
 from ltacore.core.answers import FULL_SCORE, STRAYING, Answers, Judged, Prior, scaled_mode
 from ltacore.core.columns import Column, Name
-from ltacore.core.design_matrix import DesignMatrix
 from ltacore.core.outcomes import Outcome
 from ltacore.core.penalised import Request
 from ltacore.core.problem import Block, Problem
@@ -28,7 +27,7 @@ from ltacore.measures.constraints import MeanConstraints
 from ltacore.measures.generator import Generator
 from ltacore.measures.inclusion import Inclusion
 from ltacore.measures.intervals import Uncertainty
-from ltacore.measures.mean import Inputs, Layout, Mean
+from ltacore.measures.mean import Layout, Mean
 from ltacore.measures.noise import NoiseLevels, effect_spreads
 from ltacore.measures.pins import holds
 from ltacore.measures.preparing import described
@@ -53,7 +52,7 @@ def fit(
     _require_applicable(asked)
     measures, values, wild = described(names, columns, np.arange(len(labels)), asked)
     layout, limits = Layout(measures), (0.0, FULL_SCORE)
-    term = Additive(layout, Inputs(values, DesignMatrix(len(labels), [np.empty((len(labels), 0))])))
+    term = Additive.out_of_context(layout, values)
     rows, among = answers.rising(asked.lower_is_better).among_their_rows()
     named = term.take(rows)
 
@@ -80,11 +79,11 @@ def fit(
         return laplace.mode(replace(own, start=near.minimum(near.programme.gram)), request, constraints, learns=False)
 
     free = mean.at(descended(mean, settings.plain(), 1.0).at.values)
-    mean, sharpness = _normalised(free), float(free.spans.sum())
+    mean, sharpness = free.normalised(), float(free.spans.sum())
     if settings.pinned:
         MeanConstraints.of(mean, _solving(settings)).pins.require_possible()
     found = descended(mean, _solving(settings), sharpness)
-    mean = _normalised(mean.at(found.at.values))
+    mean = mean.at(found.at.values).normalised()
     sample = term.take(np.unique(np.linspace(0, len(labels) - 1, min(len(labels), SAMPLE)).astype(np.intp)))
     pooled = sample.pooled(mean)
     return State(
@@ -141,7 +140,7 @@ class JudgedUncertainty(Uncertainty):
         def refit(noisy: np.ndarray, draw: int) -> Mean:
             turned = noisy.copy()  # a curve that is turned takes its prior with it
             turned[1:-1, -1] = turned[-1, 1:-1] = noisy[1:-1, -1] - 2 * pull * (signs[draw][layout.owners] < 0)
-            return _normalised(constraints.keeping(signs[draw]).solve(turned)[0])
+            return constraints.keeping(signs[draw]).solve(turned)[0].normalised()
 
         return laplace.draws(gram, gram[:-1, :-1], refit, self.count, np.random.default_rng(settings.seed))
 
@@ -185,9 +184,8 @@ def _prior(guide: Mean, settings: MeasureSettings, turnable: list[bool] | None =
         steps, is_open = measure.eased * (2 if index in settings.tops else 1), bool(turnable and turnable[index])
         line, places = steps * signs[layout.rises[index]], measure.eased.cumsum() - measure.eased / 2
         alike = (1 - _OWN) * np.exp(-0.5 * (np.subtract.outer(places, places) / _STRETCH) ** 2)
-        size = _BENDING**2 * (
-            _EVEN + (1 - _EVEN) * (guide.weights[index] * count) ** 2 if guide.coefficients.any() else 1.0
-        )
+        heavy = guide.weights[index] * count if guide.coefficients.any() else 1.0
+        size = _BENDING**2 * (_EVEN + (1 - _EVEN) * heavy**2)
         bends = np.outer(steps, steps) * size * (alike + _OWN * np.eye(len(steps)))
         # Bends change the curve's shape, and leave its weight nearly as it is.
         bends -= 0.9 * np.outer(bends.sum(axis=0), bends.sum(axis=0)) / bends.sum()
@@ -205,11 +203,6 @@ def _directed(rough: Mean, settings: MeasureSettings, turnable: list[bool]) -> t
     coefficients[rough.layout.turned(turns)] *= -1
     tops = {index: int(control_points(rough.rises(index)).argmax()) for index in settings.tops}
     return replace(rough, falling=falling, coefficients=coefficients), replace(settings, falling=falling, tops=tops)
-
-
-def _normalised(mean: Mean) -> Mean:
-    total = mean.spans.sum()
-    return replace(mean, base=float(-mean.extremes[0].sum() / total), coefficients=mean.coefficients / total)
 
 
 def _at_zero(centre: np.ndarray, covariance: np.ndarray, own: np.ndarray) -> float:

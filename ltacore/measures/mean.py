@@ -12,31 +12,19 @@ and its curve is e_i stretched to that total.
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from ltacore.core.covariates import Covariate
-from ltacore.core.design_matrix import DesignMatrix
+from ltacore.core.design_matrix import end_to_end
 from ltacore.core.logit import Logit
 from ltacore.core.splines import control_points
 from ltacore.core.terms import Values
 from ltacore.measures.generator import Generator, Limits
 from ltacore.measures.scaling import Measure
 
-_CHUNK = 16_384  # rows, which stay in the processor's cache
 VANISHING = 1e-12  # the curves' span where no measure helps, which keeps the weights defined
 NO_LIMITS = (-np.inf, np.inf)
-
-
-class Inputs(NamedTuple):
-    """Rows as the model reads them: a column for each measure, and the context's design."""
-
-    columns: list[np.ndarray]
-    context: DesignMatrix
-
-    def take(self, rows: slice | np.ndarray) -> "Inputs":
-        return Inputs([column[rows] for column in self.columns], self.context[rows, :])
 
 
 @dataclass(frozen=True)
@@ -48,15 +36,15 @@ class Layout:
 
     @cached_property
     def rises(self) -> list[slice]:
-        return _slices(0, [measure.n_rises for measure in self.measures])
+        return end_to_end(measure.n_rises for measure in self.measures)
 
     @cached_property
     def offsets(self) -> list[slice]:
-        return _slices(self.n_rises, [measure.n_offsets for measure in self.measures])
+        return end_to_end((measure.n_offsets for measure in self.measures), self.n_rises)
 
     @cached_property
     def context(self) -> slice:
-        return _slices(self.offsets[-1].stop, [sum(len(covariate.centre) for covariate in self.covariates)])[0]
+        return end_to_end([sum(len(covariate.centre) for covariate in self.covariates)], self.offsets[-1].stop)[0]
 
     @cached_property
     def owners(self) -> np.ndarray:
@@ -125,6 +113,11 @@ class Mean:
         coefficients[turned] *= -1
         step = (self.generator.shape - near.generator.shape)[: self.generator.n_learned]
         return np.concatenate([[self.base - coefficients[turned].sum()], step, coefficients])
+
+    def normalised(self) -> "Mean":
+        """With curves that run from 0 to 1 on the pooling scale."""
+        total = self.spans.sum()
+        return replace(self, base=float(-self.extremes[0].sum() / total), coefficients=self.coefficients / total)
 
     def inside_domain(self) -> "Mean":
         """With the curves' common ends cut to a power generator's floor and ceiling."""
@@ -225,16 +218,11 @@ class Mean:
         """One measure's curve in the outcome's units."""
         return self.generator.inverse(self.pooled_curve(index, x))
 
-    def calibrated(self, columns: Sequence[np.ndarray]) -> np.ndarray:
-        return np.array([self.curve(index, column) for index, column in enumerate(columns)]).T
+    def pooled_curves(self, columns: Sequence[np.ndarray]) -> np.ndarray:
+        return np.array([self.pooled_curve(index, column) for index, column in enumerate(columns)]).T
 
-    def pooled(self, inputs: Inputs) -> np.ndarray:
-        """Each row's prediction on the pooling scale."""
-        pooled = self.base + inputs.context.dot(self.coefficients[self.layout.context])
-        for rows in (slice(start, start + _CHUNK) for start in range(0, len(pooled), _CHUNK)):
-            for index, column in enumerate(inputs.columns):
-                pooled[rows] += self.effect(index, column[rows])
-        return pooled
+    def calibrated(self, columns: Sequence[np.ndarray]) -> np.ndarray:
+        return self.generator.inverse(self.pooled_curves(columns))
 
     def expected(self, pooled: np.ndarray) -> np.ndarray:
         return np.clip(self.generator.inverse(pooled), *self.limits)
@@ -245,7 +233,7 @@ class Mean:
         Σ w_i (g(φ_i) − g(F)) = 0, so F is exactly the arithmetic mean of the φ_i whose weights are w_i times the slope
         of g's chord from F to φ_i. For a straight generator those are the w_i.
         """
-        g, pooled = self.generator, np.array([self.pooled_curve(*each) for each in enumerate(columns)]).T
+        g, pooled = self.generator, self.pooled_curves(columns)
         whole = (pooled @ self.weights)[:, None]
         distances = g.inverse(pooled) - g.inverse(whole)
         # A chord that is short on both scales has lost its digits, and the tangent stands in for it.
@@ -266,8 +254,3 @@ class Mean:
 
     def _oriented(self, index: int, climbed: np.ndarray) -> np.ndarray:
         return self.rises(index).sum() - climbed if self.falling[index] else climbed
-
-
-def _slices(start: int, sizes: list[int]) -> list[slice]:
-    ends = np.cumsum([start, *sizes]).tolist()
-    return list(map(slice, ends, ends[1:]))

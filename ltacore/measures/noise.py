@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from ltacore.core.covariates import spans
 from ltacore.core.selection import passes_bic
-from ltacore.measures.mean import Inputs, Mean
+from ltacore.measures.mean import Mean
 from ltacore.measures.solving import Rows
 from ltacore.measures.terms import Additive
 
@@ -47,7 +47,7 @@ class Residuals:
     @classmethod
     def of(cls, rows: Rows, mean: Mean, spreads: np.ndarray) -> "Residuals":
         pooled = rows.term.pooled(mean)
-        unknown = unknown_variance(mean, rows.term.inputs, spreads) * mean.generator.stretch(pooled) ** 2
+        unknown = unknown_variance(rows.term, spreads) * mean.generator.stretch(pooled) ** 2
         return cls(rows.y - mean.expected(pooled), mean.expected(pooled), unknown, rows.weights)
 
     def variances(self, noise: NoiseLevels) -> np.ndarray:
@@ -78,10 +78,10 @@ def effect_spreads(term: Additive, weights: np.ndarray, mean: Mean) -> np.ndarra
     return np.sqrt(shares @ (effects - shares @ effects) ** 2)
 
 
-def unknown_variance(mean: Mean, inputs: Inputs, spreads: np.ndarray) -> np.ndarray:
+def unknown_variance(term: Additive, spreads: np.ndarray) -> np.ndarray:
     """For each row, the variance on the pooling scale of the effects of the measures that it lacks."""
-    total = np.zeros(len(inputs.context))
-    for measure, column, spread in zip(mean.measures, inputs.columns, spreads, strict=False):
+    total = np.zeros(len(term))
+    for measure, column, spread in zip(term.layout.measures, term.columns, spreads, strict=False):
         if not measure.empty and (unknown := measure.unknown(column)).any():
             # The rows with gaps sat at one value, and added nothing to the spread.
             total[unknown] += spread**2 * (1 + measure.gaps / measure.counts.sum())

@@ -15,7 +15,7 @@ from ltacore.core.repeats import repeat_sets
 from ltacore.core.wild import wild
 from ltacore.errors import InputError
 from ltacore.measures.generator import starting_generator
-from ltacore.measures.mean import Inputs, Layout, Mean
+from ltacore.measures.mean import Layout, Mean
 from ltacore.measures.scaling import Measure, describe, require_unit_range
 from ltacore.measures.settings import MeasureSettings
 from ltacore.measures.solving import Fit, Rows
@@ -53,7 +53,7 @@ def prepare(names: list[Name], columns: list[Column], target: Observed, settings
     if not settings.rescale:
         require_unit_range(target.y, "the target")
     outcome, weights = OutcomeModel(target, CONVENTIONS), target.weights
-    term = Additive(Layout(measures, outcome.covariates), Inputs(values, outcome.context.columns))
+    term = Additive(Layout(measures, outcome.covariates), values, outcome.context.columns)
     rows = Rows(term, target.y, weights, float(weights.sum() ** 2 / (weights @ weights)), outcome.groups)
     repeats, duplicates = repeat_sets(values, target.context) if settings.robust else np.arange(len(weights)), 0
     if repeats.max() + 1 < len(repeats):

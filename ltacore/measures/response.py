@@ -31,8 +31,7 @@ def restarted(straight: Fit, g: Generator) -> Fit:
     mean = straight.mean
     if g.kind == "spline" and straight.settings.free_ends:
         return replace(straight, mean=_carried_over(mean, g), programme=None)
-    coefficients = mean.coefficients / mean.spans.sum()
-    mean = replace(mean, generator=g, base=-mean.extremes[0].sum() / mean.spans.sum(), coefficients=coefficients)
+    mean = replace(mean.normalised(), generator=g)
     return replace(straight, mean=mean.inside_domain(), programme=None, group_effects=None)
 
 

@@ -46,6 +46,12 @@ class Trial:
     penalty: np.ndarray
 
     @property
+    def misfit(self) -> float:
+        """The error with the penalty."""
+        rises = self.rises[self.rises > 0]
+        return self.error + rises @ self.penalty @ rises
+
+    @property
     def freedom(self) -> float:
         """The degrees of freedom that the curves and the base use."""
         ridge = 1e-10 * np.diag(self.gram.diagonal() + 1e-6)
@@ -88,9 +94,10 @@ class Evidence:
 
     def deviance(self, trial: Trial) -> float:
         """−2 log of the restricted marginal likelihood, up to a constant."""
-        rises = trial.rises[trial.rises > 0]
-        misfit = trial.error + rises @ trial.penalty @ rises
-        complexity = _log_determinant(trial.gram + trial.penalty) - _log_determinant(trial.penalty)
+        misfit, complexity = (
+            trial.misfit,
+            _log_determinant(trial.gram + trial.penalty) - _log_determinant(trial.penalty),
+        )
         return complexity + ((self.count - 1) * np.log(misfit) if self.variance is None else misfit / self.variance)
 
     def penalty(self, smoothness: float, lambda_w: float) -> np.ndarray:
@@ -161,18 +168,14 @@ def choose_directions(evidence: Evidence, settings: MeasureSettings) -> MeasureS
     best = evidence.trial(penalty, signs * np.where(falling[owner], -1, 1))
     for _ in range(2 * len(falling)):
         # Only a measure that a straight-line fit, or the lack of any weight, speaks against is worth a trial.
-        sums, against, lowest = (
-            np.bincount(owner, best.rises, len(t)),
-            np.where(falling, t, -t),
-            evidence.deviance(best),
-        )
+        sums, against = np.bincount(owner, best.rises, len(t)), np.where(falling, t, -t)
         idle = sums <= _IDLE * sums.sum()
         suspects = np.flatnonzero(open_to_turn & ((against > 0) | (idle & (against > -_ENOUGH_T))))
         for index in suspects[np.argsort(-against[suspects])][:10]:
             turned = falling ^ (np.arange(len(falling)) == index)
             other = evidence.trial(penalty, signs * np.where(turned[owner], -1, 1), best)
             harmless = idle[index] and against[index] > _ENOUGH_T and other.error < best.error
-            if harmless or evidence.deviance(other) < lowest - _CONVINCING:
+            if harmless or evidence.deviance(other) < evidence.deviance(best) - _CONVINCING:
                 falling, best = turned, other
                 break
         else:
@@ -211,21 +214,15 @@ def choose_penalties(evidence: Evidence, settings: MeasureSettings) -> MeasureSe
 
 def _with_best_top(evidence: Evidence, settings: MeasureSettings, index: int) -> MeasureSettings:
     """The top of one peak that leaves the least penalised error, among those that its pins allow."""
-    measure, penalty = (
-        evidence.layout.measures[index],
-        evidence.penalty(settings.smoothness or 0, settings.lambda_w or 0),
-    )
+    measure = evidence.layout.measures[index]
+    penalty = evidence.penalty(settings.smoothness or 0, settings.lambda_w or 0)
     knots = measure.raw(measure.basis.knots)
     x, values = np.reshape([pin[1:] for pin in settings.pins if pin.measure == index], (-1, 2)).T
     climbs = np.diff(-values if settings.falling[index] else values)
     allowed = (knots > x[:-1][climbs > 0].max(initial=-np.inf)) & (knots < x[1:][climbs < 0].min(initial=np.inf))
     tops = np.flatnonzero(allowed).tolist() or [settings.tops[index]]
-
-    def misfit(option: MeasureSettings) -> float:
-        trial = evidence.trial(penalty, rise_signs(evidence.layout, option))
-        return trial.error + trial.rises[trial.rises > 0] @ trial.penalty @ trial.rises[trial.rises > 0]
-
-    return min((replace(settings, tops=settings.tops | {index: top}) for top in tops), key=misfit)
+    options = (replace(settings, tops=settings.tops | {index: top}) for top in tops)
+    return min(options, key=lambda option: evidence.trial(penalty, rise_signs(evidence.layout, option)).misfit)
 
 
 def _walk(values: Sequence[float], start: float, cost: Callable[[float], float]) -> float:

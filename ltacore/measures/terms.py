@@ -6,14 +6,14 @@ target. One pass over the rows gives it, and with a straight generator all else 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from ltacore.core.design_matrix import Computed, DesignMatrix, Lookup, Part
-from ltacore.measures.mean import Inputs, Layout, Mean
+from ltacore.measures.mean import Layout, Mean
 from ltacore.measures.scaling import Measure
 
 _KEPT_CELLS = 4_000_000  # the rising functions are worked out once for all passes, up to this size: 32 MB
@@ -25,57 +25,55 @@ class Additive:
     """Some rows, as the columns that the coefficients multiply. A gap always counts, if only as typical."""
 
     layout: Layout
-    inputs: Inputs
+    columns: list[np.ndarray]  # one for each measure
+    context: DesignMatrix
     _latest: dict[tuple[bool, ...], DesignMatrix] = field(default_factory=dict)
 
+    @classmethod
+    def out_of_context(cls, layout: Layout, columns: list[np.ndarray]) -> "Additive":
+        """Rows in the average context."""
+        zeros = np.zeros((len(columns[0]), layout.size - layout.context.start))
+        return cls(layout, columns, DesignMatrix(len(zeros), [zeros]))
+
     def __len__(self) -> int:
-        return len(self.inputs.context)
+        return len(self.context)
 
     def matrix(self, falling: Sequence[bool]) -> DesignMatrix:
         """Each rising function R of a falling measure is replaced by 1 − R."""
-        if (known := self._latest.get(tuple(falling))) is not None:
+        if (known := self._latest.get(key := tuple(falling))) is not None:
             return known
-        turned, shape = self.layout.turned(falling), (len(self), self.layout.n_rises)
-
-        def rises(rows: Any) -> np.ndarray:
-            built = self._rising(rows) if self._kept is None else self._kept[:, rows].copy()
-            built[turned] = 1 - built[turned]
-            return built
-
-        curves = Computed(shape, rises) if self._kept is None else rises(slice(None)).T
-        matrix = DesignMatrix(len(self), [curves, *self._offsets, self.inputs.context])
+        curves: Any = Computed((len(self), self.layout.n_rises), partial(self._curves, key))
+        curves = curves.build(slice(None)).T if len(self) * self.layout.n_rises <= _KEPT_CELLS else curves
         self._latest.clear()
-        return self._latest.setdefault(tuple(falling), matrix)
+        return self._latest.setdefault(key, DesignMatrix(len(self), [curves, *self._offsets, self.context]))
 
     def pooled(self, mean: Mean) -> np.ndarray:
         return mean.base + self.matrix(mean.falling).dot(mean.coefficients)
 
-    def take(self, rows: np.ndarray) -> "Additive":
-        return Additive(self.layout, self.inputs.take(rows))
+    def take(self, rows: slice | np.ndarray) -> "Additive":
+        return Additive(self.layout, [column[rows] for column in self.columns], self.context[rows, :])
 
     @cached_property
     def has_gaps(self) -> bool:
-        return any(np.isnan(column).any() for column in self.inputs.columns)
-
-    @cached_property
-    def _kept(self) -> np.ndarray | None:
-        return self._rising(slice(None)) if len(self) * self.layout.n_rises <= _KEPT_CELLS else None
+        return any(np.isnan(column).any() for column in self.columns)
 
     @cached_property
     def _offsets(self) -> list[Part]:
-        pairs = zip(self.layout.measures, self.inputs.columns, strict=True)
+        pairs = zip(self.layout.measures, self.columns, strict=True)
         parts: list[Part] = [_offset_columns(measure, x) for measure, x in pairs if measure.n_offsets]
         few = parts and len(self) * (self.layout.context.start - self.layout.n_rises) <= _KEPT_OFFSETS
         return [DesignMatrix(len(self), parts).toarray()] if few else parts
 
-    def _rising(self, rows: Any) -> np.ndarray:
-        columns = [column[rows] for column in self.inputs.columns]
+    def _curves(self, falling: Sequence[bool], rows: Any) -> np.ndarray:
+        columns = [column[rows] for column in self.columns]
         built = np.empty((self.layout.n_rises, len(columns[0])))
-        for measure, x, rises in zip(self.layout.measures, columns, self.layout.rises, strict=True):
+        for measure, x, rises, falls in zip(self.layout.measures, columns, self.layout.rises, falling, strict=True):
             if not measure.category:
                 np.matmul(measure.from_ramps, _ramps(measure, x), out=built[rises])
                 if (unknown := measure.unknown(x)).any():
                     built[rises, unknown] = measure.typical[:, None]
+            if falls:
+                np.subtract(1, built[rises], out=built[rises])
         return built
 
 
@@ -107,10 +105,8 @@ def _ramps(measure: Measure, x: np.ndarray) -> np.ndarray:
 
 def gram_rows(mean: Mean, columns: list[np.ndarray], targets: np.ndarray) -> np.ndarray:
     """Made-up rows in the average context, with an entry for each row of the Gram matrix."""
-    count, context = len(targets), mean.layout.size - mean.layout.context.start
-    inputs = Inputs(columns, DesignMatrix(count, [np.zeros((count, context))]))
-    design = Additive(mean.layout, inputs).matrix(mean.falling).toarray()
-    return np.column_stack([np.ones(count), mean.generator.drift(targets), design, targets])
+    design = Additive.out_of_context(mean.layout, columns).matrix(mean.falling).toarray()
+    return np.column_stack([np.ones(len(targets)), mean.generator.drift(targets), design, targets])
 
 
 def oriented(gram: np.ndarray, layout: Layout, falling: Sequence[bool]) -> np.ndarray:

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from ltacore import checks
 from ltacore.errors import InputError
 from ltacore.model import Model
-from ltacore.targets import as_numbers
 
 
 @dataclass(frozen=True)
@@ -55,6 +54,10 @@ class Classifier:
     cutoff: float
     threshold: float
 
+    @classmethod
+    def best(cls, model: Model, X: Any, y: ArrayLike, cutoff: float) -> "Classifier":
+        return cls(model, cutoff, best_threshold(*cls(model, cutoff, np.nan)._cases(X, y)))
+
     def predict(self, X: Any) -> np.ndarray:
         """True for each row that is called positive. A row with a gap is not."""
         return self.model.predict(X) >= self.threshold
@@ -68,7 +71,7 @@ class Classifier:
 
     def _cases(self, X: Any, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         predicted = self.model.predict(X)
-        return predicted, checks.numbers(as_numbers(y), len(predicted), "outcome") >= self.cutoff
+        return predicted, checks.numbers(self.model.as_numbers(y), len(predicted), "outcome") >= self.cutoff
 
 
 def threshold_curve(predicted: ArrayLike, positive: ArrayLike) -> pd.DataFrame:

@@ -5,16 +5,13 @@ one of 1. What a measure does to a row that is otherwise typical is far easier t
 pins hold for the calibration curves on the scale of the log-odds, so only there can they be seen.
 """
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ltacore.core.columns import Name, position
-from ltacore.measures import tables
 from ltacore.measures.estimator import CONTEXT, CalibratedMean
 from ltacore.measures.mean import Mean
+from ltacore.measures.tables import Tables
 
 TYPICAL = "(a typical row)"
 _SHORTEST_CHORD = 1e-6
@@ -22,26 +19,10 @@ _ROUND_SHARES = np.array([0.5, 0.1, 0.9, 0.01, 0.99, 0.001, 0.999, 0.25, 0.75, 0
 _MOST_TICKS = 8
 
 
-@dataclass(frozen=True)
-class _View:
-    model: CalibratedMean
-
-    @staticmethod
-    def value(mean: Mean, index: int, x: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
-
-    def curve(self, column: Name, level: float = 0.9) -> pd.DataFrame:
-        return self._tables(level).curve(position(column, self.model.state.names))
-
-    def knots(self, column: Name) -> pd.DataFrame:
-        state = self.model.state
-        return tables.Tables(state, value=self.value).knots(position(column, state.names))
-
-    def gap_values(self, level: float = 0.9) -> pd.DataFrame:
-        return self._tables(level).gaps()
-
-    def _tables(self, level: float) -> tables.Tables:
-        return replace(self.model._tables(level), value=self.value)
+class _View(Tables):
+    def __init__(self, model: CalibratedMean) -> None:
+        super().__init__(model._uncertainty)
+        self.model = model
 
 
 class LogOdds(_View):
@@ -53,12 +34,12 @@ class LogOdds(_View):
 
     def at(self, outcomes: ArrayLike) -> np.ndarray:
         """Where pinned values, or any other chances, lie on that scale."""
-        return self.model.state.mean.generator(np.asarray(outcomes, dtype=float))
+        return self.mean.generator(np.asarray(outcomes, dtype=float))
 
     def ticks(self, low: float, high: float) -> dict[float, float]:
         """Round outcomes to label an axis from `low` to `high` with, by their place on it."""
         ticks: dict[float, float] = {}
-        first, last = self.model.state.mean.generator.inverse(np.array([-np.inf, np.inf]))
+        first, last = self.mean.generator.inverse(np.array([-np.inf, np.inf]))
         outcomes = first + (last - first) * _ROUND_SHARES
         for place, outcome in zip(self.at(outcomes).tolist(), outcomes.tolist(), strict=True):
             if low <= place <= high and all(abs(place - other) > (high - low) / _MOST_TICKS for other in ticks):
@@ -87,11 +68,11 @@ class TypicalRow(_View):
         The moves add up on the pooling scale. Each is multiplied by the slope of the chord between the two predictions.
         """
         rows = self.model.new_rows(row, context)
-        mean, columns = rows.mean, rows.inputs.columns
+        mean, columns = rows.mean, rows.term.columns
         moves = pd.Series(
-            [mean.effect(i, x)[0] - mean.typical_effect(i) for i, x in enumerate(columns)], self.model.state.names
+            [mean.effect(i, x)[0] - mean.typical_effect(i) for i, x in enumerate(columns)], self.state.names
         )
-        rise = mean.pooled(rows.inputs)[0] - mean.typical
+        rise = rows.eta[0] - mean.typical
         if self.model.context_levels_:
             moves[CONTEXT] = rise - moves.sum()
         run = rise if abs(rise) > _SHORTEST_CHORD else _SHORTEST_CHORD

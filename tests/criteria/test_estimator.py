@@ -219,3 +219,13 @@ def test_marks_that_no_operator_can_follow_are_named(hotels):
 def test_bad_input_is_refused_with_its_cause(hotels, settings, change, message):
     with pytest.raises(InputError, match=message):
         CriteriaRegressor(**settings).fit(change(hotels[0]), hotels[1])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_ranking_needs_no_context():
+    rng = np.random.default_rng(0)
+    marks, shop = rng.random((60, 3)), rng.choice(["north", "south"], 60)
+    model = CriteriaRegressor("mean", intervals=False).fit(
+        marks, marks[:, 0] + (shop == "north"), context={"shop": shop}
+    )
+    assert model.ranking(marks).index[0] == marks[:, 0].argmax()

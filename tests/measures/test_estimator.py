@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -154,8 +156,8 @@ def test_intervals_cover_about_their_level(monkeypatch):
     [
         (X.assign(e=X["a"] ** 1.1), Y, "“a” and “e” are near-duplicates"),
         (X.assign(e=3), Y, "Nothing can be learned about “e”"),
-        (X, Y + 2 * (X["d"] - 0.5) ** 2, "“d” is clearly not monotone"),
-        (X, Y - 2 * (X["d"] - 0.6) ** 2, "“d” is clearly not monotone"),
+        (X, Y + 2 * (X["d"] - 0.5) ** 2, "“d” clearly turns"),
+        (X, Y - 2 * (X["d"] - 0.6) ** 2, "“d” clearly turns"),
         (X.head(12), Y[:12], "12 rows are few"),
     ],
 )
@@ -221,3 +223,39 @@ def test_any_awkward_table_gives_a_monotone_mean(seed):
     np.testing.assert_allclose(model.contributions(table).sum(axis=1), predictions, rtol=0, atol=slack)
     better = table + np.where(model.directions_ == "rising", 1, -1) * rng.random(table.shape)
     assert (model.predict(better) >= predictions - slack).all()
+
+
+def test_a_weak_peak_is_often_offered_and_noise_is_not():
+    """The two sides of the peak are each some three standard errors high."""
+    offered = {16: 0, 0: 0}
+    for height, seed in itertools.product(offered, range(25)):
+        rng = np.random.default_rng(seed)
+        table = rng.random((60, 2))
+        y = table[:, 1] - height * (table[:, 0] - 0.5) ** 2 + rng.normal(size=60)
+        offered[height] += len(
+            CalibratedMean(response=False, intervals=False).fit(table, y).diagnostics_["suggested_shapes"]
+        )
+    assert offered[16] >= 6 and offered[0] == 0
+
+
+@clamping_is_expected
+@pytest.mark.parametrize("generator", ["arithmetic", "geometric", "spline"])
+def test_a_predictions_interval_is_that_of_the_drawn_means(generator):
+    model = CalibratedMean(n_knots=1, generator=generator).fit(X, Y + 5)
+    rows = model.new_rows(curved(2100, 0.0, 1).X)
+    drawn = [mean.expected(rows.term.pooled(mean)) for mean in rows.fit.means]
+    expected, found = np.quantile(drawn, [0.05, 0.95], axis=0, method="weibull").T, rows.intervals(0.9, noise=False)
+    # A learned generator's draws are taken as they were made, which is linearised.
+    assert (np.abs(found - expected) / np.diff(expected)).mean(axis=None) < (0.03 if generator == "spline" else 1e-4)
+
+
+def test_bins_as_labels_are_saved_and_exported(tmp_path):
+    model = CalibratedMean(n_knots=0, intervals=False).fit(X, bins := pd.cut(Y, 3))
+    model.save(tmp_path / "model.json")
+    loaded = load_model(tmp_path / "model.json")
+    assert loaded.labels == model.labels and loaded.score(X, bins) == model.score(X, bins)
+    assert loaded.to_sql() == model.to_sql() and model.workbook(2)
+
+
+def test_no_rows_have_an_empty_ranking(model):
+    assert model.firmness(X.head(0)).empty and model.predict_intervals(X.head(0)).empty

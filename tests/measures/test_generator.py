@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from scipy.optimize import approx_fprime
 from scipy.stats import pmean
 
 from ltacore import CalibratedMean, InputError
+from ltacore.core.response_curve import CentredPolyline, curve_shapes
+from ltacore.measures.generator import starting_generator
 from tests.measures.tables import WEIGHTS, curved
 
 pytestmark = pytest.mark.filterwarnings("ignore:Values outside the trained range")
@@ -58,3 +61,19 @@ def test_a_target_without_a_natural_zero_is_measured_from_its_lowest_value():
     model = CalibratedMean(generator="geometric").fit(table.X, table.y - 5)
     assert model.score(table.X, table.y - 5) > 0.9
     assert "measured from its lowest value" in model.warnings_[-1]
+
+
+@pytest.mark.parametrize("kind", ["power", "spline", "centred polyline"])
+def test_each_response_curve_has_the_derivatives_of_its_values(kind):
+    rng = np.random.default_rng(0)
+    eta, by_row = rng.normal(0.5, 0.5, 50), rng.normal(size=50)
+    if kind == "centred polyline":
+        curve, coefficients = CentredPolyline(np.linspace(-1, 2, 13), curve_shapes()), rng.normal(size=4)
+    else:
+        curve = starting_generator(kind, rng.uniform(2, 5, 100), np.ones(100), None)
+        coefficients = rng.normal(0, 0.5, curve.n_learned)
+    bend = curve.bend(eta, coefficients)
+    numeric = approx_fprime(coefficients, lambda each: curve.bend(eta, each).values)
+    np.testing.assert_allclose(bend.slopes, (curve.bend(eta + 1e-7, coefficients).values - bend.values) / 1e-7, 1e-4)
+    np.testing.assert_allclose(bend.drift() * bend.slopes[:, None], numeric, atol=1e-5)
+    np.testing.assert_allclose(bend.gradient(by_row), by_row @ numeric, atol=1e-4)

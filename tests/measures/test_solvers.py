@@ -112,13 +112,13 @@ def test_the_gram_matrix_is_that_of_the_weighted_splines():
 def test_a_curved_generator_minimises_the_true_squared_error(generator):
     table = curved(300, 0.05, 1, power=0.0)
     model = CalibratedMean(n_knots=1, smoothness=0.0, lambda_w=0.0, generator=generator).fit(table.X, table.y)
-    mean, inputs = model.state.mean, model.new_rows(table.X).inputs
+    mean, rows = model.state.mean, model.new_rows(table.X).term
 
     def error(v):
         moved = replace(
             mean, generator=mean.generator.with_shape(mean.generator.shape + v[:1]), base=v[1], coefficients=v[2:]
         )
-        return np.sum((moved.expected(moved.pooled(inputs)) - table.y) ** 2)
+        return np.sum((moved.expected(rows.pooled(moved)) - table.y) ** 2)
 
     start = np.r_[0.0, mean.base, mean.coefficients]
     bounds = [(None, None), (mean.base if generator == 2.5 else None, None), *[(0, None)] * len(mean.coefficients)]

@@ -34,3 +34,10 @@ def test_a_model_gives_the_classifier_for_a_cut_off():
     assert classifier.confusion(new_X, new_y).f == metrics.f1_score(new_y >= 0.5, classifier.predict(new_X)) > 0.7
     with pytest.raises(InputError, match="No row reaches the cut-off"):
         model.classifier(X, y, cutoff=2)
+
+
+def test_labels_keep_their_places_among_rows_that_lack_the_highest():
+    X, y = simulate_plagiarism(300, 0)
+    labels = np.array(["low", "medium", "high"])[np.digitize(y, np.quantile(y, [1 / 3, 2 / 3]))]
+    classifier, lower = CalibratedMean(n_knots=0).fit(X, labels).classifier(X, labels, cutoff=1), labels != "high"
+    assert classifier.confusion(X[lower], labels[lower]).table.loc["positive"].sum() == 0
