@@ -8,6 +8,7 @@ TERMS = {
     "Latent scores": ("What each member is worth. Nobody saw that: it is learned from the groups.", "Disaggregation"),
     "Log-odds": ("A scale for chances. A lead of 0 is an even match, and a lead of 1 wins 73% of the time.", ""),
     "Form": ("A member's score as it changes over time, judged from all matches, later ones too.", "Disaggregation"),
+    "Operator": ("The rule that turns the members' scores into that of their group. Here it is an OWA.", "OWA"),
     "OWA weights": ("An ordered weighted average (OWA) sorts the values, and gives each rank a weight.", "OWA"),
     "Orness": ("0 if only the lowest value counts, 0.5 for a plain mean, and 1 if only the highest does.", "OWA"),
     "BUM function": (

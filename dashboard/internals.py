@@ -32,6 +32,8 @@ _STYLE = """<style>
 .gtitle-subtitle a {fill: #2585cf !important; fill-opacity: 1; text-decoration: underline !important}
 @media (max-width: 640px) {
     .st-key-question {display: none}
+    .st-key-verdict [data-testid=stHorizontalBlock] {flex-wrap: wrap; row-gap: 0}
+    .st-key-verdict [data-testid=stHorizontalBlock] > :first-child {flex-basis: 100%}
     .st-key-frame :has(.st-key-first-chart) {display: contents}
     .st-key-frame [data-testid=stColumn]:has(.st-key-question) {order: 1}
     .st-key-frame :has(> .st-key-settings) {order: -1}

@@ -1,5 +1,10 @@
+import warnings
+
+import numpy as np
 import pytest
 
+from ltacore import LatentOWA
+from ltacore.core import compiling
 from ltacore.progress import part, steps, watch
 
 
@@ -22,3 +27,13 @@ def test_a_listener_can_cancel_and_is_forgotten_afterwards():
             done.append(step)
     assert done == [0, 1, 2]
     assert list(steps(range(10))) == list(range(10))
+
+
+def test_the_bar_moves_on_after_the_first_compilation(monkeypatch):
+    bags, shares = np.random.default_rng(0).integers(5, size=(30, 3)), []
+    compiling.wait()
+    monkeypatch.setattr(compiling, "is_ready", lambda: False)
+    monkeypatch.setattr(compiling, "wait", lambda: progress.report(1.0))
+    with progress.watch(shares.append), warnings.catch_warnings(action="ignore"):
+        LatentOWA(draws=10).fit(bags, bags.min(axis=1))
+    assert shares.count(shares[1]) < len(shares) / 4

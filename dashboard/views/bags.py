@@ -128,7 +128,7 @@ def _model_tab(scene: Scene[BagModel]) -> None:
 _BAGS = Family(
     name="bags",
     question="Who is good, and does a group's weakest, average or best member decide?",
-    terms=("Bag", "Latent scores", "OWA weights", "Orness", "BUM function"),
+    terms=("Bag", "Latent scores", "Operator", "OWA weights", "Orness", "BUM function"),
     controls=_controls,
     common_settings=member_settings,
     common_controls=role_controls,

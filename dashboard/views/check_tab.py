@@ -57,7 +57,11 @@ def _warnings(scene: Scene) -> None:
 
 def _scores_table(comparison: Comparison, key: str) -> None:
     nlm = " NLM is the OWA paper's normalized linear model." * (AVERAGE in comparison.held_out)
-    st.caption(f"By {comparison.design}. Automatic settings are learned inside each fold; sd is over the folds.{nlm}")
+    ridge = " A ridge adds up ratings that are pulled to the average." * any(
+        "ridge" in str(name).lower() for name in comparison.held_out
+    )
+    folds = "A fold is one held-out part. Auto learns anew for each, and sd is the spread over them."
+    st.caption(f"By {comparison.design}. {folds}{nlm}{ridge}")
     table = comparison.summary().dropna(axis=1, how="all").reset_index()
     show_table(table, key)
 

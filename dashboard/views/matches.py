@@ -75,7 +75,7 @@ def _model_tab(scene: Scene[MatchOWA]) -> None:
 _MATCHES = Family(
     name="matches",
     question="Who is good, and who will win?",
-    terms=("Latent scores", "Log-odds", "Form", "OWA weights", "Orness", "BUM function"),
+    terms=("Latent scores", "Log-odds", "Form", "Operator", "OWA weights", "Orness", "BUM function"),
     controls=_controls,
     common_settings=member_settings,
     common_controls=role_controls,

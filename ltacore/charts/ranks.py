@@ -36,25 +36,26 @@ def ranks_chart(
 ) -> go.Figure:
     """The leaders, and those `found`. `table` has `rank`, `low`, `high` and `chance_best`, best first."""
     shown = table[(np.arange(len(table)) < most - len(found)) | table.index.isin(found)].astype(float)
-    hover = [f"Rank {row.rank:,.0f}, or {row.low:,.0f} to {row.high:,.0f}" for row in shown.itertuples()]
-    error = whiskers_of(shown, "rank")
-    trace = dots(shown["rank"], np.arange(len(shown)), error_x=error, hovertext=hover, hoverinfo="text")
-    y_axis = named_rows(shown.index)
+    trace, x_axis = _ranges(shown, f"Rank of {len(table):,} {noun}, 90% interval")
     chances = (f" ({percent(chance)})" * (chance >= 0.01) for chance in shown["chance_best"])
+    y_axis = named_rows(shown.index)
     y_axis["ticktext"] = [wrapped(name, longest) + chance for name, chance in zip(shown.index, chances, strict=True)]
-    x_axis = {"title": f"Rank of {len(table):,} {noun}, 90% interval", "tickformat": ",d"}
-    x_axis |= {"dtick": 1} if shown["high"].max() < 10 else {}  # type: ignore[dict-item]
     return figure([trace], "Who is best", x_axis, y_axis, height, "In brackets: the chance of being best", quick=True)
 
 
 def firmness_chart(table: pd.DataFrame, amount: float) -> go.Figure:
     shown = table.head(_MOST_ROWS).astype(float).rename(columns={"best": "low", "worst": "high"})
-    hover = [f"Rank {row.rank:,.0f}, from {row.low:,.0f} to {row.high:,.0f}" for row in shown.itertuples()]
-    error = whiskers_of(shown, "rank")
-    trace = dots(shown["rank"], np.arange(len(shown)), error_x=error, hovertext=hover, hoverinfo="text")
-    x_axis = {"title": f"Rank of {len(table):,} rows, as the weights vary by ±{amount:.0%}", "tickformat": ",d"}
-    x_axis |= {"dtick": 1} if shown["high"].max() < 10 else {}  # type: ignore[dict-item]
+    trace, x_axis = _ranges(shown, f"Rank of {len(table):,} rows, as the weights vary by ±{amount:.0%}")
     return figure([trace], "How firm the ranks are", x_axis, named_rows(shown.index, longest=32), _HEIGHT, quick=True)
+
+
+def _ranges(shown: pd.DataFrame, title: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Each `rank` between its `low` and `high`, and their axis."""
+    hover = [f"Rank {row.rank:,.0f}, from {row.low:,.0f} to {row.high:,.0f}" for row in shown.itertuples()]
+    trace = dots(
+        shown["rank"], range(len(shown)), error_x=whiskers_of(shown, "rank"), hovertext=hover, hoverinfo="text"
+    )
+    return trace, {"title": title, "tickformat": ",d", "dtick": 1 if shown["high"].max() < 10 else None}
 
 
 def what_if_chart(table: pd.DataFrame) -> go.Figure:

@@ -101,7 +101,7 @@ def _case(dataset: Dataset, entry: int) -> str:
     gave = "" if roles.judged else f" gave {quote(roles.target)} = {outcome_in_words(dataset, entry)}"
     if not roles.by_column:
         return f"{_bag(dataset.X[entry], dataset)}{gave}"
-    cells = (f"{quote(name, 30)} = {dataset.table.columns[name][row].as_py() or 'a gap'}" for name in dataset.X)
+    cells = (f"{quote(name)} = {dataset.table.columns[name][row].as_py() or 'a gap'}" for name in dataset.X)
     return f"the {roles.family} {listing(cells, _MOST_MEASURES, quoted=False)}{gave}"
 
 
