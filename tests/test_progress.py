@@ -5,7 +5,7 @@ import pytest
 
 from ltacore import LatentOWA
 from ltacore.core import compiling
-from ltacore.progress import part, steps, watch
+from ltacore.progress import part, report, steps, watch
 
 
 def test_nested_work_is_reported_as_shares_of_the_whole():
@@ -33,7 +33,7 @@ def test_the_bar_moves_on_after_the_first_compilation(monkeypatch):
     bags, shares = np.random.default_rng(0).integers(5, size=(30, 3)), []
     compiling.wait()
     monkeypatch.setattr(compiling, "is_ready", lambda: False)
-    monkeypatch.setattr(compiling, "wait", lambda: progress.report(1.0))
-    with progress.watch(shares.append), warnings.catch_warnings(action="ignore"):
+    monkeypatch.setattr(compiling, "wait", lambda: report(1.0))
+    with watch(shares.append), warnings.catch_warnings(action="ignore"):
         LatentOWA(draws=10).fit(bags, bags.min(axis=1))
     assert shares.count(shares[1]) < len(shares) / 4

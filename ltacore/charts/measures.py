@@ -193,7 +193,7 @@ def curves(
         joined = directions[name] != "category"
         traces += _marks(behind[name], levels, joined, behind=True) if name in behind else []
         if name in tables:
-            note = f"{ways[name].capitalize()}, {share[name]:.{int(share[name] < 0.01)}%}"
+            note = f"{str(share.name).capitalize()} {share[name]:.{int(share[name] < 0.01)}%}, {ways[name]}"
             traces += _marks(tables[name], levels, joined)
             if not levels:
                 knots = view.knots(name)
