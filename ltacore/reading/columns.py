@@ -213,6 +213,13 @@ class Column:
         best = max(marks, key=lambda mark: (share[mark] * 2 > max(share.values()), -marks.index(mark)), default=None)
         return None if self.is_date or all(map(_SEASON.fullmatch, self.counts)) else best
 
+    @cached_property
+    def holds_lists(self) -> bool:
+        """Whether its separator parts members. A comma may stand within names, as in "Lee, Ann"."""
+        if self.separator != ",":
+            return self.separator is not None
+        return self.changes_places(",") or len(self.members(",")) <= len(self.counts)
+
     def changes_places(self, mark: str | None) -> bool:
         """Whether the same names stand before and after the mark. In "Ana - lead", a dash is part of one name."""
         lists = [names_in(cell, mark) for cell in self.counts if mark and mark in cell]

@@ -8,6 +8,7 @@ from ltacore import InputError, MatchOWA, read_data
 from ltacore.reading.guessing.offers import offered_context
 from ltacore.reading.read_back import read_back
 from ltacore.reading.tables import frame_table
+from ltacore.reading.templates import template
 from ltacore.workflow.fitting import fit_dataset
 from ltacore.workflow.scoring import predict_table
 from tests.reading.files import dataset
@@ -40,6 +41,8 @@ TABLES = {
     "long, with points": LONG.drop(columns="place").assign(points=SHOWN.ravel()),
     "long, with times": LONG.drop(columns="place").assign(time=[f"3:{50 - x / 3:06.3f}" for x in SHOWN.ravel()]),
     "places": pd.DataFrame(IN_ORDER, columns=["1st", "2nd", "3rd", "4th"]),
+    "places, the last first": pd.DataFrame(IN_ORDER[:, ::-1], columns=["4th", "3rd", "2nd", "1st"]),
+    "places, by the alphabet": pd.DataFrame(IN_ORDER[:, [0, 3, 1, 2]], columns=["first", "fourth", "second", "third"]),
     "slots with points": beside("score", SHOWN),
     "slots with strokes": beside("strokes", 150 - SHOWN),
     "slots with places": beside("place", PLACES),
@@ -117,3 +120,13 @@ def test_a_line_with_too_many_cells_loses_all_its_sides():
 def test_how_a_side_finished_is_never_offered_as_context():
     data = read_data(LONG.assign(status=np.where(LONG["place"] == 4, "lapped", "finished"), lane=[1, 2, 3, 4] * 30))
     assert offered_context(data.table, data.roles) == ["lane"]
+
+
+def test_a_comma_within_names_makes_no_lists():
+    data = read_data(LONG.assign(runner=LONG["runner"] + ", " + LONG["runner"].str[::-1].str.title()))
+    assert data.roles.layout == "contest-long" and len(data.names) == 8 and "Alder, Redla" in data.names
+
+
+def test_a_slot_with_a_stray_name_is_still_a_side():
+    text = template("contest-slots").decode().replace("Ana", "A guest", 1)
+    assert dataset(text).roles.columns == ("player 1", "player 2", "player 3")

@@ -1,5 +1,6 @@
 """Tables with two sides in a row."""
 
+import re
 from dataclasses import asdict
 from unittest.mock import Mock
 
@@ -362,3 +363,9 @@ def test_a_lone_new_match_is_read_as_in_training(trained, new):
         scores_=pd.Series(0.0, NAMES),
     )
     assert read_new(model, table_of(new)).X == [(["Ana", "Bo"], ["Cy", "Zed"])]
+
+
+def test_players_may_be_written_with_their_last_name_first():
+    text = re.sub(r"\b(Ana|Bo|Cy|Di|Eli)\b", r'"\1son, \1"', template("match-long").decode())
+    data = dataset(text)
+    assert data.roles.layout == "match-long" and len(data.names) == 5 and "Boson, Bo" in data.names

@@ -30,6 +30,8 @@ _MOST_COLUMNS = 100
 _MOSTLY = 0.8
 _COMPETITORS = {"name", "driver", "runner", "rider", "athlete", "horse", "competitor", "entrant", "rower", "sailor"}
 _POSTS = {"lane", "seat", "gate", "faction", "colour", "color", "role", "character", "deck"}
+_ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "sixth": 6, "seventh": 7, "eighth": 8}
+_ORDINALS |= {"gold": 1, "silver": 2, "bronze": 3, "winner": 1, "runner": 2}
 _ORDINAL = re.compile(r"\d(st|nd|rd|th|er|e|º|°)\b|\b(first|second|third|gold|silver|bronze|runner.?up|choice)\b", re.I)
 
 
@@ -78,7 +80,7 @@ def _across(columns: list[Column], roles: Roles) -> Roles | None:
     if len(pool) < _FEWEST_SIDES:
         return None
     if len(set(pool) & set(ranked)) >= len(pool) - 1 and not _has_own_outcome(columns, roles, pool):
-        return _found("contest-places", pool, "order")
+        return _found("contest-places", _by_place(pool), "order")
     if (two := find_named_sides(columns)) and {*two.roles["columns"], *two.roles["opponents"]} >= {
         c.name for c in pool
     }:
@@ -95,6 +97,12 @@ def _across(columns: list[Column], roles: Roles) -> Roles | None:
             last = [c for c in rest if c.says({"worst", "last", "loser"}) and len(pool) == _FEWEST_SIDES]
             return _found("contest-slots", pool, "winner", winner, *last[:1])
     return None
+
+
+def _by_place(columns: list[Column]) -> list[Column]:
+    """In the order that their names give, since a pivot table sorts 10th before 2nd, and bronze before gold."""
+    places = [next(filter(None, (int(w) if w.isdecimal() else _ORDINALS.get(w) for w in c.tokens)), 0) for c in columns]
+    return [columns[at] for at in np.argsort(places)] if len({*places} - {0}) == len(columns) else columns
 
 
 def _by_member(columns: list[Column]) -> Roles | None:
@@ -184,7 +192,7 @@ def _long(columns: list[Column], roles: Roles) -> Roles | None:
         winners = (pd.Series(column.values).groupby(codes).sum() for column in ticks)
         if key and key.says(CONTEST_WORDS) and not points and ticks and (next(winners) == 1).mean() >= _MOSTLY:
             return in_rows("winner", ticks[0])
-        is_bare = not side.separator and len([column for column in numeric if not column.is_id]) <= 4
+        is_bare = not side.holds_lists and len([column for column in numeric if not column.is_id]) <= 4
         is_contest = points and is_bare and key and key.says(CONTEST_WORDS) and roles.family != "matches"
         if is_contest and np.median(_distinct_within(codes, points[-1].cells)) >= _FEWEST_SIDES:
             return in_rows("points", points[-1])
@@ -208,7 +216,7 @@ def _crew(codes: np.ndarray, crews: list[Column], finish: Column) -> str | None:
 
 
 def _recur(column: Column) -> bool:
-    members = column.members(column.separator) if column.separator else column.counts
+    members = column.members(column.separator) if column.holds_lists else column.counts
     return _FEWEST_SIDES <= len(members) <= members.total() / 2
 
 
@@ -261,11 +269,9 @@ def _finish(roles: Roles, shown: list[Column]) -> str:
 
 
 def _separator(roles: Roles, held: list[Column]) -> str:
-    """Between the members of a side, or in a list between the sides. A mark within names, as in "Lee, Ann", is none."""
+    """Between the members of a side, or in a list between the sides."""
     if not held or roles.layout == "contest-members":
         return ""
     if roles.layout == "contest-list":
         return ">" if any(">" in cell for cell in held[0].counts) else held[0].separator or ","
-    mark = held[0].separator
-    is_in_names = mark == "," and not held[0].changes_places(mark) and len(held[0].members(mark)) > len(held[0].counts)
-    return mark if mark and not is_in_names else ""
+    return held[0].separator or "" if held[0].holds_lists else ""

@@ -47,7 +47,7 @@ def find_keyed_sides(columns: list[Column], given: dict[str, Any]) -> Sides | No
             continue
         is_paired = (np.bincount(owners[owners >= 0]) == 2).mean() >= NEARLY_ALL  # one row a side
         for side in sides:
-            rest = [c for c in players if c is not match and (is_paired or (c is not side and not c.separator))]
+            rest = [c for c in players if c is not match and (is_paired or (c is not side and not c.holds_lists))]
             rest = [c for c in rest if given.get("side") or _once_in_each(match, c)]
             if not rest or (side.names_members and not is_paired):
                 continue

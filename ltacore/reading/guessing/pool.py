@@ -19,6 +19,8 @@ def name_pool(columns: list[Column]) -> list[Column]:
     texts = [c for c in columns[:_MOST_COLUMNS] if c.is_text and not (c.is_remark or c.is_scale)]
     seen = Counter(name for column in texts for name in _names(column))
     sharing = [c for c in texts if 2 * sum(seen[name] > 1 for name in _names(c)) > len(_names(c))]
+    stems = {column.stem for column in sharing} - {None}
+    sharing += [column for column in texts if column.stem in stems and column not in sharing]  # with guests of its own
     pool: list[Column] = []
     for column in sorted(sharing, key=lambda each: each.says(RESULT_WORDS | CHOICE_WORDS)):
         is_akin = not pool or any(_names(column) & _names(other) for other in pool)
