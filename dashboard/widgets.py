@@ -77,8 +77,8 @@ def show_table(
     leading = [name for name in first if name in table and (table[name] != "").any()]
     shown = dusted(table.head(1000)[[*leading, *table.columns.drop(leading)]])
     # Columns that come `first` are added to a user's own, whose headers stay as they are.
-    headers: dict[str, Any] = {name: name.replace("_", " ") for name in map(str, shown) if "_" in name and not first}
-    columns = headers | {"method": {"width": "medium"}}
+    columns: dict[str, Any] = {name: name.replace("_", " ") for name in map(str, shown) if "_" in name and not first}
+    columns["method"] = {"width": "medium"}
     st.dataframe(shown, hide_index=True, height=height, placeholder="", column_config=columns)
     label = "Download CSV" if len(table) <= 1000 else f"Download all {len(table):,} rows (1,000 are shown)"
     download(label, f"{key}.csv", lambda: csv_bytes(table), type="tertiary")

@@ -53,7 +53,7 @@ def show_workbench(family: Family) -> None:
             if error.doubts:
                 offers.ask(source, error.doubts[0])
     with steps:
-        _show_glossary(family, source, scene and scene.dataset)
+        _show_glossary(family, source, scene.dataset if scene else None)
         _undo_button(source)
     if scene and scene.dataset and not source.shows_brought:
         with keeping:

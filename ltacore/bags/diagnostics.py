@@ -15,7 +15,7 @@ from ltacore.formatting import number
 _SHOWN = 3  # sets of names that get a sentence each
 _LITTLE_WEIGHT = 0.05  # of the weight that a plain mean would give
 _FAR = 0.5  # of the range of the outcomes
-ROUGH = "Repeated runs of the fit still differ"
+ROUGH = "The fit did not converge: repeated runs of it still differ"
 ALIKE = 0.5  # from this correlation on, repeats are worth a sentence
 
 

@@ -104,7 +104,7 @@ def bum(subject: Subject[BagModel], noun: str = "bag") -> go.Figure:
     model, other = subject.model, subject.behind
     behind = subject.once("behind", other, partial(_bum_table, other)) if other else None
     traces = [*bum_traces(_bum_table(model), behind), dots(model.knots_, model.bum(model.knots_), size=6)]
-    note = f"Orange: {plain(subject.behind_name)}" if other else "Diagonal: a mean"
+    note = f"Orange: {plain(subject.behind_name)}" if other else "Basic unit-interval monotone"
     x_axis = SHARE | {"title": f"Share of the {noun}, {'best' if model.lower_is_better else 'weakest'} first"}
     return figure(traces, BUM_TITLE, x_axis, Q, HEIGHT, note, quick=True, term="BUM function")
 
@@ -126,8 +126,8 @@ def weights(subject: Subject[BagModel], n: int, noun: str = "bag") -> go.Figure:
     ends = {1: "best", n: "weakest"} if model.lower_is_better else {1: "weakest", n: "best"}
     words = [ends.get(rank, str(rank)) for rank in ranks]
     x_axis = {"tickvals": ranks, "ticktext": words}
-    title = f"Who counts in a {noun} of {n}"
-    return figure(traces, title, x_axis, WEIGHT, HEIGHT, "Dotted: a mean", quick=True, term="OWA weights")
+    title, note = f"Who counts in a {noun} of {n}", "Ordered weighted average. Dotted: a mean"
+    return figure(traces, title, x_axis, WEIGHT, HEIGHT, note, quick=True, term="OWA weights")
 
 
 def weight_traces(table: pd.DataFrame, behind: np.ndarray | None) -> list[Trace]:

@@ -86,7 +86,7 @@ def test_a_true_lean_is_still_claimed_beside_a_sound_pin():
     assert verdict(model).claims["lean"] == "weaker"
 
 
-@pytest.mark.filterwarnings("ignore:Repeated runs")
+@pytest.mark.filterwarnings("ignore:The fit did not converge")
 def test_a_draft_says_so_until_it_is_fitted_again(tmp_path):
     bags = np.random.default_rng(0).integers(6, size=(60, 3))
     model = LatentOWA(draws=10).fit(bags, bags.min(axis=1))
