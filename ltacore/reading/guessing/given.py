@@ -61,8 +61,8 @@ def checked_roles(table: Table, family: str | None, overrides: dict[str, Any]) -
 
 def as_roles(fields: dict[str, Any]) -> Roles:
     """An empty text says that no column has that role or, as the mark between members, that each cell is one."""
-    unfilled = [role for role, value in fields.items() if value == "" and role != "member_separator"]
-    return Roles(**fields | dict.fromkeys(unfilled))
+    unfilled: dict[str, Any] = {role: None for role in fields if fields[role] == "" and role != "member_separator"}
+    return Roles(**fields | unfilled)
 
 
 def found_in(table: Table, roles: Roles) -> Roles:
