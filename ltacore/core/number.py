@@ -219,10 +219,12 @@ class NumberLikelihood:
         if self.heavy_tails:
             robustness = (tail + 1) / (tail + squares)
             misfit, constant = np.log1p(squares / tail) * ((tail + 1) / 2), _log_peak(tail)
-        else:
-            robustness, misfit, constant = np.ones(len(z)), squares / 2, -math.log(2 * math.pi) / 2
-        losses, influence = misfit + (np.log(scale) - constant), robustness * z
-        spent, by_tail = influence * z, 0.0
+            influence = robustness * z
+            spent = influence * z
+        else:  # with as few arrays as may be, for a million rows
+            robustness, influence, spent = np.broadcast_to(1.0, len(z)), z, squares
+            misfit, constant = squares / 2, -math.log(2 * math.pi) / 2
+        losses, by_tail = misfit + (np.log(scale) - constant), 0.0
         if self.learns_noise:
             peak_slope = (digamma((tail + 1) / 2) - digamma(tail / 2) - 1 / tail) / 2
             by_tail = misfit / (tail + 1) - spent / (2 * tail) - peak_slope

@@ -83,7 +83,7 @@ class Fit:
         """The noise has a variance of 1 here, so that the deviance is the sum of squares."""
         mean, count = self.mean, len(rows.y)
         blocks, start = [Block(name) for name in mean.values], mean.values | {"noise": np.array(Noise.normal(1.0))}
-        terms: list[Term] = [Linear("base", np.ones((count, 1)))]
+        terms: list[Term] = [Linear("base", np.broadcast_to(1.0, (count, 1)))]
         terms.append(Linear("coefficients", rows.term.matrix(mean.falling)))
         if rows.groups is not None:
             start["group"] = np.zeros(rows.groups.max() + 1) if self.group_effects is None else self.group_effects
