@@ -1,7 +1,8 @@
 """Could these data tell? Check plants a truth in the visitor's own rows, and lesson 4 in rows that are made by hand."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -16,14 +17,14 @@ from ltacore.evaluation.power import PowerAnalysis, repeated, searched, world_of
 from ltacore.reading.dataset import Dataset
 from ltacore.workflow.fitting import row_arguments
 
-_STAGES = {
+_STAGES: dict[str, Callable[[PowerAnalysis], PowerAnalysis]] = {
     "Fitting one simulated table": partial(repeated, count=1),
     "Repeating that with new noise": repeated,
     "Trying other numbers of rows": searched,
 }
 
 
-def show(scene: Scene[BagModel], data: Dataset) -> None:
+def show(scene: Scene[Any], data: Dataset) -> None:
     if (auto := scene.auto) is None:
         st.write("This tries out Auto, with the scores and the noise that it learns. Choose Auto to go on.")
         return

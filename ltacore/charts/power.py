@@ -52,7 +52,8 @@ def _weights(planted: BagModel, fits: list[tuple[str, Any, str]]) -> dict[str, A
     traces = [bars(ranks, truth, "Planted", faint(GREY, 0.5))]
     for name, fit, colour in fits:
         if fit.has_intervals_:
-            traces.append(band(ranks, *fit.weight_intervals(n).to_numpy().T, "", colour))
+            ends = fit.weight_intervals(n)
+            traces.append(band(ranks, ends["low"], ends["high"], "", colour))
         traces.append(line(ranks, fit.weights(n), name, colour, mode="lines+markers"))
     x = {"title": "Rank, lowest score first", "dtick": math.ceil(n / 10)}
     note = "One simulated table. Band: 90% interval"
