@@ -29,7 +29,8 @@ _STYLE = """<style>
 [data-testid=stLayoutWrapper]:has(> .st-key-scripts, > .st-key-timer) {display: none}
 .st-key-frame :is(.bartext, .heatmap-label text) {fill: currentColor !important}
 .st-key-frame .gtitle-subtitle {opacity: 1 !important; fill-opacity: 0.8 !important}
-.gtitle-subtitle a {fill: #2585cf !important; fill-opacity: 1; text-decoration: underline !important; pointer-events: all}
+.gtitle-subtitle a {fill: #2585cf !important; fill-opacity: 1; text-decoration: underline !important}
+.gtitle-subtitle a, .gtitle-subtitle a * {pointer-events: all !important}
 @media (max-width: 640px) {
     .st-key-question {display: none}
     .st-key-verdict [data-testid=stHorizontalBlock] {flex-wrap: wrap; row-gap: 0}
