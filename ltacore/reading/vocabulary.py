@@ -57,7 +57,8 @@ LOW_IS_GOOD = any_of(
 LOW_IS_GOOD_PARTS = re.compile(
     r"zeit\b|dauer|fehl|ausschuss|ausfall|kosten|verlust|mängel|unfäll|\b(temps\b|err[oe]|defe[ck]t|défaut|błęd|chyb|fout"
     r"|virhe|re[kc]lam|complain|queja|klacht|retard|retras|pann|churn|default|fail|fraud|died|dead|death|mortal|crash"
-    r"|cancel|drop.?out|late\b|overdue|sick|absen|injur|broke|leak|spoil|reject|return(s|ed)|refund|bounce|miss(es|ed))",
+    r"|cancel|drop.?out|late\b|overdue|sick|absen|injur|broke|leak|spoil|reject|return(s|ed)|refund|bounce|miss(es|ed)"
+    r"|diseas|severit|infect|damag|toxic|pain\b)",
     re.IGNORECASE,
 )
 

@@ -130,3 +130,8 @@ def test_a_comma_within_names_makes_no_lists():
 def test_a_slot_with_a_stray_name_is_still_a_side():
     text = template("contest-slots").decode().replace("Ana", "A guest", 1)
     assert dataset(text).roles.columns == ("player 1", "player 2", "player 3")
+
+
+def test_occasional_remarks_are_no_outcome_of_an_order_of_finish():
+    table = pd.DataFrame(NAMES[FIELDS], columns=["1st", "2nd", "3rd", "4th"])
+    assert read_data(table.assign(banter=["", "", "", "close", "", "rain"] * 5)).roles.layout == "contest-places"

@@ -318,7 +318,8 @@ def test_a_measure_that_gives_the_outcome_is_asked_about():
 
 
 @pytest.mark.parametrize(
-    ("name", "at_first"), [("Final place", True), ("Lap (s)", False), ("Note", False), ("Fehlerzahl", False)]
+    ("name", "at_first"),
+    [("Final place", True), ("Lap (s)", False), ("Note", False), ("Fehlerzahl", False), ("disease_severity", False)],
 )
 def test_a_hint_that_lower_is_better_is_asked(name, at_first):
     found = answered(MARKS.assign(**{name: MERIT.rank(ascending=False)}))

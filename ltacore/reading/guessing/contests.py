@@ -69,7 +69,9 @@ def find_contests(table: Table, roles: Roles) -> Roles | None:
 def _has_own_outcome(columns: list[Column], roles: Roles, parts: list[Column]) -> bool:
     """Whether a row has an outcome apart from these columns, as a relay team in running order has its time."""
     target = next((column for column in columns if column.name == roles.target and column not in parts), None)
-    return target is not None and (outcome_likeness(target) > 0 or (target is columns[-1] and not target.is_whole))
+    if target is None or target.counts.total() < len(target.cells) / 2:  # such as a column of occasional remarks
+        return False
+    return outcome_likeness(target) > 0 or (target is columns[-1] and not target.is_whole)
 
 
 def _across(columns: list[Column], roles: Roles) -> Roles | None:
