@@ -3,6 +3,7 @@
 import hashlib
 import warnings
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, Self, cast
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin, clone
-from sklearn.utils import Tags, TransformerTags
+from sklearn.utils import Tags, TransformerTags, estimator_html_repr
 
 from ltacore import checks
 from ltacore.core import columns as cells
@@ -147,12 +148,18 @@ class CalibratedMean(TransformerMixin, TableModel[State]):
         return self._table(self._mean.calibrated(self._out_of_context(X).term.columns), X)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The columns of `transform`, which keep the measures' names. scikit-learn needs them as text."""
+        """The columns of `transform`, which keep the measures' names."""
         if input_features is None or list(map(str, input_features)) == list(map(str, self._names)):
-            return self.feature_names_in_.astype(str).astype(object)
+            return self.feature_names_in_
         if self.state.by_name or len(input_features) != len(self._names):
             raise InputError(f"input_features is not equal to feature_names_in_, which are {listing(self._names)}.")
         return np.asarray(input_features, dtype=object)
+
+    def _html_repr(self) -> str:
+        """For Jupyter. scikit-learn's diagram fails on names that are numbers, so it is shown them as text."""
+        shown = copy(self)
+        vars(shown)["get_feature_names_out"] = lambda: self.get_feature_names_out().astype(str)
+        return estimator_html_repr(shown)
 
     def contributions(self, X: Any, *, context: Any = None) -> pd.DataFrame:
         """Each measure's part of each prediction: its calibrated value times its weight in that row.

@@ -41,7 +41,8 @@ def test_scikit_learns_own_checks():
 def test_a_notebook_can_show_it(intervals, names):
     model, table = CalibratedMean(intervals=intervals), X.set_axis(names, axis=1)
     assert "CalibratedMean" in model._repr_html_() and "CalibratedMean" in model.fit(table, Y)._repr_html_()
-    assert "Ridge" in make_pipeline(model, Ridge()).fit(table, Y)._repr_html_()
+    assert list(model.set_output(transform="pandas").transform(table)) == list(names)
+    assert "Ridge" in make_pipeline(model, Ridge()).fit(X, Y)._repr_html_()
 
 
 def test_it_is_a_step_of_a_pipeline_that_keeps_names():
