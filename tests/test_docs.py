@@ -69,6 +69,13 @@ def test_the_source_names_only_pages_that_exist():
             assert (ROOT / path).exists(), f"{file.name}: {path}"
 
 
+def test_the_controls_that_the_guide_sets_in_bold_are_in_the_dashboard():
+    source = "".join(file.read_text("utf-8") for file in (ROOT / "dashboard").rglob("*.py"))
+    guide = " ".join(word for page in GUIDE.glob("*.md") for word in page.read_text("utf-8").split())
+    labels = set(re.findall(r"\*\*([^*`]+)\*\*", guide))
+    assert len(labels) > 40 and {label for label in labels if label not in source} == set()
+
+
 def test_every_public_name_is_in_the_manual():
     names = set(ltacore.__all__)
     for name in ltacore.__all__:

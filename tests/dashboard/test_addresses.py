@@ -17,6 +17,7 @@ from tests.manual import PUBLIC, unlisted
 
 ADDRESSES = PUBLIC["addresses"]
 VIEWS = [f"/studies?paper={paper}&study={name}" for paper, names in ADDRESSES["studies"].items() for name in names]
+NUMBERED = {"Figure 3": "Order and knots"}
 
 
 def value(text):
@@ -52,4 +53,5 @@ def test_a_link_opens_what_it_names(link, monkeypatch):
         shown |= {name: visit.app.session_state[name] for name in query if name in visit.app.session_state}
         # Lesson 3 has no control for these. test_learn.py sees them move a point.
         shown |= {name: value(visit.address[name]) for name in ("near", "shift") if name in query}
-    assert {name: shown.get(name) for name in query} == {name: value(text) for name, text in query.items()}
+    named = {name: NUMBERED.get(text, value(text)) for name, text in query.items()}
+    assert {name: shown.get(name) for name in query} == named
