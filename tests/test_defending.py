@@ -71,7 +71,7 @@ def test_charts_lead_with_the_verdicts_number_and_effects_show_what_does_little(
     cars = pd.read_csv(DATA / "auto-mpg.csv").select_dtypes("number")
     model = CalibratedMean().fit(cars.drop(columns="miles per gallon"), cars["miles per gallon"])
     charts, leader = plot(model), model.influence_.max()
-    assert f"{leader:.0%}" in str(verdict(model)) and f"Falling, {leader:.0%}" in charts["curve-1"].to_json()
+    assert f"{leader:.0%}" in str(verdict(model)) and f"Influence {leader:.0%}, falling" in charts["curve-1"].to_json()
     assert "cylinders" not in [chart.layout.title.text for chart in charts.values()]
     effects = measure_charts(Subject(model), ["cylinders", model.influence_.idxmax()], effects=True)
     large, small = (np.ptp(effects[key].data[-1].y) for key in ("curve-1", "curve-2"))

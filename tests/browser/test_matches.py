@@ -23,7 +23,7 @@ def test_a_table_of_races_goes_from_upload_to_a_leaderboard_to_send(page):
     visit(page, "/matches?example=doubles&mode=Manual")
     send_file(page, "races.csv", stories.regatta().head(200).to_csv(index=False))
     page.get_by_text("the lowest wins").wait_for()
-    assert "Latent scores" in page.locator("body").inner_text() and "Ada" in settled(page)
+    assert "Ada" in settled(page) and "Latent scores" in page.locator("body").inner_text()
     tab(page, "Use")
     page.get_by_text("is the favourite").wait_for()
     option(page, "Download").click()

@@ -109,6 +109,7 @@ def test_so_do_properties_and_a_slider(page):
     wire.delay = True
     send_file(page, "ages.csv", "name,age\n" + "".join(f"m00{n},{20 + n * n}\n" for n in range(6)), box=1)
     page.get_by_text("From ages.csv").wait_for()
+    page.get_by_role("tab", name="Model").click()
     page.get_by_text("Checking on held-out rows").wait_for()
     page.wait_for_timeout(1000)
     wire.delay = True
