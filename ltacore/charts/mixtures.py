@@ -90,7 +90,8 @@ def clearest_pairs(synergies: pd.DataFrame, target: str) -> go.Figure:
 
 
 def explained(shares: pd.Series) -> go.Figure:
-    trace = bars(shares, range(len(shares)), orientation="h", text=list(map(percent, shares)), hoverinfo="skip")
+    words = list(map(percent, shares))
+    trace = bars(shares, range(len(shares)), "", faint(BLUE, 0.5), orientation="h", text=words, hoverinfo="skip")
     x_axis = {"title": "Share of the outcome's variance", "tickformat": ".0%", "range": [0, 1]}
     note = "Each adds this to the parts above it"
     y_axis = named_rows(shares.index.str.capitalize())

@@ -29,6 +29,7 @@ from ltacore.charts.subject import Charts
 from ltacore.evaluation.power import WANTED, PowerAnalysis, chance_curve
 
 _HEIGHT = 285
+_ROUND_NUMBERS = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
 
 
 def power_charts(analysis: PowerAnalysis, others: Mapping[str, BagModel] | None = None, type_size: int = 12) -> Charts:
@@ -105,7 +106,7 @@ def _chances(analysis: PowerAnalysis) -> dict[str, Any]:
     return {
         "traces": traces,
         "title": "How many rows would it take?",
-        "x": {"title": "Rows", "type": "log", "dtick": "D2", "minorloglabels": "complete"},
+        "x": {"title": "Rows", "type": "log", "tickvals": _ROUND_NUMBERS, "tickformat": ","},
         "y": {"title": "Chance to find it", "range": [-0.05, 1.05], "tickformat": ".0%", "dtick": 0.2},
-        "note": f"About {needed:,} for an {WANTED:.0%} chance" if reached else "More than were tried",
+        "note": f"About {needed:,} rows for an {WANTED:.0%} chance" if reached else "More than were tried",
     }
