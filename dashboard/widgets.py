@@ -2,7 +2,8 @@
 
 import mimetypes
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal
 from uuid import uuid4
 
@@ -33,17 +34,24 @@ def show_chart(chart: go.Figure, key: str) -> None:
     image = {"format": st.session_state.get("image_format", "png").lower(), "filename": key, "scale": 2}
     config = {"displaylogo": False, "toImageButtonOptions": image, "modeBarButtons": [["toImage", "resetScale2d"]]}
     config["showAxisDragHandles"] = False
-    st.plotly_chart(_linked(chart), key=key, config=config)
+    with _linked(chart):
+        st.plotly_chart(chart, key=key, config=config)
 
 
-def _linked(chart: go.Figure) -> go.Figure:
-    """A copy whose term leads to its lesson. The chart itself may also go into a report, which has no lessons."""
-    spec = chart.to_dict()
-    if not (term := spec["layout"].get("meta")):
-        return chart
-    subtitle, link = spec["layout"]["title"]["subtitle"], lesson_address(TERMS[term][1])
-    subtitle["text"] = subtitle["text"].replace(term, f'<a href="{link}" target="_blank">{term}</a>', 1)
-    return go.Figure(spec, _validate=False)
+@contextmanager
+def _linked(chart: go.Figure) -> Iterator[None]:
+    """Meanwhile its term leads to its lesson, which a report does not have. A copy would slow every slider."""
+    layout = chart._layout  # the plain dict. Plotly's objects around it cost as much as a copy
+    if not (term := layout.get("meta")):
+        yield
+        return
+    subtitle, link = layout["title"]["subtitle"], lesson_address(TERMS[term][1])
+    words = subtitle["text"]
+    subtitle["text"] = words.replace(term, f'<a href="{link}" target="_blank">{term}</a>', 1)
+    try:
+        yield
+    finally:
+        subtitle["text"] = words
 
 
 def on_upload(label: str, types: Sequence[str], name: str, take: Callable[[str, bytes], None], **options: Any) -> None:
