@@ -3,6 +3,7 @@
 import math
 import warnings
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,15 @@ from scipy.special import ndtr, ndtri
 
 from ltacore import checks, display, progress
 from ltacore.bags.model import BagModel
+from ltacore.core.selection import SURE_OF_A_LEAN
 from ltacore.errors import DataWarning, InputError
 from ltacore.evaluation.bag_claims import SLIGHT_LEAN, operator_claims
 from ltacore.evaluation.planting import World, automatic, planted_increments
 from ltacore.evaluation.schedule import Schedule
 
 TRIALS, WANTED = 20, 0.8
-_LEVEL = 0.95  # a lean is claimed where this interval leaves out the mean
-_CLEAR = float(ndtri((1 + _LEVEL) / 2))
+_LEVEL = 2 * SURE_OF_A_LEAN - 1  # a lean is claimed where this interval leaves out the mean
+_CLEAR = float(ndtri(SURE_OF_A_LEAN))
 _CLEAREST = 7.0  # beyond this, more standard errors say nothing of where the lean would be missed
 _BATCH, _MOST_BATCHES, _ENOUGH_NEAR = 8, 9, 30  # trials at one size, sizes, and trials near the answer
 _NEAR, _LONGEST_STEP = 1.5, 4.0  # as ratios of two numbers of rows
@@ -42,7 +44,7 @@ class PowerAnalysis:
     trials: pd.DataFrame = field(default_factory=pd.DataFrame)
     rows_needed: float | None = None
 
-    @property
+    @cached_property
     def planted(self) -> BagModel:
         return self.world.trial(0, len(self.world.schedule)).planted
 
